@@ -1,0 +1,80 @@
+package tensor
+
+import (
+	"hash/maphash"
+	"slices"
+)
+
+// Equal reports whether t and u have the same dtype, shape and bits, except
+// that any NaN equals any NaN.
+func (t Tensor) Equal(u Tensor) bool {
+	switch {
+	case t.dtype != u.dtype || !slices.Equal(t.shape, u.shape):
+		return false
+	case t.boxed != nil:
+		return slices.Equal(t.boxed.strings, u.boxed.strings) &&
+			slices.EqualFunc(t.boxed.optionals, u.boxed.optionals, Optional.Equal)
+	}
+	return t.data == u.data || t.canonical() == u.canonical()
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// Hash returns a hash that equal tensors share. It differs from one process to
+// the next, so it must not be stored.
+func (t Tensor) Hash() uint64 {
+	h := uint64(t.dtype)
+	mix := func(x uint64) { h = maphash.Comparable(hashSeed, [2]uint64{h, x}) }
+	for _, size := range t.shape {
+		mix(uint64(size))
+	}
+	if t.boxed == nil {
+		mix(maphash.String(hashSeed, t.canonical()))
+		return h
+	}
+	for _, s := range t.boxed.strings {
+		mix(maphash.String(hashSeed, s))
+	}
+	for _, o := range t.boxed.optionals {
+		mix(uint64(len(o.components)))
+		for _, c := range o.components {
+			mix(c.Hash())
+		}
+	}
+	return h
+}
+
+// canonical returns t's bytes with every NaN spelled as all ones.
+func (t Tensor) canonical() string {
+	var width int       // of a float, in bytes
+	var infinity uint64 // any greater magnitude is a NaN
+	switch t.dtype {
+	case Float16:
+		width, infinity = 2, 0x7c00
+	case BFloat16:
+		width, infinity = 2, 0x7f80
+	case Float32, Complex64:
+		width, infinity = 4, 0x7f80_0000
+	case Float64, Complex128:
+		width, infinity = 8, 0x7ff0_0000_0000_0000
+	default:
+		return t.data
+	}
+	var changed []byte
+	for at := 0; at < len(t.data); at += width {
+		magnitude := uint64(t.data[at+width-1] & 0x7f)
+		for i := width - 2; i >= 0; i-- {
+			magnitude = magnitude<<8 | uint64(t.data[at+i])
+		}
+		if magnitude > infinity {
+			if changed == nil {
+				changed = []byte(t.data)
+			}
+			copy(changed[at:at+width], "\xff\xff\xff\xff\xff\xff\xff\xff")
+		}
+	}
+	if changed == nil {
+		return t.data
+	}
+	return string(changed)
+}

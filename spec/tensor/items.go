@@ -1,0 +1,119 @@
+package tensor
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// Value lists the Go types of items, one for each dtype.
+type Value interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 |
+		F16 | BF16 | float32 | float64 | complex64 | complex128 |
+		bool | string | Optional
+}
+
+// DTypeOf returns the dtype whose items have the Go type T.
+func DTypeOf[T Value]() DType {
+	switch any((*T)(nil)).(type) {
+	case *int8:
+		return Int8
+	case *int16:
+		return Int16
+	case *int32:
+		return Int32
+	case *int64:
+		return Int64
+	case *uint8:
+		return Uint8
+	case *uint16:
+		return Uint16
+	case *uint32:
+		return Uint32
+	case *uint64:
+		return Uint64
+	case *F16:
+		return Float16
+	case *BF16:
+		return BFloat16
+	case *float32:
+		return Float32
+	case *float64:
+		return Float64
+	case *complex64:
+		return Complex64
+	case *complex128:
+		return Complex128
+	case *bool:
+		return Bool
+	case *string:
+		return String
+	}
+	return Variant
+}
+
+// New returns the tensor of the given shape that holds a copy of items, which
+// are in row-major order.
+func New[T Value](shape Shape, items []T) (Tensor, error) {
+	n, err := shape.Len()
+	if err != nil {
+		return Tensor{}, err
+	}
+	if n != len(items) {
+		return Tensor{}, invalid("shape %s needs %d items, but there are %d", shape.String(), n, len(items))
+	}
+	return pack(cloneShape(shape), items), nil
+}
+
+// Scalar returns the tensor of rank 0 that holds item.
+func Scalar[T Value](item T) Tensor { return pack(nil, []T{item}) }
+
+// Vector returns the tensor of rank 1 that holds items.
+func Vector[T Value](items ...T) Tensor { return pack(Shape{len(items)}, items) }
+
+func pack[T Value](shape Shape, items []T) Tensor {
+	t := Tensor{dtype: DTypeOf[T](), shape: shape}
+	switch items := any(items).(type) {
+	case []string:
+		t.boxed = &boxed{strings: slices.Clone(items)}
+	case []Optional:
+		t.boxed = &boxed{optionals: slices.Clone(items)}
+	default:
+		// Append fails only for types of no fixed size, which are handled above.
+		data, _ := binary.Append(nil, binary.LittleEndian, items)
+		t.data = string(data)
+	}
+	return t
+}
+
+// Items returns a copy of t's items in row-major order. It fails if they do
+// not have the type T.
+func Items[T Value](t Tensor) ([]T, error) {
+	if want := DTypeOf[T](); t.dtype != want {
+		return nil, invalid("the tensor has dtype %v, not %v", t.dtype, want)
+	}
+	items := make([]T, t.Len())
+	switch items := any(items).(type) {
+	case []string:
+		copy(items, t.boxed.strings)
+	case []Optional:
+		copy(items, t.boxed.optionals)
+	default:
+		if _, err := binary.Decode([]byte(t.data), binary.LittleEndian, items); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
+// Item returns the value of a scalar. It fails if t is not a scalar of type T.
+func Item[T Value](t Tensor) (T, error) {
+	var zero T
+	if t.Rank() != 0 {
+		return zero, invalid("the tensor has shape %v, and is not a scalar", t.shape)
+	}
+	items, err := Items[T](t)
+	if err != nil {
+		return zero, err
+	}
+	return items[0], nil
+}
