@@ -1,0 +1,32 @@
+// Package planted holds subjects with one realistic bug each, which show that
+// the conformance suites find bugs.
+//
+// Each subject is a correct design with a switch. With [None] it passes its
+// suite, so that a failure with any other [Fault] is due to that fault alone.
+//
+// A bug that shows only in a race has a [window] where the race is lost. None
+// of them is a data race: the race detector finds nothing here.
+package planted
+
+import (
+	"errors"
+	"runtime"
+)
+
+// A Fault names one bug. The constants beside each subject say what they do.
+type Fault string
+
+// None is no bug at all.
+const None Fault = ""
+
+// ErrClosed is the error of a closed [Chan] or [Cond].
+var ErrClosed = errors.New("queue is closed")
+
+// window marks the place where a racy subject is exposed. It lets other
+// goroutines run, as a preemption would, so that the race is lost often on any
+// number of processors.
+func window() {
+	for range 3 {
+		runtime.Gosched()
+	}
+}
