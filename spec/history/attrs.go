@@ -1,0 +1,209 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// An attr is one attribute of the format, tied to its field of spec.Attrs.
+type attr struct {
+	name string
+	// decode sets the field from value, or to its default if value is nil.
+	decode func(a *spec.Attrs, value jsontext.Value) error
+	// encode returns nil if the field may be left out.
+	encode func(a *spec.Attrs) (jsontext.Value, error)
+}
+
+// attrsOf lists every op with the attributes that it takes.
+var attrsOf = func() map[spec.Op][]attr {
+	seeds := []attr{
+		defaulted("seed", 0, func(a *spec.Attrs) *int64 { return &a.Seed }),
+		defaulted("seed2", 0, func(a *spec.Attrs) *int64 { return &a.Seed2 }),
+	}
+	queue := []attr{
+		dtypeList("component_types", func(a *spec.Attrs) *[]tensor.DType { return &a.ComponentTypes }),
+		shapeList("shapes", func(a *spec.Attrs) *[]tensor.PartialShape { return &a.Shapes }),
+		defaulted("capacity", -1, func(a *spec.Attrs) *int64 { return &a.Capacity }),
+		defaulted("container", "", func(a *spec.Attrs) *string { return &a.Container }),
+		defaulted("shared_name", "", func(a *spec.Attrs) *string { return &a.SharedName }),
+	}
+	n := []attr{required("n", func(a *spec.Attrs) *int64 { return &a.N })}
+	count := []attr{required("count", func(a *spec.Attrs) *int64 { return &a.Count })}
+	all := map[spec.Op][]attr{
+		spec.FIFOQueue:        queue,
+		spec.PaddingFIFOQueue: queue,
+		spec.PriorityQueue:    queue,
+		spec.RandomShuffleQueue: slices.Concat(queue, seeds, []attr{
+			defaulted("min_after_dequeue", 0, func(a *spec.Attrs) *int64 { return &a.MinAfterDequeue }),
+		}),
+		spec.QueueDequeueMany: n,
+		spec.QueueDequeueUpTo: n,
+		spec.QueueClose: {
+			defaulted("cancel_pending_enqueues", false, func(a *spec.Attrs) *bool { return &a.CancelPendingEnqueues }),
+		},
+		spec.RandomDataset: slices.Concat(seeds, []attr{
+			defaulted("rerandomize_each_iteration", false, func(a *spec.Attrs) *bool { return &a.RerandomizeEachIteration }),
+		}),
+		spec.RangeDataset: {
+			defaulted("start", 0, func(a *spec.Attrs) *int64 { return &a.Start }),
+			required("stop", func(a *spec.Attrs) *int64 { return &a.Stop }),
+			defaulted("step", 1, func(a *spec.Attrs) *int64 { return &a.Step }),
+		},
+		spec.ShuffleDataset: slices.Concat(seeds, []attr{
+			required("buffer_size", func(a *spec.Attrs) *int64 { return &a.BufferSize }),
+			defaulted("reshuffle_each_iteration", true, func(a *spec.Attrs) *bool { return &a.ReshuffleEachIteration }),
+		}),
+		spec.RepeatDataset: count,
+		spec.TakeDataset:   count,
+		spec.SkipDataset:   count,
+		spec.BatchDataset: {
+			required("batch_size", func(a *spec.Attrs) *int64 { return &a.BatchSize }),
+			defaulted("drop_remainder", false, func(a *spec.Attrs) *bool { return &a.DropRemainder }),
+		},
+		spec.DeserializeIterator: {
+			required("checkpoint", func(a *spec.Attrs) *spec.ID { return &a.Checkpoint }),
+		},
+		spec.OptionalGetValue: {
+			dtypeList("output_types", func(a *spec.Attrs) *[]tensor.DType { return &a.OutputTypes }),
+			shapeList("output_shapes", func(a *spec.Attrs) *[]tensor.PartialShape { return &a.OutputShapes }),
+		},
+	}
+	for _, op := range spec.Ops() {
+		if all[op] == nil {
+			all[op] = []attr{}
+		}
+	}
+	return all
+}()
+
+func decodeAttrs(op spec.Op, object jsontext.Value, into *spec.Attrs) error {
+	var values map[string]jsontext.Value
+	if object != nil {
+		if err := unmarshal(object, &values); err != nil {
+			return fmt.Errorf(`"attrs": %w`, err)
+		}
+	}
+	known := attrsOf[op]
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if !slices.ContainsFunc(known, func(a attr) bool { return a.name == name }) {
+			return fmt.Errorf("unknown attribute %.60q of %s", name, op)
+		}
+	}
+	for _, a := range known {
+		value := values[a.name]
+		if value.Kind() == 'n' {
+			value = nil // many encoders write null for what they were not given
+		}
+		if err := a.decode(into, value); err != nil {
+			return fmt.Errorf("attribute %q of %s: %w", a.name, op, err)
+		}
+	}
+	return nil
+}
+
+func encodeAttrs(op spec.Op, attrs spec.Attrs) (jsontext.Value, error) {
+	values := map[string]jsontext.Value{}
+	for _, a := range attrsOf[op] {
+		value, err := a.encode(&attrs)
+		if err != nil {
+			return nil, fmt.Errorf("attribute %q of %s: %w", a.name, op, err)
+		}
+		if value != nil {
+			values[a.name] = value
+		}
+	}
+	return json.Marshal(values, json.Deterministic(true))
+}
+
+func required[T ~int64](name string, field func(*spec.Attrs) *T) attr {
+	return attr{
+		name: name,
+		decode: func(a *spec.Attrs, value jsontext.Value) error {
+			if value == nil {
+				return errors.New("it is missing")
+			}
+			return unmarshal(value, field(a))
+		},
+		encode: func(a *spec.Attrs) (jsontext.Value, error) { return json.Marshal(*field(a)) },
+	}
+}
+
+func defaulted[T int64 | bool | string](name string, fallback T, field func(*spec.Attrs) *T) attr {
+	return attr{
+		name: name,
+		decode: func(a *spec.Attrs, value jsontext.Value) error {
+			if *field(a) = fallback; value == nil {
+				return nil
+			}
+			return unmarshal(value, field(a))
+		},
+		encode: func(a *spec.Attrs) (jsontext.Value, error) {
+			if *field(a) == fallback {
+				return nil, nil
+			}
+			return json.Marshal(*field(a))
+		},
+	}
+}
+
+// list ties a list of T to a JSON array of W. It is empty by default.
+func list[T, W any](name string, field func(*spec.Attrs) *[]T, parse func(W) (T, error), format func(T) W) attr {
+	return attr{
+		name: name,
+		decode: func(a *spec.Attrs, value jsontext.Value) error {
+			if value == nil {
+				return nil
+			}
+			var written []W
+			if err := unmarshal(value, &written); err != nil {
+				return err
+			}
+			for _, w := range written {
+				item, err := parse(w)
+				if err != nil {
+					return err
+				}
+				*field(a) = append(*field(a), item)
+			}
+			return nil
+		},
+		encode: func(a *spec.Attrs) (jsontext.Value, error) {
+			var written []W
+			for _, item := range *field(a) {
+				written = append(written, format(item))
+			}
+			if written == nil {
+				return nil, nil
+			}
+			return json.Marshal(written, json.FormatNilSliceAsNull(true))
+		},
+	}
+}
+
+func dtypeList(name string, field func(*spec.Attrs) *[]tensor.DType) attr {
+	return list(name, field, tensor.ParseDType, tensor.DType.String)
+}
+
+func shapeList(name string, field func(*spec.Attrs) *[]tensor.PartialShape) attr {
+	return list(name, field, parsePartialShape, tensor.PartialShape.Dims)
+}
+
+func parsePartialShape(dims []int) (tensor.PartialShape, error) {
+	switch {
+	case dims == nil:
+		return tensor.PartialShape{}, nil
+	case len(dims) > tensor.MaxRank:
+		return tensor.PartialShape{}, fmt.Errorf("rank %d is above the limit of %d", len(dims), tensor.MaxRank)
+	case len(dims) > 0 && slices.Min(dims) < -1:
+		return tensor.PartialShape{}, fmt.Errorf("size %d is neither a size nor -1 for unknown", slices.Min(dims))
+	}
+	return tensor.Partial(dims...), nil
+}

@@ -1,0 +1,248 @@
+package history
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/status"
+)
+
+// Each kind of event has its own line type, so that a field which one kind
+// does not know is ignored there, whatever it means to another.
+type (
+	bareLine struct {
+		Event string `json:"event"`
+	}
+	beginLine struct {
+		Event   string `json:"event"`
+		Format  *int64 `json:"format"`
+		Name    string `json:"name,omitempty"`
+		Dialect string `json:"dialect,omitempty"`
+		Source  string `json:"source,omitempty"`
+	}
+	callLine struct {
+		Event     string         `json:"event"`
+		ID        spec.ID        `json:"id"`
+		Op        string         `json:"op"`
+		On        spec.ID        `json:"on,omitzero"`
+		Attrs     jsontext.Value `json:"attrs,omitempty"`
+		Inputs    []tensorJSON   `json:"inputs,omitempty"`
+		Cancelled bool           `json:"cancelled,omitzero"`
+		Client    int            `json:"client,omitzero"`
+	}
+	returnLine struct {
+		Event   string       `json:"event"`
+		ID      spec.ID      `json:"id"`
+		Outputs []tensorJSON `json:"outputs,omitempty"`
+		Code    string       `json:"code,omitempty"`
+		Message string       `json:"message,omitempty"`
+	}
+	cancelLine struct {
+		Event string  `json:"event"`
+		ID    spec.ID `json:"id"`
+	}
+)
+
+// MarshalJSON returns e's line in the format, without the newline.
+func (e Event) MarshalJSON() ([]byte, error) {
+	if err := e.validate(); err != nil {
+		return nil, err
+	}
+	// A name or message may hold any bytes. Tensors spell theirs in base64.
+	lenient := jsontext.AllowInvalidUTF8(true)
+	name := e.Kind.String()
+	switch e.Kind {
+	case Begin:
+		return json.Marshal(beginLine{name, new(int64(Format)), e.Header.Name, e.Header.Dialect.String(), e.Header.Source}, lenient)
+	case Call:
+		attrs, err := encodeAttrs(e.Call.Op, e.Call.Attrs)
+		if err != nil {
+			return nil, err
+		}
+		inputs, err := encodeTensors(e.Call.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(callLine{name, e.ID, string(e.Call.Op), e.Call.On, attrs, inputs, e.Cancelled, e.Client})
+	case Return:
+		outputs, err := encodeTensors(e.Result.Outputs)
+		if err != nil {
+			return nil, err
+		}
+		line := returnLine{Event: name, ID: e.ID, Outputs: outputs, Message: e.Result.Message}
+		if e.Result.Code != status.OK {
+			line.Code = e.Result.Code.String()
+		}
+		return json.Marshal(line, lenient)
+	case Cancel:
+		return json.Marshal(cancelLine{name, e.ID})
+	}
+	return json.Marshal(bareLine{name})
+}
+
+// UnmarshalJSON reads one line of the format.
+func (e *Event) UnmarshalJSON(line []byte) error {
+	decoded, err := new(decoder).event(line)
+	if err == nil {
+		*e = decoded
+	}
+	return err
+}
+
+// A decoder turns lines into events. It exists to reuse its buffers.
+type decoder struct {
+	source bytes.Buffer
+	tokens jsontext.Decoder
+}
+
+// scan returns a token reader over data, good until the next scan.
+func (d *decoder) scan(data []byte) *jsontext.Decoder {
+	d.source = *bytes.NewBuffer(data)
+	d.tokens.Reset(&d.source)
+	return &d.tokens
+}
+
+func (d *decoder) event(line []byte) (e Event, err error) {
+	switch e.Kind, err = d.kind(line); e.Kind {
+	case Begin:
+		e.Header, err = decodeBegin(line)
+	case Call:
+		err = d.call(line, &e)
+	case Return:
+		err = d.result(line, &e)
+	case Cancel:
+		var l cancelLine
+		err = unmarshal(line, &l)
+		e.ID = l.ID
+	case Idle:
+		err = unmarshal(line, new(bareLine))
+	}
+	if err != nil {
+		return Event{}, err
+	}
+	return e, e.validate()
+}
+
+// kind reads the line only as far as its "event" field, usually the first.
+func (d *decoder) kind(line []byte) (Kind, error) {
+	tokens := d.scan(line)
+	if t, err := tokens.ReadToken(); err == nil && t.Kind() == '{' {
+		for tokens.PeekKind() == '"' {
+			name, _ := tokens.ReadValue()
+			wanted := string(name) == `"event"`
+			value, _ := tokens.ReadValue()
+			if wanted && value.Kind() == '"' {
+				if i := slices.Index(kindNames, string(value[1:len(value)-1])); i > 0 {
+					return Kind(i), nil
+				}
+			}
+		}
+	}
+	// The quick look failed. Read the whole line, to say why.
+	var l bareLine
+	switch err := unmarshal(line, &l); {
+	case err != nil:
+		return 0, err
+	case l.Event == "":
+		return 0, errors.New(`the line has no "event" field`)
+	case !slices.Contains(kindNames, l.Event):
+		return 0, fmt.Errorf("unknown event %.40q", l.Event)
+	}
+	return Kind(slices.Index(kindNames, l.Event)), nil
+}
+
+func decodeBegin(line []byte) (*Header, error) {
+	var l beginLine
+	err := unmarshal(line, &l)
+	switch {
+	case l.Format != nil && *l.Format > Format:
+		return nil, fmt.Errorf("format %d is newer than this sluice, which reads format %d", *l.Format, Format)
+	case err != nil:
+		return nil, err
+	case l.Format != nil && *l.Format < 1:
+		return nil, fmt.Errorf("there is no format %d", *l.Format)
+	}
+	h := &Header{Name: l.Name, Source: l.Source}
+	if l.Dialect != "" {
+		h.Dialect, err = spec.ParseDialect(l.Dialect)
+	}
+	return h, err
+}
+
+func (d *decoder) call(line []byte, e *Event) error {
+	var l callLine
+	err := unmarshal(line, &l)
+	if err != nil {
+		return err
+	}
+	c := &spec.Call{ID: l.ID, On: l.On}
+	e.ID, e.Call, e.Cancelled, e.Client = l.ID, c, l.Cancelled, l.Client
+	if l.Op == "" {
+		return errors.New(`a call event needs an "op"`)
+	}
+	if c.Op, err = spec.ParseOp(l.Op); err != nil {
+		return err
+	}
+	if err := decodeAttrs(c.Op, l.Attrs, &c.Attrs); err != nil {
+		return err
+	}
+	c.Inputs, err = d.tensors("input", l.Inputs)
+	return err
+}
+
+func (d *decoder) result(line []byte, e *Event) error {
+	var l returnLine
+	err := unmarshal(line, &l)
+	if err != nil {
+		return err
+	}
+	e.ID, e.Result.Message = l.ID, l.Message
+	if l.Code != "" {
+		if e.Result.Code, err = status.ParseCode(l.Code); err != nil {
+			return err
+		}
+	}
+	e.Result.Outputs, err = d.tensors("output", l.Outputs)
+	return err
+}
+
+// unmarshal is json.Unmarshal with errors in the format's terms, not Go's.
+func unmarshal[T any](data []byte, into *T) error {
+	err := json.Unmarshal(data, into)
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("broken JSON at byte %d: %w", e.ByteOffset+1, e.Err)
+	}
+	if e, ok := errors.AsType[*json.SemanticError](err); ok && e.GoType != nil {
+		what := "the value"
+		if e.JSONPointer != "" {
+			what = fmt.Sprintf("%.60q", strings.TrimPrefix(string(e.JSONPointer), "/"))
+		}
+		return fmt.Errorf("%s must be %s", what, describeType(e.GoType))
+	}
+	return err
+}
+
+func describeType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Int, reflect.Int64:
+		return fmt.Sprintf("an integer of at most %d bits", t.Bits())
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "an array"
+	}
+	return "a JSON object"
+}

@@ -1,0 +1,154 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Read yields the histories in r one by one, each of them well-formed. It stops
+// at the first error, an [*Error] that names file. Input with no history in it
+// is an error.
+func Read(r io.Reader, file string) iter.Seq2[*History, error] {
+	return func(yield func(*History, error) bool) {
+		var h *History
+		var calls ledger
+		for e, err := range ReadEvents(r, file) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if e.Kind == Begin && h != nil && !yield(h, nil) {
+				return
+			}
+			if e.Kind == Begin || h == nil {
+				h, calls = new(History), ledger{}
+			}
+			if e.Kind == Begin {
+				h.Header = *e.Header
+				continue
+			}
+			if err := calls.add(&e); err != nil {
+				yield(nil, &Error{File: file, Line: e.Line, Err: err})
+				return
+			}
+			h.Events = append(h.Events, e)
+		}
+		if h == nil {
+			yield(nil, &Error{File: file, Err: errors.New("there is no history in it")})
+			return
+		}
+		yield(h, nil)
+	}
+}
+
+// ReadAll returns all that [Read] yields.
+func ReadAll(r io.Reader, file string) ([]*History, error) {
+	var all []*History
+	for h, err := range Read(r, file) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, h)
+	}
+	return all, nil
+}
+
+// ReadEvents yields each event in r as soon as its line is complete, begin
+// events included, without checking how they fit together. That suits a pipe.
+// It stops at the first error, an [*Error] that names file.
+func ReadEvents(r io.Reader, file string) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		text, err := openText(r)
+		if err != nil {
+			yield(Event{}, &Error{File: file, Line: 1, Err: err})
+			return
+		}
+		var line []byte
+		var d decoder
+		for number := 1; err != io.EOF; number++ {
+			line, err = readLine(text, line[:0])
+			if err != nil && err != io.EOF {
+				yield(Event{}, &Error{File: file, Line: number, Err: err})
+				return
+			}
+			// Files joined end to end keep their byte-order marks.
+			content := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+			if len(content) == 0 {
+				continue
+			}
+			e, fault := d.event(content)
+			if fault != nil {
+				yield(Event{}, &Error{File: file, Line: number, Err: fault})
+				return
+			}
+			e.Line = number
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}
+}
+
+// openText undoes gzip, if r starts with its magic number, and UTF-16.
+func openText(r io.Reader) (*bufio.Reader, error) {
+	packed := &counter{r: r}
+	buffered := bufio.NewReader(packed)
+	r = buffered
+	if magic, err := buffered.Peek(2); err != nil && err != io.EOF {
+		return nil, err
+	} else if string(magic) == "\x1f\x8b" {
+		z, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, gzipError(err)
+		}
+		r = expansionGuard{packed: packed, unpacked: &counter{r: z}}
+	}
+	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10), nil
+}
+
+// readLine appends the next line to buf. Unlike a bufio.Scanner it reports a
+// failed read at once, so that the stump of a line is never taken for bad JSON.
+func readLine(r *bufio.Reader, buf []byte) ([]byte, error) {
+	for {
+		part, err := r.ReadSlice('\n')
+		if len(buf)+len(bytes.TrimRight(part, "\r\n")) > MaxLineBytes {
+			return nil, errLongLine
+		}
+		buf = append(buf, part...)
+		if err != bufio.ErrBufferFull {
+			return buf, err
+		}
+	}
+}
+
+// Write writes the histories to w in the current format, uncompressed.
+func Write(w io.Writer, histories ...*History) error {
+	out := bufio.NewWriter(w)
+	for _, h := range histories {
+		if err := writeEvent(out, Event{Kind: Begin, Header: &h.Header}); err != nil {
+			return err
+		}
+		for _, e := range h.Events {
+			if err := writeEvent(out, e); err != nil {
+				return err
+			}
+		}
+	}
+	return out.Flush()
+}
+
+func writeEvent(w io.Writer, e Event) error {
+	line, err := e.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(line, '\n'))
+	return err
+}

@@ -1,0 +1,256 @@
+package history
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// tensorJSON is a tensor as written. Its data waits until the dtype is known,
+// since fields may come in any order.
+type tensorJSON struct {
+	DType string         `json:"dtype"`
+	Shape []int          `json:"shape"`
+	Data  jsontext.Value `json:"data"`
+}
+
+type optionalJSON struct {
+	Optional *[]tensorJSON `json:"optional"`
+}
+
+type bytesJSON struct {
+	B64 *string `json:"b64"`
+}
+
+var errNesting = fmt.Errorf("optionals are nested past the limit of %d", tensor.MaxNesting)
+
+// tensors decodes the inputs or outputs of an event.
+func (d *decoder) tensors(role string, written []tensorJSON) ([]tensor.Tensor, error) {
+	if len(written) == 0 {
+		return nil, nil
+	}
+	tensors := make([]tensor.Tensor, len(written))
+	for i, w := range written {
+		if nesting(w.Data) > jsonLevelsPerOptional*(tensor.MaxNesting+1) {
+			return nil, errNesting
+		}
+		var err error
+		if tensors[i], err = d.tensor(w, 0); err != nil {
+			return nil, fmt.Errorf("%s %d: %w", role, i, err)
+		}
+	}
+	return tensors, nil
+}
+
+// tensor decodes w, which lies inside depth optionals.
+func (d *decoder) tensor(w tensorJSON, depth int) (tensor.Tensor, error) {
+	dtype, err := tensor.ParseDType(w.DType)
+	if err != nil {
+		return tensor.Tensor{}, err
+	}
+	switch dtype {
+	case tensor.Int8:
+		return decodeItems(d, w, signed[int8])
+	case tensor.Int16:
+		return decodeItems(d, w, signed[int16])
+	case tensor.Int32:
+		return decodeItems(d, w, signed[int32])
+	case tensor.Int64:
+		return decodeItems(d, w, signed[int64])
+	case tensor.Uint8:
+		return decodeItems(d, w, unsigned[uint8])
+	case tensor.Uint16:
+		return decodeItems(d, w, unsigned[uint16])
+	case tensor.Uint32:
+		return decodeItems(d, w, unsigned[uint32])
+	case tensor.Uint64:
+		return decodeItems(d, w, unsigned[uint64])
+	case tensor.Float16:
+		return decodeItems(d, w, half(tensor.NewF16))
+	case tensor.BFloat16:
+		return decodeItems(d, w, half(tensor.NewBF16))
+	case tensor.Float32:
+		return decodeItems(d, w, func(v jsontext.Value) (float32, error) {
+			f, err := parseFloat(v, 32)
+			return float32(f), err
+		})
+	case tensor.Float64:
+		return decodeItems(d, w, func(v jsontext.Value) (float64, error) { return parseFloat(v, 64) })
+	case tensor.Complex64:
+		return decodeItems(d, w, func(v jsontext.Value) (complex64, error) {
+			c, err := parseComplex(v, 32)
+			return complex64(c), err
+		})
+	case tensor.Complex128:
+		return decodeItems(d, w, func(v jsontext.Value) (complex128, error) { return parseComplex(v, 64) })
+	case tensor.Bool:
+		return decodeItems(d, w, parseBool)
+	case tensor.String:
+		return decodeItems(d, w, parseString)
+	}
+	return decodeItems(d, w, func(v jsontext.Value) (tensor.Optional, error) { return parseOptional(v, depth+1) })
+}
+
+// errUnfit is an item parser's way to say that its value is not of the dtype.
+var errUnfit = errors.New("unfit")
+
+func decodeItems[T tensor.Value](d *decoder, w tensorJSON, parse func(jsontext.Value) (T, error)) (tensor.Tensor, error) {
+	want, err := tensor.Shape(w.Shape).Len()
+	if err != nil {
+		return tensor.Tensor{}, err
+	}
+	var items []T
+	if w.Data != nil && w.Data.Kind() != 'n' {
+		tokens := d.scan(w.Data)
+		if open, _ := tokens.ReadToken(); open.Kind() != '[' {
+			return tensor.Tensor{}, errors.New(`"data" must be a flat array, even for a scalar`)
+		}
+		for tokens.PeekKind() != ']' {
+			if len(items) == want {
+				return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are more", tensor.Shape(w.Shape), want)
+			}
+			value, err := tokens.ReadValue()
+			if err != nil {
+				return tensor.Tensor{}, err
+			}
+			item, err := parse(value)
+			if err == errUnfit {
+				err = fmt.Errorf("item %d, %.40s, does not fit dtype %s", len(items), value, w.DType)
+			}
+			if err != nil {
+				return tensor.Tensor{}, err
+			}
+			items = append(items, item)
+		}
+	}
+	return tensor.New(w.Shape, items)
+}
+
+func signed[T int8 | int16 | int32 | int64](v jsontext.Value) (T, error) {
+	n, err := strconv.ParseInt(string(v), 10, 64)
+	if err != nil || int64(T(n)) != n {
+		return 0, errUnfit
+	}
+	return T(n), nil
+}
+
+func unsigned[T uint8 | uint16 | uint32 | uint64](v jsontext.Value) (T, error) {
+	n, err := strconv.ParseUint(string(v), 10, 64)
+	if err != nil || uint64(T(n)) != n {
+		return 0, errUnfit
+	}
+	return T(n), nil
+}
+
+func parseFloat(v jsontext.Value, bits int) (float64, error) {
+	switch string(v) {
+	case `"nan"`:
+		return math.NaN(), nil
+	case `"inf"`:
+		return math.Inf(1), nil
+	case `"-inf"`:
+		return math.Inf(-1), nil
+	}
+	f, err := strconv.ParseFloat(string(v), bits)
+	if err != nil {
+		return 0, errUnfit
+	}
+	return f, nil
+}
+
+func half[T interface{ Float64() float64 }](round func(float64) T) func(jsontext.Value) (T, error) {
+	return func(v jsontext.Value) (T, error) {
+		f, err := parseFloat(v, 64)
+		item := round(f)
+		if math.IsInf(item.Float64(), 0) && !math.IsInf(f, 0) {
+			err = errUnfit
+		}
+		return item, err
+	}
+}
+
+func parseComplex(v jsontext.Value, bits int) (complex128, error) {
+	var parts [2]jsontext.Value
+	if unmarshal(v, &parts) != nil {
+		return 0, errUnfit
+	}
+	re, err := parseFloat(parts[0], bits)
+	if err != nil {
+		return 0, err
+	}
+	im, err := parseFloat(parts[1], bits)
+	return complex(re, im), err
+}
+
+func parseBool(v jsontext.Value) (bool, error) {
+	if v.Kind() != 't' && v.Kind() != 'f' {
+		return false, errUnfit
+	}
+	return v.Kind() == 't', nil
+}
+
+func parseString(v jsontext.Value) (string, error) {
+	if v.Kind() == '"' {
+		s, err := jsontext.AppendUnquote(nil, v)
+		return string(s), err
+	}
+	var w bytesJSON
+	if unmarshal(v, &w) != nil || w.B64 == nil {
+		return "", errUnfit
+	}
+	s, err := base64.StdEncoding.DecodeString(*w.B64)
+	return string(s), err
+}
+
+func parseOptional(v jsontext.Value, depth int) (tensor.Optional, error) {
+	if depth > tensor.MaxNesting {
+		return tensor.Optional{}, errNesting
+	}
+	var w struct {
+		Optional jsontext.Value `json:"optional"`
+	}
+	if unmarshal(v, &w) != nil || w.Optional == nil {
+		return tensor.Optional{}, errUnfit
+	}
+	var written []tensorJSON
+	if err := unmarshal(w.Optional, &written); err != nil {
+		return tensor.Optional{}, fmt.Errorf(`"optional": %w`, err)
+	}
+	if written == nil {
+		return tensor.Optional{}, nil
+	}
+	components := make([]tensor.Tensor, len(written))
+	var inner decoder // the outer one is still reading the list that v is in
+	for i, c := range written {
+		var err error
+		if components[i], err = inner.tensor(c, depth); err != nil {
+			return tensor.Optional{}, err
+		}
+	}
+	return tensor.Some(components...), nil
+}
+
+// jsonLevelsPerOptional counts the data array, the item, its list and a tensor.
+const jsonLevelsPerOptional = 4
+
+// nesting returns how deep the arrays and objects of a long value go. Each
+// level of optionals copies what it holds, so one pass refuses a long value that
+// is too deep before the copies add up.
+func nesting(v jsontext.Value) int {
+	if len(v) < 1<<16 {
+		return 0
+	}
+	deepest := 0
+	for tokens := new(decoder).scan(v); ; {
+		if _, err := tokens.ReadToken(); err != nil {
+			return deepest
+		}
+		deepest = max(deepest, tokens.StackDepth())
+	}
+}

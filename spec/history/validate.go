@@ -1,0 +1,144 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// Validate checks that h is well-formed, which says nothing about whether it is
+// legal: IDs are positive and unique, returns and cancels follow their calls, no
+// call returns twice, and each call acts on a resource of the right kind whose
+// maker has already succeeded. The error is an [*Error].
+func (h *History) Validate() error {
+	if _, err := spec.ParseDialect(h.Dialect.String()); err != nil {
+		return &Error{Err: err}
+	}
+	calls := make(ledger, len(h.Events)/2)
+	for i := range h.Events {
+		if err := calls.add(&h.Events[i]); err != nil {
+			return &Error{Line: h.Line(i), Err: err}
+		}
+	}
+	return nil
+}
+
+// A ledger holds the calls of one history so far.
+type ledger map[spec.ID]entry
+
+type entry struct {
+	call             *spec.Call
+	returned, failed bool
+}
+
+func (l ledger) add(e *Event) error {
+	if err := e.validate(); err != nil {
+		return err
+	}
+	earlier, known := l[e.ID]
+	switch e.Kind {
+	case Begin:
+		return errors.New("a begin event stands inside a history")
+	case Call:
+		if known {
+			return fmt.Errorf("duplicate id %d", e.ID)
+		}
+		if err := l.uses(e.Call, "on", e.Call.On, e.Call.Op.On()); err != nil {
+			return err
+		}
+		if e.Call.Op == spec.DeserializeIterator {
+			if err := l.uses(e.Call, "checkpoint", e.Call.Attrs.Checkpoint, spec.Checkpoint); err != nil {
+				return err
+			}
+		}
+		l[e.ID] = entry{call: e.Call}
+	case Return, Cancel:
+		if !known {
+			return fmt.Errorf("%v without a call: no earlier call has id %d", e.Kind, e.ID)
+		}
+		if e.Kind == Return {
+			if earlier.returned {
+				return fmt.Errorf("call %d returns a second time", e.ID)
+			}
+			l[e.ID] = entry{call: earlier.call, returned: true, failed: e.Result.Code != status.OK}
+		}
+	}
+	return nil
+}
+
+// uses checks that call may use the resource made by call id.
+func (l ledger) uses(call *spec.Call, field string, id spec.ID, want spec.Resource) error {
+	if want == "" {
+		return nil
+	}
+	var fault string
+	switch maker, known := l[id]; {
+	case !known:
+		fault = "no earlier call has that id"
+	case maker.call.Op.Makes() != want:
+		fault = fmt.Sprintf("that call is %s, which makes no %s", maker.call.Op, want)
+	case !maker.returned:
+		fault = "that call has not returned yet"
+	case maker.failed:
+		fault = "that call failed"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s has %q: %d, but %s", call.Op, field, id, fault)
+}
+
+// validate checks what can be checked of one event alone.
+func (e *Event) validate() error {
+	switch e.Kind {
+	case Begin:
+		if e.Header == nil {
+			return errors.New("a begin event has no header")
+		}
+		return nil
+	case Idle:
+		return nil
+	case Call, Return, Cancel:
+	default:
+		return fmt.Errorf("unknown event %v", e.Kind)
+	}
+	if e.ID <= 0 {
+		return fmt.Errorf(`a %v event needs a positive "id"`, e.Kind)
+	}
+	switch e.Kind {
+	case Call:
+		if e.Call == nil || e.Call.ID != e.ID {
+			return fmt.Errorf("the call event with id %d does not carry that call", e.ID)
+		}
+		return validateCall(e.Call)
+	case Return:
+		if e.Result.Code != status.OK && len(e.Result.Outputs) > 0 {
+			return fmt.Errorf("call %d fails with %v, so it cannot have outputs", e.ID, e.Result.Code.String())
+		}
+	}
+	return nil
+}
+
+func validateCall(c *spec.Call) error {
+	if _, known := attrsOf[c.Op]; !known {
+		return fmt.Errorf("unknown op %.60q", c.Op)
+	}
+	switch on := c.Op.On(); {
+	case on != "" && c.On == 0:
+		return fmt.Errorf(`%s needs "on": the id of the call that made its %s`, c.Op, on)
+	case on == "" && c.On != 0:
+		return fmt.Errorf(`%s acts on no resource, so it takes no "on"`, c.Op)
+	case len(c.Inputs) > 0 && !c.Op.TakesInputs():
+		return fmt.Errorf("%s takes no inputs", c.Op)
+	}
+	for i, t := range c.Inputs {
+		if hollow(t) {
+			return fmt.Errorf("input %d has no items but %d rows, past the limit of %d rows for an empty tensor", i, t.Dim(0), maxEmptyRows)
+		}
+	}
+	return nil
+}
+
+func hollow(t tensor.Tensor) bool { return t.Len() == 0 && t.Rank() > 0 && t.Dim(0) > maxEmptyRows }
