@@ -10,6 +10,7 @@ import os
 import sys
 import threading
 import traceback
+from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 import protocol
@@ -17,7 +18,7 @@ from ops import OPS, PARKING, Action, Resources
 from protocol import Event
 from runtime import CancellationManager, forget_kernels, status_of, tf
 from tensors import from_tensorflow
-from threads import Workers
+from threads import Job, Workers
 
 # Kernels stay cached for this many histories. The cache grows with every
 # queue, but a call that has to build its kernel comes too late for any race.
@@ -30,6 +31,7 @@ class Adapter:
     def __init__(self, *, free_managers: bool) -> None:
         self._free_managers = free_managers
         self._workers = Workers()
+        self._ready: list[Job] = []  # calls and cancels that wait for release
         self._histories = 0
         self._resources = Resources(self._histories)
         # TensorFlow knows a parked call by the address of its cancellation
@@ -41,7 +43,7 @@ class Adapter:
         self._open: dict[int, str] = {}  # the op of each call whose return is owed
 
     def handle(self, event: Event) -> None:
-        """Act on one event."""
+        """Act on one event. A call or a cancel is only made ready."""
         match event["event"]:
             case "begin":
                 self._abandon()
@@ -50,12 +52,18 @@ class Adapter:
                 self._call(event)
             case "cancel":
                 if event["id"] in self._open:
-                    self._workers.start(self._managers[event["id"]].start_cancel)
+                    self._ready.append(self._managers[event["id"]].start_cancel)
             case "idle":
                 self._settle()
                 self._write({"event": "idle"})
             case other:
                 raise ValueError(f"an adapter takes no {other!r} event")
+
+    def release(self) -> None:
+        """Start the calls and cancels that are ready, all together so that they race."""
+        for job in self._ready:
+            self._workers.start(job)
+        self._ready.clear()
 
     def _call(self, event: Event) -> None:
         call = event["id"]
@@ -68,7 +76,7 @@ class Adapter:
             manager.start_cancel()
         with self._lock:
             self._open[call] = event["op"]
-        self._workers.start(lambda: self._run(call, action, manager))
+        self._ready.append(lambda: self._run(call, action, manager))
 
     def _run(self, call: int, action: Action, manager: CancellationManager) -> None:
         result: Event = {"event": "return", "id": call}
@@ -87,6 +95,7 @@ class Adapter:
 
     def _settle(self) -> None:
         """Wait until every open call is parked in a queue."""
+        self.release()
         while True:
             self._workers.settle()
             with self._lock:
@@ -95,6 +104,7 @@ class Adapter:
 
     def _abandon(self) -> None:
         """End the open calls without writing their returns, and drop every resource."""
+        self._ready.clear()
         with self._lock:
             self._open.clear()
         for manager in self._managers.values():
@@ -118,6 +128,19 @@ class Adapter:
 def _write(event: Event) -> None:
     sys.stdout.write(protocol.line_of(event))
     sys.stdout.flush()
+
+
+def _lines(before_waiting: Callable[[], None]) -> Iterator[bytes]:
+    """Yield the lines of standard input, with a call of before_waiting whenever they run out."""
+    unfinished: list[bytes] = []
+    while chunk := os.read(sys.stdin.fileno(), 1 << 20):
+        unfinished.append(chunk)
+        if b"\n" in chunk:
+            *lines, rest = b"".join(unfinished).split(b"\n")
+            unfinished = [rest]
+            yield from lines
+            before_waiting()
+    yield b"".join(unfinished)
 
 
 def _die(message: str) -> NoReturn:
@@ -147,7 +170,7 @@ def main() -> NoReturn:
         adapter = Adapter(free_managers=arguments.free_cancellation_managers)
     except OSError as error:
         _die(str(error))
-    for number, line in enumerate(sys.stdin.buffer, start=1):
+    for number, line in enumerate(_lines(before_waiting=adapter.release), start=1):
         try:
             if line.strip():
                 adapter.handle(protocol.parse(line))
