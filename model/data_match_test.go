@@ -2,7 +2,6 @@ package model_test
 
 import (
 	"flag"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -108,8 +107,8 @@ func TestMatchNeverRefutesARealGenerator(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d undecided", undecided, *dataWalks)
-	if undecided > *dataWalks/25 {
-		t.Errorf("want at most 4%% undecided")
+	if undecided > *dataWalks/50 {
+		t.Errorf("want at most 2%% undecided")
 	}
 }
 
@@ -257,22 +256,26 @@ func TestMatchRefutesOutputsOfTheWrongForm(t *testing.T) {
 	}
 }
 
-func TestMatchDecidesLongUnseededRuns(t *testing.T) {
-	for i, pipeline := range [][]spec.Call{
-		{upTo(2000), shuffleStage(200, true), batchStage(4, false)},
-		{upTo(250), repeatStage(2), shuffleStage(100, true)},
-		{upTo(500), shuffleStage(20, true), shuffleStage(20, true)},
+func TestMatchOfLongUnseededRuns(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		pipeline []spec.Call
+		spoilt   dataVerdict // with the last element replaced by an earlier one
+	}{
+		{"batches", stages(upTo(2000), shuffleStage(200, true), batchStage(4, false)), refuted},
+		{"equal elements", stages(upTo(250), repeatStage(2), shuffleStage(100, true)), refuted},
+		{"two shuffles", stages(upTo(500), shuffleStage(20, true), shuffleStage(20, true)), givenUp},
 	} {
-		t.Run(fmt.Sprint(i), func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			var s session
-			s.read(s.iterate(withRandomSeeds(rand.New(rand.NewPCG(3, 3)), pipeline)...), 500)
+			s.read(s.iterate(withRandomSeeds(rand.New(rand.NewPCG(3, 3)), c.pipeline)...), 500)
 			log := unseeded(s.log)
 			if got := judgeData(log, false); got != matched {
 				t.Errorf("the run is %s", got)
 			}
 			log[len(log)-1].result = log[len(log)-300].result
-			if got := judgeData(log, false); got != refuted {
-				t.Errorf("with a duplicate, the run is %s", got)
+			if got := judgeData(log, false); got != c.spoilt {
+				t.Errorf("with a duplicate, the run is %s, want %s", got, c.spoilt)
 			}
 		})
 	}

@@ -138,7 +138,6 @@ func recordedExchanges(t *testing.T) map[string][]exchange {
 }
 
 func TestDataReproducesTensorFlow(t *testing.T) {
-	var decided, all int
 	for name, log := range recordedExchanges(t) {
 		var state model.Data
 		for _, x := range log {
@@ -148,21 +147,11 @@ func TestDataReproducesTensorFlow(t *testing.T) {
 				break
 			}
 		}
-		if got := judgeData(log, false); got != matched {
-			t.Errorf("%s is %s", name, got)
+		for _, anyOrder := range []bool{false, true} {
+			if got := judgeData(log, anyOrder); got != matched {
+				t.Errorf("%s is %s, with anyOrder %t", name, got, anyOrder)
+			}
 		}
-		all++
-		switch judgeData(log, true) {
-		case matched:
-			decided++
-		case refuted:
-			t.Errorf("%s is refuted in any order", name)
-		default:
-			t.Logf("%s is undecided in any order", name)
-		}
-	}
-	if decided < all-5 {
-		t.Errorf("only %d of %d recordings are decided in any order", decided, all)
 	}
 }
 
@@ -387,7 +376,7 @@ func TestDataString(t *testing.T) {
 	var s session
 	s.read(s.iterate(upTo(5), withSeed(shuffleStage(3, true), 1), repeatStage(2), batchStage(2, false)), 1)
 	s.do(spec.Call{Op: spec.Variable, Inputs: []tensor.Tensor{tensor.Scalar[int64](-1)}})
-	want := "counter 7 = -1; iterator 5: range(0, 5, 1) at 4 -> shuffle(3) at sample 2 holding [2 3] -> repeat(2) in epoch 0 -> batch(2)"
+	want := "counter 7 = -1; iterator 5: range(0, 5, 1) at 4 -> shuffle(3) at sample 2 holding [1 3] -> repeat(2) in epoch 0 -> batch(2)"
 	if got := s.state.String(); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

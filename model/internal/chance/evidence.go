@@ -7,10 +7,11 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// The limits of the search, in steps: about one for each element compared.
+// The limits of the search. A step is about the work of comparing one element.
 const (
-	maxSteps         = 1 << 24 // for one call of Observe
-	maxRevisionSteps = 1 << 18 // for one attempt to replace a wrong guess
+	maxSteps        = 1 << 24 // in one call of Observe
+	maxAttemptSteps = 1 << 16 // in one attempt, when revising a guess
+	maxCore         = 64      // observations
 )
 
 // An Answer says whether some generator explains the evidence.
@@ -104,6 +105,11 @@ func (ev *Evidence) observe(s *search, e Element, seen []tensor.Tensor) Answer {
 
 // revise looks for a new guess, now that the newest observation does not fit
 // the old one.
+//
+// To backtrack through all the observations would take for ever, and most have
+// no part in the conflict. So it backtracks through a core of them, and gives
+// the rest their first explanation. One that has none joins the core. If even
+// the core has no explanation, the whole has none.
 func (ev *Evidence) revise(s *search) Answer {
 	var all, alike []*observation
 	for o := ev.pending; o != nil; o = o.earlier {
@@ -113,20 +119,37 @@ func (ev *Evidence) revise(s *search) Answer {
 		}
 	}
 	s.spend(len(all))
-	// To refute a few observations is to refute all, and far quicker. Those
-	// that show the same value are the ones that reveal a duplicate.
+	slices.Reverse(all)
+
+	// A duplicate shows soonest among the observations of the same value.
 	if _, answer := s.attempt(ev.settled, alike); answer == Impossible {
 		return Impossible
 	}
-	slices.Reverse(all)
-	var answer Answer
-	ev.guess, answer = s.attempt(ev.settled, all)
-	return answer
+	core := []*observation{ev.pending}
+	for range maxCore {
+		guess, answer := s.attempt(ev.settled, core)
+		if answer != Possible {
+			return answer
+		}
+		misfit := slices.IndexFunc(all, func(o *observation) bool {
+			guess, answer = s.attempt(guess, []*observation{o})
+			return answer != Possible
+		})
+		if misfit < 0 {
+			ev.guess = guess
+			return Possible
+		}
+		if answer == Unknown {
+			break
+		}
+		core = slices.Insert(core, 0, all[misfit])
+	}
+	return Unknown
 }
 
-// attempt extends c to explain all the observations, within maxRevisionSteps.
+// attempt extends c to explain all the observations, within maxAttemptSteps.
 func (s *search) attempt(c choices, all []*observation) (choices, Answer) {
-	allowance := min(s.steps, maxRevisionSteps)
+	allowance := min(s.steps, maxAttemptSteps)
 	part, answer := search{steps: allowance}, Impossible
 	part.explainEach(c, len(all),
 		func(i int) (Element, []tensor.Tensor) { return all[i].element, all[i].seen },
