@@ -1,0 +1,58 @@
+// Package dataset gives the elements of a tf.data pipeline in exactly the order
+// that TensorFlow 2.19.1 does.
+//
+//	ds := dataset.Range(0, 1000, 1).
+//		Shuffle(dataset.ShuffleConfig{BufferSize: 100, Seed: 1, Seed2: 2}).
+//		Batch(dataset.BatchConfig{Size: 32})
+//	for batch, err := range ds.All(ctx) {
+//		...
+//	}
+//
+// These are the plain kernels. For the seeds and the graph rewrites that Python
+// adds, see package [github.com/sluice/sluice/impl/pipeline].
+//
+// # Errors
+//
+// A bad argument does not break the chain. It makes a dataset that carries the
+// error, as does every dataset built on it, and [Dataset.Err], [Dataset.All]
+// and [Dataset.Iterator] report it. Errors have a [status.Code].
+//
+// # Seeds
+//
+// Each [Random] and [Dataset.Shuffle] dataset owns a seed generator, from which
+// every iterator draws a pair of seeds as it is opened. All iterators share it,
+// also those of later epochs and of other pipelines built on the same dataset.
+// That is why a second loop over a shuffled dataset gives a new order, and why
+// restoring one iterator rewinds the seeds that the others will draw.
+//
+// # Concurrent use
+//
+// Goroutines may share datasets and iterators. Opening, reading, saving and
+// restoring each take effect at one instant, even across iterators that share
+// seed generators. Nothing runs in the background and nothing needs closing.
+package dataset
+
+import "github.com/sluice/sluice/spec/status"
+
+const (
+	// MaxStages is the most datasets in one pipeline, the source included.
+	MaxStages = 1000
+
+	// MaxHeld is the most source elements that the shuffle buffers and batches
+	// of one pipeline may hold together. What counts is what they would really
+	// hold, so a huge buffer on a short input is fine. Reading a pipeline that
+	// needs more fails at once with [status.ResourceExhausted].
+	MaxHeld = 1 << 26
+)
+
+var (
+	// errEnd is how every stage reports its end. It is never wrapped.
+	errEnd = status.Errorf(status.OutOfRange, "End of sequence")
+
+	errHeld = status.Errorf(status.ResourceExhausted,
+		"the pipeline's shuffle buffers and batches would hold more than the limit of %d elements", MaxHeld)
+)
+
+func invalid(format string, args ...any) error {
+	return status.Errorf(status.InvalidArgument, format, args...)
+}

@@ -1,0 +1,218 @@
+package impl
+
+import (
+	"context"
+	"sync"
+
+	"github.com/sluice/sluice/impl/counter"
+	"github.com/sluice/sluice/impl/dataset"
+	"github.com/sluice/sluice/impl/optional"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// A dataSeam runs every op that is not a queue's. The zero value is ready, and
+// goroutines may share it.
+type dataSeam struct {
+	made sync.Map // from the spec.ID of a call to the dataResource that it made
+}
+
+// A dataResource has the one field set that its kind names.
+type dataResource struct {
+	kind       spec.Resource
+	dataset    *dataset.Dataset
+	iterator   *dataset.Iterator
+	checkpoint []byte
+	counter    *counter.Counter
+}
+
+// has reports whether the given call made one of the seam's resources.
+func (s *dataSeam) has(id spec.ID) bool {
+	_, ok := s.made.Load(id)
+	return ok
+}
+
+func (s *dataSeam) find(op spec.Op, kind spec.Resource, id spec.ID) (dataResource, error) {
+	made, _ := s.made.Load(id)
+	r, ok := made.(dataResource)
+	switch {
+	case !ok:
+		return r, status.Errorf(status.NotFound, "%s needs a %s, but call %d made nothing", op, kind, id)
+	case r.kind != kind:
+		return r, invalid("%s needs a %s, but call %d made a %s", op, kind, id, r.kind)
+	}
+	return r, nil
+}
+
+func (s *dataSeam) do(ctx context.Context, call spec.Call) spec.Result {
+	return spec.ResultOf(s.run(ctx, call))
+}
+
+func (s *dataSeam) run(ctx context.Context, call spec.Call) (outputs []tensor.Tensor, err error) {
+	var on, saved dataResource
+	if kind := call.Op.On(); kind != "" {
+		if on, err = s.find(call.Op, kind, call.On); err != nil {
+			return nil, err
+		}
+	}
+	if call.Op == spec.DeserializeIterator {
+		if saved, err = s.find(call.Op, spec.Checkpoint, call.Attrs.Checkpoint); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkNoStrayInputs(call); err != nil {
+		return nil, err
+	}
+
+	if call.Op.Makes() != "" {
+		made, err := makeData(call, on)
+		if err == nil {
+			s.made.Store(call.ID, made)
+		}
+		return nil, err
+	}
+	switch call.Op {
+	case spec.IteratorGetNext:
+		e, err := on.iterator.Next(ctx)
+		return e.Tensors(), err
+	case spec.IteratorGetNextAsOptional:
+		return scalarOutput(on.iterator.NextOptional(ctx))
+	case spec.DeserializeIterator:
+		return nil, on.iterator.Restore(saved.checkpoint)
+	case spec.ReadVariable:
+		return scalarOutput(on.counter.Value(), nil)
+	case spec.ObtainNext:
+		list, err := onlyInput[string](call)
+		if err != nil {
+			return nil, err
+		}
+		return scalarOutput(counter.ObtainNext(on.counter, list))
+	}
+	return runOptionalOp(call)
+}
+
+func makeData(call spec.Call, on dataResource) (made dataResource, err error) {
+	made.kind = call.Op.Makes()
+	switch made.kind {
+	case spec.Dataset:
+		made.dataset = makeDataset(call, on.dataset)
+		err = made.dataset.Err()
+	case spec.Iterator:
+		made.iterator, err = on.dataset.Iterator()
+	case spec.Checkpoint:
+		made.checkpoint, err = on.iterator.Save()
+	case spec.Counter:
+		made.counter, err = makeCounter(call)
+	}
+	return made, err
+}
+
+func makeDataset(call spec.Call, input *dataset.Dataset) *dataset.Dataset {
+	a := call.Attrs
+	switch call.Op {
+	case spec.RandomDataset:
+		return dataset.Random(dataset.RandomConfig{
+			Seed: a.Seed, Seed2: a.Seed2, RerandomizeEachIteration: a.RerandomizeEachIteration,
+		})
+	case spec.RangeDataset:
+		return dataset.Range(a.Start, a.Stop, a.Step)
+	case spec.ShuffleDataset:
+		return input.Shuffle(dataset.ShuffleConfig{
+			BufferSize: a.BufferSize, Seed: a.Seed, Seed2: a.Seed2, SameEachIteration: !a.ReshuffleEachIteration,
+		})
+	case spec.RepeatDataset:
+		return input.Repeat(a.Count)
+	case spec.TakeDataset:
+		return input.Take(a.Count)
+	case spec.SkipDataset:
+		return input.Skip(a.Count)
+	case spec.BatchDataset:
+		return input.Batch(dataset.BatchConfig{Size: a.BatchSize, DropRemainder: a.DropRemainder})
+	}
+	return dataset.Slices(call.Inputs...)
+}
+
+func makeCounter(call spec.Call) (*counter.Counter, error) {
+	values, err := onlyInput[int64](call)
+	if err != nil {
+		return nil, err
+	}
+	if shape := call.Inputs[0].Shape(); len(shape) != 0 {
+		return nil, invalid("Variable needs a scalar, but its input has shape %v", shape)
+	}
+	return counter.New(values[0]), nil
+}
+
+func runOptionalOp(call spec.Call) ([]tensor.Tensor, error) {
+	notScalar := func() error {
+		return invalid("Input to %s must be a scalar tensor containing an OptionalVariant object.", call.Op)
+	}
+	switch call.Op {
+	case spec.OptionalNone:
+		return scalarOutput(optional.None(), nil)
+	case spec.OptionalFromValue:
+		return scalarOutput(optional.FromValue(call.Inputs...))
+	case spec.AddN:
+		return addN(call.Inputs)
+	case spec.OptionalHasValue, spec.OptionalGetValue, spec.ZerosLike:
+	default:
+		return nil, status.Errorf(status.Unimplemented, "unknown op %.60q", call.Op)
+	}
+
+	if _, err := onlyInput[tensor.Optional](call); err != nil {
+		return nil, err
+	}
+	o, err := tensor.Item[tensor.Optional](call.Inputs[0])
+	isScalar := err == nil
+	switch a := call.Attrs; call.Op {
+	case spec.OptionalHasValue:
+		if !isScalar {
+			return nil, notScalar()
+		}
+		return scalarOutput(o.HasValue(), nil)
+	case spec.OptionalGetValue:
+		// TensorFlow looks at the attributes before the input.
+		if !isScalar && len(a.OutputTypes) == len(a.OutputShapes) {
+			return nil, notScalar()
+		}
+		return optional.GetValue(o, a.OutputTypes, a.OutputShapes)
+	}
+	if !isScalar {
+		return nil, invalid("ZerosLike non-scalar Tensor with dtype=DT_VARIANT is not supported.")
+	}
+	return scalarOutput(optional.ZerosLike(o))
+}
+
+func addN(inputs []tensor.Tensor) ([]tensor.Tensor, error) {
+	terms := make([]tensor.Optional, len(inputs))
+	for i, t := range inputs {
+		switch {
+		case t.DType() != tensor.Variant:
+			return nil, invalid("AddN needs variants, but input %d has dtype %v", i, t.DType())
+		case len(inputs) == 1:
+			return []tensor.Tensor{t}, nil
+		case t.Rank() != 0:
+			// The bracket is unclosed in TensorFlow too.
+			return nil, invalid("AddN of non-scalar Tensor with dtype=DT_VARIANT is not supported; inputs[%d has shape: %v.", i, t.Shape())
+		}
+		terms[i], _ = tensor.Item[tensor.Optional](t)
+	}
+	return scalarOutput(optional.AddN(terms...))
+}
+
+// onlyInput returns the items of a call that takes one tensor.
+func onlyInput[T tensor.Value](call spec.Call) ([]T, error) {
+	if len(call.Inputs) != 1 {
+		return nil, invalid("%s takes one input, not %d", call.Op, len(call.Inputs))
+	}
+	items, err := tensor.Items[T](call.Inputs[0])
+	if err != nil {
+		return nil, invalid("the input of %s: %w", call.Op, err)
+	}
+	return items, nil
+}
+
+func scalarOutput[T tensor.Value](item T, err error) ([]tensor.Tensor, error) {
+	return []tensor.Tensor{tensor.Scalar(item)}, err
+}
