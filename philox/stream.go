@@ -49,6 +49,10 @@ func (s *Stream) Uint64() uint64 {
 	return uint64(s.Uint32())<<32 | uint64(lower)
 }
 
+// maxRun is the most blocks that are made in one go. The runtime cannot preempt
+// assembly, so a huge Fill would otherwise hold up the garbage collector.
+const maxRun = 4096
+
 // Fill sets dst to the next len(dst) samples. It gives what as many calls of
 // [Stream.Uint32] would, several times faster, and uses AVX2 where the
 // processor has it unless the program is built with the purego tag.
@@ -59,7 +63,7 @@ func (s *Stream) Fill(dst []uint32) {
 	for len(dst) >= 4 {
 		// Stop where the counter's first word wraps, so that the inner loops
 		// need no carry.
-		blocks := min(uint64(len(dst)/4), math.MaxUint32-uint64(uint32(s.lo))+1)
+		blocks := min(uint64(len(dst)/4), maxRun, math.MaxUint32-uint64(uint32(s.lo))+1)
 		fill(dst[:4*blocks], s.counterWords(), s.keyWords())
 		dst = dst[4*blocks:]
 		s.advance(blocks)
