@@ -26,33 +26,52 @@
 #define UPPER $0xdd
 #define LOWER $0x88
 
-// ROUND is round4x32. P is in T0 and T1, and Q in T2 and T3.
-#define ROUND(c0, c1, c2, c3) \
-	VPSRLQ   $32, c0, T1;       \
-	VPSRLQ   $32, c2, T3;       \
-	VPMULUDQ MULA, c0, T0;      \
-	VPMULUDQ MULB, c2, T2;      \
-	VPMULUDQ MULA, T1, T1;      \
-	VPMULUDQ MULB, T3, T3;      \
-	VPXOR    K0, c1, c1;        \
-	VPXOR    K1, c3, c3;        \
-	VSHUFPS  UPPER, T3, T2, c0; \
-	VSHUFPS  UPPER, T1, T0, c2; \
-	VPXOR    c1, c0, c0;        \
-	VPXOR    c3, c2, c2;        \
-	VSHUFPS  LOWER, T3, T2, c1; \
-	VSHUFPS  LOWER, T1, T0, c3
+// MULTIPLY leaves the products for a and c in even, and for b and d in odd.
+#define MULTIPLY(by, words, even, odd) \
+	VPSRLQ   $32, words, odd; \
+	VPMULUDQ by, words, even; \
+	VPMULUDQ by, odd, odd
 
-// START loads the next eight counters. AX points to the counter, and R8 holds
-// its first word.
+// START takes the next eight counters, whose first words count up from R8,
+// through the first two rounds as fillPortable does.
 #define START(c0, c1, c2, c3) \
 	VMOVD        R8, X10;               \
 	VPBROADCASTD X10, c0;               \
 	VPADDD       offsets<>(SB), c0, c0; \
-	VPBROADCASTD 4(AX), c1;             \
-	VPBROADCASTD 8(AX), c2;             \
-	VPBROADCASTD 12(AX), c3;            \
-	ADDL         $8, R8
+	ADDL         $8, R8;                \
+	MULTIPLY(MULA, c0, T0, T1);         \
+	VPBROADCASTD run_firstC2(BX), K0;   \
+	VSHUFPS      UPPER, T1, T0, c2;     \
+	VPXOR        K0, c2, c2;            \
+	MULTIPLY(MULB, c2, T2, T3);         \
+	VPBROADCASTD run_secondC0(BX), K0;  \
+	VPBROADCASTD run_secondC2(BX), K1;  \
+	VSHUFPS      UPPER, T3, T2, c0;     \
+	VPXOR        K0, c0, c0;            \
+	VSHUFPS      LOWER, T3, T2, c1;     \
+	VSHUFPS      LOWER, T1, T0, c2;     \
+	VPXOR        K1, c2, c2;            \
+	VPBROADCASTD run_secondC3(BX), c3
+
+// ROUND is round4x32.
+#define ROUND(c0, c1, c2, c3) \
+	MULTIPLY(MULA, c0, T0, T1); \
+	MULTIPLY(MULB, c2, T2, T3); \
+	VPXOR   K0, c1, c1;         \
+	VPXOR   K1, c3, c3;         \
+	VSHUFPS UPPER, T3, T2, c0;  \
+	VSHUFPS UPPER, T1, T0, c2;  \
+	VPXOR   c1, c0, c0;         \
+	VPXOR   c3, c2, c2;         \
+	VSHUFPS LOWER, T3, T2, c1;  \
+	VSHUFPS LOWER, T1, T0, c3
+
+// BOTH takes both groups through round i.
+#define BOTH(i) \
+	VPBROADCASTD (run_keys+8*i)(BX), K0;   \
+	VPBROADCASTD (run_keys+8*i+4)(BX), K1; \
+	ROUND(Y0, Y1, Y2, Y3);                 \
+	ROUND(Y4, Y5, Y6, Y7)
 
 // STORE writes a group at DI and moves on. It first pairs up the words, so that
 // T0 to T3 hold the half blocks [a b], [c d], [a c] and [b d].
@@ -83,30 +102,26 @@ DATA multipliers<>+0(SB)/8, $const_mul4x32a
 DATA multipliers<>+8(SB)/8, $const_mul4x32b
 GLOBL multipliers<>(SB), RODATA|NOPTR, $16
 
-// func fillAVX2(dst []uint32, counter *[4]uint32, keys *[Rounds][2]uint32)
+// func fillAVX2(dst []uint32, first uint32, r *run)
 TEXT ·fillAVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         dst_len+8(FP), CX
-	MOVQ         counter+24(FP), AX
-	MOVQ         keys+32(FP), BX
-	MOVL         (AX), R8
+	MOVL         first+24(FP), R8
+	MOVQ         r+32(FP), BX
 	VPBROADCASTQ multipliers<>+0(SB), MULA
 	VPBROADCASTQ multipliers<>+8(SB), MULB
 
 blocks:
 	START(Y0, Y1, Y2, Y3)
 	START(Y4, Y5, Y6, Y7)
-	XORL DX, DX
-
-rounds:
-	VPBROADCASTD 0(BX)(DX*8), K0
-	VPBROADCASTD 4(BX)(DX*8), K1
-	ROUND(Y0, Y1, Y2, Y3)
-	ROUND(Y4, Y5, Y6, Y7)
-	INCL         DX
-	CMPL         DX, $const_Rounds
-	JNE          rounds
-
+	BOTH(2)
+	BOTH(3)
+	BOTH(4)
+	BOTH(5)
+	BOTH(6)
+	BOTH(7)
+	BOTH(8)
+	BOTH(9)
 	STORE(Y0, Y1, Y2, Y3)
 	STORE(Y4, Y5, Y6, Y7)
 	SUBQ $const_vectorWords, CX

@@ -4,6 +4,6 @@ package philox
 
 const hasVector = false
 
-func fill(dst []uint32, counter [4]uint32, key [2]uint32) {
-	fillPortable(dst, counter, key)
+func fill(dst []uint32, first uint32, r *run) {
+	fillPortable(dst, first, r)
 }

@@ -66,8 +66,10 @@ func TestVectorEqualsPortable(t *testing.T) {
 		counter := [4]uint32{min(random.Uint32(), math.MaxUint32-200), random.Uint32(), random.Uint32(), random.Uint32()}
 		key := [2]uint32{random.Uint32(), random.Uint32()}
 		vector, portable := make([]uint32, 4*blocks), make([]uint32, 4*blocks)
-		fill(vector, counter, key)
-		fillPortable(portable, counter, key)
+		var r run
+		r.init(counter, key)
+		fill(vector, counter[0], &r)
+		fillPortable(portable, counter[0], &r)
 		if !slices.Equal(vector, portable) {
 			t.Fatalf("counter %x, key %x:\nvector   %08x\nportable %08x", counter, key, vector, portable)
 		}
@@ -100,7 +102,9 @@ func BenchmarkFill(b *testing.B) {
 	b.Run("portable", func(b *testing.B) {
 		b.SetBytes(int64(4 * len(dst)))
 		for b.Loop() {
-			fillPortable(dst, s.counterWords(), s.keyWords())
+			var r run
+			r.init(s.counterWords(), s.keyWords())
+			fillPortable(dst, uint32(s.lo), &r)
 			s.advance(uint64(len(dst) / 4))
 		}
 	})

@@ -55,16 +55,17 @@ func Block2x32(counter [2]uint32, key uint32, rounds int) [2]uint32 {
 // rounds, or a negative number, the block is the counter.
 func Block4x32(counter [4]uint32, key [2]uint32, rounds int) [4]uint32 {
 	c0, c1, c2, c3 := counter[0], counter[1], counter[2], counter[3]
-	for i := range rounds {
-		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, key[0], key[1], uint32(i))
+	for range rounds {
+		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &key)
+		key[0] += bump32a
+		key[1] += bump32b
 	}
 	return [4]uint32{c0, c1, c2, c3}
 }
 
-// round4x32 is round i of Philox4x32, counting from 0.
-func round4x32(c0, c1, c2, c3, k0, k1, i uint32) (_, _, _, _ uint32) {
+func round4x32(c0, c1, c2, c3 uint32, key *[2]uint32) (_, _, _, _ uint32) {
 	p, q := mul4x32a*uint64(c0), mul4x32b*uint64(c2)
-	return c1 ^ (k0 + i*bump32a) ^ uint32(q>>32), uint32(q), c3 ^ (k1 + i*bump32b) ^ uint32(p>>32), uint32(p)
+	return c1 ^ key[0] ^ uint32(q>>32), uint32(q), c3 ^ key[1] ^ uint32(p>>32), uint32(p)
 }
 
 // Block2x64 returns the Philox2x64 block for a counter and a key. With no

@@ -64,7 +64,9 @@ func (s *Stream) Fill(dst []uint32) {
 		// Stop where the counter's first word wraps, so that the inner loops
 		// need no carry.
 		blocks := min(uint64(len(dst)/4), maxRun, math.MaxUint32-uint64(uint32(s.lo))+1)
-		fill(dst[:4*blocks], s.counterWords(), s.keyWords())
+		var r run
+		r.init(s.counterWords(), s.keyWords())
+		fill(dst[:4*blocks], uint32(s.lo), &r)
 		dst = dst[4*blocks:]
 		s.advance(blocks)
 	}
