@@ -23,21 +23,37 @@ func (r *run) init(counter [4]uint32, key [2]uint32) {
 	r.secondC3 = uint32(p)
 }
 
-// fillPortable sets dst, whose length is a multiple of 4, to the blocks from
+// start takes the counter whose first word is c0 through two rounds.
+func (r *run) start(c0 uint32) (_, _, _, _ uint32) {
+	p := mul4x32a * uint64(c0)
+	q := mul4x32b * uint64(uint32(p>>32)^r.firstC2)
+	return uint32(q>>32) ^ r.secondC0, uint32(q), uint32(p) ^ r.secondC2, r.secondC3
+}
+
+// fillPortable sets dst, whose length is a multiple of 8, to the blocks from
 // the one whose counter starts with first. That word must not wrap.
+//
+// It makes two blocks at a time, c and d, so that one's multiplications run
+// while the other waits for its own. The compiler does not unroll loops.
 func fillPortable(dst []uint32, first uint32, r *run) {
-	p := mul4x32a * uint64(first)
-	for i := 0; i < len(dst)-3; i, p = i+4, p+mul4x32a {
-		q := mul4x32b * uint64(uint32(p>>32)^r.firstC2)
-		c0, c1, c2, c3 := uint32(q>>32)^r.secondC0, uint32(q), uint32(p)^r.secondC2, r.secondC3
-		// The compiler does not unroll loops.
+	for i := 0; i < len(dst)-7; i, first = i+8, first+2 {
+		c0, c1, c2, c3 := r.start(first)
+		d0, d1, d2, d3 := r.start(first + 1)
 		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &r.keys[2])
+		d0, d1, d2, d3 = round4x32(d0, d1, d2, d3, &r.keys[2])
 		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &r.keys[3])
+		d0, d1, d2, d3 = round4x32(d0, d1, d2, d3, &r.keys[3])
 		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &r.keys[4])
+		d0, d1, d2, d3 = round4x32(d0, d1, d2, d3, &r.keys[4])
 		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &r.keys[5])
+		d0, d1, d2, d3 = round4x32(d0, d1, d2, d3, &r.keys[5])
 		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &r.keys[6])
+		d0, d1, d2, d3 = round4x32(d0, d1, d2, d3, &r.keys[6])
 		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &r.keys[7])
+		d0, d1, d2, d3 = round4x32(d0, d1, d2, d3, &r.keys[7])
 		c0, c1, c2, c3 = round4x32(c0, c1, c2, c3, &r.keys[8])
+		d0, d1, d2, d3 = round4x32(d0, d1, d2, d3, &r.keys[8])
 		dst[i], dst[i+1], dst[i+2], dst[i+3] = round4x32(c0, c1, c2, c3, &r.keys[9])
+		dst[i+4], dst[i+5], dst[i+6], dst[i+7] = round4x32(d0, d1, d2, d3, &r.keys[9])
 	}
 }

@@ -33,7 +33,7 @@
 	VPMULUDQ by, odd, odd
 
 // START takes the next eight counters, whose first words count up from R8,
-// through the first two rounds as fillPortable does.
+// through the first two rounds as run.start does.
 #define START(c0, c1, c2, c3) \
 	VMOVD        R8, X10;               \
 	VPBROADCASTD X10, c0;               \

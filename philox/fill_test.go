@@ -62,10 +62,10 @@ func TestVectorEqualsPortable(t *testing.T) {
 		t.Skip("this build or processor has only the portable code")
 	}
 	random := NewStream(1, 2)
-	for blocks := range 200 {
+	for pairs := range 100 {
 		counter := [4]uint32{min(random.Uint32(), math.MaxUint32-200), random.Uint32(), random.Uint32(), random.Uint32()}
 		key := [2]uint32{random.Uint32(), random.Uint32()}
-		vector, portable := make([]uint32, 4*blocks), make([]uint32, 4*blocks)
+		vector, portable := make([]uint32, 8*pairs), make([]uint32, 8*pairs)
 		var r run
 		r.init(counter, key)
 		fill(vector, counter[0], &r)

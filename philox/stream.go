@@ -57,21 +57,20 @@ const maxRun = 4096
 // [Stream.Uint32] would, several times faster, and uses AVX2 where the
 // processor has it unless the program is built with the purego tag.
 func (s *Stream) Fill(dst []uint32) {
-	for len(dst) > 0 && s.word != 0 {
-		dst[0], dst = s.Uint32(), dst[1:]
-	}
-	for len(dst) >= 4 {
-		// Stop where the counter's first word wraps, so that the inner loops
-		// need no carry.
-		blocks := min(uint64(len(dst)/4), maxRun, math.MaxUint32-uint64(uint32(s.lo))+1)
+	for len(dst) > 0 {
+		// A run is whole pairs of blocks, and stops where the counter's first
+		// word wraps so that it needs no carry. The rest goes one by one.
+		untilWrap := math.MaxUint32 - uint64(uint32(s.lo)) + 1
+		blocks := min(uint64(len(dst)/4), untilWrap, maxRun) &^ 1
+		if blocks == 0 || s.word != 0 {
+			dst[0], dst = s.Uint32(), dst[1:]
+			continue
+		}
 		var r run
 		r.init(s.counterWords(), s.keyWords())
 		fill(dst[:4*blocks], uint32(s.lo), &r)
 		dst = dst[4*blocks:]
 		s.advance(blocks)
-	}
-	for i := range dst {
-		dst[i] = s.Uint32()
 	}
 }
 
