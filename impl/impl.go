@@ -37,6 +37,7 @@ type Resources struct {
 	containers map[string]map[string]sharedQueue
 
 	queues sync.Map // from the spec.ID of a constructor to its *tensorqueue.Queue
+	data   dataSeam
 }
 
 // A sharedQueue is a named queue, with the config that first made it.

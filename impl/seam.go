@@ -28,8 +28,10 @@ func (r *Resources) Do(ctx context.Context, call spec.Call) spec.Result {
 		return spec.ResultOf(r.useQueue(ctx, call))
 	case call.Op.On() != "" && r.queue(call.On) != nil:
 		return spec.ResultOf(nil, invalid("%s needs a %s, but call %d made a queue", call.Op, call.Op.On(), call.On))
+	case call.Op == spec.DeserializeIterator && r.data.has(call.On) && r.queue(call.Attrs.Checkpoint) != nil:
+		return spec.ResultOf(nil, invalid("%s needs a checkpoint, but call %d made a queue", call.Op, call.Attrs.Checkpoint))
 	}
-	return spec.ResultOf(nil, status.Errorf(status.Unimplemented, "unknown op %s", call.Op))
+	return r.data.do(ctx, call)
 }
 
 // queue returns the queue that the given call made, or nil.
@@ -80,6 +82,8 @@ func (r *Resources) makeQueue(call spec.Call) error {
 func (r *Resources) useQueue(ctx context.Context, call spec.Call) ([]tensor.Tensor, error) {
 	q := r.queue(call.On)
 	switch {
+	case q == nil && r.data.has(call.On):
+		return nil, invalid("%s needs a queue, but call %d made something else", call.Op, call.On)
 	case q == nil:
 		return nil, status.Errorf(status.NotFound, "%s needs a queue, but call %d made nothing", call.Op, call.On)
 	case call.Op == spec.QueueDequeueUpTo && r.dialect == spec.TF0:
