@@ -80,8 +80,8 @@ func (d *Dataset) structure() string {
 		case s.isShuffle():
 			details = append(details, fmt.Sprint(s.length))
 		case s.kind == kindSlices:
-			for i, dtype := range s.types {
-				details = append(details, fmt.Sprintf("%v%v", dtype, s.shapes[i]))
+			for _, t := range s.rows.tensors {
+				details = append(details, fmt.Sprintf("%v%v", t.DType(), t.Shape()[1:]))
 			}
 		}
 		parts = append(parts, fmt.Sprintf("%s(%s)", s.kind, strings.Join(details, ",")))

@@ -165,14 +165,14 @@ func (r *decoder) tensor() tensor.Tensor {
 // element reads an element of d. Its sizes may differ from those of d, since a
 // checkpoint may come from a pipeline with another batch size.
 func (r *decoder) element(d *Dataset) Element {
-	if d.plain {
+	if d.source.kind != kindSlices && d.batches == 0 {
 		return Element{n: r.int()}
 	}
-	components := make([]tensor.Tensor, len(d.types))
-	for i := range components {
+	components := make([]tensor.Tensor, len(d.columns()))
+	for i, column := range d.columns() {
 		t := r.tensor()
-		if t.DType() != d.types[i] || t.Rank() != d.shapes[i].Rank() {
-			r.fail("an element holds %v%v in place of %v%v", t.DType(), t.Shape(), d.types[i], d.shapes[i])
+		if rank := column.Rank() - 1 + d.batches; t.DType() != column.DType() || t.Rank() != rank {
+			r.fail("an element holds %v%v in place of %v of rank %d", t.DType(), t.Shape(), column.DType(), rank)
 			break
 		}
 		components[i] = t

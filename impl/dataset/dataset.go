@@ -20,11 +20,10 @@ type Dataset struct {
 	seeds     *generator  // of this stage, if it has one
 	seedsLock *sync.Mutex // guards every generator downstream of one source
 
-	depth  int // the number of stages
-	types  []tensor.DType
-	shapes []tensor.PartialShape
-	plain  bool // elements are bare int64 values, with no tensors behind them
-	size   size
+	source  *Dataset
+	depth   int // the number of stages
+	batches int // how many of them are Batch
+	size    size
 }
 
 // A stage is what a dataset's constructor was given.
@@ -143,12 +142,13 @@ func (d *Dataset) Batch(c BatchConfig) *Dataset {
 func build(input *Dataset, s stage) *Dataset {
 	d := &Dataset{stage: s, input: input, depth: 1}
 	if s.isSource() {
-		d.seedsLock = new(sync.Mutex)
+		d.source, d.seedsLock = d, new(sync.Mutex)
 	} else {
 		if err := input.Err(); err != nil {
 			return &Dataset{err: err}
 		}
-		d.seedsLock, d.depth = input.seedsLock, input.depth+1
+		d.source, d.seedsLock = input.source, input.seedsLock
+		d.depth, d.batches = input.depth+1, input.batches
 	}
 	if d.depth > MaxStages {
 		return &Dataset{err: invalid("the pipeline has more than the limit of %d stages", MaxStages)}
@@ -160,7 +160,9 @@ func build(input *Dataset, s stage) *Dataset {
 		d.seed, d.seed2 = resolveSeeds(s.seed, s.seed2)
 		d.seeds = &generator{seed: uint64(d.seed), seed2: uint64(d.seed2), fresh: s.flag}
 	}
-	d.inferOutputs()
+	if s.kind == kindBatch {
+		d.batches++
+	}
 	d.size = d.measure()
 	return d
 }
@@ -207,29 +209,6 @@ func checkRows(components []tensor.Tensor) error {
 	return nil
 }
 
-func (d *Dataset) inferOutputs() {
-	switch d.kind {
-	case kindRange, kindRandom:
-		d.types, d.shapes, d.plain = []tensor.DType{tensor.Int64}, []tensor.PartialShape{tensor.Partial()}, true
-	case kindSlices:
-		for _, t := range d.rows.tensors {
-			d.types = append(d.types, t.DType())
-			d.shapes = append(d.shapes, tensor.Partial(t.Shape()[1:]...))
-		}
-	case kindBatch:
-		rows := -1
-		if d.flag && d.length <= math.MaxInt {
-			rows = int(d.length)
-		}
-		d.types = d.input.types
-		for _, shape := range d.input.shapes {
-			d.shapes = append(d.shapes, tensor.Partial(append([]int{rows}, shape.Dims()...)...))
-		}
-	default:
-		d.types, d.shapes, d.plain = d.input.types, d.input.shapes, d.input.plain
-	}
-}
-
 // Err returns the first mistake that was made in building d, if any.
 func (d *Dataset) Err() error {
 	if d == nil || d.kind == "" && d.err == nil {
@@ -239,11 +218,48 @@ func (d *Dataset) Err() error {
 }
 
 // Types returns the dtype of each component of an element.
-func (d *Dataset) Types() []tensor.DType { return slices.Clone(d.types) }
+func (d *Dataset) Types() []tensor.DType {
+	if d.Err() != nil {
+		return nil
+	}
+	var types []tensor.DType
+	for _, t := range d.columns() {
+		types = append(types, t.DType())
+	}
+	return types
+}
 
 // Shapes returns the shape of each component of an element. The size of a
 // batch is known only if the remainder is dropped.
-func (d *Dataset) Shapes() []tensor.PartialShape { return slices.Clone(d.shapes) }
+func (d *Dataset) Shapes() []tensor.PartialShape {
+	if d.Err() != nil {
+		return nil
+	}
+	var outer []int
+	for s := d; s != nil; s = s.input {
+		if s.kind == kindBatch && s.flag && s.length <= math.MaxInt {
+			outer = append(outer, int(s.length))
+		} else if s.kind == kindBatch {
+			outer = append(outer, -1)
+		}
+	}
+	var shapes []tensor.PartialShape
+	for _, t := range d.columns() {
+		shapes = append(shapes, tensor.Partial(slices.Concat(outer, t.Shape()[1:])...))
+	}
+	return shapes
+}
+
+var int64Column = []tensor.Tensor{tensor.Vector[int64]()}
+
+// columns returns tensors whose rows have the types and shapes of the
+// components that the source of d gives.
+func (d *Dataset) columns() []tensor.Tensor {
+	if d.source.kind == kindSlices {
+		return d.source.rows.tensors
+	}
+	return int64Column
+}
 
 // String describes d for people, source first, in the manner of TensorFlow's
 // debug strings: RandomDatasetOp(1, 2)::Dataset | TakeDatasetOp(3)::Dataset.

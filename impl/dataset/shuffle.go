@@ -19,6 +19,7 @@ type shuffler struct {
 	input   input
 	opened  int64 // how often the input has been opened
 	fed     bool  // the input has given an element
+	whole   int64 // elements held when the input first ended, and at least 1 from then on
 	list    ring
 	epochs  []int // how many elements of the list belong to each epoch, oldest first
 }
@@ -67,6 +68,8 @@ func (s *shuffler) fill(c *call) error {
 			return err
 		case !s.fed && s.dataset.count < 0:
 			return nil // endless epochs of nothing
+		case s.whole == 0:
+			s.whole = int64(max(s.list.len, 1))
 		}
 	}
 	return nil
@@ -79,8 +82,11 @@ func (s *shuffler) wantsMore() bool {
 		return false
 	case len(s.epochs) >= maxEpochsHeld && s.list.len > 0:
 		return false
+	case d.length == WholeInput:
+		// TensorFlow reads the next epoch whole as soon as it holds less than one.
+		return s.input.isOpen() || s.whole == 0 || int64(s.list.len) < s.whole
 	}
-	return d.length == WholeInput || int64(s.list.len) < d.length
+	return int64(s.list.len) < d.length
 }
 
 func (s *shuffler) openEpoch(c *call) {
@@ -100,6 +106,7 @@ func (s *shuffler) save(c *call, w *encoder) {
 	w.stream(s.samples)
 	w.int(s.opened)
 	w.bool(s.fed)
+	w.int(s.whole)
 	w.int(int64(len(s.epochs)))
 	first := 0
 	for _, n := range s.epochs {
@@ -116,13 +123,14 @@ func (s *shuffler) restore(c *call, r *decoder) {
 	d := s.dataset
 	d.seeds.restore(c, r)
 	s.samples, s.opened, s.fed = r.stream(), r.count(math.MaxInt64), r.bool()
-	room := int64(MaxHeld)
+	s.whole = r.count(MaxHeld)
+	limit := int64(MaxHeld)
 	if d.length != WholeInput {
-		room = min(room, d.length)
+		limit = min(limit, d.length)
 	}
 	s.epochs = make([]int, r.count(maxEpochsHeld))
 	for i := range s.epochs {
-		s.epochs[i] = int(r.count(room - int64(s.list.len)))
+		s.epochs[i] = int(r.count(limit - int64(s.list.len)))
 		for n := s.epochs[i]; n > 0 && r.err == nil; n-- {
 			s.list.push(r.element(d.input))
 		}

@@ -29,13 +29,12 @@ func (d *Dataset) measure() size {
 	if s.elements == 0 {
 		return s
 	}
-	// Where a count or length is negative and valid, it means no limit.
 	count, length := float64(d.count), float64(d.length)
 	if count < 0 {
 		count = endless
 	}
-	if length < 0 {
-		length = endless
+	if d.length == WholeInput {
+		length = 2 * s.elements // the epoch being given, and the next
 	}
 	switch d.kind {
 	case kindRepeat:
