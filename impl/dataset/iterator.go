@@ -41,7 +41,7 @@ type call struct {
 	seedsLock *sync.Mutex
 	hasSeeds  bool
 	ctx       context.Context // of a read
-	steps     uint32
+	work      int64           // stages opened or read, and rows stacked, since ctx was checked
 }
 
 func (c *call) lockSeeds() {
@@ -51,16 +51,17 @@ func (c *call) lockSeeds() {
 	}
 }
 
-// stepsPerCheck is some milliseconds of work. A shorter read, once begun, is
-// never interrupted, and so is all or nothing.
-const stepsPerCheck = 1 << 20
+// workPerCheck takes some milliseconds. A shorter read, once begun, is never
+// interrupted, and so is all or nothing.
+const workPerCheck = 1 << 21
 
-// step is called on each turn of every loop that an input can keep going.
+// poll is called on each turn of every loop that an input can keep going.
 // If it fails, the loop must keep its progress for the next read.
-func (c *call) step() error {
-	if c.steps++; c.steps%stepsPerCheck != 0 {
+func (c *call) poll() error {
+	if c.work < workPerCheck {
 		return nil
 	}
+	c.work = 0
 	return cancellation(c.ctx)
 }
 
@@ -103,6 +104,7 @@ func (d *Dataset) Iterator() (*Iterator, error) {
 // open returns a cursor at the start of d. When each stage opens its input
 // shows in the seeds that are drawn, and so is exactly as in TensorFlow.
 func (d *Dataset) open(c *call) cursor {
+	c.work++
 	if d.isEmpty() {
 		return empty{}
 	}

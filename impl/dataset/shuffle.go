@@ -53,7 +53,7 @@ func (s *shuffler) fill(c *call) error {
 		if s.list.len == MaxHeld {
 			return errHeld
 		}
-		if err := c.step(); err != nil {
+		if err := c.poll(); err != nil {
 			return err
 		}
 		if !s.input.isOpen() {
@@ -83,8 +83,10 @@ func (s *shuffler) wantsMore() bool {
 	case len(s.epochs) >= maxEpochsHeld && s.list.len > 0:
 		return false
 	case d.length == WholeInput:
-		// TensorFlow reads the next epoch whole as soon as it holds less than one.
-		return s.input.isOpen() || s.whole == 0 || int64(s.list.len) < s.whole
+		// TensorFlow reads to the end of the epoch that it is about to give
+		// from, and otherwise acts as if the buffer size were one epoch.
+		unfinished := s.input.isOpen() && s.epochs[len(s.epochs)-1] == s.list.len
+		return unfinished || s.whole == 0 || int64(s.list.len) < s.whole
 	}
 	return int64(s.list.len) < d.length
 }

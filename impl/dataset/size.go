@@ -34,7 +34,7 @@ func (d *Dataset) measure() size {
 		count = endless
 	}
 	if d.length == WholeInput {
-		length = 2 * s.elements // the epoch being given, and the next
+		length = s.elements
 	}
 	switch d.kind {
 	case kindRepeat:

@@ -14,6 +14,7 @@ func (in *input) read(c *call) (Element, error) {
 	if !in.isOpen() {
 		return Element{}, errEnd
 	}
+	c.work++
 	e, err := in.cursor.next(c)
 	if err == errEnd {
 		in.drop()
@@ -97,7 +98,7 @@ func (s *skipper) pass(c *call, n int64) error {
 		return nil
 	}
 	for ; s.passed < n; s.passed++ {
-		if err := c.step(); err != nil {
+		if err := c.poll(); err != nil {
 			return err
 		}
 		if _, err := s.input.read(c); err != nil {
@@ -127,7 +128,7 @@ type repeater struct {
 
 func (s *repeater) next(c *call) (Element, error) {
 	for s.input.isOpen() && s.epoch < s.dataset.count {
-		if err := c.step(); err != nil {
+		if err := c.poll(); err != nil {
 			return Element{}, err
 		}
 		if e, err := s.input.read(c); err != errEnd {
@@ -197,6 +198,7 @@ func (s *batcher) next(c *call) (Element, error) {
 	s.pending = s.pending[:0]
 	defer clear(elements)
 	if err == nil || err == errEnd && len(elements) > 0 && !s.dataset.flag {
+		c.work += int64(len(elements)) * int64(elements[0].width())
 		return stack(elements)
 	}
 	return Element{}, err
@@ -208,7 +210,7 @@ func (s *batcher) gather(c *call) error {
 		if len(s.pending) == MaxHeld {
 			return errHeld
 		}
-		if err := c.step(); err != nil {
+		if err := c.poll(); err != nil {
 			return err
 		}
 		e, err := s.input.read(c)

@@ -8,7 +8,7 @@ that of the kernels alone. A Python loop or a reduce costs several times more.
 
 import time
 
-import tensorflow as tf  # type: ignore[import-untyped,import-not-found,unused-ignore]
+import tensorflow as tf
 
 ELEMENTS = 1_000_000
 RUNS = 5

@@ -12,14 +12,16 @@ import random
 import subprocess
 import sys
 
-import tensorflow as tf  # type: ignore[import-untyped,import-not-found,unused-ignore]
+import tensorflow as tf
 
 LOOPS = 3
 
 
 def draw_seed(rng: random.Random, may_be_none: bool) -> int | None:
     seeds: list[int | None] = [0, 1, 42, -5, 2**31 - 1, 2**70, rng.getrandbits(40)]
-    return rng.choice(seeds + [None] * 3 * may_be_none)
+    if may_be_none:
+        seeds += [None] * 3
+    return rng.choice(seeds)
 
 
 def draw_pipeline(rng: random.Random, has_global_seed: bool) -> str:
@@ -41,10 +43,13 @@ def draw_pipeline(rng: random.Random, has_global_seed: bool) -> str:
         ]
     )
     endless = text.startswith("random")
+    if endless and rng.random() < 0.5:
+        # Each element now costs a pair of seeds, so any read-ahead shows in later loops.
+        text, endless = text + f".take(1).repeat({rng.randint(2, 4)})", False
     for _ in range(rng.randint(1, 7)):
         method = rng.choice(["shuffle", "repeat"] * 3 + ["take", "skip", "batch"])
         if method == "shuffle":
-            size = rng.choice([1, 2, 3, 5, 8, 50] + [-2] * (not endless))
+            size = rng.choice([1, 2, 3, 5, 8, 50] + [-2, -2] * (not endless))
             text += f".shuffle({size}, seed={seed()}, reshuffle_each_iteration={flag()})"
         elif method == "repeat":
             count = rng.choice([1, 2, 3, 6, None, -1] * 4 + [0, -3])
@@ -78,9 +83,18 @@ def ask_tensorflow(text: str, global_seed: int | None, rewrites: bool) -> list[s
     return [json.dumps(loop, separators=(",", ":")) for loop in loops]
 
 
-def ask_sluice(program: str, text: str, global_seed: int | None, rewrites: bool) -> list[str] | None:
-    flags = ["--json", f"--loops={LOOPS}", f"--global-seed={global_seed}", f"--no-rewrites={not rewrites}"]
-    done = subprocess.run([program, "order", text, *flags], capture_output=True, text=True, check=False)
+def ask_sluice(
+    program: str, text: str, global_seed: int | None, rewrites: bool
+) -> list[str] | None:
+    flags = [
+        "--json",
+        f"--loops={LOOPS}",
+        f"--global-seed={global_seed}",
+        f"--no-rewrites={not rewrites}",
+    ]
+    done = subprocess.run(
+        [program, "order", text, *flags], capture_output=True, text=True, check=False
+    )
     return done.stdout.splitlines() if done.returncode == 0 else None
 
 
