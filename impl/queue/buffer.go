@@ -94,45 +94,56 @@ func (b *bag[T]) putBack(items []T) {
 	slices.Reverse(b.items[len(b.items)-len(items):])
 }
 
-// take uses one sample even when there is no choice, and a remainder though it
-// is slightly biased, because TensorFlow's order depends on both.
 func (b *bag[T]) take() T {
-	if b.unused == 0 {
-		b.stream.Fill(b.samples[:])
-		b.unused = len(b.samples)
-	}
-	i, last := b.samples[len(b.samples)-b.unused]%uint32(len(b.items)), len(b.items)-1
-	b.unused--
-
-	var zero T
-	item := b.items[i]
-	b.items[i] = b.items[last]
-	b.items[last] = zero
-	b.items = b.items[:last]
-	return item
+	var item [1]T
+	b.takeMany(item[:])
+	return item[0]
 }
 
+// takeMany uses one sample even when there is no choice, and a remainder though
+// that is slightly biased, because TensorFlow's order depends on both.
 func (b *bag[T]) takeMany(dst []T) {
+	items := b.items
 	for i := range dst {
-		dst[i] = b.take()
+		if b.unused == 0 {
+			b.stream.Fill(b.samples[:])
+			b.unused = len(b.samples)
+		}
+		chosen, last := b.samples[len(b.samples)-b.unused]%uint32(len(items)), len(items)-1
+		b.unused--
+		dst[i], items[chosen] = items[chosen], items[last]
+		items = items[:last]
 	}
+	clear(b.items[len(items):])
+	b.items = b.items[:len(items)]
 }
 
 // A heap is the buffer of a priority queue. It moves its entries exactly as the
 // binary heap of GNU's C++ library does, which container/heap does not, because
 // that decides the order of equal priorities.
+//
+// The items themselves stay put, so that sifting moves neither large values nor
+// pointers, which the garbage collector would have to watch.
 type heap[T any] struct {
-	entries []entry[T]
+	items   []T
+	entries []entry // the first n are the heap; the rest list the free slots
+	n       int
 }
 
-type entry[T any] struct {
+type entry struct {
 	priority int64
-	item     T
+	slot     int // in items
 }
 
 func (h *heap[T]) put(item T, priority int64) {
-	h.entries = append(h.entries, entry[T]{})
-	h.rise(len(h.entries)-1, entry[T]{priority, item})
+	if h.n == len(h.entries) {
+		h.entries = append(h.entries, entry{slot: h.n})
+		h.items = append(h.items, item)
+	}
+	slot := h.entries[h.n].slot
+	h.items[slot] = item
+	rise(h.entries, h.n, entry{priority, slot})
+	h.n++
 }
 
 func (h *heap[T]) putMany(items []T, priorities []int64) {
@@ -141,41 +152,17 @@ func (h *heap[T]) putMany(items []T, priorities []int64) {
 	}
 }
 
-// putBack has nothing to do: a dequeue never holds a priority queue's elements.
+// putBack has nothing to do: a parked dequeue holds none of a heap's elements.
 func (h *heap[T]) putBack([]T) {}
 
-// rise moves a hole up past greater priorities, and fills it with e.
-func (h *heap[T]) rise(hole int, e entry[T]) {
-	entries := h.entries
-	for hole > 0 {
-		parent := (hole - 1) / 2
-		if entries[parent].priority <= e.priority {
-			break
-		}
-		entries[hole], hole = entries[parent], parent
-	}
-	entries[hole] = e
-}
-
 func (h *heap[T]) take() T {
-	n := len(h.entries) - 1
-	item, last := h.entries[0].item, h.entries[n]
-	h.entries[n] = entry[T]{}
-	h.entries = h.entries[:n]
-	if n == 0 {
-		return item
-	}
+	h.n--
+	root, last := h.entries[0], h.entries[h.n]
+	rise(h.entries, sink(h.entries[:h.n]), last)
+	h.entries[h.n] = root
 
-	// The hole at the root sinks to a leaf, to the right on a tie.
-	entries, hole := h.entries, 0
-	for left := 1; left < n; left = 2*hole + 1 {
-		child := left
-		if left+1 < n {
-			child += oneIf(entries[left+1].priority <= entries[left].priority)
-		}
-		entries[hole], hole = entries[child], child
-	}
-	h.rise(hole, last)
+	var item T
+	item, h.items[root.slot] = h.items[root.slot], item
 	return item
 }
 
@@ -183,6 +170,31 @@ func (h *heap[T]) takeMany(dst []T) {
 	for i := range dst {
 		dst[i] = h.take()
 	}
+}
+
+// sink moves a hole from the root down to a leaf, always to the child with the
+// smaller priority and to the right on a tie, and returns where it ends.
+func sink(entries []entry) (hole int) {
+	for left := 1; left < len(entries); left = 2*hole + 1 {
+		child := left
+		if left+1 < len(entries) {
+			child += oneIf(entries[left+1].priority <= entries[left].priority)
+		}
+		entries[hole], hole = entries[child], child
+	}
+	return hole
+}
+
+// rise moves a hole up past greater priorities, and fills it with e.
+func rise(entries []entry, hole int, e entry) {
+	for hole > 0 {
+		parent := (hole - 1) >> 1
+		if entries[parent].priority <= e.priority {
+			break
+		}
+		entries[hole], hole = entries[parent], parent
+	}
+	entries[hole] = e
 }
 
 // oneIf compiles to code without a branch, for a condition that the processor

@@ -34,8 +34,8 @@
 //
 // A queue's memory follows the most elements that it has held, not its
 // capacity, and it keeps no element alive once that has left. Apart from that
-// growth and the slice that a batch dequeue returns, a call that does not park
-// does not allocate.
+// growth, a call that succeeds without parking does not allocate, except for the
+// slice that a batch dequeue returns; [Queue.AppendMany] avoids that too.
 //
 // The exact rules are in docs/queues.md.
 package queue

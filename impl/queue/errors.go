@@ -62,7 +62,7 @@ func (q *Queue[T]) shortage(c *call[T]) error {
 		Code: status.OutOfRange,
 		Message: fmt.Sprintf("%s '%s' is closed and has insufficient elements (requested %d, current size %d)",
 			q.kind, q.name, c.left(), q.size),
-		Cause: &ShortError{Requested: c.want, Available: len(c.items) + q.size},
+		Cause: &ShortError{Requested: c.want, Available: c.moved + q.size},
 	}
 }
 

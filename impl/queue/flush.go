@@ -170,15 +170,18 @@ func (q *Queue[T]) endShort(c *call[T]) {
 // take moves n elements from the buffer to c. The room for them grows with what
 // c really holds, never with what it has asked for.
 func (q *Queue[T]) take(c *call[T], n int) {
-	c.items = slices.Grow(c.items, n)[:c.moved+n]
-	q.buffer.takeMany(c.items[c.moved:])
+	end := len(c.items)
+	c.items = slices.Grow(c.items, n)[:end+n]
+	q.buffer.takeMany(c.items[end:])
 	q.size -= n
 	c.moved += n
 }
 
 // putBack returns what c holds to the buffer, whatever the capacity.
 func (q *Queue[T]) putBack(c *call[T]) {
-	q.buffer.putBack(c.items)
+	start := len(c.items) - c.moved
+	q.buffer.putBack(c.items[start:])
+	clear(c.items[start:])
 	q.size += c.moved
-	c.items, c.moved = nil, 0
+	c.items, c.moved = c.items[:start], 0
 }

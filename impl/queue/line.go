@@ -18,7 +18,7 @@ type call[T any] struct {
 	moved    int // and how many it has moved
 	err      error
 
-	items      []T     // all that an enqueue offers, or what a dequeue holds
+	items      []T     // all that an enqueue offers; a dequeue appends what it holds
 	priorities []int64 // those of an enqueue's items, for a priority queue
 
 	// Room for the slices above, so that a call for one element needs no more.

@@ -16,7 +16,6 @@ type Queue[T any] struct {
 	dialect  spec.Dialect
 	capacity int
 	priority func(T) int64 // nil unless this is a priority queue
-	scratch  sync.Pool     // of *[]int64, for the priorities of a batch
 
 	// mu guards the rest, and every call that is in a line. Whenever it is
 	// free, no call in either line can move.
@@ -68,26 +67,22 @@ func (q *Queue[T]) EnqueueMany(ctx context.Context, items []T) (n int, err error
 	}
 	c := call[T]{op: opEnqueue, want: len(items), items: items}
 	if q.priority != nil {
-		priorities := q.prioritiesOf(items)
-		defer q.scratch.Put(priorities)
-		c.priorities = *priorities
+		room := scratch.Get().(*[]int64)
+		defer scratch.Put(room)
+		if len(*room) < len(items) {
+			*room = make([]int64, len(items))
+		}
+		c.priorities = *room
+		for i, item := range items {
+			c.priorities[i] = q.priority(item)
+		}
 	}
 	q.run(ctx, &c)
 	return c.moved, c.err
 }
 
-func (q *Queue[T]) prioritiesOf(items []T) *[]int64 {
-	reused, ok := q.scratch.Get().(*[]int64)
-	if !ok {
-		reused = new([]int64)
-	}
-	priorities := (*reused)[:0]
-	for _, item := range items {
-		priorities = append(priorities, q.priority(item))
-	}
-	*reused = priorities
-	return reused
-}
+// scratch holds slices for the priorities of a batch.
+var scratch = sync.Pool{New: func() any { return new([]int64) }}
 
 // Dequeue removes and returns one element, and parks until there is one to
 // take. Once the queue is closed and empty, it fails with [status.OutOfRange].
@@ -119,7 +114,7 @@ func (q *Queue[T]) Dequeue(ctx context.Context) (T, error) {
 // the dialect is [spec.TF0], nothing goes back: it returns what it holds along
 // with the error, where TensorFlow drops those elements.
 func (q *Queue[T]) DequeueMany(ctx context.Context, n int) ([]T, error) {
-	return q.dequeueBatch(ctx, opDequeue, n)
+	return q.AppendMany(ctx, nil, n)
 }
 
 // DequeueUpTo is like [Queue.DequeueMany], but once the queue is closed it
@@ -131,23 +126,35 @@ func (q *Queue[T]) DequeueMany(ctx context.Context, n int) ([]T, error) {
 // PriorityQueue/dequeue-up-to-after-close). In the dialect [spec.TF0],
 // DequeueUpTo fails with [status.Unimplemented].
 func (q *Queue[T]) DequeueUpTo(ctx context.Context, n int) ([]T, error) {
-	return q.dequeueBatch(ctx, opDequeueUpTo, n)
+	return q.AppendUpTo(ctx, nil, n)
 }
 
-func (q *Queue[T]) dequeueBatch(ctx context.Context, op op, n int) ([]T, error) {
+// AppendMany is [Queue.DequeueMany], but appends the elements to dst, so that a
+// consumer can reuse one slice. Other goroutines write to dst's spare capacity
+// until the call returns; the queue does not keep it afterwards.
+func (q *Queue[T]) AppendMany(ctx context.Context, dst []T, n int) ([]T, error) {
+	return q.dequeueBatch(ctx, opDequeue, dst, n)
+}
+
+// AppendUpTo is [Queue.DequeueUpTo], but appends as [Queue.AppendMany] does.
+func (q *Queue[T]) AppendUpTo(ctx context.Context, dst []T, n int) ([]T, error) {
+	return q.dequeueBatch(ctx, opDequeueUpTo, dst, n)
+}
+
+func (q *Queue[T]) dequeueBatch(ctx context.Context, op op, dst []T, n int) ([]T, error) {
 	switch err := ctx.Err(); {
 	case err != nil:
-		return nil, dequeueCancelled(err)
+		return dst, dequeueCancelled(err)
 	case op == opDequeueUpTo && q.dialect == spec.TF0:
-		return nil, status.Errorf(status.Unimplemented, "dialect tf0 has no DequeueUpTo")
+		return dst, status.Errorf(status.Unimplemented, "dialect tf0 has no DequeueUpTo")
 	case n < 0:
-		return nil, invalid("cannot dequeue a negative number of elements, %d", n)
+		return dst, invalid("cannot dequeue a negative number of elements, %d", n)
 	case n > MaxCapacity:
-		return nil, invalid("cannot dequeue %d elements: the limit is %d", n, MaxCapacity)
+		return dst, invalid("cannot dequeue %d elements: the limit is %d", n, MaxCapacity)
 	case n == 0:
-		return nil, nil
+		return dst, nil
 	}
-	c := call[T]{op: op, want: n}
+	c := call[T]{op: op, want: n, items: dst}
 	q.run(ctx, &c)
 	return c.items, c.err
 }

@@ -3,6 +3,7 @@ package tensorqueue
 import (
 	"encoding/binary"
 	"slices"
+	"sync"
 
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -24,9 +25,10 @@ type source struct {
 }
 
 // A column has what it takes to read a batch's rows without making a tensor of
-// each. Its slices are the items of a String or a Variant tensor.
+// each. The items are in one of the last three fields, as the dtype dictates.
 type column struct {
 	rowLen    int
+	bytes     string
 	strings   []string
 	optionals []tensor.Optional
 }
@@ -47,6 +49,8 @@ func newBatchSource(batch []tensor.Tensor) *source {
 			s.columns[c].strings = must(tensor.Items[string](t))
 		case tensor.Variant:
 			s.columns[c].optionals = must(tensor.Items[tensor.Optional](t))
+		default:
+			s.columns[c].bytes = t.Bytes()
 		}
 	}
 	return s
@@ -82,12 +86,12 @@ func (e element) len(c int) int {
 
 // bytes returns the items of component c, each of which has the given size.
 func (e element) bytes(c, size int) string {
-	data := e.source.tensors[c].Bytes()
 	if e.source.first == 0 {
-		return data
+		return e.source.tensors[c].Bytes()
 	}
-	n := e.source.columns[c].rowLen * size
-	return data[e.row*n:][:n]
+	col := &e.source.columns[c]
+	n := col.rowLen * size
+	return col.bytes[e.row*n:][:n]
 }
 
 // strings returns the items of a String component.
@@ -106,6 +110,22 @@ func (e element) optionals(c int) []tensor.Optional {
 	}
 	col := &e.source.columns[c]
 	return col.optionals[e.row*col.rowLen:][:col.rowLen]
+}
+
+// A list carries a batch's elements to or from the engine. Lists are reused,
+// because one is often larger than the batch itself.
+type list struct {
+	elements []element
+}
+
+var lists = sync.Pool{New: func() any { return new(list) }}
+
+func borrowList() *list { return lists.Get().(*list) }
+
+func (l *list) release() {
+	clear(l.elements)
+	l.elements = l.elements[:0]
+	lists.Put(l)
 }
 
 // must is for calls into package tensor whose dtypes and shapes the queue has

@@ -27,7 +27,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/sluice/sluice/impl/queue"
 	"github.com/sluice/sluice/spec"
@@ -59,9 +58,6 @@ func (q *Queue) Enqueue(ctx context.Context, tuple ...tensor.Tensor) error {
 // maxEmptyRows is the most rows in a batch that holds no items.
 const maxEmptyRows = 1 << 16
 
-// scratch holds slices for EnqueueMany to list its elements in.
-var scratch = sync.Pool{New: func() any { return new([]element) }}
-
 // EnqueueMany adds the rows of a batch and returns how many went in, as
 // [queue.Queue.EnqueueMany] does.
 //
@@ -80,17 +76,13 @@ func (q *Queue) EnqueueMany(ctx context.Context, batch ...tensor.Tensor) (n int,
 		return 0, status.Errorf(status.ResourceExhausted, "a batch of %d empty rows is above the limit of %d", rows, maxEmptyRows)
 	}
 
-	source := newBatchSource(batch)
-	reused := scratch.Get().(*[]element)
-	elements := slices.Grow((*reused)[:0], rows)[:rows]
-	for row := range elements {
-		elements[row] = element{source, row}
+	source, l := newBatchSource(batch), borrowList()
+	defer l.release()
+	l.elements = slices.Grow(l.elements, rows)[:rows]
+	for row := range l.elements {
+		l.elements[row] = element{source, row}
 	}
-	n, err = q.engine.EnqueueMany(ctx, elements)
-	clear(elements)
-	*reused = elements
-	scratch.Put(reused)
-	return n, err
+	return q.engine.EnqueueMany(ctx, l.elements)
 }
 
 // check reports whether tuple fits the queue. The elements' own dimensions
@@ -142,21 +134,27 @@ func (q *Queue) Dequeue(ctx context.Context) ([]tensor.Tensor, error) {
 //
 // A batch that needs more than [spec.MaxPadding] items of padding is not built.
 // Its elements come back in a [PaddingError].
-func (q *Queue) DequeueMany(ctx context.Context, n int) ([]tensor.Tensor, error) {
+func (q *Queue) DequeueMany(ctx context.Context, n int) (batch []tensor.Tensor, err error) {
 	if err := q.checkBatchable(); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	return q.deliver(q.engine.DequeueMany(ctx, n))
+	l := borrowList()
+	defer l.release()
+	l.elements, err = q.engine.AppendMany(ctx, l.elements, n)
+	return q.deliver(l.elements, err)
 }
 
 // DequeueUpTo is like [Queue.DequeueMany], but settles for fewer than n elements
 // once the queue is closed, as [queue.Queue.DequeueUpTo] does.
-func (q *Queue) DequeueUpTo(ctx context.Context, n int) ([]tensor.Tensor, error) {
+func (q *Queue) DequeueUpTo(ctx context.Context, n int) (batch []tensor.Tensor, err error) {
 	// In tf0 the engine refuses the call, and that too comes before any check.
 	if err := q.checkBatchable(); err != nil && ctx.Err() == nil && q.dialect != spec.TF0 {
 		return nil, err
 	}
-	return q.deliver(q.engine.DequeueUpTo(ctx, n))
+	l := borrowList()
+	defer l.release()
+	l.elements, err = q.engine.AppendUpTo(ctx, l.elements, n)
+	return q.deliver(l.elements, err)
 }
 
 func (q *Queue) checkBatchable() error {
