@@ -12,6 +12,11 @@ import (
 // shuffle buffers and the state of its seed generators. It changes nothing. The
 // bytes are versioned, and can be restored any number of times, in any process.
 //
+// As in TensorFlow, it holds nothing that lies behind a stage whose input has
+// ended. If a seed generator lies there and a repeat follows, the epochs after
+// the stored one are not the same after a restore. A shuffle directly followed
+// by its repeat is safe.
+//
 // It fails only if a buffered element nests optionals too deeply to be written.
 func (it *Iterator) Save() ([]byte, error) {
 	w := newEncoder("checkpoint")

@@ -43,3 +43,33 @@ func (g *generator) restore(c *call, r *decoder) {
 	c.lockSeeds()
 	g.used = uint64(r.int())
 }
+
+// samples reads a stream in bulk, which is several times quicker than one by one.
+type samples struct {
+	start        philox.Stream // at buffer[0]
+	used, filled int
+	buffer       [64]uint32
+}
+
+func (s *samples) reset(stream philox.Stream) { s.start, s.used, s.filled = stream, 0, 0 }
+
+// rest returns the stream of the samples that have not been used.
+func (s *samples) rest() philox.Stream {
+	stream := s.start
+	stream.Skip(uint64(s.used))
+	return stream
+}
+
+func (s *samples) next() uint32 {
+	if s.used == s.filled {
+		s.refill()
+	}
+	s.used++
+	return s.buffer[s.used-1]
+}
+
+func (s *samples) refill() {
+	stream := s.rest()
+	s.start, s.used, s.filled = stream, 0, len(s.buffer)
+	stream.Fill(s.buffer[:])
+}

@@ -112,11 +112,11 @@ func (d *Dataset) open(c *call) cursor {
 	case kindRange:
 		return &ranger{value: d.start, stop: d.stop, step: d.step}
 	case kindRandom:
-		return &sampler{seeds: d.seeds, samples: d.seeds.draw(c)}
+		return &sampler{seeds: d.seeds, samples: samples{start: d.seeds.draw(c)}}
 	case kindSlices:
 		return &slicer{rows: d.rows, count: int64(d.rows.tensors[0].Dim(0))}
 	case kindShuffle, kindShuffleRepeat:
-		return &shuffler{dataset: d, samples: d.seeds.draw(c)}
+		return &shuffler{dataset: d, samples: samples{start: d.seeds.draw(c)}}
 	case kindTake:
 		return &taker{input: input{d.input.open(c)}, count: d.count}
 	case kindSkip:

@@ -3,8 +3,6 @@ package dataset
 import (
 	"math"
 	"slices"
-
-	"github.com/sluice/sluice/philox"
 )
 
 // maxEpochsHeld is the number of epochs at which TensorFlow's fused stage stops
@@ -15,7 +13,7 @@ const maxEpochsHeld = 4
 // same with a count of one epoch.
 type shuffler struct {
 	dataset *Dataset
-	samples philox.Stream // of the oldest epoch in the list
+	samples samples // of the oldest epoch in the list
 	input   input
 	opened  int64 // how often the input has been opened
 	fed     bool  // the input has given an element
@@ -34,7 +32,7 @@ func (s *shuffler) next(c *call) (Element, error) {
 	for s.epochs[0] == 0 {
 		s.finishEpoch(c)
 	}
-	chosen := s.list.at(int(s.samples.Uint32() % uint32(s.epochs[0])))
+	chosen := s.list.at(int(s.samples.next() % uint32(s.epochs[0])))
 	e := *chosen
 	*chosen = *s.list.at(0)
 	s.list.dropFirst()
@@ -44,7 +42,7 @@ func (s *shuffler) next(c *call) (Element, error) {
 
 func (s *shuffler) finishEpoch(c *call) {
 	s.epochs = slices.Delete(s.epochs, 0, 1)
-	s.samples = s.dataset.seeds.draw(c)
+	s.samples.reset(s.dataset.seeds.draw(c))
 }
 
 // fill appends input elements to the list while there is room.
@@ -105,7 +103,7 @@ func (s *shuffler) openEpoch(c *call) {
 
 func (s *shuffler) save(c *call, w *encoder) {
 	s.dataset.seeds.save(c, w)
-	w.stream(s.samples)
+	w.stream(s.samples.rest())
 	w.int(s.opened)
 	w.bool(s.fed)
 	w.int(s.whole)
@@ -124,7 +122,8 @@ func (s *shuffler) save(c *call, w *encoder) {
 func (s *shuffler) restore(c *call, r *decoder) {
 	d := s.dataset
 	d.seeds.restore(c, r)
-	s.samples, s.opened, s.fed = r.stream(), r.count(math.MaxInt64), r.bool()
+	s.samples.reset(r.stream())
+	s.opened, s.fed = r.count(math.MaxInt64), r.bool()
 	s.whole = r.count(MaxHeld)
 	limit := int64(MaxHeld)
 	if d.length != WholeInput {

@@ -1,10 +1,6 @@
 package dataset
 
-import (
-	"math"
-
-	"github.com/sluice/sluice/philox"
-)
+import "math"
 
 // A leaper is a cursor that can pass over elements in constant time.
 type leaper interface {
@@ -64,20 +60,25 @@ func (s *ranger) restore(_ *call, r *decoder) { s.value, s.overflowed = r.int(),
 // A sampler is the cursor of Random.
 type sampler struct {
 	seeds   *generator
-	samples philox.Stream
+	samples samples
 }
 
-func (s *sampler) next(*call) (Element, error) { return Element{n: int64(s.samples.Uint32())}, nil }
-func (s *sampler) leap(n int64)                { s.samples.Skip(uint64(n)) }
+func (s *sampler) next(*call) (Element, error) { return Element{n: int64(s.samples.next())}, nil }
+
+func (s *sampler) leap(n int64) {
+	stream := s.samples.rest()
+	stream.Skip(uint64(n))
+	s.samples.reset(stream)
+}
 
 func (s *sampler) save(c *call, w *encoder) {
 	s.seeds.save(c, w)
-	w.stream(s.samples)
+	w.stream(s.samples.rest())
 }
 
 func (s *sampler) restore(c *call, r *decoder) {
 	s.seeds.restore(c, r)
-	s.samples = r.stream()
+	s.samples.reset(r.stream())
 }
 
 // A slicer is the cursor of Slices.
