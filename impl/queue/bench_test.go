@@ -106,29 +106,34 @@ func (a announcing) Done() <-chan struct{} {
 }
 
 // BenchmarkCancel cancels one of many parked calls, from anywhere in the line,
-// and parks another in its place.
+// and parks another in its place. Waking one of 100,000 goroutines misses every
+// cache, so compare with the channel, which also unlinks in constant time.
 func BenchmarkCancel(b *testing.B) {
 	for _, parked := range []int{100, 100_000} {
 		b.Run(fmt.Sprint("parked=", parked), func(b *testing.B) {
-			q := fifo.make(b, queue.Config{})
-			parking := make(chan struct{})
-			cancels := make([]context.CancelFunc, parked)
-			var wg sync.WaitGroup
-			b.Cleanup(wg.Wait) // b.Context has ended by then
-			for i := range parked {
-				wg.Go(func() {
-					for b.Context().Err() == nil {
-						var ctx context.Context
-						ctx, cancels[i] = context.WithCancel(b.Context())
-						q.Dequeue(announcing{ctx, parking})
-					}
-				})
-				<-parking
-			}
-			for i := 0; b.Loop(); i++ {
-				cancels[scramble(i)%parked]()
-				<-parking
+			b.Run("fifo", func(b *testing.B) { cancelAmong(b, fifo.make(b, queue.Config{}), parked) })
+			b.Run("channel", func(b *testing.B) { cancelAmong(b, make(channel), parked) })
+		})
+	}
+}
+
+func cancelAmong(b *testing.B, p pipe, parked int) {
+	parking := make(chan struct{})
+	cancels := make([]context.CancelFunc, parked)
+	var wg sync.WaitGroup
+	b.Cleanup(wg.Wait) // b.Context has ended by then
+	for i := range parked {
+		wg.Go(func() {
+			for b.Context().Err() == nil {
+				var ctx context.Context
+				ctx, cancels[i] = context.WithCancel(b.Context())
+				p.Dequeue(announcing{ctx, parking})
 			}
 		})
+		<-parking
+	}
+	for i := 0; b.Loop(); i++ {
+		cancels[scramble(i)%parked]()
+		<-parking
 	}
 }
