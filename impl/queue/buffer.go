@@ -175,12 +175,13 @@ func (h *heap[T]) takeMany(dst []T) {
 // sink moves a hole from the root down to a leaf, always to the child with the
 // smaller priority and to the right on a tie, and returns where it ends.
 func sink(entries []entry) (hole int) {
-	for left := 1; left < len(entries); left = 2*hole + 1 {
-		child := left
-		if left+1 < len(entries) {
-			child += oneIf(entries[left+1].priority <= entries[left].priority)
-		}
+	right := 2
+	for ; right < len(entries); right = 2*hole + 2 {
+		child := right - oneIf(entries[right-1].priority < entries[right].priority)
 		entries[hole], hole = entries[child], child
+	}
+	if left := right - 1; left < len(entries) { // an only child
+		entries[hole], hole = entries[left], left
 	}
 	return hole
 }

@@ -79,8 +79,6 @@ func stackItems[T string | tensor.Optional](elements []element, c int, shape ten
 	return must(tensor.New(shape, all))
 }
 
-var zeros = strings.Repeat("\x00", 1024)
-
 // stackBytes builds component c of a batch, for a dtype of fixed size.
 func stackBytes(elements []element, c int, shape tensor.Shape, dtype tensor.DType) tensor.Tensor {
 	total, size := must(shape.Len()), dtype.Size()
@@ -88,20 +86,28 @@ func stackBytes(elements []element, c int, shape tensor.Shape, dtype tensor.DTyp
 	var all strings.Builder
 	all.Grow(total * size)
 	for _, e := range elements {
-		data := e.bytes(c, size)
-		if len(data) == rowLen*size {
+		if data := e.bytes(c, size); len(data) == rowLen*size {
 			all.WriteString(data)
-			continue
+		} else {
+			e.writePadded(&all, c, size, shape[1:], rowLen)
 		}
-		e.layOut(c, shape[1:], rowLen, func(n, padding int) {
-			all.WriteString(data[:n*size])
-			data = data[n*size:]
-			for left := padding * size; left > 0; left -= len(zeros) {
-				all.WriteString(zeros[:min(left, len(zeros))])
-			}
-		})
 	}
 	return must(tensor.FromBytes(dtype, shape, all.String()))
+}
+
+var zeros = strings.Repeat("\x00", 1024)
+
+// writePadded writes component c, whose items have the given size, as layOut
+// describes it.
+func (e element) writePadded(w *strings.Builder, c, size int, shape tensor.Shape, total int) {
+	data := e.bytes(c, size)
+	e.layOut(c, shape, total, func(n, padding int) {
+		w.WriteString(data[:n*size])
+		data = data[n*size:]
+		for left := padding * size; left > 0; left -= len(zeros) {
+			w.WriteString(zeros[:min(left, len(zeros))])
+		}
+	})
 }
 
 // layOut describes component c when it is padded to the given shape, which has

@@ -70,7 +70,7 @@ func (e element) tuple() []tensor.Tensor {
 }
 
 func (e element) priority() int64 {
-	return int64(binary.LittleEndian.Uint64([]byte(e.bytes(0, 8)[:8])))
+	return int64(binary.LittleEndian.Uint64([]byte(e.bytes(0, 8))))
 }
 
 // dim returns the size of dimension d of component c.
