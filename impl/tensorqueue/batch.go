@@ -85,12 +85,20 @@ func stackBytes(elements []element, c int, shape tensor.Shape, dtype tensor.DTyp
 	rowLen := total / max(len(elements), 1)
 	var all strings.Builder
 	all.Grow(total * size)
-	for _, e := range elements {
-		if data := e.bytes(c, size); len(data) == rowLen*size {
+	for len(elements) > 0 {
+		// Rows that are still neighbours, as in a FIFO queue, take one copy.
+		first, rows := elements[0], 1
+		for rows < len(elements) && elements[rows] == (element{first.source, first.row + rows}) {
+			rows++
+		}
+		if data := first.bytes(c, size, rows); len(data) == rows*rowLen*size {
 			all.WriteString(data)
 		} else {
-			e.writePadded(&all, c, size, shape[1:], rowLen)
+			for _, e := range elements[:rows] {
+				e.writePadded(&all, c, size, shape[1:], rowLen)
+			}
 		}
+		elements = elements[rows:]
 	}
 	return must(tensor.FromBytes(dtype, shape, all.String()))
 }
@@ -100,7 +108,7 @@ var zeros = strings.Repeat("\x00", 1024)
 // writePadded writes component c, whose items have the given size, as layOut
 // describes it.
 func (e element) writePadded(w *strings.Builder, c, size int, shape tensor.Shape, total int) {
-	data := e.bytes(c, size)
+	data := e.bytes(c, size, 1)
 	e.layOut(c, shape, total, func(n, padding int) {
 		w.WriteString(data[:n*size])
 		data = data[n*size:]

@@ -70,7 +70,7 @@ func (e element) tuple() []tensor.Tensor {
 }
 
 func (e element) priority() int64 {
-	return int64(binary.LittleEndian.Uint64([]byte(e.bytes(0, 8))))
+	return int64(binary.LittleEndian.Uint64([]byte(e.bytes(0, 8, 1))))
 }
 
 // dim returns the size of dimension d of component c.
@@ -84,14 +84,15 @@ func (e element) len(c int) int {
 	return e.source.columns[c].rowLen
 }
 
-// bytes returns the items of component c, each of which has the given size.
-func (e element) bytes(c, size int) string {
+// bytes returns the items of component c, each of which has the given size, for
+// the given number of rows from e on.
+func (e element) bytes(c, size, rows int) string {
 	if e.source.first == 0 {
 		return e.source.tensors[c].Bytes()
 	}
 	col := &e.source.columns[c]
 	n := col.rowLen * size
-	return col.bytes[e.row*n:][:n]
+	return col.bytes[e.row*n : (e.row+rows)*n]
 }
 
 // strings returns the items of a String component.

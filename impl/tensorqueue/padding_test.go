@@ -73,6 +73,12 @@ func checkPadding[T tensor.Value](t *testing.T, item func(int) T) {
 	}
 }
 
+func TestPadsEachRowOfAnEnqueuedBatch(t *testing.T) {
+	q := padded(t, tensor.Int8, 1, tensor.Vector[int8](1, 2))
+	must(q.EnqueueMany(t.Context(), must(tensor.New(tensor.Shape{2, 1}, []int8{3, 4}))))
+	wantTuple(t, must(q.DequeueMany(t.Context(), 3)), must(tensor.New(tensor.Shape{3, 2}, []int8{1, 2, 3, 0, 4, 0})))
+}
+
 func TestEmptyBatchHasUnknownSizesAsZero(t *testing.T) {
 	q := must(tensorqueue.New(config(tensorqueue.PaddingFIFO, tensor.Int8, -1, 2)))
 	wantTuple(t, must(q.DequeueMany(t.Context(), 0)), zeros(0, 0, 2))
