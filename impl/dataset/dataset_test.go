@@ -144,12 +144,13 @@ func TestPipelinesThatCannotFitAreRefused(t *testing.T) {
 	for name, d := range map[string]*dataset.Dataset{
 		"whole endless input":  random(false).Shuffle(buffer(dataset.WholeInput)),
 		"whole endless repeat": upTo(2).Repeat(-1).Shuffle(buffer(dataset.WholeInput)).Take(1),
-		"huge buffer":          upTo(1 << 40).Shuffle(buffer(dataset.MaxHeld + 1)),
+		"huge buffer":          upTo(1 << 40).Shuffle(buffer(dataset.MaxHeldBytes/16 + 1)),
 		"huge batch":           random(false).Batch(batches(1 << 62)),
+		"batch of long rows":   dataset.Slices(must(tensor.New(tensor.Shape{1, 4096}, make([]int8, 4096)))).Repeat(-1).Batch(batches(1 << 20)),
 		"buffer of batches":    random(false).Batch(batches(1 << 14)).Shuffle(buffer(1 << 14)),
 	} {
 		_, err := must(d.Iterator()).Next(t.Context())
-		if !errors.Is(err, status.ResourceExhausted) || !strings.Contains(err.Error(), "limit of 67108864") {
+		if !errors.Is(err, status.ResourceExhausted) || !strings.Contains(err.Error(), "limit of 2 GiB") {
 			t.Errorf("%s: got %v, want RESOURCE_EXHAUSTED with the limit", name, err)
 		}
 	}

@@ -38,11 +38,11 @@ const (
 	// MaxStages is the most datasets in one pipeline, the source included.
 	MaxStages = 1000
 
-	// MaxHeld is the most source elements that the shuffle buffers and batches
-	// of one pipeline may hold together. What counts is what they would really
-	// hold, so a huge buffer on a short input is fine. Reading a pipeline that
-	// needs more fails at once with [status.ResourceExhausted].
-	MaxHeld = 1 << 26
+	// MaxHeldBytes is the most memory that the shuffle buffers and batches of one
+	// pipeline may need together. What counts is what they would really hold, so
+	// a huge buffer on a short input is fine. Reading a pipeline that needs more
+	// fails at once with [status.ResourceExhausted].
+	MaxHeldBytes = 2 << 30
 )
 
 var (
@@ -50,7 +50,7 @@ var (
 	errEnd = status.Errorf(status.OutOfRange, "End of sequence")
 
 	errHeld = status.Errorf(status.ResourceExhausted,
-		"the pipeline's shuffle buffers and batches would hold more than the limit of %d elements", MaxHeld)
+		"the pipeline's shuffle buffers and batches would hold more than the limit of %d GiB", MaxHeldBytes>>30)
 )
 
 func invalid(format string, args ...any) error {

@@ -143,7 +143,7 @@ func (it *Iterator) Next(ctx context.Context) (Element, error) {
 	if err := cancellation(ctx); err != nil {
 		return Element{}, err
 	}
-	if it.dataset.size.held > MaxHeld {
+	if it.dataset.size.held > MaxHeldBytes {
 		return Element{}, errHeld
 	}
 	return it.cursor.next(c)

@@ -48,7 +48,7 @@ func (s *shuffler) finishEpoch(c *call) {
 // fill appends input elements to the list while there is room.
 func (s *shuffler) fill(c *call) error {
 	for s.wantsMore() {
-		if s.list.len == MaxHeld {
+		if s.list.len == maxElements {
 			return errHeld
 		}
 		if err := c.poll(); err != nil {
@@ -124,8 +124,8 @@ func (s *shuffler) restore(c *call, r *decoder) {
 	d.seeds.restore(c, r)
 	s.samples.reset(r.stream())
 	s.opened, s.fed = r.count(math.MaxInt64), r.bool()
-	s.whole = r.count(MaxHeld)
-	limit := int64(MaxHeld)
+	s.whole = r.count(maxElements)
+	limit := int64(maxElements)
 	if d.length != WholeInput {
 		limit = min(limit, d.length)
 	}

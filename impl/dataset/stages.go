@@ -207,7 +207,7 @@ func (s *batcher) next(c *call) (Element, error) {
 // gather reads until a whole batch is pending.
 func (s *batcher) gather(c *call) error {
 	for int64(len(s.pending)) < s.dataset.length {
-		if len(s.pending) == MaxHeld {
+		if len(s.pending) == maxElements {
 			return errHeld
 		}
 		if err := c.poll(); err != nil {
@@ -231,7 +231,7 @@ func (s *batcher) save(c *call, w *encoder) {
 }
 
 func (s *batcher) restore(c *call, r *decoder) {
-	for n := r.count(min(s.dataset.length, MaxHeld)); n > 0 && r.err == nil; n-- {
+	for n := r.count(min(s.dataset.length, maxElements)); n > 0 && r.err == nil; n-- {
 		s.pending = append(s.pending, r.element(s.dataset.input))
 	}
 	s.input.restore(c, r, nil)
