@@ -215,6 +215,22 @@ func TestClosePutsBackPastCapacity(t *testing.T) {
 	})
 }
 
+// The dequeue takes 1 and 2, which lets 3 and then the Close through.
+func TestPutBackOrder(t *testing.T) {
+	each(t, []kind{fifo, shuffle}, func(t *testing.T, k kind) {
+		config, want := queue.Config{Capacity: 2}, []int{1, 2, 3}
+		if k.name == shuffle.name {
+			// These seeds take 2 before 1, so the buffer becomes [3 1 2]. Their
+			// next samples choose places 0, 1 and 0.
+			config.Seed, config.Seed2, want = 1, 2, []int{3, 1, 2}
+		}
+		q := k.make(t, config, 1, 2)
+		enqueue(t, q, 3).wantParked()
+		closeQueue(t, q).wantParked()
+		dequeueUpTo(t, q, 5).want(status.OK, want...)
+	})
+}
+
 func TestAppendKeepsWhatIsThere(t *testing.T) {
 	each(t, []kind{fifo}, func(t *testing.T, k kind) {
 		q := k.make(t, queue.Config{}, 1, 2)
