@@ -14,8 +14,8 @@ import (
 //
 // As in TensorFlow, it holds nothing that lies behind a stage whose input has
 // ended. If a seed generator lies there and a repeat follows, the epochs after
-// the stored one are not the same after a restore. A shuffle directly followed
-// by its repeat is safe.
+// the stored one may differ after a restore. A pipeline whose only repeat comes
+// directly after its only shuffle always continues as it would have.
 //
 // It fails only if a buffered element nests optionals too deeply to be written.
 func (it *Iterator) Save() ([]byte, error) {
