@@ -1,0 +1,265 @@
+package script
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// Shrink returns a script that is no larger than s and still fails. It leaves
+// out steps and stages of pipelines, lowers sizes and counts, and takes bursts
+// apart, until none of that helps. It brings in no op that s lacks.
+//
+// The last script for which fails returned true is the one returned.
+func Shrink(s Script, fails func(Script) bool) Script {
+	try := func(candidates iter.Seq[Script]) bool {
+		for c := range candidates {
+			if c = c.pruned(); len(c.Bursts) > 0 && c.fair() && fails(c) {
+				s = c
+				return true
+			}
+		}
+		return false
+	}
+	// Cheap and drastic first. The last two get out of local minima: an enqueue
+	// can often go only with its dequeue, or with a place in the queue.
+	for try(s.cuts()) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) {
+	}
+	if r := s.renumbered(); !reflect.DeepEqual(r, s) && fails(r) {
+		return r
+	}
+	return s
+}
+
+// cuts yields s without a run of its steps: long runs first, and from the end.
+func (s Script) cuts() iter.Seq[Script] {
+	return func(yield func(Script) bool) {
+		n := len(s.Steps())
+		for size := n / 2; size > 0; size /= 2 {
+			for end := n; end > 0; end -= size {
+				if !yield(s.without(end-size, end)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s Script) singleCuts() iter.Seq[Script] {
+	return func(yield func(Script) bool) {
+		for i := len(s.Steps()) - 1; i >= 0 && yield(s.without(i, i+1)); i-- {
+		}
+	}
+}
+
+// then yields each change of s with one more step left out. There are many such
+// pairs, so it yields none for a long script.
+func (s Script) then(changes func(Script) iter.Seq[Script]) iter.Seq[Script] {
+	return func(yield func(Script) bool) {
+		if len(s.Steps()) > 20 {
+			return
+		}
+		for changed := range changes(s) {
+			for c := range changed.singleCuts() {
+				if !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// edits yields s with one thing made simpler.
+func (s Script) edits() iter.Seq[Script] {
+	var all []Script
+	for i, burst := range s.Bursts {
+		with := func(bursts ...Burst) Script {
+			c := s
+			c.Bursts = slices.Concat(s.Bursts[:i], bursts, s.Bursts[i+1:])
+			return c
+		}
+		for j, step := range burst {
+			if len(burst) > 1 {
+				rest := slices.Concat(burst[:j], burst[j+1:])
+				all = append(all, with(Burst{step}, rest), with(rest, Burst{step}))
+			}
+			for _, simpler := range step.simpler() {
+				all = append(all, with(slices.Concat(burst[:j], Burst{simpler}, burst[j+1:])))
+			}
+			if older := s.standIn(step.Call); older != 0 {
+				all = append(all, s.bypassing(step.Call.ID, older))
+			}
+		}
+	}
+	return slices.Values(all)
+}
+
+// simpler returns the step with one argument lowered, in each possible way.
+func (s Step) simpler() []Step {
+	var all []Step
+	c := s
+	keep := func() { all, c = append(all, c), s }
+
+	a := &c.Call.Attrs
+	for _, size := range []*int64{&a.N, &a.Capacity, &a.Count, &a.BufferSize, &a.BatchSize, &a.Stop, &a.MinAfterDequeue} {
+		if *size > 2 {
+			*size = 1
+			keep()
+		}
+		if *size > 1 || *size == 1 && size == &a.MinAfterDequeue {
+			*size--
+			keep()
+		}
+	}
+	for _, flag := range []*bool{&c.Cancelled, &a.CancelPendingEnqueues, &a.DropRemainder, &a.ReshuffleEachIteration, &a.RerandomizeEachIteration} {
+		if *flag {
+			*flag = false
+			keep()
+		}
+	}
+	switch inputs := s.Call.Inputs; s.Call.Op {
+	case spec.QueueEnqueueMany, spec.TensorSliceDataset:
+		for _, first := range []bool{false, true} {
+			if c.Call.Inputs = withoutRow(inputs, first); c.Call.Inputs != nil {
+				keep()
+			}
+		}
+	case spec.AddN, spec.OptionalFromValue:
+		for i := 0; i < len(inputs) && len(inputs) > 1; i++ {
+			c.Call.Inputs = slices.Concat(inputs[:i], inputs[i+1:])
+			keep()
+		}
+	}
+	return all
+}
+
+// withoutRow returns a batch without its first or last row, or nil if that would
+// leave none.
+func withoutRow(batch []tensor.Tensor, first bool) []tensor.Tensor {
+	var shorter []tensor.Tensor
+	for _, t := range batch {
+		if t.Rank() == 0 || t.Dim(0) < 2 {
+			return nil
+		}
+		rows := make([]tensor.Tensor, t.Dim(0)-1)
+		for i := range rows {
+			if rows[i] = t.Row(i); first {
+				rows[i] = t.Row(i + 1)
+			}
+		}
+		stacked, err := tensor.Stack(rows)
+		if err != nil {
+			return nil
+		}
+		shorter = append(shorter, stacked)
+	}
+	return shorter
+}
+
+// standIn returns an earlier call whose resource might serve in place of c's: a
+// stage's input, or the first resource of the same kind. It is 0 if there is none.
+func (s Script) standIn(c spec.Call) spec.ID {
+	switch kind := c.Op.Makes(); kind {
+	case "":
+		return 0
+	case spec.Dataset:
+		return c.On
+	default:
+		steps := s.Steps()
+		first := steps[slices.IndexFunc(steps, func(step Step) bool { return step.Call.Op.Makes() == kind })]
+		if first.Call.ID == c.ID {
+			return 0
+		}
+		return first.Call.ID
+	}
+}
+
+// bypassing returns s without call id, whose users get the resource of another.
+func (s Script) bypassing(id, other spec.ID) Script {
+	return s.mapped(func(step *Step) bool {
+		for _, use := range []*spec.ID{&step.Call.On, &step.Call.Attrs.Checkpoint} {
+			if *use == id {
+				*use = other
+			}
+		}
+		return step.Call.ID != id
+	})
+}
+
+// without returns s without the steps from index start up to end.
+func (s Script) without(start, end int) Script {
+	i := -1
+	return s.mapped(func(*Step) bool { i++; return i < start || i >= end })
+}
+
+// pruned returns s without the steps that name a call which it no longer has.
+func (s Script) pruned() Script {
+	has := map[spec.ID]bool{0: true}
+	s = s.mapped(func(step *Step) bool {
+		has[step.Call.ID] = has[step.Call.On] && has[step.Call.Attrs.Checkpoint]
+		return has[step.Call.ID]
+	})
+	return s.mapped(func(step *Step) bool { return has[step.Cancel] })
+}
+
+// renumbered returns s with its calls numbered from 1.
+func (s Script) renumbered() Script {
+	ids := map[spec.ID]spec.ID{}
+	for _, step := range s.Steps() {
+		if step.Cancel == 0 {
+			ids[step.Call.ID] = spec.ID(len(ids) + 1)
+		}
+	}
+	return s.mapped(func(step *Step) bool {
+		for _, id := range []*spec.ID{&step.Call.ID, &step.Call.On, &step.Call.Attrs.Checkpoint, &step.Cancel} {
+			*id = ids[*id]
+		}
+		return true
+	})
+}
+
+// mapped returns a copy of s with the steps that edit keeps, as it leaves them.
+func (s Script) mapped(edit func(*Step) (keep bool)) Script {
+	bursts := s.Bursts
+	s.Bursts = nil
+	for _, burst := range bursts {
+		var kept Burst
+		for _, step := range burst {
+			if edit(&step) {
+				kept = append(kept, step)
+			}
+		}
+		if kept != nil {
+			s.Bursts = append(s.Bursts, kept)
+		}
+	}
+	return s
+}
+
+// fair reports whether s avoids the two traps that editing a pipeline can set:
+// a shuffle of all of an endless input, and a restore into another pipeline,
+// which TensorFlow does not always refuse.
+func (s Script) fair() bool {
+	pipelines := map[spec.ID][]spec.Call{} // behind each dataset, iterator and checkpoint
+	endless := map[spec.ID]bool{}
+	for _, step := range s.Steps() {
+		c, a := step.Call, step.Call.Attrs
+		switch {
+		case c.Op == spec.ShuffleDataset && a.BufferSize == -2 && endless[c.On]:
+			return false
+		case c.Op == spec.DeserializeIterator && !reflect.DeepEqual(pipelines[c.On], pipelines[a.Checkpoint]):
+			return false
+		}
+		endless[c.ID] = c.Op == spec.RandomDataset || c.Op == spec.RepeatDataset && a.Count < 0 ||
+			endless[c.On] && (c.Op != spec.TakeDataset || a.Count < 0)
+		pipelines[c.ID] = pipelines[c.On]
+		if c.Op.Makes() == spec.Dataset {
+			a.Seed, a.Seed2 = 0, 0
+			pipelines[c.ID] = append(slices.Clip(pipelines[c.On]), spec.Call{Op: c.Op, Attrs: a, Inputs: c.Inputs})
+		}
+	}
+	return true
+}
