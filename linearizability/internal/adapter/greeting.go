@@ -1,0 +1,56 @@
+package adapter
+
+import (
+	"errors"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/sluice/sluice/spec"
+)
+
+// Support is what an adapter says that it implements.
+type Support struct {
+	Ops      []spec.Op
+	Dialects []spec.Dialect
+}
+
+// A greeting is the answer to begin.
+type greeting struct {
+	Event    string   `json:"event"`
+	Ops      []string `json:"ops"`
+	Dialects []string `json:"dialects"`
+}
+
+func (s Support) greeting() ([]byte, error) {
+	g := greeting{Event: "begin"}
+	for _, op := range s.Ops {
+		g.Ops = append(g.Ops, string(op))
+	}
+	for _, d := range s.Dialects {
+		g.Dialects = append(g.Dialects, d.String())
+	}
+	return json.Marshal(g)
+}
+
+func parseGreeting(line []byte) (Support, error) {
+	var g greeting
+	if json.Unmarshal(line, &g) != nil || g.Ops == nil {
+		return Support{}, errors.New(`"ops" and "dialects" must be lists of names`)
+	}
+	if g.Dialects == nil {
+		g.Dialects = []string{spec.TF2.String()}
+	}
+	s := Support{Ops: make([]spec.Op, len(g.Ops)), Dialects: make([]spec.Dialect, len(g.Dialects))}
+	var err error
+	for i, name := range g.Ops {
+		if s.Ops[i], err = spec.ParseOp(name); err != nil {
+			return Support{}, err
+		}
+	}
+	for i, name := range g.Dialects {
+		if s.Dialects[i], err = spec.ParseDialect(name); err != nil {
+			return Support{}, err
+		}
+	}
+	return s, nil
+}
