@@ -1,0 +1,132 @@
+package linearizability
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/sluice/sluice/linearizability/internal/decide"
+	"github.com/sluice/sluice/linearizability/internal/machine"
+	"github.com/sluice/sluice/linearizability/internal/monitor"
+	"github.com/sluice/sluice/linearizability/internal/part"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/status"
+)
+
+// explain finds where an illegal part goes wrong. Every prefix of a legal
+// history is legal, so there is a first return or idle that cannot be explained.
+// An order that explains all before it then shows what the model does instead.
+func explain(ctx context.Context, h *history.History, c culprit, opts Options) *Violation {
+	if c.answer.Fault != nil {
+		return faultViolation(h, c.answer.Fault)
+	}
+	config := decide.Config{Rules: opts.rules(), Memory: opts.memory()}
+	checks := slices.DeleteFunc(c.part.Steps(), func(s part.Step) bool { return s.Kind != part.Return && s.Kind != part.Rest })
+	// An undecided prefix counts as legal here, so what is found is always illegal.
+	offence := checks[sort.Search(len(checks)-1, func(i int) bool {
+		answer, err := decide.Part(ctx, c.part.Before(checks[i].From+1), config)
+		return err == nil && !answer.Legal
+	})]
+
+	v := &Violation{Event: offence.From, Line: h.Line(offence.From)}
+	if offence.Call != nil {
+		v.Call, v.Got = offence.Call.ID, offence.Call.Seen
+	}
+	config.NeedEnd = true
+	before, _ := decide.Part(ctx, c.part.Before(offence.From), config)
+	if before.End == nil {
+		v.Summary = "no order of steps explains the history up to here, and time ran out before the cause was found"
+		v.Rule = "the model must be able to end each call as it ended, and to park each call that is open at an idle"
+		return v
+	}
+
+	call, state := offence.Call, before.End
+	for o := before.End.Unseen; o != nil; o = o.Earlier {
+		if offence.Call == nil || o.Call.ID == offence.Call.ID {
+			call, state, v.Want = o.Call, o.Before, &o.Result
+		}
+	}
+	v.Call, v.State = call.ID, state.String()
+	for _, w := range slices.Concat(state.Queue.Enqueuers, state.Queue.Dequeuers) {
+		if w.ID != v.Call {
+			v.Related = append(v.Related, w.ID)
+		}
+	}
+	v.Summary = summary(call, v.Got, v.Want, h.Stepped() && !opts.AnyOrder && !unseeded(c.part))
+	v.Rule = rule(c.part, call, offence.From, state, v.Got, v.Want)
+	return v
+}
+
+func faultViolation(h *history.History, f *monitor.Fault) *Violation {
+	v := &Violation{
+		Event: f.Call.Returned, Line: h.Line(f.Call.Returned), Call: f.Call.ID, Got: f.Call.Seen, Rule: f.Rule,
+		Summary: fmt.Sprintf("call %d returned %s, but %s", f.Call.ID, brief(f.Call.Seen.String()), abridge(f.Why, 200)),
+	}
+	for _, c := range f.Related {
+		if c != nil && c != f.Call && !slices.Contains(v.Related, c.ID) {
+			v.Related = append(v.Related, c.ID)
+		}
+	}
+	return v
+}
+
+func unseeded(p *part.Part) bool {
+	return slices.ContainsFunc(p.Calls, func(c *part.Call) bool {
+		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || c.Op == spec.ShuffleDataset
+		return random && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0
+	})
+}
+
+// summary words a violation. If only is false, want is just one of the results
+// that might have been right.
+func summary(call *part.Call, got, want *spec.Result, only bool) string {
+	switch {
+	case got == nil:
+		return fmt.Sprintf("call %d is still parked but should have returned %s", call.ID, brief(want.String()))
+	case want == nil:
+		return fmt.Sprintf("call %d returned %s but should still be parked", call.ID, brief(got.String()))
+	case only:
+		return fmt.Sprintf("call %d: %s = %s, want %s", call.ID, call.Op, brief(got.String()), brief(want.String()))
+	}
+	return fmt.Sprintf("call %d: %s = %s, which no order of steps explains; one that explains all before it gives %s",
+		call.ID, call.Op, brief(got.String()), brief(want.String()))
+}
+
+func brief(s string) string { return abridge(s, 60) }
+
+func abridge(s string, most int) string {
+	if short := fmt.Sprintf("%.*s", most, s); len(short) < len(s) {
+		return short + "..."
+	}
+	return s
+}
+
+// rule picks the words for the rule that call broke at time now, from how it
+// ended and how the model ends it in state s.
+func rule(p *part.Part, call *part.Call, now int, s *machine.State, got, want *spec.Result) string {
+	is := func(r *spec.Result, code status.Code) bool { return r != nil && r.Code == code }
+	cancelled := call.Cancelled < now && call.Op != spec.QueueClose
+	switch {
+	case call.PreCancelled:
+		return "a call that is already cancelled ends CANCELLED with no effect, whatever its op"
+	case got == nil && cancelled:
+		return "a cancellation always takes effect: the call leaves its line and ends (lost cancel)"
+	case got == nil && p.IsQueue():
+		return "every arrival, cancellation and closing serves both lines until no call can move (lost wake-up)"
+	case got == nil:
+		return "only a call on a queue can park"
+	case is(got, status.InvalidArgument) || is(want, status.InvalidArgument):
+		return "a call ends INVALID_ARGUMENT when its arguments are wrong, and only then"
+	case is(got, status.Unimplemented) || is(want, status.Unimplemented):
+		return "DequeueUpTo ends UNIMPLEMENTED in dialect tf0, and nothing else does"
+	case !p.IsQueue():
+		return dataRule(call.Op)
+	case cancelled && is(want, status.Cancelled):
+		return "a cancelled call that cannot finish ends CANCELLED"
+	case cancelled && is(got, status.Cancelled) && is(want, status.OK):
+		return "a call that has finished keeps its result, even if it is cancelled at that moment"
+	}
+	return queueRule(p, call, s, got, want)
+}

@@ -1,0 +1,253 @@
+// Package part splits a history into parts that share nothing, and turns each
+// into the steps that a search has to put in order.
+//
+// Time here is the index of an event in its history.
+package part
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// Never is the time of an event that the history does not have.
+const Never = math.MaxInt32
+
+// A Part is all the calls on one queue, or on one group of datasets, iterators
+// and checkpoints, or on one counter; or else a single call on optionals. A
+// history is legal if and only if each of its parts is.
+type Part struct {
+	Dialect spec.Dialect
+	Calls   []*Call // in the order that they were called
+	Idles   []Idle  // those that say something new about this part
+
+	// Entangled says that calls on different iterators overlap while sharing a
+	// seed generator. TensorFlow interleaves their draws, and the model does not.
+	Entangled bool
+}
+
+// IsQueue reports whether the calls are on a queue.
+func (p *Part) IsQueue() bool { return p.Calls[0].Op.Makes() == spec.Queue }
+
+// A Call is a call with all that the history says about it.
+type Call struct {
+	*spec.Call
+	Index        int          // in the part's Calls
+	Client       int          // only for pictures
+	PreCancelled bool         // it started already cancelled
+	Seen         *spec.Result // nil if it never returned
+
+	Called, Cancelled, Returned int // when, or Never
+	ArrivesBy, CancelledBy      int // the first return or idle after Called, and after Cancelled
+}
+
+// An Idle is a moment at which all of a part's open calls are parked.
+type Idle struct{ At, Open int }
+
+// Split returns the parts of a well-formed history, in order of first call.
+func Split(h *history.History) []*Part {
+	calls, byID := collect(h)
+	var parts []*Part
+	partOf := make([]*progress, len(calls))
+	groups := group(calls, byID)
+	for i := range calls {
+		first := groups.find(i)
+		if first == i {
+			partOf[i] = &progress{Part: &Part{Dialect: h.Dialect}}
+			parts = append(parts, partOf[i].Part)
+		}
+		partOf[i] = partOf[first]
+		calls[i].Index = len(partOf[i].Calls)
+		partOf[i].Calls = append(partOf[i].Calls, &calls[i])
+	}
+	placeIdles(h, byID, partOf)
+	for _, p := range parts {
+		p.Entangled = !p.IsQueue() && entangled(p)
+	}
+	return parts
+}
+
+// collect gathers what the history says about each call.
+func collect(h *history.History) (calls []Call, byID map[spec.ID]int) {
+	n := 0
+	for i := range h.Events {
+		if h.Events[i].Kind == history.Call {
+			n++
+		}
+	}
+	calls, byID = make([]Call, 0, n), make(map[spec.ID]int, n)
+	var untilIdle []*int // deadlines that the next idle sets, if no return has
+	for at := range h.Events {
+		switch e := &h.Events[at]; e.Kind {
+		case history.Call:
+			byID[e.ID] = len(calls)
+			calls = append(calls, Call{
+				Call: e.Call, Client: e.Client, PreCancelled: e.Cancelled,
+				Called: at, Cancelled: Never, Returned: Never, ArrivesBy: Never, CancelledBy: Never,
+			})
+			untilIdle = append(untilIdle, &calls[len(calls)-1].ArrivesBy)
+		case history.Cancel:
+			if c := &calls[byID[e.ID]]; c.Cancelled == Never && c.Returned == Never && !c.PreCancelled {
+				c.Cancelled = at
+				untilIdle = append(untilIdle, &c.CancelledBy)
+			}
+		case history.Return:
+			c := &calls[byID[e.ID]]
+			c.Seen, c.Returned = &e.Result, at
+			c.ArrivesBy, c.CancelledBy = min(c.ArrivesBy, at), min(c.CancelledBy, at)
+		case history.Idle:
+			for _, deadline := range untilIdle {
+				*deadline = min(*deadline, at)
+			}
+			untilIdle = untilIdle[:0]
+		}
+	}
+	return calls, byID
+}
+
+// group joins the calls that can affect each other.
+func group(calls []Call, byID map[spec.ID]int) sets {
+	groups := newSets(len(calls))
+	named := map[[2]string]int{}
+	for i, c := range calls {
+		if c.On != 0 {
+			groups.join(i, byID[c.On])
+		}
+		switch {
+		case c.Op == spec.DeserializeIterator:
+			groups.join(i, byID[c.Attrs.Checkpoint])
+		case c.On == 0 && c.Op.Makes() == spec.Queue && c.Attrs.SharedName != "":
+			name := [2]string{c.Attrs.Container, c.Attrs.SharedName}
+			if first, ok := named[name]; ok {
+				groups.join(i, first)
+			}
+			named[name] = i
+		}
+	}
+	return groups
+}
+
+// sets is a union-find in which each set goes by its smallest member.
+type sets []int
+
+func newSets(n int) sets {
+	s := make(sets, n)
+	for i := range s {
+		s[i] = i
+	}
+	return s
+}
+
+func (s sets) find(i int) int {
+	for s[i] != i {
+		s[i], i = s[s[i]], s[i]
+	}
+	return i
+}
+
+func (s sets) join(i, j int) {
+	i, j = s.find(i), s.find(j)
+	s[max(i, j)] = min(i, j)
+}
+
+type progress struct {
+	*Part
+	open    int
+	touched bool // since the last idle
+}
+
+// placeIdles gives each idle to the parts for which it is news: those with an
+// open call, and an event since the idle before.
+func placeIdles(h *history.History, byID map[spec.ID]int, partOf []*progress) {
+	if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Kind == history.Idle }) {
+		return
+	}
+	var touched []*progress
+	for at := range h.Events {
+		e := &h.Events[at]
+		if e.Kind == history.Idle {
+			for _, p := range touched {
+				if p.touched = false; p.open > 0 {
+					p.Idles = append(p.Idles, Idle{At: at, Open: p.open})
+				}
+			}
+			touched = touched[:0]
+			continue
+		}
+		p := partOf[byID[e.ID]]
+		switch e.Kind {
+		case history.Call:
+			p.open++
+		case history.Return:
+			p.open--
+		}
+		if !p.touched {
+			p.touched, touched = true, append(touched, p)
+		}
+	}
+}
+
+// Before returns p as it would be had the history stopped just before time end.
+func (p *Part) Before(end int) *Part {
+	cut := &Part{Dialect: p.Dialect, Entangled: p.Entangled}
+	for _, c := range p.Calls {
+		if c.Called >= end {
+			break
+		}
+		c := *c
+		for _, t := range []*int{&c.Cancelled, &c.Returned, &c.ArrivesBy, &c.CancelledBy} {
+			if *t >= end {
+				*t = Never
+			}
+		}
+		if c.Returned == Never {
+			c.Seen = nil
+		}
+		cut.Calls = append(cut.Calls, &c)
+	}
+	for _, idle := range p.Idles {
+		if idle.At < end {
+			cut.Idles = append(cut.Idles, idle)
+		}
+	}
+	return cut
+}
+
+// entangled reports whether calls on two iterators overlap, where both
+// pipelines pass through one dataset that draws new seeds for each iteration.
+func entangled(p *Part) bool {
+	type use struct {
+		iterator spec.ID
+		until    int
+	}
+	// Pipelines that share any such dataset share the one nearest the source.
+	generator := map[spec.ID]spec.ID{}
+	latest := map[spec.ID]use{}
+	for _, c := range p.Calls {
+		g := generator[c.On]
+		if g == 0 && (c.Op == spec.ShuffleDataset && c.Attrs.ReshuffleEachIteration ||
+			c.Op == spec.RandomDataset && c.Attrs.RerandomizeEachIteration) {
+			g = c.ID
+		}
+		if g == 0 {
+			continue
+		}
+		generator[c.ID] = g
+		iterator := c.On
+		switch {
+		case c.Op == spec.MakeIterator:
+			iterator = c.ID
+		case c.Op.On() != spec.Iterator:
+			continue
+		}
+		// Open calls are all on one iterator, or this would have returned.
+		last := latest[g]
+		if last.until > c.Called && last.iterator != iterator {
+			return true
+		}
+		latest[g] = use{iterator, max(last.until, c.Returned)}
+	}
+	return false
+}
