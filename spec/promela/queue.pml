@@ -64,6 +64,9 @@ inline put(e) {
 
 /* Moves buffer[choice] to held. Only a shuffle chooses anything but 0. */
 inline take() {
+#if KIND == SHUFFLE
+	SAY(" draw(%d,%d)", choice, size);
+#endif
 	check_take(buffer[choice]);
 	held[nheld] = buffer[choice];
 	nheld++;
@@ -251,7 +254,7 @@ inline serve_dequeuers() {
 		:: choice < size - 1 -> choice++
 		:: break
 		od;
-		SAY(" draw(%d,%d)", choice, size);
+		skip;	/* a break may not land in a d_step */
 #endif
 		d_step { take(); deq[0].n--; choice = 0; moved = true }
 	:: else -> break

@@ -9,8 +9,8 @@
 
 /*
  * A search backtracks in the middle of a step, so printf appends to a row that
- * backtracks with it, and the row is written once it is whole. pan's printf
- * calls vprintf when it is compiled with -DPRINTF.
+ * backtracks with it, and the row is written once it is whole. pan undoes only
+ * what a d_step prints. Its printf calls vprintf when compiled with -DPRINTF.
  */
 c_decl {
 	char row[512];

@@ -1,0 +1,168 @@
+package tie
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing/synctest"
+
+	"github.com/sluice/sluice/impl/queue"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/status"
+)
+
+// replayOnImpl compares the calls that the last step ends, with all that they
+// deliver or hand back, and as much of the next state as callers can find out.
+// It must run in a synctest bubble.
+func replayOnImpl(t trial) error {
+	r := implRun{trial: t, queue: newQueue(t), calls: make([]implCall, t.calls)}
+	got, want := t.last(), t.last()
+	for _, s := range t.steps {
+		if s.isCall() {
+			r.start(s.action, s.cancelled)
+		} else {
+			r.calls[s.action.id].cancel()
+		}
+		got.ended = r.wait()
+	}
+	var err error
+	if got.state, err = r.takeApart(want.state); err != nil {
+		return err
+	}
+
+	// A caller cannot see how many a dequeue still needs, or where the elements
+	// lie in a shuffle or a heap. Later steps of other trials depend on both.
+	want.state = slices.Clone(want.state)
+	for i := range want.state {
+		want.state[i].numbers = nil
+	}
+	if t.kind != spec.FIFOQueue {
+		want.state[0].elements = slices.Sorted(slices.Values(want.state[0].elements))
+		slices.Sort(got.state[0].elements)
+	}
+	return compare(got, want)
+}
+
+func newQueue(t trial) *queue.Queue[int] {
+	c := queue.Config{Capacity: int(t.capacity), MinAfterDequeue: int(t.floor), Seed: t.seed, Seed2: t.seed2, Dialect: t.dialect}
+	if t.capacity == 0 {
+		c.Capacity = queue.ZeroCapacity
+	}
+	switch t.kind {
+	case spec.RandomShuffleQueue:
+		return must(queue.NewShuffle[int](c))
+	case spec.PriorityQueue:
+		return must(queue.NewPriority(c, func(e int) int64 { return t.priorities[e] }))
+	}
+	return must(queue.NewFIFO[int](c))
+}
+
+type implRun struct {
+	trial
+	queue *queue.Queue[int]
+	calls []implCall
+}
+
+type implCall struct {
+	cancel   context.CancelFunc
+	ending   token // has a word once the call has returned
+	reported bool
+}
+
+func (r *implRun) start(action token, cancelled bool) {
+	ctx, cancel := context.WithCancel(context.Background())
+	if cancelled {
+		cancel()
+	}
+	c := &r.calls[action.id]
+	c.cancel = cancel
+	go func() { c.ending = r.do(ctx, action) }()
+}
+
+// wait returns the calls that have ended since the last wait, once nothing is running.
+func (r *implRun) wait() (ended []token) {
+	synctest.Wait()
+	for i := range r.calls {
+		if c := &r.calls[i]; c.ending.word != "" && !c.reported {
+			ended, c.reported = append(ended, c.ending), true
+		}
+	}
+	return ended
+}
+
+func (r *implRun) do(ctx context.Context, action token) token {
+	var (
+		q        = r.queue
+		single   = r.singly && isSingle(action)
+		numbers  []int64
+		elements []int
+		err      error
+	)
+	switch word := action.word; {
+	case word == "enqueue" && single:
+		if err = q.Enqueue(ctx, action.elements[0]); err != nil {
+			elements = action.elements
+		}
+	case word == "enqueue":
+		var n int
+		n, err = q.EnqueueMany(ctx, action.elements)
+		elements = action.elements[n:]
+	case word == "many" && single:
+		var e int
+		if e, err = q.Dequeue(ctx); err == nil {
+			elements = []int{e}
+		}
+	case word == "many":
+		elements, err = q.DequeueMany(ctx, int(action.numbers[0]))
+	case word == "upto":
+		elements, err = q.DequeueUpTo(ctx, int(action.numbers[0]))
+	case ctx.Err() != nil: // the other methods take no context
+		err = ctx.Err()
+	case word == "close":
+		err = q.Close()
+	case word == "evict":
+		q.CloseAndCancel()
+	case word == "size":
+		numbers = []int64{int64(q.Size())}
+	case word == "isclosed":
+		numbers = boolean(q.IsClosed())
+	}
+	if err != nil {
+		t := ending(action.id, status.CodeOf(err), err.Error())
+		t.elements = elements
+		return t
+	}
+	return token{id: action.id, word: "OK", numbers: numbers, elements: elements}
+}
+
+// takeApart finds out the state by emptying the queue. It cancels the dequeuers
+// of want from the back, so that none gets a turn, evicts the enqueuers, and
+// drains the buffer. A call that does not end CANCELLED has "?" for its word.
+func (r *implRun) takeApart(want []token) ([]token, error) {
+	state := []token{{word: openOrClosed(r.queue.IsClosed())}}
+	size := r.queue.Size()
+	for _, parked := range slices.Backward(want[1:]) {
+		if len(parked.numbers) > 0 {
+			r.calls[parked.id].cancel()
+			synctest.Wait()
+		}
+	}
+	r.queue.CloseAndCancel()
+	synctest.Wait()
+	for _, parked := range want[1:] {
+		c := r.calls[parked.id]
+		if c.reported || c.ending.word != "CANCELLED" {
+			parked.word = "?"
+		}
+		state = append(state, token{id: parked.id, word: parked.word, elements: c.ending.elements})
+	}
+
+	for range size {
+		e, err := r.queue.Dequeue(context.Background())
+		if err != nil {
+			return nil, fmt.Errorf("Size is %d, but after %v: %w", size, state[0].elements, err)
+		}
+		state[0].elements = append(state[0].elements, e)
+	}
+	return state, nil
+}
