@@ -136,9 +136,15 @@ func (d *decoder) kind(line []byte) (Kind, error) {
 	tokens := d.scan(line)
 	if t, err := tokens.ReadToken(); err == nil && t.Kind() == '{' {
 		for tokens.PeekKind() == '"' {
-			name, _ := tokens.ReadValue()
+			name, err := tokens.ReadValue()
+			if err != nil {
+				break
+			}
 			wanted := string(name) == `"event"`
-			value, _ := tokens.ReadValue()
+			value, err := tokens.ReadValue()
+			if err != nil {
+				break
+			}
 			if wanted && value.Kind() == '"' {
 				if i := slices.Index(kindNames, string(value[1:len(value)-1])); i > 0 {
 					return Kind(i), nil

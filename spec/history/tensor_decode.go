@@ -151,7 +151,7 @@ func unsigned[T uint8 | uint16 | uint32 | uint64](v jsontext.Value) (T, error) {
 func parseFloat(v jsontext.Value, bits int) (float64, error) {
 	switch string(v) {
 	case `"nan"`:
-		return math.NaN(), nil
+		return math.Float64frombits(0x7ff8 << 48), nil // the NaN of C, Python and TensorFlow
 	case `"inf"`:
 		return math.Inf(1), nil
 	case `"-inf"`:

@@ -1,0 +1,88 @@
+// Sluice judges implementations of TensorFlow's input-pipeline ops, and prints
+// the order that a tf.data pipeline gives.
+//
+// Run "sluice help" for the commands. The exit status is 0 if all is well, 1 if
+// something is illegal or failed, 2 for bad usage, bad input or a broken
+// adapter, and 3 if nothing is wrong but something is undecided or everything
+// was skipped.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+)
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// An exitCode is the error of a command that has already printed its findings.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
+
+// run runs the command line args and returns the exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprint(stderr, "sluice: ")
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintln(stderr, spec.Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
+	}
+	return 2
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sluice",
+		Short: "Judge implementations of TensorFlow's input-pipeline ops",
+		Long: `Sluice judges implementations of TensorFlow's queues, datasets, counters and
+optionals against a sequential model, and prints the order that a tf.data
+pipeline gives.
+
+Exit status: 0 all is well; 1 something is illegal or failed; 2 bad usage, bad
+input or a broken adapter; 3 nothing is wrong, but something is undecided or
+everything was skipped.`,
+		Example: `  sluice stress
+  sluice check history.jsonl`,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nRun '%s --help' for usage.", err, cmd.CommandPath()) //lint:ignore ST1005 it is printed whole
+	})
+	root.AddCommand(
+	// commands
+	)
+	return root
+}
+
+func version() string {
+	module := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		module = info.Main.Version
+	}
+	return fmt.Sprintf("%s, history format %d", module, history.Format)
+}
