@@ -35,8 +35,12 @@ var (
 )
 
 // bystanders are frames that mark a goroutine as no part of any subject: another
-// test, another runner that is looking on, and the one that waits for signals.
-var bystanders = []string{"\ntesting.tRunner(", "/runner.(*Session).Settle(", "\nos/signal.signal_recv("}
+// test, the machinery of go test, another runner that is looking on, and the
+// goroutine that waits for signals.
+var bystanders = []string{
+	"\ntesting.tRunner(", "\ntesting.fRunner(", "\ncreated by testing.runExample", "\ncreated by internal/fuzz.",
+	"/runner.(*Session).Settle(", "\nos/signal.signal_recv(",
+}
 
 var dumps = sync.Pool{New: func() any { return new(make([]byte, 64<<10)) }}
 

@@ -55,7 +55,7 @@ func Compare(got, want *history.History, messages bool) *Difference {
 	return nil
 }
 
-// An aftermath is what follows a call or a cancel, up to the next one.
+// An aftermath is what follows a call or a cancel, up to the next one or an idle.
 type aftermath struct {
 	first, last int   // the indexes of the step's own event and of the last one
 	returns     []int // those of the returns
@@ -71,6 +71,9 @@ func split(h *history.History) []aftermath {
 			continue
 		}
 		a := &all[len(all)-1]
+		if h.Events[a.last].Kind == history.Idle && a.last > a.first {
+			continue // a return that comes after the idle is too late to count
+		}
 		a.last = i
 		if e.Kind == history.Return {
 			a.returns = append(a.returns, i)

@@ -49,6 +49,7 @@ func TestCompare(t *testing.T) {
 		{"returns in another order", lines{dequeue, idle, enqueue, enqueued, got7}, lines{dequeue, idle, enqueue, got7, enqueued}, same},
 		{"another value", lines{dequeue, idle, enqueue, enqueued, got8}, lines{dequeue, idle, enqueue, got7, enqueued}, 4},
 		{"a lost wake-up", lines{dequeue, idle, enqueue, enqueued, idle}, lines{dequeue, idle, enqueue, got7, enqueued}, 4},
+		{"a recording that wakes after its idle", lines{dequeue, idle, enqueue, enqueued, got7}, lines{dequeue, idle, enqueue, enqueued, idle, got7}, 4},
 		{"a return too soon", lines{dequeue, got7, enqueue, enqueued}, lines{dequeue, idle, enqueue, got7, enqueued}, 1},
 		{"a return where the recording ends parked", lines{dequeue, got7}, lines{dequeue, idle}, 1},
 		{"a return where the recording is cut short", lines{dequeue, got7}, lines{dequeue}, same},
