@@ -1,0 +1,77 @@
+package drive_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"strings"
+
+	"github.com/sluice/sluice/impl"
+	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/vectors"
+)
+
+func newImpl(d spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: d}) }
+
+func ExampleStress() {
+	target := drive.Local(drive.LocalConfig{New: newImpl})
+	summary, err := drive.Stress(context.Background(), target, drive.StressConfig{Seed: 1, Histories: 50, Atomic: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(summary.Histories, "histories; failure:", summary.Failure)
+	// Output: 50 histories; failure: <nil>
+}
+
+func ExampleReplay() {
+	histories, err := vectors.Load("recorded/queue-edges.jsonl.gz")
+	if err != nil {
+		log.Fatal(err)
+	}
+	target := drive.Local(drive.LocalConfig{New: drive.NewModel})
+	outcome, err := drive.Replay(context.Background(), target, histories[0], drive.ReplayOptions{Messages: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(histories[0].Name, outcome.Verdict)
+	// Output: FIFOQueue/enqueue-after-close pass
+}
+
+func ExampleGenerate() {
+	h := drive.Generate(rand.New(rand.NewPCG(1, 2)).IntN, drive.Workload{Ops: []spec.Op{spec.PriorityQueue}})
+	outcome, err := drive.Replay(context.Background(), drive.Local(drive.LocalConfig{New: newImpl}), h, drive.ReplayOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(h.Events[0].Call.Op, outcome.Verdict)
+	// Output: PriorityQueue pass
+}
+
+func ExampleServe() {
+	script := strings.NewReader(`
+		{"event":"call","id":1,"op":"FIFOQueue","attrs":{"component_types":["int64"]}}
+		{"event":"call","id":2,"op":"QueueDequeue","on":1}
+		{"event":"idle"}
+		{"event":"cancel","id":2}`)
+	if err := drive.Serve(context.Background(), script, os.Stdout, drive.LocalConfig{New: newImpl}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// {"event":"return","id":1}
+	// {"event":"idle"}
+	// {"event":"return","id":2,"code":"CANCELLED","message":"Dequeue operation was cancelled"}
+}
+
+func ExampleStartAdapter() {
+	ctx := context.Background()
+	target, err := drive.StartAdapter(ctx, drive.AdapterConfig{Command: []string{"python3", "docs/examples/fifo_adapter.py"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer target.Close()
+	summary, err := drive.Stress(ctx, target, drive.StressConfig{Histories: 100})
+	fmt.Println(summary.Failure, err)
+}

@@ -1,0 +1,298 @@
+package drive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/runner"
+	"github.com/sluice/sluice/linearizability/internal/script"
+	"github.com/sluice/sluice/linearizability/internal/workload"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// StressConfig says what to run, and for how long.
+type StressConfig struct {
+	// Seed fixes the workloads for one version of sluice. How their races come
+	// out is up to the scheduler.
+	Seed uint64
+
+	// The run stops at the first of these limits that is not zero, at the first
+	// failure, or when its context ends.
+	Histories int
+	Duration  time.Duration
+
+	// Ops narrows the workloads. Nil means all that the target supports. If the
+	// list has the maker of a resource but no op that uses one, or the other way
+	// round, all of those are added: FIFOQueue alone means it and every queue op.
+	Ops []spec.Op
+
+	// Dialects are taken in turn. Nil means all that the target supports.
+	Dialects []spec.Dialect
+
+	// Atomic and AnyOrder are those of [linearizability.Options].
+	Atomic, AnyOrder bool
+
+	// Progress, if set, is called after each history. It is called once more if
+	// one fails, with Failure set, before that is shrunk. It must not keep the
+	// summary's map.
+	Progress func(Summary)
+}
+
+// A Summary says what a stress run did.
+type Summary struct {
+	Histories int // all that were judged
+	Racing    int // of those, the ones in which calls overlapped
+	Undecided int // of those, the ones that the checker gave up on
+	Calls     int
+	Elapsed   time.Duration // without the time for shrinking
+
+	// Situations counts the histories that reached each of the corners where
+	// bugs tend to be, such as "cancel racing completion". The names are for
+	// people, and may change.
+	Situations map[string]int
+
+	Failure *Failure // nil if there was none
+}
+
+// A Failure is a history that is illegal, or in which the subject panicked or hung.
+type Failure struct {
+	// History is as short as shrinking could get it, and is one that the target
+	// really produced.
+	History *history.History
+
+	// Report explains it. Print it with [linearizability.WriteText]. After a
+	// panic or a hang, its Reason holds the stack.
+	Report linearizability.Report
+
+	// Want is the same steps with the model's results, if the failure needs no
+	// race. [Replay] of it fails until the bug is mended.
+	Want *history.History
+}
+
+// shrinkTime bounds the search for a smaller failure.
+const shrinkTime = 30 * time.Second
+
+// Stress runs generated workloads on the target and checks their histories. Three
+// in four have clients that race, and the rest are stepped.
+//
+// The end of ctx is no error: it stops the run, or the shrinking. The summary is
+// valid even with an error.
+func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
+	sum := Summary{Situations: map[string]int{}}
+	ops, dialects, err := t.choose(cfg)
+	if err != nil {
+		return sum, err
+	}
+	progress := func() {
+		if cfg.Progress != nil {
+			cfg.Progress(sum)
+		}
+	}
+	rules := linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder}
+	start := time.Now()
+	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
+		n := sum.Histories
+		choices := chooser(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
+		generate := workload.Racing
+		if choices(4) == 0 {
+			generate = workload.Stepped
+		}
+		s := generate(choices, workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops})
+		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
+
+		h, report, err := t.try(ctx, s, rules)
+		sum.Elapsed = time.Since(start)
+		if err != nil {
+			if errors.Is(err, ctx.Err()) {
+				err = nil
+			}
+			return sum, err
+		}
+		sum.count(h, report.Verdict)
+		progress()
+		if report.Verdict == linearizability.Illegal {
+			sum.Failure = &Failure{History: h, Report: report}
+			progress()
+			sum.Failure, err = t.shrink(ctx, s, sum.Failure, rules)
+			return sum, err
+		}
+	}
+	return sum, nil
+}
+
+type chooser func(n int) int
+
+func (c chooser) Intn(n int) int { return c(n) }
+
+// choose returns the ops and dialects of a run.
+func (t *Target) choose(cfg StressConfig) (ops []spec.Op, dialects []spec.Dialect, err error) {
+	if cfg.Histories < 0 || cfg.Duration < 0 {
+		return nil, nil, errors.New("the number of histories and the duration cannot be negative")
+	}
+	for _, d := range cfg.Dialects {
+		if !slices.Contains(t.support.Dialects, d) {
+			return nil, nil, fmt.Errorf("%w: the implementation lacks dialect %v", ErrNothingToRun, d)
+		}
+	}
+	if dialects = cfg.Dialects; len(dialects) == 0 {
+		dialects = t.support.Dialects
+	}
+	if len(dialects) == 0 {
+		return nil, nil, fmt.Errorf("%w: the implementation supports no dialect", ErrNothingToRun)
+	}
+	ops = slices.DeleteFunc(completed(cfg.Ops), func(op spec.Op) bool { return !slices.Contains(t.support.Ops, op) })
+	if len(workload.Families(ops)) == 0 {
+		return nil, nil, fmt.Errorf("%w: no workload can be made of the ops that are both asked for and supported, %v", ErrNothingToRun, ops)
+	}
+	return ops, dialects, nil
+}
+
+// ErrNothingToRun says that no workload fits both the target and the request. A
+// workload needs a queue with an enqueue and a dequeue, a dataset with
+// MakeIterator and a read, Variable with ObtainNext, or an op on optionals.
+var ErrNothingToRun = errors.New("nothing to run")
+
+// completed returns the ops, with all the ops of each role that they cannot do
+// without and have none of. Nil means all ops.
+func completed(ops []spec.Op) []spec.Op {
+	if ops == nil {
+		return spec.Ops()
+	}
+	makes := func(r spec.Resource) func(spec.Op) bool {
+		return func(op spec.Op) bool { return op.Makes() == r && op.On() != r }
+	}
+	uses := func(r spec.Resource) func(spec.Op) bool {
+		return func(op spec.Op) bool { return op.On() == r }
+	}
+	is := func(some ...spec.Op) func(spec.Op) bool {
+		return func(op spec.Op) bool { return slices.Contains(some, op) }
+	}
+	asked := ops
+	ops = slices.Clone(ops)
+	need := func(has, role func(spec.Op) bool) {
+		if slices.ContainsFunc(asked, has) && !slices.ContainsFunc(ops, role) {
+			ops = append(ops, slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool { return !role(op) })...)
+		}
+	}
+	for _, r := range []spec.Resource{spec.Queue, spec.Counter} {
+		need(makes(r), uses(r))
+		need(uses(r), makes(r))
+	}
+	ofData := func(op spec.Op) bool {
+		return op.Makes() == spec.Dataset || op.On() == spec.Dataset || op.On() == spec.Iterator
+	}
+	need(ofData, makes(spec.Dataset))
+	need(ofData, is(spec.MakeIterator))
+	need(ofData, uses(spec.Iterator))
+	return ops
+}
+
+// try runs s once and judges its history.
+func (t *Target) try(ctx context.Context, s script.Script, rules linearizability.Options) (*history.History, linearizability.Report, error) {
+	h, err := t.record(ctx, s)
+	if report, ok := misbehaviour(h, err); ok {
+		return h, report, nil
+	} else if err != nil {
+		return nil, report, err
+	}
+	report, err := check(ctx, h, rules)
+	if err == nil && report.Verdict == linearizability.Illegal {
+		err = t.confirm(ctx, h, rules)
+	}
+	return h, report, err
+}
+
+func (s *Summary) count(h *history.History, verdict linearizability.Verdict) {
+	s.Histories++
+	if !h.Stepped() {
+		s.Racing++
+	}
+	if verdict == linearizability.Undecided {
+		s.Undecided++
+	}
+	for _, e := range h.Events {
+		if e.Kind == history.Call {
+			s.Calls++
+		}
+	}
+	for _, situation := range workload.Situations(h) {
+		s.Situations[string(situation)]++
+	}
+}
+
+// shrink returns a failure like f, which came from running s, that is as small as
+// it can find. If the adapter breaks meanwhile, that error comes with it.
+func (t *Target) shrink(ctx context.Context, s script.Script, f *Failure, rules linearizability.Options) (*Failure, error) {
+	search, stop := context.WithTimeout(ctx, shrinkTime)
+	defer stop()
+	judging := context.WithoutCancel(ctx) // what has been found deserves its report
+
+	var broken error
+	run := func(c script.Script) (*history.History, error) {
+		h, err := t.record(ctx, c)
+		if _, misbehaved := misbehaviour(h, err); err != nil && !misbehaved && ctx.Err() == nil {
+			broken = err
+			stop()
+		}
+		return h, err
+	}
+
+	if f.Report.Violation.Rule == returnsOrParks {
+		// Only a panic is looked for again. Each try at a hang takes the whole timeout.
+		panics := func(c script.Script) bool {
+			if search.Err() != nil {
+				return false
+			}
+			h, err := run(c)
+			_, panicked := errors.AsType[*runner.PanicError](err)
+			if report, ok := misbehaviour(h, err); ok && panicked {
+				s, f = c, &Failure{History: h, Report: report}
+			} else if ok {
+				stop()
+			}
+			return panicked
+		}
+		if panics(script.FromHistory(f.History)) || panics(s) {
+			script.Shrink(s, panics)
+		}
+	} else {
+		var h *history.History
+		s, h = script.Minimize(search, s, f.History,
+			func(c script.Script) *history.History {
+				if h, err := run(c); err == nil {
+					return h
+				}
+				return nil
+			},
+			func(h *history.History) bool { return illegal(judging, h, rules) })
+		if report, err := check(judging, h, rules); err == nil && report.Verdict == linearizability.Illegal {
+			f = &Failure{History: h, Report: report}
+		}
+	}
+	if s.Stepped() {
+		f.Want = script.Expect(s)
+	}
+	return f, broken
+}
+
+// Workload says what [Generate] may use.
+type Workload struct {
+	Dialect spec.Dialect
+	Ops     []spec.Op // as in [StressConfig]
+}
+
+// Generate returns a stepped history with seeded resources and the model's
+// results, ready for [Replay]. All its decisions come from intn, which returns a
+// number in [0, n): a seeded generator or a fuzzer's bytes. Zero is always the
+// simplest choice. The history has no events if no workload fits the ops.
+func Generate(intn func(n int) int, w Workload) *history.History {
+	s := workload.Stepped(chooser(intn), workload.Config{Dialect: w.Dialect, Ops: completed(w.Ops), Seeded: true})
+	s.Name = "generated"
+	return script.Expect(s)
+}
