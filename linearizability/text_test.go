@@ -99,7 +99,7 @@ func checkedText(t *testing.T, h *history.History) string {
 // history can hold text.
 func hostileHistory(t *testing.T) *history.History {
 	return parseForReport(t, strings.ReplaceAll(`{"event":"begin","format":1,"name":"@"}
-{"event":"call","id":1,"op":"FIFOQueue","attrs":{"component_types":["string"],"shared_name":"@","container":"@"},"client":-5}
+{"event":"call","id":1,"op":"FIFOQueue","attrs":{"component_types":["string"],"shared_name":"@"},"client":-5}
 {"event":"return","id":1}
 {"event":"call","id":2,"op":"QueueEnqueue","on":1,"inputs":[{"dtype":"string","shape":[],"data":["@"]}],"client":2147483647}
 {"event":"return","id":2}

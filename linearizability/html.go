@@ -1,0 +1,37 @@
+package linearizability
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/sluice/sluice/linearizability/internal/timeline"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// WriteHTML checks h and writes a page that needs nothing but a browser. It has
+// porcupine's timeline of the calls, cancellations and idles, with the order of
+// steps that explains the most, and below that what [WriteText] writes. To
+// point at a step shows the model's state before and after it.
+//
+// A page shows at most 600 events: the first ones, or those that lead up to the
+// violation. It leaves out the order of steps if the events do not begin the
+// history, or if porcupine cannot soon find one. Drawing may take as long again
+// as the timeout. The errors are those of [Check] and of w.
+func WriteHTML(ctx context.Context, w io.Writer, h *history.History, opts Options) error {
+	report, err := Check(ctx, h, opts)
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	if err := WriteText(&text, h, report); err != nil {
+		return err
+	}
+	page := timeline.Page{History: h, Rules: opts.rules(), Memory: opts.memory(), Title: headline(h, report), Text: text.String(), Fault: -1}
+	if report.Violation != nil {
+		page.Fault = report.Violation.Event
+	}
+	ctx, cancel := opts.withTimeout(ctx)
+	defer cancel()
+	return page.Write(ctx, w)
+}
