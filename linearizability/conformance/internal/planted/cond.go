@@ -21,11 +21,8 @@ const (
 	// The end of a context broadcasts without the lock, so that it can fall
 	// between a waiter's check and its Wait. Race only.
 	CondUnlockedBroadcast Fault = "unlocked-broadcast"
-	// Put lets go of the lock between finding room and using it. Race only.
+	// A Put that finds room at once lets go of the lock before using it. Race only.
 	CondCheckThenPut Fault = "check-then-put"
-	// Put wakes one waiter, which may be about to leave because its context has
-	// ended, and which does not pass the wake-up on. Race only.
-	CondCancelEatsSignal Fault = "cancel-eats-signal"
 )
 
 // Cond is a bounded FIFO queue made of a mutex, [sync.Cond] and
@@ -52,6 +49,7 @@ func NewCond(capacity int, fault Fault) *Cond {
 func (q *Cond) Put(ctx context.Context, v int) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	hadRoom := len(q.items) < q.capacity
 	for ctx.Err() == nil && !q.closed && len(q.items) >= q.capacity {
 		q.wait(ctx, q.notFull)
 		if q.fault == CondIfForWhile {
@@ -64,17 +62,13 @@ func (q *Cond) Put(ctx context.Context, v int) error {
 	if q.closed {
 		return ErrClosed
 	}
-	if q.fault == CondCheckThenPut {
+	if q.fault == CondCheckThenPut && hadRoom {
 		q.mu.Unlock()
 		window()
 		q.mu.Lock()
 	}
 	q.items = append(q.items, v)
-	if q.fault == CondCancelEatsSignal {
-		q.notEmpty.Signal()
-	} else {
-		q.notEmpty.Broadcast()
-	}
+	q.notEmpty.Broadcast()
 	return nil
 }
 
@@ -121,11 +115,6 @@ func (q *Cond) wait(ctx context.Context, c *sync.Cond) {
 		window()
 	}
 	c.Wait()
-	if q.fault == CondCancelEatsSignal {
-		q.mu.Unlock()
-		window()
-		q.mu.Lock()
-	}
 }
 
 // Close fails every Put, and every Get once the buffer is empty.

@@ -1,0 +1,47 @@
+// Package conformance tests your implementation of a queue, or of any of
+// TensorFlow's input-pipeline ops, from an ordinary Go test.
+//
+//	func TestMyQueue(t *testing.T) {
+//		conformance.TestQueue(t, func(capacity int) conformance.Queue {
+//			q := myqueue.New[int](capacity)
+//			return conformance.Queue{Put: q.Put, Get: q.Get, Close: q.Close, Len: q.Len}
+//		}, conformance.Promises{}, conformance.Options{})
+//	}
+//
+// There are three ways in:
+//
+//   - [TestQueue] takes an ordinary blocking queue, and holds it to the
+//     [Promises] of its owner.
+//   - [TestBatchQueue] takes a queue of integers with TensorFlow's rules.
+//   - [TestSubject] takes the whole seam, with tensors, datasets, counters and
+//     optionals. [FuzzSubject] feeds its stepped runs from go test -fuzz.
+//
+// Each runs scripts of calls, cancels and closes on a fresh subject, records
+// what happens, and asks a sequential model to explain it. Stepped scripts take
+// one step at a time. Racing scripts run several clients at once. Between steps
+// the suite waits until nothing is running, and checks that every call that is
+// still parked has reason to be, which catches lost wake-ups and lost cancels.
+//
+// A failure prints a shrunk history, the rule that it breaks, the file in which
+// it is saved and the command that repeats it. A subject that panics or hangs
+// is reported as that, with the history so far. A missing op is a skipped
+// subtest, and a suite in which everything is skipped fails.
+//
+// The scripts are the same in every run unless the seed changes. The flags
+// -sluice.seed and -sluice.runs choose other scripts and more of them.
+//
+// # The bubble
+//
+// Each history runs in a [testing/synctest] bubble of its own, which knows
+// exactly when nothing is running. A subject must make its channels, condition
+// variables and goroutines anew for each history, and park its calls on those.
+// Timers are fine: the bubble's clock moves on by a second whenever the suite
+// waits. For any other subject, set [Options.NoBubble].
+//
+// # What a pass shows
+//
+// A pass shows that every history that the suite ran is legal. It is no proof.
+// The scripts are short and the queues small, and a racing run sees only the
+// interleavings that the scheduler happens to choose. Run it with -race, and now
+// and then with more runs and other seeds.
+package conformance

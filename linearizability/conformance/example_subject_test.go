@@ -1,0 +1,20 @@
+package conformance_test
+
+import (
+	"testing"
+
+	"github.com/sluice/sluice/impl"
+	"github.com/sluice/sluice/linearizability/conformance"
+	"github.com/sluice/sluice/spec"
+)
+
+// checkImpl is the body of a test such as TestImpl.
+func checkImpl(t *testing.T) {
+	conformance.TestSubject(t, func(dialect spec.Dialect) spec.Subject {
+		return impl.New(impl.Config{Dialect: dialect})
+	}, conformance.Rules{Atomic: true, Messages: true}, conformance.Options{})
+}
+
+func ExampleTestSubject() {
+	_ = checkImpl // only go test can supply its *testing.T
+}
