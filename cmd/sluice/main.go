@@ -74,6 +74,9 @@ everything was skipped.`,
 		return fmt.Errorf("%w\nRun '%s --help' for usage.", err, cmd.CommandPath()) //lint:ignore ST1005 it is printed whole
 	})
 	root.AddCommand(
+		newReplayCommand(),
+		newStressCommand(),
+		newAdapterCommand(),
 		newOrderCommand(),
 	// commands
 	)

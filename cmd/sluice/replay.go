@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/vectors"
+)
+
+type replayCommand struct {
+	target  targetFlags
+	options drive.ReplayOptions
+	name    string
+	json    bool
+}
+
+func newReplayCommand() *cobra.Command {
+	var r replayCommand
+	cmd := &cobra.Command{
+		Use:   "replay [flags] [FILE...]",
+		Short: "Run stepped histories again and compare the results",
+		Long: `Replay takes the calls and cancels of each stepped history one at a time, and
+compares which calls return after each, and with what. Without files it replays
+the embedded recordings of TensorFlow. The file - is standard input.
+
+A history is skipped if its calls race, or if it needs an op or a dialect that
+the implementation lacks. Where the order of elements is open (unseeded
+resources, --any-order), what the implementation did must be legal instead.
+
+The exit status is 1 if a history fails, and 3 if all were skipped or one is
+undecided.`,
+		Example: `  sluice replay
+  sluice replay --adapter 'python3 docs/examples/fifo_adapter.py'
+  sluice replay --against model --messages --name FIFOQueue/close-twice`,
+		RunE: r.run,
+	}
+	r.target.register(cmd)
+	cmd.Flags().BoolVar(&r.options.AnyOrder, "any-order", false, "allow another random generator and another order of equal priorities")
+	cmd.Flags().BoolVar(&r.options.Messages, "messages", false, "also compare the texts of CANCELLED, ABORTED and OUT_OF_RANGE")
+	cmd.Flags().StringVar(&r.name, "name", "", "replay only the histories with this `NAME`")
+	cmd.Flags().BoolVar(&r.json, "json", false, "print one JSON object for each history")
+	return cmd
+}
+
+// interruptible returns a context that ends at Ctrl-C and its like, which would
+// otherwise end sluice before it has ended an adapter.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+// A recording is a history and the file that it is in, which is "" if it is embedded.
+type recording struct {
+	*history.History
+	file string
+}
+
+func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
+	// Bad input is refused before an adapter takes its time to start.
+	recordings, err := r.load(cmd.InOrStdin(), files)
+	if err != nil {
+		return err
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	target, err := r.target.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+
+	out := cmd.OutOrStdout()
+	verdicts, skips := map[drive.Verdict]int{}, map[string]int{}
+	for _, rec := range recordings {
+		outcome, err := drive.Replay(ctx, target, rec.History, r.options)
+		if err != nil {
+			return fmt.Errorf("replaying %s: %w", rec, cmp.Or(context.Cause(ctx), err))
+		}
+		if verdicts[outcome.Verdict]++; outcome.Verdict == drive.Skipped {
+			skips[outcome.Reason]++
+		}
+		if err := r.print(cmd, rec, outcome); err != nil {
+			return err
+		}
+	}
+	if !r.json {
+		for _, reason := range slices.Sorted(maps.Keys(skips)) {
+			fmt.Fprintf(out, "%5d skipped: %s\n", skips[reason], reason)
+		}
+		fmt.Fprintf(out, "%s: %d pass, %d fail, %d skipped", counted(len(recordings), "history", "histories"),
+			verdicts[drive.Pass], verdicts[drive.Fail], verdicts[drive.Skipped])
+		if n := verdicts[drive.Undecided]; n > 0 {
+			fmt.Fprintf(out, ", %d undecided", n)
+		}
+		fmt.Fprintln(out)
+	}
+	switch {
+	case verdicts[drive.Fail] > 0:
+		return exitCode(1)
+	case verdicts[drive.Undecided] > 0 || verdicts[drive.Pass] == 0:
+		return exitCode(3)
+	}
+	return nil
+}
+
+func (r *replayCommand) load(stdin io.Reader, files []string) ([]recording, error) {
+	if len(files) == 0 {
+		files = []string{""}
+	} else if slices.Contains(files, "") {
+		return nil, errors.New("a file's name is empty")
+	}
+	var all []recording
+	for _, file := range files {
+		histories, err := loadHistories(stdin, file)
+		if err != nil {
+			return nil, err
+		}
+		for _, h := range histories {
+			if r.name == "" || h.Name == r.name {
+				all = append(all, recording{h, file})
+			}
+		}
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("no history is named %.200q", r.name)
+	}
+	return all, nil
+}
+
+func loadHistories(stdin io.Reader, file string) ([]*history.History, error) {
+	switch file {
+	case "":
+		return vectors.Stepped()
+	case "-":
+		return history.ReadAll(stdin, "standard input")
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return history.ReadAll(f, file)
+}
+
+func (rec recording) String() string {
+	return spec.Printable(cmp.Or(rec.Name, rec.file))
+}
+
+func (r *replayCommand) print(cmd *cobra.Command, rec recording, o drive.Outcome) error {
+	out := cmd.OutOrStdout()
+	switch {
+	case r.json:
+		line := struct {
+			Name    string `json:"name"`
+			Verdict string `json:"verdict"`
+			File    string `json:"file,omitempty"`
+			Line    int    `json:"line,omitzero"`
+			Reason  string `json:"reason,omitempty"`
+		}{Name: rec.Name, Verdict: o.Verdict.String(), File: rec.file, Reason: o.Reason}
+		if o.Verdict == drive.Fail {
+			line.Line = o.Report.Violation.Line
+		}
+		data, err := json.Marshal(line, jsontext.AllowInvalidUTF8(true))
+		if err == nil {
+			_, err = fmt.Fprintf(out, "%s\n", data)
+		}
+		return err
+	case o.Verdict == drive.Undecided:
+		_, err := fmt.Fprintf(out, "%s: undecided: %s\n", rec, o.Reason)
+		return err
+	case o.Verdict == drive.Fail:
+		if err := linearizability.WriteText(out, o.History, o.Report); err != nil {
+			return err
+		}
+		words, files := []string{"replay"}, []string(nil)
+		if rec.Name != "" {
+			words = append(words, "--name", rec.Name)
+		}
+		if rec.file != "" {
+			files = append(files, rec.file)
+		}
+		_, err := fmt.Fprintf(out, "  again:  %s\n\n", again(cmd, words, []string{"against", "adapter", "timeout", "any-order", "messages"}, files...))
+		return err
+	}
+	return nil
+}
+
+// counted returns "1 history" or "2 histories".
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/mattn/go-shellwords"
+)
+
+// driven runs sluice, and returns all that it printed and its exit status.
+func driven(ctx context.Context, stdin string, args ...string) (string, int) {
+	var out bytes.Buffer
+	status := run(ctx, args, strings.NewReader(stdin), &out, &out)
+	return out.String(), status
+}
+
+func wantDriven(t *testing.T, stdin string, args []string, status int, pattern string) string {
+	t.Helper()
+	out, got := driven(t.Context(), stdin, args...)
+	if got != status || !regexp.MustCompile(pattern).MatchString(out) {
+		t.Errorf("sluice %q exits with %d and prints\n%s\nwant %d and a match for %s", args, got, out, status, pattern)
+	}
+	return out
+}
+
+func TestReplayPassesEveryVectorAgainstImpl(t *testing.T) {
+	wantDriven(t, "", []string{"replay", "--messages"}, 0, `^\d{4} histories: \d{4} pass, 0 fail, 0 skipped\n$`)
+}
+
+const (
+	hasValue = `{"event":"begin","name":"it's \u001b[1m"}
+{"event":"call","id":1,"op":"OptionalHasValue","inputs":[{"dtype":"variant","shape":[],"data":[{"optional":null}]}]}
+{"event":"return","id":1,"outputs":[{"dtype":"bool","shape":[],"data":[%t]}]}
+`
+	twoAtOnce = `{"event":"call","id":1,"op":"OptionalNone"}
+{"event":"call","id":2,"op":"OptionalNone"}
+`
+)
+
+func TestReplayStressAndAdapterStatuses(t *testing.T) {
+	right, wrong := fmt.Sprintf(hasValue, false), fmt.Sprintf(hasValue, true)
+	for _, test := range []struct {
+		args, stdin string
+		status      int
+		pattern     string
+	}{
+		{"replay -", right, 0, `^1 history: 1 pass, 0 fail, 0 skipped\n$`},
+		{"replay --against model -", right + wrong, 1, `(?s)line 6.*again:  sluice replay --name \$'it\\'s \\x1b\[1m' --against model -\n.*1 pass, 1 fail`},
+		{"replay --json -", wrong, 1, `^\{"name":"it's \\u001b\[1m","verdict":"fail","file":"-","line":3,"reason":".*"\}\n$`},
+		{"replay -", twoAtOnce, 3, `1 skipped: its calls race`},
+		{"replay -", twoAtOnce + right, 0, `1 pass, 0 fail, 1 skipped`},
+		{"replay -", "", 2, `no history in it`},
+		{"replay -", right + "{", 2, `line 4: broken JSON`},
+		{"replay no-such-file", "", 2, `no-such-file`},
+		{"replay --name x -", right, 2, `no history is named "x"`},
+		{"replay --against tensorflow -", right, 2, `want impl or model`},
+		{"replay --against impl --adapter x -", right, 2, `against adapter`},
+		{"replay --adapter '' -", right, 2, `the command is empty`},
+		{"replay --adapter 'x | y' -", right, 2, `without a shell`},
+		{`replay --adapter 'x "y' -`, right, 2, `quote`},
+		{"replay --adapter no-such-adapter -", right, 2, `cannot start the adapter`},
+
+		{"stress --histories 30 --seed 5 --atomic", "", 0, `(?s)^situations.*\n30 histories \(\d+ racing\) of \d+ calls in .*, seed 5: 30 legal, 0 illegal, 0 undecided\n$`},
+		{"stress --duration 1ns --against model --dialect tf0 --ops FIFOQueueV2", "", 0, `0 illegal`},
+		{"stress --ops FIFOQueue,QueueSize", "", 3, `nothing to run`},
+		{"stress --ops Queue", "", 2, `unknown op "Queue"`},
+		{"stress --dialect tf1", "", 2, `unknown dialect`},
+		{"stress --histories 0", "", 2, `must be positive`},
+		{"stress --duration -1s", "", 2, `cannot be negative`},
+		{"stress --timeout 0", "", 2, `must be positive`},
+
+		{"adapter --against model", right, 0, `^\{"event":"begin","ops":\["FIFOQueue",.*"dialects":\["tf2","tf0"\]\}\n.*"data":\[false\].*\n$`},
+		{"adapter", "junk", 2, `line 1: broken JSON`},
+	} {
+		args, err := shellwords.Parse(test.args)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if out := wantDriven(t, test.stdin, args, test.status, test.pattern); strings.Contains(out, "\x1b") {
+			t.Errorf("sluice %s prints a control character: %q", test.args, out)
+		}
+	}
+}
+
+func TestInterruptedStressPrintsItsSummary(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if out, status := driven(ctx, "", "stress", "--duration", "0"); status != 3 || !strings.HasPrefix(out, "0 histories") {
+		t.Errorf("stress exits with %d and prints %q, want 3 and a summary", status, out)
+	}
+}
+
+// exampleAdapter returns the command for the example adapter, with the given
+// pairs of old and new text replaced in it.
+func exampleAdapter(t *testing.T, edits ...string) string {
+	t.Helper()
+	if err := exec.Command("python3", "-c", "int | None").Run(); err != nil {
+		t.Skip("the example adapter needs python3, 3.10 or later:", err)
+	}
+	source, err := os.ReadFile("../../docs/examples/fifo_adapter.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "my adapter.py")
+	if err := os.WriteFile(path, []byte(strings.NewReplacer(edits...).Replace(string(source))), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return "python3 " + shellWord(path)
+}
+
+func TestExampleAdapter(t *testing.T) {
+	adapter := exampleAdapter(t)
+	wantDriven(t, "", []string{"replay", "--adapter", adapter, "../../vectors/recorded/queue-edges.jsonl.gz"}, 0, `lacks PriorityQueue(?s:.*) [1-9]\d* pass, 0 fail`)
+	wantDriven(t, "", []string{"stress", "--adapter", adapter, "--histories", "50", "--seed", "1", "--atomic"}, 0, `50 legal`)
+}
+
+func TestStressSavesAFailureThatRepeats(t *testing.T) {
+	adapter := exampleAdapter(t, "for line in self.putters, self.takers:", "for line in [self.putters]:")
+	dir := filepath.Join(t.TempDir(), "new folder")
+	out := wantDriven(t, "", []string{"stress", "--adapter", adapter, "--seed", "1", "--histories", "500", "--out", dir, "--html", dir}, 1, `still parked(?s:.*)1 illegal`)
+
+	if saved, _ := filepath.Glob(filepath.Join(dir, "stress-1-*")); len(saved) != 3 {
+		t.Errorf("it saved %q, want the history, its right results and a page", saved)
+	}
+	_, command, _ := strings.Cut(out, "again:  sluice ")
+	command, _, _ = strings.Cut(command, "\n")
+	args, err := shellwords.Parse(command)
+	if err != nil || len(args) != 4 {
+		t.Fatalf("the command that repeats it is %q: %v", command, err)
+	}
+	wantDriven(t, "", args, 1, `still parked`)
+	wantDriven(t, "", []string{"replay", args[3]}, 0, `1 pass`)
+}
+
+func TestEarlyIdleIsABrokenAdapterAndNoFailure(t *testing.T) {
+	// It answers idle at once, while its returns are still on their way.
+	adapter := exampleAdapter(t, `    print(json.dumps({"event": "return", "id": call["id"], **result}), flush=True)`,
+		`    import threading; threading.Timer(0.1, print, [json.dumps({"event": "return", "id": call["id"], **result}) + "\n"], {"end": "", "flush": True}).start()`)
+	wantDriven(t, "", []string{"replay", "--adapter", adapter, "--name", "FIFOQueue/close-twice", "../../vectors/recorded/queue-edges.jsonl.gz"}, 2, `broken adapter: .*answers idle too early`)
+}

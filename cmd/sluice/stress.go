@@ -1,0 +1,230 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+)
+
+type stressCommand struct {
+	target       targetFlags
+	config       drive.StressConfig
+	ops, dialect string
+	out, html    string
+}
+
+func newStressCommand() *cobra.Command {
+	var s stressCommand
+	cmd := &cobra.Command{
+		Use:   "stress [flags]",
+		Short: "Race generated workloads on an implementation and check what it does",
+		Long: `Stress makes up workloads over all the ops that an implementation supports, runs
+them with clients that race, and checks each history. It stops at the first that
+is illegal, shrinks it, explains it and saves it. Ctrl-C prints the summary.
+
+A seed fixes the workloads. How their races come out is up to the scheduler.
+
+The exit status is 1 if a history is illegal, and 3 if one is undecided or none
+was run.`,
+		Example: `  sluice stress
+  sluice stress --atomic --ops RandomShuffleQueue --duration 10s
+  sluice stress --adapter 'python3 docs/examples/fifo_adapter.py' --histories 500`,
+		Args: cobra.NoArgs,
+		RunE: s.run,
+	}
+	s.target.register(cmd)
+	flags := cmd.Flags()
+	flags.Uint64Var(&s.config.Seed, "seed", 0, "make the workloads from seed `N` (default a random one)")
+	flags.DurationVar(&s.config.Duration, "duration", 3*time.Second, "stop after this long; 0 means at Ctrl-C")
+	flags.IntVar(&s.config.Histories, "histories", 0, "stop after `N` histories, with no time limit unless --duration is given")
+	flags.StringVar(&s.ops, "ops", "", "use only the ops in this comma-separated `LIST`, and those that they need")
+	flags.StringVar(&s.dialect, "dialect", "", "use only dialect `tf2|tf0` (default each that is supported)")
+	flags.BoolVar(&s.config.Atomic, "atomic", false, "require every step to flush at once")
+	flags.BoolVar(&s.config.AnyOrder, "any-order", false, "allow another random generator and another order of equal priorities")
+	flags.StringVar(&s.out, "out", "sluice-failures", "save a failure in `DIR`")
+	flags.StringVar(&s.html, "html", "", "write a failure's timeline to `DIR`")
+	return cmd
+}
+
+// configure completes the config from the flags that need parsing.
+func (s *stressCommand) configure(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	if !given("seed") {
+		s.config.Seed = rand.Uint64N(1e9)
+	}
+	switch {
+	case s.config.Duration < 0:
+		return errors.New("--duration cannot be negative")
+	case given("histories") && s.config.Histories <= 0:
+		return errors.New("--histories must be positive")
+	case given("histories") && !given("duration"):
+		s.config.Duration = 0
+	}
+	if given("ops") {
+		for name := range strings.SplitSeq(s.ops, ",") {
+			op, err := spec.ParseOp(strings.TrimSpace(name))
+			if err != nil {
+				return fmt.Errorf("--ops: %w", err)
+			}
+			s.config.Ops = append(s.config.Ops, op)
+		}
+	}
+	if given("dialect") {
+		d, err := spec.ParseDialect(s.dialect)
+		if err != nil {
+			return fmt.Errorf("--dialect: %w", err)
+		}
+		s.config.Dialects = []spec.Dialect{d}
+	}
+	return nil
+}
+
+func (s *stressCommand) run(cmd *cobra.Command, _ []string) error {
+	if err := s.configure(cmd); err != nil {
+		return err
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	out := cmd.OutOrStdout()
+	target, err := s.target.open(ctx)
+	if ctx.Err() != nil && err != nil {
+		s.summarize(out, drive.Summary{})
+		return exitCode(3)
+	} else if err != nil {
+		return err
+	}
+	defer target.Close()
+
+	bar := newProgress(cmd.ErrOrStderr())
+	s.config.Progress = bar.show
+	sum, err := drive.Stress(ctx, target, s.config)
+	bar.clear()
+	if errors.Is(err, drive.ErrNothingToRun) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "sluice:", err)
+		return exitCode(3)
+	}
+	if sum.Failure != nil {
+		err = errors.Join(err, s.report(cmd, sum))
+	}
+	if sum.Histories > 0 || err == nil {
+		s.summarize(out, sum)
+	}
+	switch {
+	case err != nil:
+		return err
+	case sum.Failure != nil:
+		return exitCode(1)
+	case sum.Undecided > 0 || sum.Histories == 0:
+		return exitCode(3)
+	}
+	return nil
+}
+
+func (s *stressCommand) summarize(out io.Writer, sum drive.Summary) {
+	illegal := 0
+	if sum.Failure != nil {
+		illegal = 1
+	} else if len(sum.Situations) > 0 {
+		fmt.Fprintln(out, "situations reached, in histories:")
+		for _, name := range slices.Sorted(maps.Keys(sum.Situations)) {
+			fmt.Fprintf(out, "%8d  %s\n", sum.Situations[name], name)
+		}
+	}
+	fmt.Fprintf(out, "%s (%d racing) of %s in %v, seed %d: %d legal, %d illegal, %d undecided\n",
+		counted(sum.Histories, "history", "histories"), sum.Racing, counted(sum.Calls, "call", "calls"),
+		sum.Elapsed.Round(100*time.Millisecond), s.config.Seed, sum.Histories-illegal-sum.Undecided, illegal, sum.Undecided)
+}
+
+// report explains a failure, saves it and says how to repeat it. It comes in
+// that order so that a folder which cannot be written loses nothing.
+func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
+	out, f := cmd.OutOrStdout(), sum.Failure
+	if err := linearizability.WriteText(out, f.History, f.Report); err != nil {
+		return err
+	}
+	defer fmt.Fprintln(out)
+
+	var failed error
+	save := func(dir, suffix string, write func(io.Writer) error) (path string, ok bool) {
+		path = filepath.Join(dir, f.History.Name+suffix)
+		var data bytes.Buffer
+		err := errors.Join(write(&data), os.MkdirAll(filepath.Dir(path), 0o777))
+		if err == nil {
+			err = os.WriteFile(path, data.Bytes(), 0o666)
+		}
+		failed = cmp.Or(failed, err)
+		return path, err == nil
+	}
+
+	f.History.Source = again(cmd, []string{"stress"}, []string{"against", "adapter"})
+	if path, ok := save(s.out, ".jsonl", func(w io.Writer) error { return history.Write(w, f.History) }); ok {
+		fmt.Fprintf(out, "  saved:  %s\n", again(cmd, []string{"check"}, []string{"atomic", "any-order"}, path))
+	}
+	if s.html != "" {
+		rules := linearizability.Options{Atomic: s.config.Atomic, AnyOrder: s.config.AnyOrder}
+		page := func(w io.Writer) error { return linearizability.WriteHTML(cmd.Context(), w, f.History, rules) }
+		if path, ok := save(s.html, ".html", page); ok {
+			fmt.Fprintf(out, "  page:   %s\n", shellWord(path))
+		}
+	}
+	// A race may take more tries the next time, so its command has no limit.
+	repeat := again(cmd, []string{"stress", "--seed", strconv.FormatUint(s.config.Seed, 10), "--duration", "0"},
+		[]string{"against", "adapter", "timeout", "ops", "dialect", "atomic", "any-order"})
+	if f.Want != nil {
+		if path, ok := save(s.out, ".want.jsonl", func(w io.Writer) error { return history.Write(w, f.Want) }); ok {
+			repeat = again(cmd, []string{"replay"}, []string{"against", "adapter", "timeout", "any-order"}, path)
+		}
+	}
+	fmt.Fprintf(out, "  again:  %s\n", repeat)
+	return failed
+}
+
+// progress keeps one line up to date on a terminal. Elsewhere it prints nothing.
+type progress struct {
+	terminal io.Writer // nil if there is none
+	shown    time.Duration
+}
+
+func newProgress(w io.Writer) *progress {
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		return &progress{terminal: w}
+	}
+	return &progress{}
+}
+
+const eraseLine = "\r\x1b[K"
+
+func (p *progress) show(sum drive.Summary) {
+	switch {
+	case p.terminal == nil:
+	case sum.Failure != nil:
+		fmt.Fprintf(p.terminal, eraseLine+"history %d is illegal; shrinking it", sum.Histories)
+	case sum.Elapsed-p.shown >= 100*time.Millisecond:
+		p.shown = sum.Elapsed
+		fmt.Fprintf(p.terminal, eraseLine+"%v: %d histories, %d calls", sum.Elapsed.Truncate(time.Second), sum.Histories, sum.Calls)
+	}
+}
+
+func (p *progress) clear() {
+	if p.terminal != nil {
+		fmt.Fprint(p.terminal, eraseLine)
+	}
+}
