@@ -41,10 +41,10 @@ func Rows(h *history.History, marked int, related []spec.ID) []Row {
 	var rows []Row
 	leaveOut := func(from, to int) {
 		if from < to {
-			rows = append(rows, Row{Across: true, Text: fmt.Sprintf("%d not shown", to-from)})
+			rows = append(rows, Row{Across: true, Text: fmt.Sprintf("lines not shown: %d", to-from)})
 		}
 	}
-	next := 0
+	next, introduced := 0, make(map[spec.ID]bool)
 	for _, i := range shown {
 		leaveOut(next, i)
 		e, follows := h.Events[i], i == next && i > 0
@@ -56,13 +56,15 @@ func Rows(h *history.History, marked int, related []spec.ID) []Row {
 		case e.Kind == history.Cancel:
 			row.Text = fmt.Sprintf("cancel #%d", e.ID)
 		case e.Kind == history.Call:
-			row.Text = CallText(e, len(resources) > 1) + " ..."
+			row.Text, introduced[e.ID] = CallText(e, len(resources) > 1)+" ...", true
 		case follows && h.Events[i-1].Kind == history.Call && h.Events[i-1].ID == e.ID:
 			// A call that returns at once shares a row with its return.
 			call := &rows[len(rows)-1]
 			call.Line, call.Marked = call.Line+"-"+row.Line, call.Marked || row.Marked
 			call.Text = CallText(calls[e.ID], len(resources) > 1) + " = " + describe.Result(e.Result)
 			continue
+		case !introduced[e.ID]:
+			row.Text = fmt.Sprintf("#%d ... %s = %s", e.ID, describe.Call(*calls[e.ID].Call), describe.Result(e.Result))
 		default:
 			row.Text = fmt.Sprintf("#%d ... %s = %s", e.ID, calls[e.ID].Call.Op, describe.Result(e.Result))
 		}

@@ -18,6 +18,9 @@ const (
 	maxDetails = 400
 )
 
+// faultColour marks the offending event. The page scrolls to the box that has it.
+const faultColour = "#f99"
+
 // A box is one thing on the timeline. Its times are indexes of events.
 type box struct {
 	event         int // the event that it stands for, or -1
@@ -86,10 +89,10 @@ func layOut(h *history.History, parts []*part.Part, from, to, fault int) (boxes 
 			b.to = min(c.ArrivesBy, to) - 1
 			b.text, b.details = table.CallText(e, false), table.CallText(e, true)
 			if end := min(c.Returned, to) - 1; c.ArrivesBy <= end {
-				text := fmt.Sprintf("#%d open", e.ID)
+				text := fmt.Sprintf("#%d parked", e.ID)
 				boxes = append(boxes, &box{
 					event: -1, from: c.ArrivesBy, to: end, lane: b.lane, colour: "#fff",
-					text: text, details: text + " at an idle, so it must have been parked",
+					text: text, details: fmt.Sprintf("#%d was open at an idle, and has not returned yet", e.ID),
 				})
 			}
 		case history.Return:
@@ -108,7 +111,7 @@ func layOut(h *history.History, parts []*part.Part, from, to, fault int) (boxes 
 		boxes = append(boxes, b)
 		if i == fault {
 			boxes = append(boxes, &box{
-				event: -1, from: i, to: i, lane: lane{group: group{kind: faultRows}}, colour: "#f99",
+				event: -1, from: i, to: i, lane: lane{group: group{kind: faultRows}}, colour: faultColour,
 				text: fmt.Sprint("line ", h.Line(i)), details: "No order of steps explains " + b.details,
 			})
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"html"
+	"slices"
 
 	"github.com/anishathalye/porcupine"
 
@@ -130,13 +131,9 @@ func describeStates(states search.States) string {
 	if len(states) == 0 {
 		return "left out"
 	}
-	// States are sorted by a hash that changes from run to run.
-	const compared = 64
-	text := states[0].String()
-	for _, s := range states[1:min(len(states), compared)] {
-		text = min(text, s.String())
-	}
-	text = describe.Clip(text, maxDetails)
+	// A state that owes no flush is the easiest to follow.
+	plainest := max(0, slices.IndexFunc(states, func(s *machine.State) bool { return !s.Owed }))
+	text := describe.Clip(states[plainest].String(), maxDetails)
 	if len(states) > 1 {
 		text += fmt.Sprintf(" (one of %d possible states)", len(states))
 	}

@@ -93,13 +93,15 @@ type footerData struct {
 	Text          string
 }
 
-// footer adds the report, and names the rows, which porcupine only numbers.
+// footer adds the report, names the rows, which porcupine only numbers, and
+// scrolls to the fault.
 var footer = template.Must(template.New("footer").Parse(`
 <style>
   body { width: max-content; min-width: calc(100vw - 16px) }
   #canvas { margin-left: 6em }
   #canvas > svg { overflow: visible }
   #report { position: sticky; left: 8px; width: calc(100vw - 40px); overflow-x: auto }
+  #report pre { white-space: pre-wrap }
   .tooltip { z-index: 1; overflow-wrap: anywhere }
 </style>
 <div id="report">
@@ -110,5 +112,6 @@ var footer = template.Must(template.New("footer").Parse(`
 <script>
   const rowLabels = {{.Labels}}
   document.querySelectorAll('#canvas > svg > g:first-child > text').forEach((text, row) => { text.textContent = rowLabels[row] })
+  document.querySelector('rect[style*="` + faultColour + `"]')?.scrollIntoView({inline: 'center', block: 'nearest'})
 </script>
 `))
