@@ -74,11 +74,11 @@ everything was skipped.`,
 		return fmt.Errorf("%w\nRun '%s --help' for usage.", err, cmd.CommandPath()) //lint:ignore ST1005 it is printed whole
 	})
 	root.AddCommand(
+		newCheckCommand(),
 		newReplayCommand(),
 		newStressCommand(),
 		newAdapterCommand(),
 		newOrderCommand(),
-	// commands
 	)
 	return root
 }

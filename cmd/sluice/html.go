@@ -1,0 +1,43 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// writePage writes the timeline of a run's nth history, if --html asks for it,
+// and returns its path.
+func (c *checkCommand) writePage(ctx context.Context, n int, h *history.History) (string, error) {
+	if c.html == "" {
+		return "", nil
+	}
+	var page bytes.Buffer
+	if err := linearizability.WriteHTML(ctx, &page, h, c.options); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(c.html, 0o777); err != nil {
+		return "", err
+	}
+	path := filepath.Join(c.html, pageName(n, h.Name))
+	if err := os.WriteFile(path, page.Bytes(), 0o666); err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9_=]+`)
+
+// pageName returns a file name that is safe on any system, whatever the history
+// is called. The number keeps apart names that are, or become, the same.
+func pageName(n int, name string) string {
+	name = strings.Trim(unsafeInFileName.ReplaceAllString(fmt.Sprintf("%.80s", name), "-"), "-")
+	return strings.TrimSuffix(fmt.Sprintf("%04d-%s", n, name), "-") + ".html"
+}
