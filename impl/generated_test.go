@@ -22,17 +22,19 @@ func newResources(dialect spec.Dialect) spec.Subject { return impl.New(impl.Conf
 
 // The suite draws stepped scripts with rapid and compares each with the model,
 // messages included, then races clients in a bubble. It fails if a goroutine is
-// left over, or if stepped scripts miss a situation that they can reach.
+// left over and, at its full size, if stepped scripts miss a situation.
 func TestGeneratedScriptsConform(t *testing.T) {
-	for _, dialect := range []spec.Dialect{spec.TF2, spec.TF0} {
-		t.Run(dialect.String(), func(t *testing.T) {
-			rules := conformance.Rules{Dialect: dialect, Atomic: true, Messages: true}
-			if dialect == spec.TF0 { // which changes only the queues
-				rules.Ops = slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool { return op.Makes() != spec.Queue && op.On() != spec.Queue })
-			}
-			conformance.TestSubject(t, newResources, rules, conformance.Options{Seed: 2, Runs: 200})
-		})
-	}
+	t.Run("tf2", func(t *testing.T) {
+		// Package conformance's own TestImpl runs this one at full size.
+		rules := conformance.Rules{Atomic: true, Messages: true}
+		conformance.TestSubject(t, newResources, rules, conformance.Options{Seed: 2, Runs: 100})
+	})
+	t.Run("tf0", func(t *testing.T) {
+		// The dialect changes only the queues.
+		ops := slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool { return op.Makes() != spec.Queue && op.On() != spec.Queue })
+		rules := conformance.Rules{Dialect: spec.TF0, Ops: ops, Atomic: true, Messages: true}
+		conformance.TestSubject(t, newResources, rules, conformance.Options{})
+	})
 }
 
 // Here the clients race in real time, outside any bubble. Run with -v to see

@@ -26,7 +26,10 @@ class Queue:
 
     def arrive(self, call: Json) -> None:
         op, inputs = call["op"], call.get("inputs", [])
-        fits = [t["dtype"] for t in inputs] == self.types and self.shapes in ([], [t["shape"] for t in inputs])
+        fits = [t["dtype"] for t in inputs] == self.types and self.shapes in (
+            [],
+            [t["shape"] for t in inputs],
+        )
         if op == "QueueEnqueue" and not fits:
             end(call, code="INVALID_ARGUMENT")
         elif op == "QueueSize":
@@ -63,11 +66,26 @@ class Queue:
 
 def make(call: Json, queues: dict[object, Queue]) -> None:
     attrs = call["attrs"]
-    capacity, name, container = attrs.get("capacity", -1), attrs.get("shared_name", ""), attrs.get("container", "")
-    new = Queue(attrs.get("component_types", []), attrs.get("shapes", []), capacity if capacity >= 0 else 2**31 - 1)
-    valid = new.types and len(new.shapes) in (0, len(new.types)) and all(s is not None and -1 not in s for s in new.shapes)
+    capacity, name, container = (
+        attrs.get("capacity", -1),
+        attrs.get("shared_name", ""),
+        attrs.get("container", ""),
+    )
+    new = Queue(
+        attrs.get("component_types", []),
+        attrs.get("shapes", []),
+        capacity if capacity >= 0 else 2**31 - 1,
+    )
+    valid = (
+        new.types
+        and len(new.shapes) in (0, len(new.types))
+        and all(s is not None and -1 not in s for s in new.shapes)
+    )
     valid = valid and not name.startswith("_") and re.fullmatch(r"[\w./-]*", container)
-    if valid and (queue := queues.setdefault((container, name) if name else call["id"], new)) == new:
+    if (
+        valid
+        and (queue := queues.setdefault((container, name) if name else call["id"], new)) == new
+    ):
         queues[call["id"]] = queue
         end(call)
     else:

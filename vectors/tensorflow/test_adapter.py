@@ -25,6 +25,12 @@ from threads import Workers
 QUEUE: Event = {"event": "call", "id": 1, "op": "FIFOQueue", "attrs": {"component_types": ["bool"]}}
 
 
+def run_adapter(events: list[Event], *flags: str) -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, os.fspath(Path(__file__).with_name("adapter.py")), *flags]
+    lines = "".join(map(protocol.line_of, events))
+    return subprocess.run(command, input=lines, capture_output=True, text=True)
+
+
 class SettleTest(unittest.TestCase):
     def test_waits_for_a_job_that_is_busy_or_sleeps_and_not_for_one_that_is_parked(self) -> None:
         workers, gate, reached = Workers(), threading.Event(), []
@@ -73,12 +79,7 @@ class ProtocolTest(unittest.TestCase):
             {"event": "idle"},
             {"event": "call", "id": 3, "op": "ObtainNext"},
         ]
-        ran = subprocess.run(
-            [sys.executable, Path(__file__).with_name("adapter.py")],
-            input="".join(map(protocol.line_of, events)),
-            capture_output=True,
-            text=True,
-        )
+        ran = run_adapter(events)
         answers = [protocol.parse(line) for line in ran.stdout.splitlines()]
         self.assertEqual(
             [answer.get("code", answer["event"]) for answer in answers],
@@ -86,6 +87,20 @@ class ProtocolTest(unittest.TestCase):
         )
         self.assertIn("line 8: TensorFlow's adapter has no op 'ObtainNext'", ran.stderr)
         self.assertEqual(ran.returncode, 2)
+
+    def test_a_cancel_is_lost_only_if_managers_are_freed(self) -> None:
+        text = Path(__file__).with_name("lost-cancel.jsonl").read_text()
+        steps: list[Event] = []
+        for event in map(protocol.parse, text.splitlines()):
+            if event["event"] in ("call", "cancel"):
+                steps += [event, {"event": "idle"}]
+
+        def returned(*flags: str) -> list[int]:
+            answers = map(protocol.parse, run_adapter(steps, *flags).stdout.splitlines())
+            return [answer["id"] for answer in answers if answer["event"] == "return"]
+
+        self.assertEqual(returned(), [1, 3, 4])
+        self.assertEqual(returned("--free-cancellation-managers"), [1, 3])
 
 
 class RecordTest(unittest.TestCase):
