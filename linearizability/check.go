@@ -107,8 +107,8 @@ type Violation struct {
 	Related []spec.ID // other calls that show the fault
 
 	// Got is how the call ended, and Want a way that the model allows. Each is
-	// nil for "still parked". Want is also nil where the fault was proved
-	// without running the model, and then State is empty.
+	// nil for "still parked". Want is also nil where no one result can be
+	// named, and then State is empty.
 	Got, Want *spec.Result
 
 	Summary string // what went wrong, in a sentence

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/sluice/sluice/linearizability/internal/decide"
+	"github.com/sluice/sluice/linearizability/internal/describe"
 	"github.com/sluice/sluice/linearizability/internal/machine"
 	"github.com/sluice/sluice/linearizability/internal/monitor"
 	"github.com/sluice/sluice/linearizability/internal/part"
@@ -54,15 +55,22 @@ func explain(ctx context.Context, h *history.History, c culprit, opts Options) *
 			v.Related = append(v.Related, w.ID)
 		}
 	}
-	v.Summary = summary(call, v.Got, v.Want, h.Stepped() && !opts.AnyOrder && !unseeded(c.part))
 	v.Rule = rule(c.part, call, offence.From, state, v.Got, v.Want)
+	free := opts.AnyOrder || unseeded(c.part)
+	if free && !c.part.IsQueue() && call.Op.On() == spec.Iterator && v.Got != nil && v.Got.Code == v.Want.Code {
+		// The model's own samples are no more likely than any others.
+		v.Summary = fmt.Sprintf("call %d returned %s, which no generator could give here", call.ID, describe.Result(*v.Got))
+		v.Want, v.State = nil, ""
+		return v
+	}
+	v.Summary = summary(call, v.Got, v.Want, h.Stepped() && !free)
 	return v
 }
 
 func faultViolation(h *history.History, f *monitor.Fault) *Violation {
 	v := &Violation{
 		Event: f.Call.Returned, Line: h.Line(f.Call.Returned), Call: f.Call.ID, Got: f.Call.Seen, Rule: f.Rule,
-		Summary: fmt.Sprintf("call %d returned %s, but %s", f.Call.ID, brief(f.Call.Seen.String()), abridge(f.Why, 200)),
+		Summary: fmt.Sprintf("call %d returned %s, but %s", f.Call.ID, describe.Result(*f.Call.Seen), describe.Clip(f.Why, 200)),
 	}
 	for _, c := range f.Related {
 		if c != nil && c != f.Call && !slices.Contains(v.Related, c.ID) {
@@ -84,23 +92,16 @@ func unseeded(p *part.Part) bool {
 func summary(call *part.Call, got, want *spec.Result, only bool) string {
 	switch {
 	case got == nil:
-		return fmt.Sprintf("call %d is still parked but should have returned %s", call.ID, brief(want.String()))
+		return fmt.Sprintf("call %d is still parked but should have returned %s", call.ID, describe.Result(*want))
 	case want == nil:
-		return fmt.Sprintf("call %d returned %s but should still be parked", call.ID, brief(got.String()))
-	case only:
-		return fmt.Sprintf("call %d: %s = %s, want %s", call.ID, call.Op, brief(got.String()), brief(want.String()))
+		return fmt.Sprintf("call %d returned %s but should still be parked", call.ID, describe.Result(*got))
 	}
-	return fmt.Sprintf("call %d: %s = %s, which no order of steps explains; one that explains all before it gives %s",
-		call.ID, call.Op, brief(got.String()), brief(want.String()))
-}
-
-func brief(s string) string { return abridge(s, 60) }
-
-func abridge(s string, most int) string {
-	if short := fmt.Sprintf("%.*s", most, s); len(short) < len(s) {
-		return short + "..."
+	gotText, wantText := describe.Results(*got, *want)
+	if only {
+		return fmt.Sprintf("call %d: %s = %s, want %s", call.ID, describe.Call(*call.Call), gotText, wantText)
 	}
-	return s
+	return fmt.Sprintf("call %d: %s = %s, which no order of steps explains; one order gives %s",
+		call.ID, describe.Call(*call.Call), gotText, wantText)
 }
 
 // rule picks the words for the rule that call broke at time now, from how it

@@ -1,11 +1,12 @@
 // Package decide gives one part its verdict, by sharing the time among the
-// monitor and the two searches.
+// monitor and the searches.
 package decide
 
 import (
 	"context"
 	"errors"
 	"math"
+	"sync"
 
 	"github.com/sluice/sluice/linearizability/internal/evidence"
 	"github.com/sluice/sluice/linearizability/internal/machine"
@@ -17,10 +18,8 @@ import (
 const (
 	// A part of at most this many calls is short. It goes to porcupine first.
 	short = 200
-	// piece is the fewest steps that porcupine is given at once.
-	piece = 1024
 	// firstShare is the work that each search gets in the first round.
-	firstShare = 1 << 13
+	firstShare = 1 << 12
 )
 
 // An Answer is a decided verdict.
@@ -52,7 +51,7 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 	if ctx.Err() != nil {
 		return Answer{}, context.Cause(ctx)
 	}
-	d := decider{Config: config, part: p, ev: evidence.Gather(p)}
+	d := decider{Config: config, part: p, ev: evidence.Gather(p), steps: sync.OnceValue(p.Steps)}
 	a, err := d.decide(ctx)
 	if err == nil && !a.Legal && p.Entangled {
 		return Answer{}, errEntangled
@@ -62,13 +61,19 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 
 type decider struct {
 	Config
-	part *part.Part
-	ev   *evidence.Evidence
+	part  *part.Part
+	ev    *evidence.Evidence
+	steps func() []part.Step
 }
 
 func (d *decider) decide(ctx context.Context) (Answer, error) {
 	if len(d.part.Calls) <= short {
-		if a, err := d.search(ctx, true); err != ErrHard {
+		engines := []engine{d.porcupine(d.Rules.Atomic)}
+		if !d.Rules.Atomic && d.part.IsQueue() {
+			// An atomic order is a split one too, and much cheaper to find.
+			engines = []engine{d.porcupine(true), engines[0]}
+		}
+		if a, err := d.search(ctx, engines, true); err == nil || ctx.Err() != nil {
 			return a, err
 		}
 	}
@@ -77,76 +82,84 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 			return Answer{Legal: legal, Fault: fault}, nil
 		}
 	}
-	return d.search(ctx, d.Quick)
+	// Porcupine starts afresh in every round, so it gets the smallest share.
+	fallback := d.porcupine(d.Rules.Atomic)
+	fallback.divisor = 16
+	engines := []engine{d.guided(), d.sweep(d.Rules.Atomic), fallback}
+	if d.Rules.Atomic && d.part.IsQueue() {
+		engines = append(engines, d.sweep(false)) // which has fewer orders to rule out
+	}
+	return d.search(ctx, engines, d.Quick)
 }
 
-// An engine is one of the searches, on its own machine.
+// An engine is one of the searches, on a machine of its own. That machine's
+// condition may be stricter or looser than the one asked for, and then only one
+// of the engine's two answers counts.
 type engine struct {
-	m   *machine.Machine
-	run func(ctx context.Context, work int, memory int64) (*machine.State, error)
-	// final says that if it finds no order, there is none.
-	final bool
+	m       *machine.Machine
+	run     func(ctx context.Context, work int, memory int64) (*machine.State, error)
+	divisor int // of its share of work
 }
 
-// engines returns the searches in the order in which to try them.
-func (d *decider) engines() []func() engine {
-	steps := d.part.Steps()
-	porcupine := func(atomic bool) func() engine {
-		return func() engine {
-			m := machine.New(d.part, d.ev, machine.Rules{Atomic: atomic, AnyOrder: d.Rules.AnyOrder})
-			return engine{m, search.NewPorcupine(m, steps, piece).Run, atomic == d.Rules.Atomic}
-		}
+func (d *decider) machine(atomic bool) *machine.Machine {
+	return machine.New(d.part, d.ev, machine.Rules{Atomic: atomic, AnyOrder: d.Rules.AnyOrder})
+}
+
+func (d *decider) porcupine(atomic bool) engine {
+	m := d.machine(atomic)
+	return engine{m, func(ctx context.Context, work int, memory int64) (*machine.State, error) {
+		return search.Porcupine(ctx, m, d.steps(), work, memory)
+	}, 1}
+}
+
+func (d *decider) guided() engine {
+	m := d.machine(d.Rules.Atomic)
+	e := engine{m, search.NewGuided(m, d.steps()).Run, 1}
+	if len(d.part.Calls) <= short {
+		e.divisor = 4 // a sweep is likely to get through
 	}
-	guided := func() engine {
-		m := machine.New(d.part, d.ev, d.Rules)
-		return engine{m: m, run: search.NewGuided(m, steps).Run}
+	return e
+}
+
+func (d *decider) sweep(atomic bool) engine {
+	m := d.machine(atomic)
+	e := engine{m, search.NewSweep(m, d.steps()).Run, 1}
+	if len(d.part.Calls) > short {
+		e.divisor = 4
 	}
-	switch exact := porcupine(d.Rules.Atomic); {
-	case len(d.part.Calls) > short:
-		return []func() engine{guided, exact}
-	case d.Rules.Atomic || !d.part.IsQueue():
-		return []func() engine{exact, guided}
-	default: // an atomic order is a split one too, and much cheaper to find
-		return []func() engine{porcupine(true), exact, guided}
-	}
+	return e
 }
 
 // search gives each engine a share of work in turn, and then ever larger shares,
 // until one of them answers or all have given up for good.
-func (d *decider) search(ctx context.Context, quick bool) (Answer, error) {
-	starts := d.engines()
-	engines := make([]engine, len(starts))
-	retired := make([]bool, len(starts))
+func (d *decider) search(ctx context.Context, engines []engine, quick bool) (Answer, error) {
 	var reason error
-	for share, live := firstShare, len(engines); live > 0; share = min(share, math.MaxInt/4) * 4 {
+	memory := d.Memory / int64(len(engines))
+	for share := firstShare; len(engines) > 0; share = min(share, math.MaxInt/4) * 4 {
 		if quick && share > firstShare {
 			return Answer{}, ErrHard
 		}
-		for i := range engines {
-			if retired[i] {
-				continue
-			}
-			if engines[i].run == nil {
-				engines[i] = starts[i]()
-			}
-			e := engines[i]
-			end, err := e.run(ctx, share, d.Memory)
+		var live []engine
+		for _, e := range engines {
+			end, err := e.run(ctx, share/e.divisor, memory)
+			stricter, looser := e.m.Atomic && !d.Rules.Atomic, !e.m.Atomic && d.Rules.Atomic
 			switch {
-			case end != nil:
+			case end != nil && !looser:
 				return Answer{Legal: true, End: end}, nil
 			case ctx.Err() != nil:
 				return Answer{}, context.Cause(ctx)
-			case errors.Is(err, search.ErrWork):
-				continue
-			case e.final && err == nil && e.m.Incomplete:
-				reason = errIncomplete
-			case e.final && err == nil:
-				return Answer{}, nil
-			case e.final:
+			case err == search.ErrWork:
+				live = append(live, e)
+			case err != nil:
 				reason = err
+			case end != nil || stricter: // that proves nothing
+			case e.m.Incomplete:
+				return Answer{}, errIncomplete
+			default:
+				return Answer{}, nil
 			}
-			engines[i], retired[i], live = engine{}, true, live-1
 		}
+		engines = live
 	}
 	return Answer{}, reason
 }

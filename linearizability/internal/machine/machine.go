@@ -26,9 +26,9 @@ type Machine struct {
 	Evidence *evidence.Evidence // nil for the plain condition, with no shortcut
 
 	// Stop is asked whenever one step branches. Once it says true, steps may
-	// leave out states.
+	// leave out states, and the search that said so must not trust them.
 	Stop func() bool
-	// Incomplete is set once a step has left out states, after which a dead
+	// Incomplete is set once a step has left out states unasked, after which a dead
 	// end proves nothing.
 	Incomplete bool
 
@@ -89,7 +89,7 @@ func (m *Machine) arrive(s *State, c *part.Call) []*State {
 	next := s.fork()
 	var result spec.Result
 	switch {
-	case c.PreCancelled || slices.Contains(s.cancelled, c.ID):
+	case c.PreCancelled || s.Cancelled(c.ID):
 		result.Code = status.Cancelled
 	case !m.queue:
 		return m.arriveData(s, c)
@@ -206,8 +206,11 @@ func (m *Machine) flush(before, s *State) (states []*State) {
 		if !picks.advance() {
 			return states
 		}
-		if len(states) >= maxBranches || m.Stop() {
+		if len(states) >= maxBranches {
 			m.Incomplete = true
+			return states
+		}
+		if m.Stop() {
 			return states
 		}
 	}

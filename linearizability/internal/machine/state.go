@@ -42,6 +42,9 @@ func (s *State) fork() *State {
 	return &next
 }
 
+// Cancelled reports whether the cancellation of an open call has taken effect.
+func (s *State) Cancelled(id spec.ID) bool { return slices.Contains(s.cancelled, id) }
+
 // Parked reports whether the call is in one of the queue's lines.
 func (s *State) Parked(id spec.ID) bool { return s.Waiter(id) != nil }
 

@@ -1,8 +1,10 @@
 // Package search looks for an order of a part's steps that the machine accepts.
 //
-// [Porcupine] is the general engine. It tries every order, so it can prove that
-// there is none. [Guided] follows the likeliest order and mends it where it
-// fails. It reaches much further, but proves nothing by giving up.
+// [Porcupine] is the general engine and the authority: it tries every order and
+// knows nothing about queues. The other two are shortcuts, and are tested against
+// it. [Sweep] tries every order that could matter, so it too can prove that none
+// works. [Guided] follows the likeliest order and mends it where it fails. It
+// reaches furthest, but proves nothing by giving up.
 package search
 
 import (

@@ -3,13 +3,11 @@ package search
 import (
 	"cmp"
 	"context"
-	"math"
+	"iter"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/machine"
 	"github.com/sluice/sluice/linearizability/internal/part"
-	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/status"
 )
 
 // A Guided search builds one order from the start of the history to its end.
@@ -22,9 +20,7 @@ import (
 //
 // It can be stopped and taken up again.
 type Guided struct {
-	m     *machine.Machine
-	steps []part.Step
-	hints *hints
+	graph
 
 	path  []*node // the end of the best order so far
 	bytes int64   // that path takes
@@ -33,31 +29,17 @@ type Guided struct {
 	rank      []int64
 	lateFlush []bool
 
-	budget *budget
 	// tried holds the nodes from which the present obstacle cannot be passed,
 	// each with the most departures that were allowed.
 	tried map[uint64]int8
 }
-
-// A node is an order of steps that is stuck at a return or an idle.
-type node struct {
-	state   *machine.State
-	at      int     // the step it is stuck at, or len(steps) if it is complete
-	pending []int32 // the arrivals and cancels that have begun and have no place yet
-	putOff  []int32 // those of them that wait until nothing else will do
-	depth   int64   // how many steps it has placed by choice
-	placed  int32   // the last of those, or justFlush
-}
-
-// justFlush stands in place of a step when only an owed flush ran.
-const justFlush = -1
 
 // unplaced lifts the rank of a step above those of all that have a place.
 const unplaced = 1 << 40
 
 // NewGuided returns the search for an order of steps.
 func NewGuided(m *machine.Machine, steps []part.Step) *Guided {
-	g := &Guided{m: m, steps: steps, hints: newHints(m), rank: make([]int64, len(steps)), lateFlush: make([]bool, len(steps))}
+	g := &Guided{graph: newGraph(m, steps), rank: make([]int64, len(steps)), lateFlush: make([]bool, len(steps))}
 	for i, s := range steps {
 		g.rank[i] = unplaced + int64(s.From)
 		if s.Kind == part.Cancel { // a call usually returns as soon as it is cancelled
@@ -71,10 +53,8 @@ func NewGuided(m *machine.Machine, steps []part.Step) *Guided {
 // if any one obstacle takes more than the given number of steps, and never
 // claims that there is no order.
 func (g *Guided) Run(ctx context.Context, work int, memory int64) (*machine.State, error) {
-	g.budget = &budget{ctx: ctx, work: math.MaxInt}
-	g.m.Stop = g.budget.spend
 	if g.path == nil {
-		g.path = []*node{g.advance(&node{state: new(machine.State)})}
+		g.path = []*node{g.start()}
 	}
 	for {
 		top := g.path[len(g.path)-1]
@@ -166,127 +146,17 @@ func (g *Guided) explore(n *node, departures int) []*node {
 	return nil
 }
 
-func (n *node) key() uint64 {
-	scatter := func(x uint64) uint64 { x *= 0x9e3779b97f4a7c15; return (x ^ x>>32) * 0xd6e8feb86659fd93 }
-	key := n.state.Hash() + scatter(3*uint64(n.at))
-	for _, i := range n.pending {
-		key += scatter(3*uint64(i) + 1)
-	}
-	for _, i := range n.putOff {
-		key += scatter(3*uint64(i) + 2)
-	}
-	return key
-}
-
-// children yields the nodes that one more step leads to, likeliest first.
-func (g *Guided) children(n *node) func(yield func(*node) bool) {
-	return func(yield func(*node) bool) {
-		offer := func(placed int32, states []*machine.State) bool {
-			for _, s := range states {
-				if g.hints.viable(s) && !yield(g.advance(&node{
-					state: s, at: n.at, depth: n.depth + 1, placed: placed,
-					pending: drop(n.pending, placed), putOff: drop(n.putOff, placed),
-				})) {
-					return false
-				}
-			}
-			return true
-		}
-		for _, i := range g.candidates(n) {
-			if g.budget.spend() {
-				return
-			}
-			states := g.m.Next(n.state, &g.steps[i])
-			if g.lateFlush[i] {
-				slices.Reverse(states)
-			}
-			if !offer(i, states) {
-				return
-			}
-		}
-		if n.state.Owed && !g.budget.spend() {
-			offer(justFlush, g.m.Flush(n.state))
-		}
-	}
-}
-
-// candidates returns the pending steps that may come next, in the order to follow.
-func (g *Guided) candidates(n *node) []int32 {
-	stuck := &g.steps[n.at]
-	unarrived := func(c *part.Call) bool { return c.Called > stuck.From || g.arriving(n, c) }
-	candidates := slices.DeleteFunc(slices.Clone(n.pending), func(i int32) bool {
-		c := g.steps[i].Call
-		if g.steps[i].Kind == part.Cancel {
-			return !g.hints.mayCancel(n.state, c, g.arriving(n, c))
-		}
-		return observes(c) || slices.ContainsFunc(g.hints.after(c), unarrived)
-	})
+// children yields the nodes that one more step leads to, in the order to follow.
+func (g *Guided) children(n *node) iter.Seq[*node] {
 	order := func(i int32) int64 {
-		if slices.Contains(n.putOff, i) && g.steps[i].Call != stuck.Call {
+		if slices.Contains(n.putOff, i) && g.steps[i].Call != g.steps[n.at].Call {
 			return g.rank[i] + 2*unplaced
 		}
 		return g.rank[i]
 	}
-	slices.SortFunc(candidates, func(i, j int32) int { return cmp.Compare(order(i), order(j)) })
-	return candidates
-}
-
-// arriving reports whether the arrival of c is pending.
-func (g *Guided) arriving(n *node, c *part.Call) bool {
-	return slices.ContainsFunc(n.pending, func(i int32) bool { return g.steps[i].Call == c && g.steps[i].Kind == part.Arrive })
-}
-
-// observes reports whether the arrival of c changes nothing, and is not cancelled.
-func observes(c *part.Call) bool {
-	return (c.Op == spec.QueueSize || c.Op == spec.QueueIsClosed) && c.Seen != nil && c.Seen.Code == status.OK
-}
-
-// advance takes n as far as it goes with no choice to make, and returns it. A
-// step that changes nothing is placed as soon as it fits.
-func (g *Guided) advance(n *node) *node {
-	settled := func(i int32) bool {
-		step := &g.steps[i]
-		if step.Kind == part.Arrive && !observes(step.Call) ||
-			step.Kind == part.Cancel && (g.arriving(n, step.Call) || n.state.Parked(step.Call.ID) && step.Call.Op != spec.QueueClose) {
-			return false
-		}
-		states := g.m.Next(n.state, step)
-		if len(states) > 0 {
-			n.state = states[len(states)-1]
-		}
-		return len(states) > 0
-	}
-	for _, i := range n.pending {
-		if settled(i) {
-			n.pending = drop(n.pending, i)
-		}
-	}
-	for ; n.at < len(g.steps); n.at++ {
-		step := &g.steps[n.at]
-		if step.Kind == part.Arrive || step.Kind == part.Cancel {
-			if !settled(int32(n.at)) {
-				n.pending = append(slices.Clip(n.pending), int32(n.at))
-			}
-			continue
-		}
-		if slices.ContainsFunc(n.pending, func(i int32) bool { return g.steps[i].To < step.From }) {
-			break
-		}
-		states := g.m.Next(n.state, step)
-		if len(states) == 0 {
-			break
-		}
-		n.state = states[0]
-	}
-	return n
-}
-
-// drop returns list without i, and leaves list as it is.
-func drop(list []int32, i int32) []int32 {
-	if at := slices.Index(list, i); at >= 0 {
-		return slices.Concat(list[:at], list[at+1:])
-	}
-	return list
+	moves := g.moves(n)
+	slices.SortFunc(moves, func(i, j int32) int { return cmp.Compare(order(i), order(j)) })
+	return g.play(n, moves, func(i int32) bool { return g.lateFlush[i] })
 }
 
 // adopt replaces what follows path[from] and makes it the order to follow. It

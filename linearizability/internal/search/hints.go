@@ -11,9 +11,9 @@ import (
 	"github.com/sluice/sluice/spec/status"
 )
 
-// hints use what later returns reveal to turn a guided search away from a wrong
-// step as it is made, and not a whole backlog later. A wrong hint could cost an
-// answer, but never change one.
+// hints use what later returns reveal to turn a search away from a wrong step
+// as it is made, and not a whole backlog later. They rule out only what cannot
+// be part of an order that works.
 type hints struct {
 	m       *machine.Machine
 	ev      *evidence.Evidence // nil if there is none
@@ -148,12 +148,17 @@ func sideOf(c *part.Call) int {
 }
 
 // findRuns returns the run of each call that surely moved an element, and where
-// the call's first element stands in that run.
+// the call's first element stands in that run. A call with a repeated value is
+// in no run: it might lie in the middle of one without being linked to it.
 func findRuns(ev *evidence.Evidence) (runs []*run, place []int) {
 	calls := ev.Part.Calls
 	runs, place = make([]*run, len(calls)), make([]int, len(calls))
+	repeats := make([]bool, len(calls))
+	for _, c := range calls {
+		repeats[c.Index] = slices.ContainsFunc(ev.Of(c), func(i int32) bool { return !ev.Items[i].Unique() })
+	}
 	for _, first := range calls {
-		if runs[first.Index] != nil || !evidence.Succeeded(first) || len(ev.Of(first)) == 0 {
+		if runs[first.Index] != nil || repeats[first.Index] || !evidence.Succeeded(first) || len(ev.Of(first)) == 0 {
 			continue
 		}
 		r := &run{firstBy: [2]int{part.Never, part.Never}}
@@ -169,7 +174,7 @@ func findRuns(ev *evidence.Evidence) (runs []*run, place []int) {
 				if side == 1 {
 					other, otherAt = it.In, it.InAt
 				}
-				if it.Unique() && other != nil && runs[other.Index] == nil {
+				if other != nil && !repeats[other.Index] && runs[other.Index] == nil {
 					runs[other.Index], place[other.Index] = r, place[c.Index]+at-int(otherAt)
 					todo = append(todo, other)
 				}
