@@ -184,7 +184,7 @@ func (r *replayCommand) print(cmd *cobra.Command, rec recording, o drive.Outcome
 		_, err := fmt.Fprintf(out, "%s: undecided: %s\n", rec, o.Reason)
 		return err
 	case o.Verdict == drive.Fail:
-		if err := linearizability.WriteText(out, o.History, o.Report); err != nil {
+		if err := printFailure(out, o.History, o.Report); err != nil {
 			return err
 		}
 		words, files := []string{"replay"}, []string(nil)
@@ -198,6 +198,14 @@ func (r *replayCommand) print(cmd *cobra.Command, rec recording, o drive.Outcome
 		return err
 	}
 	return nil
+}
+
+// printFailure explains a failure, after the stack if it is a panic or a hang.
+func printFailure(out io.Writer, h *history.History, report linearizability.Report) error {
+	if report.Reason != "" {
+		fmt.Fprintln(out, report.Reason)
+	}
+	return linearizability.WriteText(out, h, report)
 }
 
 // counted returns "1 history" or "2 histories".

@@ -157,7 +157,7 @@ func (s *stressCommand) summarize(out io.Writer, sum drive.Summary) {
 // that order so that a folder which cannot be written loses nothing.
 func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
 	out, f := cmd.OutOrStdout(), sum.Failure
-	if err := linearizability.WriteText(out, f.History, f.Report); err != nil {
+	if err := printFailure(out, f.History, f.Report); err != nil {
 		return err
 	}
 	defer fmt.Fprintln(out)

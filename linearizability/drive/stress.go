@@ -103,7 +103,7 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		if choices(4) == 0 {
 			generate = workload.Stepped
 		}
-		s := generate(choices, workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops})
+		s := generate(choices, workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, AnyOrder: cfg.AnyOrder})
 		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
 
 		h, report, err := t.try(ctx, s, rules)

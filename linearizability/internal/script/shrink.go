@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"iter"
 	"reflect"
 	"slices"
@@ -101,9 +102,14 @@ func (s Script) edits() iter.Seq[Script] {
 func (s Step) simpler() []Step {
 	var all []Step
 	c := s
-	keep := func() { all, c = append(all, c), s }
-
 	a := &c.Call.Attrs
+	keep := func() {
+		if a.Capacity == s.Call.Attrs.Capacity || a.Capacity > a.MinAfterDequeue { // or the queue is invalid
+			all = append(all, c)
+		}
+		c = s
+	}
+
 	for _, size := range []*int64{&a.N, &a.Capacity, &a.Count, &a.BufferSize, &a.BatchSize, &a.Stop, &a.MinAfterDequeue} {
 		if *size > 2 {
 			*size = 1
@@ -205,15 +211,22 @@ func (s Script) pruned() Script {
 	return s.mapped(func(step *Step) bool { return has[step.Cancel] })
 }
 
-// renumbered returns s with its calls numbered from 1.
+// renumbered returns s with its calls, and the clients of each burst, numbered from 1.
 func (s Script) renumbered() Script {
 	ids := map[spec.ID]spec.ID{}
-	for _, step := range s.Steps() {
-		if step.Cancel == 0 {
-			ids[step.Call.ID] = spec.ID(len(ids) + 1)
+	var clients []int // for each step
+	for _, burst := range s.Bursts {
+		numbers := map[int]int{}
+		for _, step := range burst {
+			if step.Cancel == 0 {
+				ids[step.Call.ID] = spec.ID(len(ids) + 1)
+			}
+			numbers[step.Client] = cmp.Or(numbers[step.Client], len(numbers)+1)
+			clients = append(clients, numbers[step.Client])
 		}
 	}
 	return s.mapped(func(step *Step) bool {
+		step.Client, clients = clients[0], clients[1:]
 		for _, id := range []*spec.ID{&step.Call.ID, &step.Call.On, &step.Call.Attrs.Checkpoint, &step.Cancel} {
 			*id = ids[*id]
 		}

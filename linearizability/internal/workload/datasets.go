@@ -34,12 +34,17 @@ func (t *datasets) open() {
 	endless := pipeline[0].Op == spec.RandomDataset
 	for range pick(t, 0, 1, 1, 2, 2, 3, 4) {
 		stage, ok := t.stage(endless)
-		if !ok || t.random {
-			break // stages after an unseeded one hide what it drew, which the checker must then search for
+		if !ok {
+			break
 		}
 		if stage.Op == spec.ShuffleDataset {
-			// Likewise it must be plain which element an unseeded shuffle gave.
-			stage.Attrs.Seed, stage.Attrs.Seed2 = t.draw(len(pipeline) == 1 && !endless)
+			// Without seeds to go by, the checker is quick only if it is plain
+			// which element a shuffle gave.
+			plain := !slices.ContainsFunc(pipeline, obscures)
+			if !plain && (t.random || t.AnyOrder) {
+				continue
+			}
+			stage.Attrs.Seed, stage.Attrs.Seed2 = t.draw(plain)
 		}
 		pipeline = append(pipeline, stage)
 		endless = stage.Op == spec.RepeatDataset && stage.Attrs.Count < 0 ||
@@ -66,6 +71,12 @@ func (t *datasets) open() {
 			spec.Call{Op: spec.TensorSliceDataset, Inputs: []tensor.Tensor{tensor.Vector[int64](1), tensor.Vector[int64](1, 2)}},
 		))
 	}
+}
+
+// obscures reports whether a stage keeps the elements after it from being a
+// known list of distinct ones.
+func obscures(c spec.Call) bool {
+	return c.Op != spec.RangeDataset && c.Op != spec.TensorSliceDataset && c.Op != spec.TakeDataset && c.Op != spec.SkipDataset
 }
 
 // build makes the datasets of a pipeline, and returns the last.
@@ -107,7 +118,7 @@ func (t *datasets) source() spec.Call {
 func (t *datasets) stage(endless bool) (c spec.Call, ok bool) {
 	c.Op = t.op(
 		weighted{spec.ShuffleDataset, 4}, weighted{spec.RepeatDataset, 3}, weighted{spec.TakeDataset, 2},
-		weighted{spec.BatchDataset, 2}, weighted{spec.SkipDataset, 1},
+		weighted{spec.BatchDataset, 3}, weighted{spec.SkipDataset, 1},
 	)
 	switch c.Op {
 	case spec.ShuffleDataset:
@@ -123,7 +134,7 @@ func (t *datasets) stage(endless bool) (c spec.Call, ok bool) {
 	case spec.SkipDataset:
 		c.Attrs.Count = pick[int64](t, 1, 2, 3, 5, 1, 0, -1)
 	case spec.BatchDataset:
-		c.Attrs.BatchSize, c.Attrs.DropRemainder = pick[int64](t, 2, 3, 1), t.oneIn(3)
+		c.Attrs.BatchSize, c.Attrs.DropRemainder = pick[int64](t, 2, 3, 2, 4, 1), t.oneIn(2)
 	}
 	return c, c.Op != ""
 }

@@ -133,7 +133,7 @@ func (t *queues) next() script.Step {
 	if state.Closed {
 		t.afterClose++
 	}
-	if id := t.victim(); id != 0 {
+	if id := t.victim(state); id != 0 {
 		return script.Step{Cancel: id}
 	}
 	if !t.Plain && t.oneIn(30) {
@@ -151,7 +151,16 @@ func (t *queues) next() script.Step {
 		}
 		call.Inputs = t.elements(q, tensor.Shape{n})
 	case spec.QueueDequeueMany, spec.QueueDequeueUpTo:
-		call.Attrs.N = int64(t.batch(q))
+		n := t.batch(q)
+		if closeAt := parkedClose(state); closeAt >= 0 && t.Intn(3) > 0 {
+			// One more than there will ever be. The close then comes through
+			// while the call holds some and the buffer has others.
+			n = len(state.Buffer) + 1
+			for _, w := range state.Enqueuers[:closeAt] {
+				n += len(w.ToGo)
+			}
+		}
+		call.Attrs.N = int64(n)
 	case spec.QueueClose:
 		call.Attrs.CancelPendingEnqueues = t.oneIn(3)
 	}
@@ -164,20 +173,33 @@ func (t *queues) next() script.Step {
 }
 
 // victim returns a call to cancel now, or 0 for none.
-func (t *queues) victim() spec.ID {
+func (t *queues) victim(state model.Queue) spec.ID {
 	// In a race it may be a call that has not arrived yet, or has just ended.
 	if len(t.burst) > 0 && t.oneIn(10) {
 		return pick(t, t.burst...).Call.ID
 	}
 	// A close is seldom parked for long, and must ignore its cancel.
-	if i := slices.IndexFunc(t.parked, func(c spec.Call) bool { return c.Op == spec.QueueClose }); i >= 0 && t.oneIn(5) {
-		return t.parked[i].ID
+	closeAt := parkedClose(state)
+	if closeAt >= 0 && t.oneIn(5) {
+		return state.Enqueuers[closeAt].ID
+	}
+	// A cancel owes a flush, which shows only if the next in line can go on.
+	if closeAt == 1 && t.oneIn(4) {
+		return state.Enqueuers[0].ID
+	}
+	if t.kind == spec.PriorityQueue && len(state.Dequeuers) > 1 && state.Dequeuers[1].Need <= len(state.Buffer) && t.oneIn(2) {
+		return state.Dequeuers[0].ID
 	}
 	if len(t.parked) == 0 || !t.oneIn(t.cancelOneIn) {
 		return 0
 	}
 	// The head has the most to lose, and the tail is the easiest to overlook.
 	return pick(t, t.parked[0], t.parked[len(t.parked)-1], pick(t, t.parked...)).ID
+}
+
+// parkedClose returns the place of the first close in the enqueue line, or -1.
+func parkedClose(state model.Queue) int {
+	return slices.IndexFunc(state.Enqueuers, func(w model.Waiter) bool { return w.Op == spec.QueueClose })
 }
 
 func (t *queues) nextOp(q *queue, state model.Queue) spec.Op {
@@ -189,12 +211,14 @@ func (t *queues) nextOp(q *queue, state model.Queue) spec.Op {
 		closes = 40 // a put-back would overfill the queue
 	case takers > 0 && len(state.Dequeuers[0].Held) > 1:
 		closes = 10 // the order of a put-back would show
+	case parkedClose(state) >= 0:
+		puts, takes, closes = 1, 4, 2
 	case putters >= 3:
 		puts, takes, closes = 1, 6, 8
 	case takers >= 3:
 		puts, takes, closes = 6, 1, 3
 	case putters > 0:
-		closes = 4
+		closes = 7
 	}
 	upTo := 2 * takes
 	if t.Dialect == spec.TF0 {

@@ -43,6 +43,10 @@ type Config struct {
 	// Seeded leaves out the seeds (0, 0), so that a stepped script has exactly
 	// one right outcome.
 	Seeded bool
+
+	// AnyOrder says that seeds will not tell the checker what a dataset gives.
+	// Pipelines then keep to one generator, as unseeded ones always do.
+	AnyOrder bool
 }
 
 // Stepped returns a script that takes one step at a time. It is empty if the
