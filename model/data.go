@@ -67,10 +67,15 @@ func (d Data) Step(call spec.Call) (Data, spec.Result) {
 // been seen of those samples, so one state stands for all generators that fit.
 //
 // If complete is false, Match gave up, and an empty result proves nothing. It
-// gives up on a call that is past the limit of [Data.Step], on a batch whose
-// elements' shapes depend on unknown samples, and when its search for samples
-// grows too long, which takes a shuffle of a shuffle or of equal elements, or a
-// very large buffer.
+// gives up:
+//
+//   - on a call that is past the limit of [Data.Step];
+//   - where unknown samples decide whether a read fails, as in a batch of
+//     shuffled elements that differ in shape;
+//   - where a restore makes the same unknown samples shuffle inputs of
+//     different lengths;
+//   - when its search for samples grows too long, which takes a shuffle of a
+//     shuffle or of equal elements, or a very large buffer.
 func (d Data) Match(call spec.Call, seen *spec.Result, anyOrder bool) (next []Data, complete bool) {
 	s := dataStep{Data: d, anySamples: anyOrder || call.Attrs.Seed == 0 && call.Attrs.Seed2 == 0}
 	outputs, err := s.do(call)
@@ -106,7 +111,8 @@ func (d Data) Match(call spec.Call, seen *spec.Result, anyOrder bool) (next []Da
 }
 
 // Equal reports whether d and e are the same state. It compares 128-bit
-// fingerprints, which are keyed afresh in each process.
+// fingerprints, into which tensors enter by their 64-bit hashes. All are keyed
+// afresh in each process, so a history cannot be made to collide on purpose.
 func (d Data) Equal(e Data) bool { return d.fingerprints() == e.fingerprints() }
 
 // Hash returns a hash that equal states share. It must not be stored.
@@ -125,7 +131,7 @@ type dataStep struct {
 	anySamples   bool            // the generator of a dataset made now is unknown
 	work         int             // done so far
 	given        *chance.Element // what the iterator gave, if the call read one
-	leftToChance bool            // unknown samples decided whether a batch failed
+	leftToChance bool            // unknown samples decided whether the call failed
 }
 
 // spend counts n units of work.
@@ -226,6 +232,7 @@ func (s *dataStep) getNext(call spec.Call, it *iterator) ([]tensor.Tensor, error
 	case err != nil:
 		return nil, err
 	}
+	s.leftToChance = s.leftToChance || e.Uncertain() && it.of.deep
 	return optionalFromValue(e.Components)
 }
 

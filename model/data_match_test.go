@@ -280,3 +280,27 @@ func TestMatchOfLongUnseededRuns(t *testing.T) {
 		})
 	}
 }
+
+func TestMatchGivesUpRatherThanGuess(t *testing.T) {
+	t.Run("one stream shuffles inputs of two lengths", func(t *testing.T) {
+		var s session
+		long, short := s.iterate(upTo(5), shuffleStage(5, true)), s.iterate(upTo(3), shuffleStage(5, true))
+		s.restore(short, s.on(long, spec.SerializeIterator))
+		s.read(long, 1)
+		s.read(short, 1)
+		if got := judgeData(s.log, false); got != givenUp {
+			t.Errorf("the run is %s", got)
+		}
+	})
+	t.Run("only one element fits in an optional", func(t *testing.T) {
+		var deepest tensor.Optional
+		for range tensor.MaxNesting - 1 {
+			deepest = tensor.Some(tensor.Scalar(deepest))
+		}
+		var s session
+		s.on(s.iterate(sliceStage(tensor.Vector(tensor.Optional{}, deepest)), shuffleStage(2, true)), spec.IteratorGetNextAsOptional)
+		if got := judgeData(s.log, false); got != givenUp {
+			t.Errorf("the run is %s", got)
+		}
+	})
+}

@@ -17,6 +17,7 @@ type dataset struct {
 	components  []tensor.Tensor // of a TensorSlice
 	input       *dataset        // nil for a source
 	stages      int             // from the source to here
+	deep        bool            // some element nests too deep to be put in an optional
 	fingerprint persistent.Fingerprint
 	structure   persistent.Fingerprint // see structureOf
 }
@@ -84,6 +85,7 @@ func newDataset(call spec.Call, input *dataset, anySamples bool) (*dataset, erro
 		ds.size, ds.dropRemainder = a.BatchSize, a.DropRemainder
 	}
 
+	ds.deep = input != nil && input.deep || nesting(ds.components) >= tensor.MaxNesting
 	ds.structure = structureOf(ds)
 	ds.fingerprint = persistent.FingerprintOf(ds.arguments)
 	if input != nil {

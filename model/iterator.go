@@ -109,6 +109,24 @@ func (s *dataStep) readInput(it *iterator) (chance.Element, error) {
 	return e, err
 }
 
+// readUpTo reads the input of it until that has given n elements, ended or
+// failed. The end is no error.
+func (s *dataStep) readUpTo(it *iterator, n int64) ([]chance.Element, error) {
+	var elements []chance.Element
+	for int64(len(elements)) < n {
+		e, err := s.readInput(it)
+		if err == errEndOfSequence {
+			break
+		}
+		if err != nil {
+			return elements, err
+		}
+		s.work += workToHold
+		elements = append(elements, e)
+	}
+	return elements, nil
+}
+
 func endOfSequence() (chance.Element, error) { return chance.Element{}, errEndOfSequence }
 
 func numberElement(n int64) chance.Element {
@@ -201,17 +219,9 @@ func (s *dataStep) readEndlessRepeat(it *iterator) (chance.Element, error) {
 }
 
 func (s *dataStep) readBatch(it *iterator) (chance.Element, error) {
-	var rows []chance.Element
-	for int64(len(rows)) < it.of.size {
-		e, err := s.readInput(it)
-		if err == errEndOfSequence {
-			break
-		}
-		if err != nil {
-			return chance.Element{}, err // and the rows are lost
-		}
-		s.work += workToHold
-		rows = append(rows, e)
+	rows, err := s.readUpTo(it, it.of.size)
+	if err != nil {
+		return chance.Element{}, err // and the rows are lost
 	}
 	if len(rows) == 0 || it.of.dropRemainder && int64(len(rows)) < it.of.size {
 		return endOfSequence()

@@ -12,20 +12,19 @@ func (s *dataStep) readShuffle(it *iterator) (chance.Element, error) {
 		it.started, it.input, list.capacity = true, s.open(it.of.input), it.of.size
 	}
 
-	// 1. Fill the list. An error leaves it as it is, and draws nothing.
-	for list.length < list.capacity {
-		e, err := s.readInput(it)
-		if err == errEndOfSequence {
-			break
-		}
-		if err != nil {
-			return chance.Element{}, err
-		}
-		s.work += workToHold
+	// 1. Fill the list. An error keeps what has been read, and draws nothing.
+	elements, err := s.readUpTo(it, list.capacity-list.length)
+	if err == errTooMuchWork {
+		return chance.Element{}, err // the call will have no effect
+	}
+	for _, e := range elements {
 		list.append(e)
 		if it.samples.unknown {
 			list.arrivals = list.arrivals.Add(e)
 		}
+	}
+	if err != nil {
+		return chance.Element{}, err
 	}
 
 	// 2. If it is empty, report the end.

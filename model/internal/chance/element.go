@@ -10,8 +10,8 @@
 // collects what the elements were seen to be, and looks for samples that
 // explain all of it at once.
 //
-// The one exception is a batch of elements whose shapes depend on chance, since
-// chance then decides whether the batch fails. See [Element.ShapeUncertain].
+// The exception is a read that fails for some elements and not for others, such
+// as a batch of elements that differ in shape. See [Element.ShapeUncertain].
 package chance
 
 import (
