@@ -2,7 +2,6 @@ package tie
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"testing/synctest"
 
@@ -25,10 +24,7 @@ func replayOnImpl(t trial) error {
 		}
 		got.ended = r.wait()
 	}
-	var err error
-	if got.state, err = r.takeApart(want.state); err != nil {
-		return err
-	}
+	got.state = r.takeApart(want.state)
 
 	// A caller cannot see how many a dequeue still needs, or where the elements
 	// lie in a shuffle or a heap. Later steps of other trials depend on both.
@@ -137,8 +133,9 @@ func (r *implRun) do(ctx context.Context, action token) token {
 
 // takeApart finds out the state by emptying the queue. It cancels the dequeuers
 // of want from the back, so that none gets a turn, evicts the enqueuers, and
-// drains the buffer. A call that does not end CANCELLED has "?" for its word.
-func (r *implRun) takeApart(want []token) ([]token, error) {
+// drains the buffer. A call that does not end CANCELLED has "?" for its word, and
+// an element that Size counts but that does not come is -1.
+func (r *implRun) takeApart(want []token) []token {
 	state := []token{{word: openOrClosed(r.queue.IsClosed())}}
 	size := r.queue.Size()
 	for _, parked := range slices.Backward(want[1:]) {
@@ -160,9 +157,9 @@ func (r *implRun) takeApart(want []token) ([]token, error) {
 	for range size {
 		e, err := r.queue.Dequeue(context.Background())
 		if err != nil {
-			return nil, fmt.Errorf("Size is %d, but after %v: %w", size, state[0].elements, err)
+			e = -1
 		}
 		state[0].elements = append(state[0].elements, e)
 	}
-	return state, nil
+	return state
 }

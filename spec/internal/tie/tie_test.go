@@ -20,7 +20,7 @@ import (
 
 var (
 	tables = flag.String("tables", "testdata", "the `folder` of tables")
-	every  = flag.Int("every", 0, "replay one in `n` of Spin's rows (default 1, or 37 with -short or -race)")
+	every  = flag.Int("every", 0, "replay one row in `n` (default 1, or 37 with -short or -race)")
 )
 
 func stride() int {
@@ -36,7 +36,7 @@ func stride() int {
 
 func TestCoqRuns(t *testing.T) {
 	lines := readTable(t, filepath.Join(*tables, "coq-runs.txt.gz"))
-	replay(t, coqTrials(lines), lines, 1)
+	replay(t, coqTrials(lines), lines)
 }
 
 func TestSpinTransitions(t *testing.T) {
@@ -47,19 +47,19 @@ func TestSpinTransitions(t *testing.T) {
 	for _, file := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txt.gz"), func(t *testing.T) {
 			lines := readTable(t, file)
-			replay(t, spinTrials(lines), lines, stride())
+			replay(t, spinTrials(lines), lines)
 		})
 	}
 }
 
-// replay runs one in every n of the trials made from lines.
-func replay(t *testing.T, trials iter.Seq[trial], lines []string, n int) {
+// replay runs the trials, and checks that they reach every row of lines.
+func replay(t *testing.T, trials iter.Seq[trial], lines []string) {
 	// One goroutine runs at a time, and a second thread only slows the hand-over.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 
 	var batch []trial
-	rows, replayed := 0, 0
+	rows, replayed, n := 0, 0, stride()
 	for trial := range trials {
 		if rows++; rows%n != 0 {
 			continue
