@@ -85,6 +85,8 @@ func TestAnyOrder(t *testing.T) {
 	rules := conformance.Rules{AnyOrder: true}
 	wantPass(t, conformance.BatchSuite(batchQueue(planted.StableTies), rules).Run(t, "Priority|edges", few))
 	wantPass(t, conformance.BatchSuite(batchQueue(planted.ShuffleShifts), rules).Run(t, "Shuffle|edges", few))
+	otherSamples := func(d spec.Dialect) spec.Subject { return planted.NewSeam(newImpl(d), planted.RandomSkipsSample) }
+	wantPass(t, conformance.SubjectSuite(otherSamples, rules).Run(t, "/datasets|random", few))
 	wantFailure(t, conformance.BatchSuite(batchQueue(planted.PutBackAtWrongEnd), rules).Run(t, "stepped/FIFO", conformance.Options{}), "rule:")
 }
 

@@ -27,7 +27,7 @@ import (
 const scenarioVariable = "SLUICE_TEST_SCENARIO"
 
 // impatient is for subjects that are certain to hang.
-var impatient = conformance.Options{Timeout: 300 * time.Millisecond}
+var impatient = conformance.Options{Timeout: time.Second}
 
 // withGet returns a scenario for a channel queue whose Get first calls before.
 func withGet(options conformance.Options, before func(*sync.Mutex)) func(*testing.T) {
@@ -192,6 +192,7 @@ func runScenario(t *testing.T, name, dir string, flags ...string) (output string
 func TestReports(t *testing.T) {
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			dir := t.TempDir()
 			output, passed := runScenario(t, name, dir, "-test.run=^TestScenario$")
 			if passed != (scenario.want == nil) || strings.Contains(output, "\x1b") {

@@ -108,7 +108,10 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 	for _, mode := range []string{"stepped", "racing"} {
 		for _, family := range families {
 			name := mode + "/" + family.String()
-			config := workload.Config{Dialect: rules.Dialect, Ops: o.ops[family], Family: family, Plain: o.plain, Seeded: mode == "stepped"}
+			config := workload.Config{
+				Dialect: rules.Dialect, AnyOrder: rules.AnyOrder,
+				Ops: o.ops[family], Family: family, Plain: o.plain, Seeded: mode == "stepped",
+			}
 			switch {
 			case !slices.Contains(testable, family):
 				s.skip(name, "the subject lacks the ops of this family")
@@ -169,7 +172,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 		f.Add(seed)
 	}
 
-	config := workload.Config{Dialect: rules.Dialect, Ops: rules.Ops, Seeded: true}
+	config := workload.Config{Dialect: rules.Dialect, AnyOrder: rules.AnyOrder, Ops: rules.Ops, Seeded: true}
 	generate := func(c workload.Chooser) script.Script { return workload.Stepped(c, config) }
 	f.Fuzz(func(t *testing.T, input []byte) {
 		// Past the end of its input, rapid finds zeros: the simplest choices.

@@ -151,7 +151,7 @@ func read(events []history.Event, rules Rules) (*model, []*call) {
 			}
 			open = append(open, c)
 		case i < 0: // the constructor's return, or a cancel that came too late
-		case e.Kind == history.Cancel && (open[i].op == put || open[i].op == get): // the others take no context
+		case e.Kind == history.Cancel:
 			open[i].cancelled = min(open[i].cancelled, now)
 		case e.Kind == history.Return:
 			c := open[i]

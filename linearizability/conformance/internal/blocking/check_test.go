@@ -86,6 +86,8 @@ func TestCheck(t *testing.T) {
 		{"put follows close", 1, rules{}, "a:close a=ok b:put7 b=ok", "call 3 succeeded on a closed queue"},
 		{"a kept put is got", 0, rules{OnClose: blocking.KeepPuts}, keptPut + " c=7 a=ok", ""},
 		{"a kept put is overlooked", 0, rules{OnClose: blocking.KeepPuts}, keptPut + " c=err idle", "call 4 failed with elements still to come"},
+		{"close cannot be cancelled", 0, rules{OnClose: blocking.AwaitPuts}, "a:put7 idle b:close idle b:cancel idle", ""},
+		{"not even beforehand", 0, rules{OnClose: blocking.AwaitPuts}, "a:put7 idle b:close! idle", ""},
 		{"close waits for nothing", 1, rules{OnClose: blocking.AwaitPuts}, "a:close idle", "call 2 is still parked but should have returned by now"},
 
 		{"rendezvous", 0, rules{}, "a:put7 b:get a=ok b=7", ""},

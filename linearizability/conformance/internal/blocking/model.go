@@ -209,7 +209,7 @@ func (m *model) idle(s state, now int) *refusal {
 	for _, c := range s.parked {
 		var result, rule string
 		switch {
-		case c.cancelled < now:
+		case c.cancelled < now && (c.op == put || c.op == get): // the others take no context
 			result, rule = "its context's error", "a call returns once its context ends"
 		case c.op == length:
 			result, rule = fmt.Sprint(len(s.items)), "Len does not wait"
