@@ -85,7 +85,14 @@ func TestAnyOrder(t *testing.T) {
 	rules := conformance.Rules{AnyOrder: true}
 	wantPass(t, conformance.BatchSuite(batchQueue(planted.StableTies), rules).Run(t, "Priority|edges", few))
 	wantPass(t, conformance.BatchSuite(batchQueue(planted.ShuffleShifts), rules).Run(t, "Shuffle|edges", few))
-	otherSamples := func(d spec.Dialect) spec.Subject { return planted.NewSeam(newImpl(d), planted.RandomSkipsSample) }
+	otherSamples := func(d spec.Dialect) spec.Subject {
+		subject := newImpl(d)
+		return subjectFunc(func(ctx context.Context, call spec.Call) spec.Result {
+			call.Attrs.Seed, call.Attrs.Seed2 = call.Attrs.Seed2, call.Attrs.Seed
+			return subject.Do(ctx, call)
+		})
+	}
+	wantFailure(t, conformance.SubjectSuite(otherSamples, conformance.Rules{}).Run(t, "stepped/datasets", few), "rule:")
 	wantPass(t, conformance.SubjectSuite(otherSamples, rules).Run(t, "/datasets|random", few))
 	wantFailure(t, conformance.BatchSuite(batchQueue(planted.PutBackAtWrongEnd), rules).Run(t, "stepped/FIFO", conformance.Options{}), "rule:")
 }
