@@ -170,6 +170,12 @@ func TestMissingOpsAreSkipped(t *testing.T) {
 	}
 }
 
+func TestOneRun(t *testing.T) {
+	for seed := range uint64(5) {
+		wantPass(t, inSeam(planted.None).Run(t, "stepped/optionals", conformance.Options{Seed: seed + 1, Runs: 1}))
+	}
+}
+
 func TestSeedPicksTheScripts(t *testing.T) {
 	calls := func(seed uint64) (all []spec.Op) {
 		record := func(d spec.Dialect) spec.Subject {

@@ -59,7 +59,7 @@ func (s *suite) addStepped(name string, generate generator, situations []workloa
 		more := func() bool {
 			return err == nil && (count.legal < s.Runs || len(unreached) > 0 && count.legal < s.Runs+overtime)
 		}
-		random, input := s.randomness(name), make([]byte, min(scriptsPerDraw, s.Runs)*bytesPerScript)
+		random, input := s.randomness(name), make([]byte, scriptsPerDraw*bytesPerScript)
 		for more() {
 			random.Read(input)
 			draw(t, input, generate, min(scriptsPerDraw, s.Runs), func(in bubble, sc script.Script) bool {
@@ -80,7 +80,7 @@ func (s *suite) addStepped(name string, generate generator, situations []workloa
 
 const (
 	scriptsPerDraw = 50       // rapid logs a line for each draw
-	bytesPerScript = 32 << 10 // several times what rapid needs for the longest
+	bytesPerScript = 32 << 10 // over twice what rapid needs on average, in the hungriest family
 )
 
 // draw has rapid draw n scripts from input, and yields each with the bubble to
@@ -110,6 +110,18 @@ func draw(t *testing.T, input []byte, generate generator, n int, yield func(bubb
 			}
 		}
 	})(t, input)
+}
+
+// widen turns a fuzzer's bytes into input for rapid, which spends 8 bytes on each
+// bit that it draws, so that every mutation changes a choice. Past their end it
+// puts zeros, which are the simplest choices.
+func widen(input []byte) []byte {
+	input = input[:min(len(input), 1<<10)] // enough for a long script
+	wide := make([]byte, 64*len(input)+bytesPerScript)
+	for i := range 64 * len(input) {
+		wide[i] = -(input[i/64] >> (i / 8 % 8) & 1)
+	}
+	return wide
 }
 
 type scripts []script.Script

@@ -28,6 +28,9 @@ func (s *suite) report(t *testing.T, f *finding, again string) {
 	if !f.script.Stepped() {
 		text += "          (this takes a race, so it may not show every time)\n"
 	}
+	if f.fault == nil && s.NoBubble && !s.Opaque {
+		text += "          (if calls wait on real timers, the idles here may be premature: set Options.Opaque)\n"
+	}
 	io.WriteString(t.Output(), text)
 	t.Fail()
 }

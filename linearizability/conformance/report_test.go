@@ -162,6 +162,21 @@ var scenarios = map[string]struct {
 	},
 }
 
+// FuzzScenario is a fuzz target whose seeds must find a planted bug.
+func FuzzScenario(f *testing.F) {
+	if os.Getenv(scenarioVariable) == "" {
+		f.Skip("only TestFuzzSeedsFindABug runs this")
+	}
+	conformance.FuzzSubject(f, func(d spec.Dialect) spec.Subject { return planted.NewSeam(newImpl(d), planted.PostIncrement) }, counterOps, few)
+}
+
+func TestFuzzSeedsFindABug(t *testing.T) {
+	output, passed := runScenario(t, "fuzz", t.TempDir(), "-test.run=^FuzzScenario$")
+	if passed || !strings.Contains(output, "(-want +got)") || strings.Contains(output, "SKIP") {
+		t.Errorf("want every seed to run, and a failure with a diff:\n%s", output)
+	}
+}
+
 // TestScenario is what the child process runs.
 func TestScenario(t *testing.T) {
 	scenario, ok := scenarios[os.Getenv(scenarioVariable)]

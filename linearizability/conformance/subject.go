@@ -167,7 +167,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 	}
 	random := s.randomness("fuzz")
 	for range 20 {
-		seed := make([]byte, 4<<10)
+		seed := make([]byte, 256)
 		random.Read(seed)
 		f.Add(seed)
 	}
@@ -175,9 +175,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 	config := workload.Config{Dialect: rules.Dialect, AnyOrder: rules.AnyOrder, Ops: rules.Ops, Seeded: true}
 	generate := func(c workload.Chooser) script.Script { return workload.Stepped(c, config) }
 	f.Fuzz(func(t *testing.T, input []byte) {
-		// Past the end of its input, rapid finds zeros: the simplest choices.
-		padded := slices.Concat(input, make([]byte, bytesPerScript))
-		draw(t, padded, generate, 1, func(in bubble, sc script.Script) bool {
+		draw(t, widen(input), generate, 1, func(in bubble, sc script.Script) bool {
 			sc.Name = "fuzz"
 			var count tally
 			err := s.try(t, in, sc, &count)
