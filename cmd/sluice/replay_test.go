@@ -140,8 +140,25 @@ func TestStressSavesAFailureThatRepeats(t *testing.T) {
 }
 
 func TestEarlyIdleIsABrokenAdapterAndNoFailure(t *testing.T) {
-	// It answers idle at once, while its returns are still on their way.
-	adapter := exampleAdapter(t, `    print(json.dumps({"event": "return", "id": call["id"], **result}), flush=True)`,
-		`    import threading; threading.Timer(0.1, print, [json.dumps({"event": "return", "id": call["id"], **result}) + "\n"], {"end": "", "flush": True}).start()`)
+	// Its returns are late. In the first history they miss the end altogether,
+	// which looks like a lost wake-up, and in the next they follow the idle.
+	adapter := exampleAdapter(t,
+		"Json = ", "begun, late = [], []\nJson = ",
+		"queues.clear()", "begun.append(1); late.clear()",
+		`print(json.dumps({"event": "return", "id": call["id"], **result}), flush=True)`, `late.append(json.dumps({"event": "return", "id": call["id"], **result}))`,
+		`print(json.dumps({"event": "idle"}), flush=True)`, `print("\n".join([json.dumps({"event": "idle"})] + late * (len(begun) > 2)), flush=True)`)
 	wantDriven(t, "", []string{"replay", "--adapter", adapter, "--name", "FIFOQueue/close-twice", "../../vectors/recorded/queue-edges.jsonl.gz"}, 2, `broken adapter: .*answers idle too early`)
+}
+
+func TestStressSavesTheHistoryInWhichAnAdapterDies(t *testing.T) {
+	adapter := exampleAdapter(t, "self.closed = True\n", "sys.exit('cannot close')\n")
+	dir := t.TempDir()
+	wantDriven(t, "", []string{"stress", "--adapter", adapter, "--seed", "1", "--histories", "500", "--out", dir}, 2, `(?s)is saved in.*broken adapter: .*exit status 1.*cannot close\n$`)
+	saved, _ := filepath.Glob(filepath.Join(dir, "*"))
+	if len(saved) != 1 {
+		t.Fatalf("it saved %q, want one history", saved)
+	}
+	if data, err := os.ReadFile(saved[0]); !bytes.Contains(data, []byte("QueueClose")) {
+		t.Errorf("the history lacks the fatal call (%v):\n%s", err, data)
+	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -124,6 +123,12 @@ func (s *stressCommand) run(cmd *cobra.Command, _ []string) error {
 	if sum.Failure != nil {
 		err = errors.Join(err, s.report(cmd, sum))
 	}
+	if h := sum.Unfinished; h != nil && len(h.Events) > 0 {
+		path, saveErr := s.save(cmd, h)
+		if err = errors.Join(err, saveErr); saveErr == nil {
+			fmt.Fprintf(out, "the history that was under way is saved in %s\n", shellWord(path))
+		}
+	}
 	if sum.Histories > 0 || err == nil {
 		s.summarize(out, sum)
 	}
@@ -154,7 +159,7 @@ func (s *stressCommand) summarize(out io.Writer, sum drive.Summary) {
 }
 
 // report explains a failure, saves it and says how to repeat it. It comes in
-// that order so that a folder which cannot be written loses nothing.
+// that order so that the explanation is there even if the folder cannot be written.
 func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
 	out, f := cmd.OutOrStdout(), sum.Failure
 	if err := printFailure(out, f.History, f.Report); err != nil {
@@ -162,39 +167,53 @@ func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
 	}
 	defer fmt.Fprintln(out)
 
-	var failed error
-	save := func(dir, suffix string, write func(io.Writer) error) (path string, ok bool) {
-		path = filepath.Join(dir, f.History.Name+suffix)
-		var data bytes.Buffer
-		err := errors.Join(write(&data), os.MkdirAll(filepath.Dir(path), 0o777))
-		if err == nil {
-			err = os.WriteFile(path, data.Bytes(), 0o666)
-		}
-		failed = cmp.Or(failed, err)
-		return path, err == nil
+	path, err := s.save(cmd, f.History)
+	if err != nil {
+		return err
 	}
+	fmt.Fprintf(out, "  saved:  %s\n", again(cmd, []string{"check"}, []string{"atomic", "any-order"}, path))
 
-	f.History.Source = again(cmd, []string{"stress"}, []string{"against", "adapter"})
-	if path, ok := save(s.out, ".jsonl", func(w io.Writer) error { return history.Write(w, f.History) }); ok {
-		fmt.Fprintf(out, "  saved:  %s\n", again(cmd, []string{"check"}, []string{"atomic", "any-order"}, path))
-	}
-	if s.html != "" {
-		rules := linearizability.Options{Atomic: s.config.Atomic, AnyOrder: s.config.AnyOrder}
-		page := func(w io.Writer) error { return linearizability.WriteHTML(cmd.Context(), w, f.History, rules) }
-		if path, ok := save(s.html, ".html", page); ok {
-			fmt.Fprintf(out, "  page:   %s\n", shellWord(path))
-		}
-	}
 	// A race may take more tries the next time, so its command has no limit.
 	repeat := again(cmd, []string{"stress", "--seed", strconv.FormatUint(s.config.Seed, 10), "--duration", "0"},
 		[]string{"against", "adapter", "timeout", "ops", "dialect", "atomic", "any-order"})
 	if f.Want != nil {
-		if path, ok := save(s.out, ".want.jsonl", func(w io.Writer) error { return history.Write(w, f.Want) }); ok {
-			repeat = again(cmd, []string{"replay"}, []string{"against", "adapter", "timeout", "any-order"}, path)
+		path := filepath.Join(s.out, f.History.Name+".want.jsonl")
+		if err := writeNew(path, func(w io.Writer) error { return history.Write(w, f.Want) }); err != nil {
+			return err
 		}
+		repeat = again(cmd, []string{"replay"}, []string{"against", "adapter", "timeout", "any-order"}, path)
 	}
 	fmt.Fprintf(out, "  again:  %s\n", repeat)
-	return failed
+
+	if s.html == "" {
+		return nil
+	}
+	path = filepath.Join(s.html, f.History.Name+".html")
+	rules := linearizability.Options{Atomic: s.config.Atomic, AnyOrder: s.config.AnyOrder}
+	if err := writeNew(path, func(w io.Writer) error { return linearizability.WriteHTML(cmd.Context(), w, f.History, rules) }); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "  page:   %s\n", shellWord(path))
+	return nil
+}
+
+// save writes what the implementation did, and returns the file's path.
+func (s *stressCommand) save(cmd *cobra.Command, h *history.History) (string, error) {
+	h.Source = again(cmd, []string{"stress"}, []string{"against", "adapter"})
+	path := filepath.Join(s.out, h.Name+".jsonl")
+	return path, writeNew(path, func(w io.Writer) error { return history.Write(w, h) })
+}
+
+// writeNew writes a file, and makes its folder if need be.
+func writeNew(path string, write func(io.Writer) error) error {
+	var data bytes.Buffer
+	if err := write(&data); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data.Bytes(), 0o666)
 }
 
 // progress keeps one line up to date on a terminal. Elsewhere it prints nothing.

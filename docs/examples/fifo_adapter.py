@@ -65,28 +65,16 @@ class Queue:
 
 
 def make(call: Json, queues: dict[object, Queue]) -> None:
-    attrs = call["attrs"]
-    capacity, name, container = (
-        attrs.get("capacity", -1),
-        attrs.get("shared_name", ""),
-        attrs.get("container", ""),
-    )
-    new = Queue(
-        attrs.get("component_types", []),
-        attrs.get("shapes", []),
-        capacity if capacity >= 0 else 2**31 - 1,
-    )
-    valid = (
-        new.types
-        and len(new.shapes) in (0, len(new.types))
-        and all(s is not None and -1 not in s for s in new.shapes)
-    )
-    valid = valid and not name.startswith("_") and re.fullmatch(r"[\w./-]*", container)
-    if (
-        valid
-        and (queue := queues.setdefault((container, name) if name else call["id"], new)) == new
-    ):
-        queues[call["id"]] = queue
+    attrs = call.get("attrs", {})
+    types, shapes = attrs.get("component_types", []), attrs.get("shapes", [])
+    container, name = attrs.get("container", ""), attrs.get("shared_name", "")
+    capacity = attrs.get("capacity", -1)
+    new = Queue(types, shapes, capacity if capacity >= 0 else 2**31 - 1)
+    shaped = len(shapes) in (0, len(types)) and all(s is not None and -1 not in s for s in shapes)
+    named = not name.startswith("_") and re.fullmatch(r"[\w./-]*", container)
+    key = (container, name) if name else call["id"]
+    if types and shaped and named and queues.setdefault(key, new) == new:
+        queues[call["id"]] = queues[key]
         end(call)
     else:
         end(call, code="INVALID_ARGUMENT")

@@ -188,17 +188,22 @@ func TestReplayVerdicts(t *testing.T) {
 	}
 }
 
-func TestSubjectOnATimerIsNeverBlamed(t *testing.T) {
+func TestSubjectOnATimerMustBeOpaque(t *testing.T) {
 	slow := altered(func(model do) do {
 		return func(ctx context.Context, c spec.Call) spec.Result {
-			defer func() { <-time.After(20 * time.Millisecond) }()
+			defer func() { <-time.After(50 * time.Millisecond) }()
 			return model(ctx, c)
 		}
 	})
 	h := parse(t, cancelTakesEffect)
-	// On a very busy machine the timers may fire before anything is amiss.
-	if o, err := drive.Replay(t.Context(), drive.Local(drive.LocalConfig{New: slow}), h, drive.ReplayOptions{}); o.Verdict != drive.Pass && (err == nil || !strings.Contains(err.Error(), "opaque")) {
-		t.Errorf("Replay = %v, %v; want advice to declare the subject opaque", o.Verdict, err)
+	// A stall of this process can let a timer fire before it is seen, so the
+	// advice is not certain to come at the first try.
+	var err error
+	for try := 0; try < 10 && err == nil; try++ {
+		_, err = drive.Replay(t.Context(), drive.Local(drive.LocalConfig{New: slow}), h, drive.ReplayOptions{})
+	}
+	if err == nil || !strings.Contains(err.Error(), "declare it opaque") {
+		t.Errorf("Replay gives the error %v, want advice to declare the subject opaque", err)
 	}
 	if o, err := drive.Replay(t.Context(), drive.Local(drive.LocalConfig{New: slow, Opaque: true}), h, drive.ReplayOptions{}); err != nil || o.Verdict != drive.Pass {
 		t.Errorf("declared opaque: Replay = %v (%s), %v; want a pass", o.Verdict, o.Reason, err)

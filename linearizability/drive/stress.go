@@ -58,6 +58,10 @@ type Summary struct {
 	Situations map[string]int
 
 	Failure *Failure // nil if there was none
+
+	// Unfinished is the history that was under way if an error ended the run,
+	// such as the one in which an adapter died.
+	Unfinished *history.History
 }
 
 // A Failure is a history that is illegal, or in which the subject panicked or hung.
@@ -110,8 +114,9 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		sum.Elapsed = time.Since(start)
 		if err != nil {
 			if errors.Is(err, ctx.Err()) {
-				err = nil
+				return sum, nil
 			}
+			sum.Unfinished = h
 			return sum, err
 		}
 		sum.count(h, report.Verdict)
@@ -199,7 +204,7 @@ func (t *Target) try(ctx context.Context, s script.Script, rules linearizability
 	if report, ok := misbehaviour(h, err); ok {
 		return h, report, nil
 	} else if err != nil {
-		return nil, report, err
+		return h, report, err
 	}
 	report, err := check(ctx, h, rules)
 	if err == nil && report.Verdict == linearizability.Illegal {

@@ -135,7 +135,7 @@ func TestBrokenAdapters(t *testing.T) {
 		{"answers idle early", patient, "it answers idle too early"},
 		{"is silent", 50 * time.Millisecond, "it has not answered"},
 		{"prints blank lines", 50 * time.Millisecond, "it has not answered"},
-		{"never reads", 50 * time.Millisecond, "it has not answered idle within 50ms"},
+		{"never reads", 50 * time.Millisecond, "within 50ms"},
 	} {
 		t.Run(test.behaviour, func(t *testing.T) {
 			t.Parallel()

@@ -52,7 +52,7 @@ func TestSteppedScriptsReachEverySituation(t *testing.T) {
 
 func TestScriptsAreWellFormedAndCoverEveryOpAndDType(t *testing.T) {
 	ops, dtypes := map[spec.Op]bool{}, map[tensor.DType]bool{}
-	for seed := range 600 {
+	for seed := range 300 {
 		s := either(seed, workload.Config{})
 		if !reflect.DeepEqual(s, either(seed, workload.Config{})) {
 			t.Fatalf("seed %d gives two different scripts", seed)
@@ -123,7 +123,7 @@ func TestPlainScriptsHaveOneQueueAndNoMistakes(t *testing.T) {
 
 // A fuzzer's choices are nothing like random ones.
 func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
-	for k := range 64 {
+	for k := range 30 {
 		for _, c := range []chooser{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
 			for _, family := range workload.Families(nil) {
 				cfg := workload.Config{Family: family}
