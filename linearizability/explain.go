@@ -50,6 +50,9 @@ func explain(ctx context.Context, h *history.History, c culprit, opts Options) *
 		}
 	}
 	v.Call, v.State = call.ID, state.String()
+	if c.part.IsQueue() && !state.Made {
+		v.State = "no such queue yet"
+	}
 	for _, w := range slices.Concat(state.Queue.Enqueuers, state.Queue.Dequeuers) {
 		if w.ID != v.Call {
 			v.Related = append(v.Related, w.ID)

@@ -30,7 +30,7 @@ type Answer struct {
 }
 
 var (
-	errIncomplete = errors.New("a call has more possible outcomes, or takes more work, than the model will go through")
+	errIncomplete = errors.New("a call is past the model's work limit of 2^20 steps, or has more possible outcomes than the checker will try")
 	errEntangled  = errors.New("calls overlap on different iterators that share a reshuffling dataset, " +
 		"whose seed draws TensorFlow interleaves, and the model cannot explain the results")
 )
@@ -85,9 +85,13 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 	// Porcupine starts afresh in every round, so it gets the smallest share.
 	fallback := d.porcupine(d.Rules.Atomic)
 	fallback.divisor = 16
-	engines := []engine{d.guided(), d.sweep(d.Rules.Atomic), fallback}
-	if d.Rules.Atomic && d.part.IsQueue() {
+	engines := []engine{d.guided(true), d.sweep(d.Rules.Atomic), fallback}
+	switch {
+	case !d.part.IsQueue():
+	case d.Rules.Atomic:
 		engines = append(engines, d.sweep(false)) // which has fewer orders to rule out
+	default:
+		engines = append(engines, d.guided(false))
 	}
 	return d.search(ctx, engines, d.Quick)
 }
@@ -96,44 +100,55 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 // condition may be stricter or looser than the one asked for, and then only one
 // of the engine's two answers counts.
 type engine struct {
-	m       *machine.Machine
-	run     func(ctx context.Context, work int, memory int64) (*machine.State, error)
 	divisor int // of its share of work
+	get     func() (*machine.Machine, runner)
 }
 
-func (d *decider) machine(atomic bool) *machine.Machine {
-	return machine.New(d.part, d.ev, machine.Rules{Atomic: atomic, AnyOrder: d.Rules.AnyOrder})
+// A runner is the Run method of a search.
+type runner func(ctx context.Context, work int, memory int64) (*machine.State, error)
+
+// engine returns an engine that is set up only when its first turn comes.
+func (d *decider) engine(atomic bool, divisor int, start func(*machine.Machine) runner) engine {
+	rules := machine.Rules{Atomic: atomic, AnyOrder: d.Rules.AnyOrder}
+	if !d.part.IsQueue() {
+		rules = d.Rules // only a queue has flushes
+	}
+	return engine{divisor, sync.OnceValues(func() (*machine.Machine, runner) {
+		m := machine.New(d.part, d.ev, rules)
+		return m, start(m)
+	})}
 }
 
 func (d *decider) porcupine(atomic bool) engine {
-	m := d.machine(atomic)
-	return engine{m, func(ctx context.Context, work int, memory int64) (*machine.State, error) {
-		return search.Porcupine(ctx, m, d.steps(), work, memory)
-	}, 1}
+	return d.engine(atomic, 1, func(m *machine.Machine) runner {
+		return func(ctx context.Context, work int, memory int64) (*machine.State, error) {
+			return search.Porcupine(ctx, m, d.steps(), work, memory)
+		}
+	})
 }
 
-func (d *decider) guided() engine {
-	m := d.machine(d.Rules.Atomic)
-	e := engine{m, search.NewGuided(m, d.steps()).Run, 1}
-	if len(d.part.Calls) <= short {
-		e.divisor = 4 // a sweep is likely to get through
+// A sweep is likely to get through a short part, and a guided search is the best
+// hope for a long one. That one is far quicker when it may assume atomic steps.
+
+func (d *decider) guided(atomic bool) engine {
+	divisor := 1
+	if len(d.part.Calls) <= short || !atomic {
+		divisor = 8
 	}
-	return e
+	return d.engine(atomic, divisor, func(m *machine.Machine) runner { return search.NewGuided(m, d.steps()).Run })
 }
 
 func (d *decider) sweep(atomic bool) engine {
-	m := d.machine(atomic)
-	e := engine{m, search.NewSweep(m, d.steps()).Run, 1}
+	divisor := 1
 	if len(d.part.Calls) > short {
-		e.divisor = 4
+		divisor = 4
 	}
-	return e
+	return d.engine(atomic, divisor, func(m *machine.Machine) runner { return search.NewSweep(m, d.steps()).Run })
 }
 
 // search gives each engine a share of work in turn, and then ever larger shares,
 // until one of them answers or all have given up for good.
 func (d *decider) search(ctx context.Context, engines []engine, quick bool) (Answer, error) {
-	var reason error
 	memory := d.Memory / int64(len(engines))
 	for share := firstShare; len(engines) > 0; share = min(share, math.MaxInt/4) * 4 {
 		if quick && share > firstShare {
@@ -141,8 +156,9 @@ func (d *decider) search(ctx context.Context, engines []engine, quick bool) (Ans
 		}
 		var live []engine
 		for _, e := range engines {
-			end, err := e.run(ctx, share/e.divisor, memory)
-			stricter, looser := e.m.Atomic && !d.Rules.Atomic, !e.m.Atomic && d.Rules.Atomic
+			m, run := e.get()
+			end, err := run(ctx, share/e.divisor, memory)
+			stricter, looser := m.Atomic && !d.Rules.Atomic, !m.Atomic && d.Rules.Atomic
 			switch {
 			case end != nil && !looser:
 				return Answer{Legal: true, End: end}, nil
@@ -150,10 +166,8 @@ func (d *decider) search(ctx context.Context, engines []engine, quick bool) (Ans
 				return Answer{}, context.Cause(ctx)
 			case err == search.ErrWork:
 				live = append(live, e)
-			case err != nil:
-				reason = err
-			case end != nil || stricter: // that proves nothing
-			case e.m.Incomplete:
+			case end != nil || stricter || err != nil: // that proves nothing
+			case m.Incomplete:
 				return Answer{}, errIncomplete
 			default:
 				return Answer{}, nil
@@ -161,5 +175,5 @@ func (d *decider) search(ctx context.Context, engines []engine, quick bool) (Ans
 		}
 		engines = live
 	}
-	return Answer{}, reason
+	return Answer{}, search.ErrMemory // the only way for an exhaustive search to give up for good
 }

@@ -108,13 +108,13 @@ func (m *Machine) arrive(s *State, c *part.Call) []*State {
 }
 
 func (m *Machine) makeQueue(s *State, call *spec.Call) (err error) {
-	if s.made {
+	if s.Made {
 		return s.Queue.Share(*call)
 	}
 	if s.Queue, err = model.NewQueue(*call, m.Part.Dialect); err != nil {
 		return err
 	}
-	s.made = true
+	s.Made = true
 	switch call.Op {
 	case spec.RandomShuffleQueue:
 		s.Free = m.AnyOrder || call.Attrs.Seed == 0 && call.Attrs.Seed2 == 0

@@ -13,6 +13,7 @@ import (
 // The zero value is where every part starts. A state that a step has returned
 // never changes.
 type State struct {
+	Made  bool // a constructor has made the queue
 	Queue model.Queue
 	Free  bool // the buffer is a bag, from which takes may pick
 	Owed  bool // a flush is owed, and would move something
@@ -21,7 +22,6 @@ type State struct {
 	// first. It is for explanations, and takes no part in equality.
 	Unseen *Outcome
 
-	made      bool // a constructor has made the queue
 	data      model.Data
 	cancelled []spec.ID // open calls whose cancellation has taken effect
 	closing   []spec.ID // closings that have to flush before they return
@@ -71,7 +71,7 @@ func (s *State) sortBag() {
 
 // Equal reports whether no later step could tell s from t.
 func (s *State) Equal(t *State) bool {
-	return s == t || s.Hash() == t.Hash() && s.made == t.made && s.Owed == t.Owed &&
+	return s == t || s.Hash() == t.Hash() && s.Made == t.Made && s.Owed == t.Owed &&
 		slices.Equal(s.cancelled, t.cancelled) && slices.Equal(s.closing, t.closing) &&
 		s.Queue.Equal(t.Queue) && s.data.Equal(t.data)
 }
@@ -79,7 +79,7 @@ func (s *State) Equal(t *State) bool {
 // Hash returns a hash that equal states share.
 func (s *State) Hash() uint64 {
 	if s.hash == 0 {
-		if s.made {
+		if s.Made {
 			s.hash = s.Queue.Hash()
 		} else {
 			s.hash = s.data.Hash()
@@ -93,7 +93,7 @@ func (s *State) Hash() uint64 {
 
 // Bytes estimates the memory that keeping s takes, beyond what it shares.
 func (s *State) Bytes() int {
-	if !s.made {
+	if !s.Made {
 		return 2048
 	}
 	bytes := 512 + 8*len(s.Queue.Buffer) + 96*(len(s.Queue.Enqueuers)+len(s.Queue.Dequeuers))
@@ -106,7 +106,7 @@ func (s *State) Bytes() int {
 // String describes the model's state.
 func (s *State) String() string {
 	switch {
-	case !s.made:
+	case !s.Made:
 		return s.data.String()
 	case s.Owed:
 		return s.Queue.String() + "; a flush is owed"

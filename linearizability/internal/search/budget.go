@@ -16,6 +16,7 @@ import (
 var (
 	ErrWork   = errors.New("the search used up its share of work")
 	ErrMemory = errors.New("the search reached its memory limit")
+	ErrStuck  = errors.New("the guided search cannot get any further")
 )
 
 // A budget says when a search has to stop.

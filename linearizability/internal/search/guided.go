@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/machine"
@@ -29,83 +30,130 @@ type Guided struct {
 	rank      []int64
 	lateFlush []bool
 
+	// overtake is how many departures it counts as when one step goes ahead of
+	// its turn. Putting a step off counts as one, however many then pass it, and so
+	// does letting it in after all.
+	overtake int
+	luck     *rand.Rand // seeded, so that a history always takes the same course
+	furthest int        // the furthest step that any path has been stuck at
+	setbacks int        // retreats since then
+
 	// tried holds the nodes from which the present obstacle cannot be passed,
 	// each with the most departures that were allowed.
 	tried map[uint64]int8
 }
+
+const (
+	// firstPatience is the work spent on an obstacle before the first retreat.
+	// It doubles with every fourth.
+	firstPatience = 1 << 11
+	mostSetbacks  = 28
+)
 
 // unplaced lifts the rank of a step above those of all that have a place.
 const unplaced = 1 << 40
 
 // NewGuided returns the search for an order of steps.
 func NewGuided(m *machine.Machine, steps []part.Step) *Guided {
-	g := &Guided{graph: newGraph(m, steps), rank: make([]int64, len(steps)), lateFlush: make([]bool, len(steps))}
-	for i, s := range steps {
-		g.rank[i] = unplaced + int64(s.From)
-		if s.Kind == part.Cancel { // a call usually returns as soon as it is cancelled
-			g.rank[i] = unplaced + int64(s.To)
-		}
+	g := &Guided{
+		graph: newGraph(m, steps), rank: make([]int64, len(steps)), lateFlush: make([]bool, len(steps)),
+		overtake: 1, luck: rand.New(rand.NewPCG(1, 2)),
 	}
+	for i := range steps {
+		g.unplace(i, 0)
+	}
+	g.path = []*node{g.start()}
 	return g
 }
 
-// Run returns the last state of an order that works. It gives up with an error
-// if any one obstacle takes more than the given number of steps, and never
-// claims that there is no order.
-func (g *Guided) Run(ctx context.Context, work int, memory int64) (*machine.State, error) {
-	if g.path == nil {
-		g.path = []*node{g.start()}
+// unplace ranks step i by its window alone: at the start of it, or the given
+// fraction of the way through.
+func (g *Guided) unplace(i int, fraction float64) {
+	s := &g.steps[i]
+	if s.Kind == part.Cancel {
+		fraction = 1 // a call usually returns as soon as it is cancelled
 	}
-	for {
+	g.rank[i], g.lateFlush[i] = unplaced+int64(s.From)+int64(fraction*float64(s.To-s.From)), false
+}
+
+// Run returns the last state of an order that works. It gives up with an error
+// if it gets no further in the given number of steps, and never claims that
+// there is no order.
+func (g *Guided) Run(ctx context.Context, work int, memory int64) (*machine.State, error) {
+	for left := work; left > 0; {
 		top := g.path[len(g.path)-1]
 		if top.at == len(g.steps) {
 			return top.state, nil
 		}
-		*g.budget = budget{ctx: ctx, work: work}
-		from, onward := g.mend(memory / 2)
-		if onward == nil {
-			return nil, g.budget.err
+		if top.at > g.furthest {
+			g.furthest, g.setbacks, g.overtake, left = top.at, 0, 1, work
 		}
-		g.adopt(from, onward, memory/2)
+		if g.setbacks >= mostSetbacks {
+			return nil, ErrStuck
+		}
+		patience := min(left, firstPatience<<(g.setbacks/4))
+		*g.budget = budget{ctx: ctx, work: patience}
+		from, onward := g.mend()
+		left -= patience - g.budget.work
+		switch {
+		case onward != nil:
+			g.adopt(from, onward, memory)
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		default:
+			g.retreat()
+		}
+	}
+	return nil, ErrWork
+}
+
+// retreat forgets the end of the path, with the mends that were made there: one
+// of them may have been wrong. The next attempt differs from the last by chance.
+func (g *Guided) retreat() {
+	g.setbacks++
+	g.overtake = 1 + g.luck.IntN(2)
+	back := 32 << g.luck.IntN(4)
+	from, _ := slices.BinarySearchFunc(g.path, g.furthest-back, func(n *node, at int) int { return n.at - at })
+	from = max(0, min(from, len(g.path)-back/4))
+	g.truncate(from)
+	fraction := [...]float64{0, 0, 0.5, 1}[g.luck.IntN(4)]
+	for _, i := range g.path[from].pending {
+		g.unplace(int(i), fraction)
+	}
+	for i := g.path[from].at; i <= g.furthest; i++ {
+		g.unplace(i, fraction)
 	}
 }
 
 // mend returns an index in path, and the nodes that lead from there past the
 // place where path is stuck, last first. It shares out ever more work among the
 // numbers of departures, each of which starts ever further back.
-func (g *Guided) mend(memory int64) (from int, onward []*node) {
-	const (
-		mostDepartures = 8
-		bytesPerTry    = 40
-	)
+func (g *Guided) mend() (from int, onward []*node) {
+	const mostDepartures = 6
 	g.tried = nil
 	if onward := g.explore(g.path[len(g.path)-1], 0); onward != nil {
 		return len(g.path) - 1, onward
 	}
 	g.tried = map[uint64]int8{}
 	var done [mostDepartures + 1]int // how many nodes, from the end of path
-	total := g.budget.work
-	for share := 64; g.budget.err == nil; share *= 2 {
-		if done[mostDepartures] == len(g.path) || int64(len(g.tried))*bytesPerTry > memory {
-			g.budget.err = ErrMemory // more work would not help
-			break
-		}
-		for departures := 1; departures <= mostDepartures && g.budget.err == nil; departures++ {
-			allowance := min(total, share/departures)
-			for g.budget.work = allowance; done[departures] < len(g.path); done[departures]++ {
-				from := len(g.path) - 1 - done[departures]
-				if onward := g.explore(g.path[from], departures); onward != nil {
-					return from, onward
-				}
-				if g.budget.err != nil {
-					break
+	left := g.budget.work
+	defer func() { g.budget.work = left }()
+	for share := 64; left > 0 && done[mostDepartures] < len(g.path); share *= 2 {
+		for departures := 1; departures <= mostDepartures && left > 0; departures++ {
+			allowance := min(left, share/departures)
+			g.budget.work, g.budget.err = allowance, nil
+			for done[departures] < len(g.path) && onward == nil && g.budget.err == nil {
+				from = len(g.path) - 1 - done[departures]
+				if onward = g.explore(g.path[from], departures); g.budget.err == nil {
+					done[departures]++
 				}
 			}
-			if total -= allowance - g.budget.work; g.budget.err == ErrWork && total > 0 {
-				g.budget.err = nil
+			if left -= allowance - g.budget.work; onward != nil || g.budget.ctx.Err() != nil {
+				return from, onward
 			}
 		}
 	}
+	left-- // even a search with nothing to try takes some of the work
 	return 0, nil
 }
 
@@ -122,23 +170,31 @@ func (g *Guided) explore(n *node, departures int) []*node {
 			return nil
 		}
 	}
-	cost := 0 // the first move that works is the one to follow
+	first := true // the first move that works is the one to follow
 	for child := range g.children(n) {
-		if onward := g.explore(child, departures-cost); onward != nil {
-			return append(onward, child)
+		cost := g.overtake
+		switch {
+		case first:
+			cost = 0
+		case slices.Contains(n.putOff, child.placed):
+			cost = 1
 		}
-		if departures == 0 {
+		if cost <= departures {
+			if onward := g.explore(child, departures-cost); onward != nil {
+				return append(onward, child)
+			}
+		}
+		if departures == 0 || departures < g.overtake && !first && len(n.putOff) == 0 {
 			break
 		}
-		if cost == 0 && child.placed != justFlush && len(n.pending) > 1 && !slices.Contains(n.putOff, child.placed) {
-			// Putting a step off is one departure, however many overtake it.
+		if first && child.placed != justFlush && len(n.pending) > 1 && !slices.Contains(n.putOff, child.placed) {
 			waiting := *n
 			waiting.putOff = append(slices.Clip(n.putOff), child.placed)
 			if onward := g.explore(&waiting, departures-1); onward != nil {
 				return onward
 			}
 		}
-		cost = 1
+		first = false
 	}
 	if g.tried != nil && g.budget.err == nil {
 		g.tried[key] = int8(departures)
@@ -163,12 +219,9 @@ func (g *Guided) children(n *node) iter.Seq[*node] {
 // forgets the start of the path, to stay within memory.
 func (g *Guided) adopt(from int, onward []*node, memory int64) {
 	const longestPath = 1 << 12
-	for _, n := range g.path[from+1:] {
-		g.bytes -= int64(n.state.Bytes())
-	}
-	g.path = g.path[:from+1]
+	g.truncate(from)
 	for _, i := range onward[0].putOff {
-		g.rank[i] = unplaced + int64(g.steps[i].To)
+		g.unplace(int(i), 1)
 	}
 	for _, n := range slices.Backward(onward) {
 		if n.putOff = nil; n.placed != justFlush {
@@ -180,4 +233,12 @@ func (g *Guided) adopt(from int, onward []*node, memory int64) {
 		g.bytes -= int64(g.path[0].state.Bytes())
 		g.path[0], g.path = nil, g.path[1:]
 	}
+}
+
+// truncate drops what follows path[from].
+func (g *Guided) truncate(from int) {
+	for _, n := range g.path[from+1:] {
+		g.bytes -= int64(n.state.Bytes())
+	}
+	g.path = g.path[:from+1]
 }
