@@ -2,6 +2,7 @@ package tie
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"testing/synctest"
 
@@ -13,17 +14,44 @@ import (
 // replayOnImpl compares the calls that the last step ends, with all that they
 // deliver or hand back, and as much of the next state as callers can find out.
 // It must run in a synctest bubble.
+//
+// If the step ends parked calls, it is replayed again with those calls where
+// protocol.pml has Relocking: their contexts have won the select, but the step
+// gets the lock first. The outcome must be the same.
 func replayOnImpl(t trial) error {
-	r := implRun{trial: t, queue: newQueue(t), calls: make([]implCall, t.calls)}
-	got, want := t.last(), t.last()
-	for _, s := range t.steps {
-		if s.isCall() {
-			r.start(s.action, s.cancelled)
-		} else {
-			r.calls[s.action.id].cancel()
+	var parked []int
+	for _, e := range t.last().ended {
+		if e.id != t.last().action.id {
+			parked = append(parked, e.id)
 		}
-		got.ended = r.wait()
 	}
+	if err := replayRacing(t, nil); err != nil || len(parked) == 0 {
+		return err
+	}
+	if err := replayRacing(t, parked); err != nil {
+		return fmt.Errorf("%w\nwith the calls %v cancelled just too late", err, parked)
+	}
+	return nil
+}
+
+func replayRacing(t trial, tooLate []int) error {
+	r := implRun{trial: t, queue: newQueue(t), calls: make([]implCall, t.calls)}
+	for _, s := range t.steps[:len(t.steps)-1] {
+		r.begin(s)
+		r.wait()
+	}
+	gate := make(chan struct{})
+	for _, id := range tooLate {
+		r.calls[id].ctx.gate = gate
+		r.calls[id].cancel()
+	}
+	synctest.Wait()
+	r.begin(t.last())
+	synctest.Wait()
+	close(gate)
+
+	got, want := t.last(), t.last()
+	got.ended = r.wait()
 	got.state = r.takeApart(want.state)
 
 	// A caller cannot see how many a dequeue still needs, or where the elements
@@ -60,19 +88,38 @@ type implRun struct {
 }
 
 type implCall struct {
+	ctx      gatedContext
 	cancel   context.CancelFunc
 	ending   token // has a word once the call has returned
 	reported bool
 }
 
-func (r *implRun) start(action token, cancelled bool) {
-	ctx, cancel := context.WithCancel(context.Background())
-	if cancelled {
-		cancel()
+// A gatedContext holds up Err until its gate, if it has one, is closed. A parked
+// call asks for Err after its select and before it locks, so that is where it stops.
+type gatedContext struct {
+	context.Context
+	gate chan struct{}
+}
+
+func (c *gatedContext) Err() error {
+	if c.gate != nil {
+		<-c.gate
 	}
-	c := &r.calls[action.id]
-	c.cancel = cancel
-	go func() { c.ending = r.do(ctx, action) }()
+	return c.Context.Err()
+}
+
+// begin starts the action of s, which is a call or a cancel.
+func (r *implRun) begin(s step) {
+	c := &r.calls[s.action.id]
+	if s.isCall() {
+		c.ctx.Context, c.cancel = context.WithCancel(context.Background())
+	}
+	if s.cancelled || !s.isCall() {
+		c.cancel()
+	}
+	if s.isCall() {
+		go func() { c.ending = r.do(&c.ctx, s.action) }()
+	}
 }
 
 // wait returns the calls that have ended since the last wait, once nothing is running.
@@ -147,7 +194,7 @@ func (r *implRun) takeApart(want []token) []token {
 	r.queue.CloseAndCancel()
 	synctest.Wait()
 	for _, parked := range want[1:] {
-		c := r.calls[parked.id]
+		c := &r.calls[parked.id]
 		if c.reported || c.ending.word != "CANCELLED" {
 			parked.word = "?"
 		}
