@@ -58,7 +58,7 @@ func (j modelJudge) explain(h *history.History) string {
 	if inWording(d) {
 		fmt.Fprintf(&text, "%s: call %d has the right code but another message\n\n%s", spec.Printable(h.Name), d.Call.ID, table.Format(table.Rows(h, d.Event, nil)))
 	} else if report, err := linearizability.Check(context.Background(), h, j.options()); err != nil {
-		fmt.Fprintf(&text, "%v\n\n%s", err, j.table(h))
+		text.WriteString(j.soFar(err, h))
 	} else {
 		linearizability.WriteText(&text, h, report) // a Builder does not fail
 	}
@@ -93,11 +93,11 @@ func (j modelJudge) ending(r *spec.Result) ending {
 	return e
 }
 
-func (modelJudge) table(h *history.History) string {
+func (modelJudge) soFar(fault error, h *history.History) string {
 	if len(h.Events) == 0 {
-		return "  (no calls)\n"
+		return fmt.Sprintln(fault)
 	}
-	return table.Format(table.Rows(h, len(h.Events)-1, nil))
+	return fmt.Sprintf("%v\n\nThe history so far:\n%s", fault, table.Format(table.Rows(h, len(h.Events)-1, nil)))
 }
 
 func (modelJudge) source() string { return "a failure in package conformance" }

@@ -220,7 +220,9 @@ func (j queueJudge) explain(h *history.History) string {
 	return fmt.Sprintf("%s\n\n%s\n  before: %s\n  rule:   %s\n", v.Summary, blocking.Table(h, v.Event), v.State, v.Rule)
 }
 
-func (queueJudge) table(h *history.History) string { return blocking.Table(h, -1) }
+func (queueJudge) soFar(fault error, h *history.History) string {
+	return fmt.Sprintf("%s\n\nThe history so far:\n%s", blocking.Reword(fault.Error()), blocking.Table(h, -1))
+}
 
 func (queueJudge) source() string {
 	return "conformance.TestQueue: an ordinary queue under TensorFlow's op names, which sluice check would judge by the wrong rules"

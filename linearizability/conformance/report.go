@@ -40,7 +40,7 @@ func (s *suite) describe(f *finding) string {
 	if f.fault == nil {
 		return s.judge.explain(f.history)
 	}
-	return fmt.Sprintf("%v\n\nThe history so far:\n%s\n%s", f.fault, s.judge.table(f.history), stackOf(f.fault))
+	return s.judge.soFar(f.fault, f.history) + "\n" + stackOf(f.fault)
 }
 
 // stackOf returns the stack of the goroutine at fault, if that is known.

@@ -93,7 +93,7 @@ var scenarios = map[string]struct {
 	},
 	"panic": {
 		withGet(few, func(*sync.Mutex) { panic("out of \x1b[31mcheese") }),
-		[]string{`panicked: out of \x1b[31mcheese`, "The history so far", "#2 Get() ...", "report_test.go"},
+		[]string{`call 2 (Get) panicked: out of \x1b[31mcheese`, "The history so far", "#2 Get() ...", "report_test.go"},
 	},
 	"panic with a lock held": {
 		func(t *testing.T) {

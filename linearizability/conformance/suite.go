@@ -46,8 +46,8 @@ type judge interface {
 	verdict(*history.History) linearizability.Verdict
 	// explain says what is wrong with an illegal history.
 	explain(*history.History) string
-	// table prints any history.
-	table(*history.History) string
+	// soFar states the fault that cut a history short, and prints the history.
+	soFar(error, *history.History) string
 	// source describes the suite in a saved history.
 	source() string
 }
@@ -121,6 +121,9 @@ func (s *suite) try(t *testing.T, in bubble, sc script.Script, count *tally) err
 
 // assess counts a run in which nothing is wrong, and returns any other.
 func (s *suite) assess(t *testing.T, f *finding, count *tally) error {
+	if f.fault == errTestFailed {
+		return fmt.Errorf("%s: %w", f.script.Name, f.fault)
+	}
 	// A leak may come of a lost cancel, which the history shows better.
 	if f.fault != nil && f.fault != errLeak {
 		return f
@@ -155,7 +158,7 @@ const linger = 50 * time.Millisecond
 // shrink replaces f with the smallest failure of the same kind that it can find.
 func (s *suite) shrink(t *testing.T, f *finding) {
 	// Each hang takes a timeout and may keep a processor for good.
-	if isHang(f.fault) || f.fault == errTestFailed {
+	if isHang(f.fault) {
 		return
 	}
 	ctx, stop := context.WithTimeout(t.Context(), s.Timeout)

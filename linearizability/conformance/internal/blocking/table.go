@@ -3,6 +3,7 @@ package blocking
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/sluice/sluice/linearizability/internal/describe"
 	"github.com/sluice/sluice/linearizability/internal/table"
@@ -43,6 +44,15 @@ func Table(h *history.History, marked int) string {
 
 var names = map[spec.Op]string{
 	spec.FIFOQueue: "New", spec.QueueEnqueue: "Put", spec.QueueDequeue: "Get", spec.QueueClose: "Close", spec.QueueSize: "Len",
+}
+
+// Reword puts the ops that a message of the runner names in parentheses, as in
+// "call 2 (QueueDequeue)", into the words of an ordinary queue.
+func Reword(message string) string {
+	for op, name := range names {
+		message = strings.Replace(message, "("+string(op)+")", "("+name+")", 1)
+	}
+	return message
 }
 
 func callText(e history.Event) string {
