@@ -18,7 +18,7 @@ func (c *queueConfig) batch(elements []*Element) ([]tensor.Tensor, error) {
 	for i := range shapes {
 		shapes[i] = c.batchShape(i, elements)
 	}
-	if c.kind == spec.PaddingFIFOQueue && padding(shapes, elements).Cmp(big.NewInt(spec.MaxPadding)) > 0 {
+	if c.kind == spec.PaddingFIFOQueue && c.padding(shapes, elements).Cmp(big.NewInt(spec.MaxPadding)) > 0 {
 		return nil, status.Errorf(status.ResourceExhausted, "the batch needs more padding than the limit of %d items", spec.MaxPadding)
 	}
 	outputs := make([]tensor.Tensor, len(c.types))
@@ -56,19 +56,19 @@ func (c *queueConfig) batchShape(i int, elements []*Element) tensor.Shape {
 	return shape
 }
 
-// padding counts the items of a batch that no element fills. Sizes come from
+// padding weighs the items of a batch that no element fills. Sizes come from
 // outside, so their product may be of any length.
-func padding(shapes []tensor.Shape, elements []*Element) *big.Int {
+func (c *queueConfig) padding(shapes []tensor.Shape, elements []*Element) *big.Int {
 	total := new(big.Int)
 	for i, shape := range shapes {
 		items := big.NewInt(1)
 		for _, size := range shape {
 			items.Mul(items, big.NewInt(int64(size)))
 		}
-		total.Add(total, items)
 		for _, e := range elements {
-			total.Sub(total, big.NewInt(int64(e.components[i].Len())))
+			items.Sub(items, big.NewInt(int64(e.components[i].Len())))
 		}
+		total.Add(total, items.Mul(items, big.NewInt(int64(spec.PaddingWeight(c.types[i])))))
 	}
 	return total
 }
@@ -80,9 +80,14 @@ func padBytes(dtype tensor.DType, shape tensor.Shape, rows []tensor.Tensor) (ten
 	}
 	var data strings.Builder
 	data.Grow(n * dtype.Size())
+	var blank [1024]byte
 	pad(shape, rows,
 		func(run tensor.Tensor) { data.WriteString(run.Bytes()) },
-		func(items int) { data.Write(make([]byte, items*dtype.Size())) })
+		func(items int) {
+			for left := items * dtype.Size(); left > 0; left -= len(blank) {
+				data.Write(blank[:min(left, len(blank))])
+			}
+		})
 	return tensor.FromBytes(dtype, shape, data.String())
 }
 

@@ -48,6 +48,8 @@ func newQueueConfig(call spec.Call, dialect spec.Dialect) (*queueConfig, error) 
 	switch {
 	case kind.Makes() != spec.Queue:
 		return nil, refuse("%s does not make a queue", kind)
+	case len(call.Inputs) > 0:
+		return nil, refuse("%s takes no inputs", kind)
 	case len(a.ComponentTypes) == 0:
 		return nil, refuse("a queue needs at least one component")
 	case slices.ContainsFunc(a.ComponentTypes, func(d tensor.DType) bool { return !d.Valid() }):

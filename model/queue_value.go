@@ -41,8 +41,22 @@ func (e *Element) Equal(f *Element) bool {
 // Hash returns a hash that equal elements share, within one process.
 func (e *Element) Hash() uint64 { return e.hash }
 
-// String formats the tuple.
-func (e *Element) String() string { return spec.Result{Outputs: e.components}.String() }
+// String formats the tuple. Of a large tensor it gives only the dtype and shape.
+func (e *Element) String() string {
+	const most = 64 // items
+	texts := make([]string, len(e.components))
+	for i, t := range e.components {
+		if t.Len() > most {
+			texts[i] = fmt.Sprintf("%v%v{...}", t.DType(), t.Shape())
+		} else {
+			texts[i] = t.String()
+		}
+	}
+	if len(texts) == 1 {
+		return texts[0]
+	}
+	return "(" + strings.Join(texts, ", ") + ")"
+}
 
 // Equal reports whether q and r are the same state of the same queue.
 func (q Queue) Equal(r Queue) bool {

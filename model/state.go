@@ -35,9 +35,18 @@ func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 		q, ended := s.queues[i].Arrive(call)
 		return s.with(i, q), ended
 	case call.Op.On() == spec.Queue:
-		result = spec.ResultOf(nil, status.Errorf(status.NotFound, "call %d made no queue", call.On))
+		code := status.NotFound
+		if _, made := s.data.resources.Get(call.On); made {
+			code = status.InvalidArgument
+		}
+		result = spec.ResultOf(nil, status.Errorf(code, "call %d made no queue", call.On))
 	default:
 		s.data, result = s.data.Step(call)
+		// Data knows no queue, so it takes one for a handle that does not exist.
+		_, known := s.data.resources.Get(call.On)
+		if _, isQueue := s.handles[call.Attrs.Checkpoint]; isQueue && known && result.Code == status.NotFound {
+			result = spec.ResultOf(nil, refuse("call %d made a queue, not a checkpoint", call.Attrs.Checkpoint))
+		}
 	}
 	return s, []Ended{{call.ID, result}}
 }

@@ -26,9 +26,19 @@ import (
 )
 
 // MaxPadding is the most items of padding that one batch of a PaddingFIFOQueue
-// may need, over all its components. A dequeue that needs more ends with
-// [status.ResourceExhausted].
+// may need, over all its components, each item counted by its [PaddingWeight].
+// A dequeue that needs more ends with [status.ResourceExhausted].
 const MaxPadding = 1 << 25
+
+// PaddingWeight returns how many times an item of the given dtype counts
+// towards [MaxPadding]: 8 for the wide ones, which are complex128, string and
+// variant, and otherwise 1. A batch's padding is thus at most 256 MiB.
+func PaddingWeight(dtype tensor.DType) int {
+	if size := dtype.Size(); size == 0 || size > 8 {
+		return 8
+	}
+	return 1
+}
 
 // A Subject is an implementation of some or all of the ops. One Subject value
 // serves one history, and starts with no resources.

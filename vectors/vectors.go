@@ -16,11 +16,13 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-//go:embed recorded
+//go:embed recorded formal
 var files embed.FS
 
 // FS returns the embedded files. The folder "recorded" holds histories, which
-// end in .jsonl or .jsonl.gz, and known answers, which end in .json.
+// end in .jsonl or .jsonl.gz, and known answers, which end in .json. The folder
+// "formal" holds the model checker's counterexamples, of which only those in a
+// file that ends in -illegal.jsonl are illegal.
 func FS() fs.FS { return files }
 
 // Load returns the histories in one file of [FS], such as
@@ -34,7 +36,7 @@ func Load(file string) ([]*history.History, error) {
 	return history.ReadAll(f, file)
 }
 
-// All returns every embedded history. All of them are legal.
+// All returns every embedded history that is legal.
 func All() ([]*history.History, error) {
 	names, err := fs.Glob(files, "*/*.jsonl*")
 	if err != nil {

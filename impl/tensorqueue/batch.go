@@ -37,11 +37,14 @@ func (q *Queue) rowShapes(elements []element) ([]tensor.Shape, bool) {
 			}
 		}
 		padded, err := shape.Len()
+		weight := spec.PaddingWeight(q.types[c])
 		for _, e := range elements {
 			// An error means that there are too many items even to count.
-			if allowed -= padded - e.len(c); err != nil || allowed < 0 {
+			padding := padded - e.len(c)
+			if err != nil || padding > allowed/weight {
 				return nil, false
 			}
+			allowed -= padding * weight
 		}
 		shapes[c] = shape
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
 // Each kind of event has its own line type, so that a field which one kind
@@ -222,11 +223,22 @@ func (d *decoder) result(line []byte, e *Event) error {
 
 // unmarshal is json.Unmarshal with errors in the format's terms, not Go's.
 func unmarshal[T any](data []byte, into *T) error {
-	err := json.Unmarshal(data, into)
+	var err error
+	if len(data) < longValue {
+		err = json.Unmarshal(data, into)
+	} else {
+		err = json.Unmarshal(data, into, cappedLists)
+	}
 	if err == nil {
 		return nil
 	}
+	if e, ok := errors.AsType[limitError](err); ok {
+		return e
+	}
 	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if strings.Count(string(e.JSONPointer), "/optional/") > tensor.MaxNesting {
+			return errNesting // and so far past it that the library gave up first
+		}
 		return fmt.Errorf("broken JSON at byte %d: %w", e.ByteOffset+1, e.Err)
 	}
 	if e, ok := errors.AsType[*json.SemanticError](err); ok && e.GoType != nil {

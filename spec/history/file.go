@@ -18,7 +18,7 @@ import (
 func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 	return func(yield func(*History, error) bool) {
 		var h *History
-		var calls ledger
+		var calls *ledger
 		for e, err := range ReadEvents(r, file) {
 			if err != nil {
 				yield(nil, err)
@@ -28,7 +28,7 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 				return
 			}
 			if e.Kind == Begin || h == nil {
-				h, calls = new(History), ledger{}
+				h, calls = new(History), newLedger(0)
 			}
 			if e.Kind == Begin {
 				h.Header = *e.Header

@@ -28,8 +28,6 @@ type bytesJSON struct {
 	B64 *string `json:"b64"`
 }
 
-var errNesting = fmt.Errorf("optionals are nested past the limit of %d", tensor.MaxNesting)
-
 // tensors decodes the inputs or outputs of an event.
 func (d *decoder) tensors(role string, written []tensorJSON) ([]tensor.Tensor, error) {
 	if len(written) == 0 {
@@ -37,11 +35,14 @@ func (d *decoder) tensors(role string, written []tensorJSON) ([]tensor.Tensor, e
 	}
 	tensors := make([]tensor.Tensor, len(written))
 	for i, w := range written {
-		if nesting(w.Data) > jsonLevelsPerOptional*(tensor.MaxNesting+1) {
-			return nil, errNesting
-		}
 		var err error
-		if tensors[i], err = d.tensor(w, 0); err != nil {
+		if w.DType == tensor.Variant.String() {
+			err = checkNesting(w.Data)
+		}
+		if err == nil {
+			tensors[i], err = d.tensor(w, 0)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s %d: %w", role, i, err)
 		}
 	}
@@ -50,6 +51,9 @@ func (d *decoder) tensors(role string, written []tensorJSON) ([]tensor.Tensor, e
 
 // tensor decodes w, which lies inside depth optionals.
 func (d *decoder) tensor(w tensorJSON, depth int) (tensor.Tensor, error) {
+	if w.DType == "" {
+		return tensor.Tensor{}, errors.New(`a tensor needs a "dtype"`)
+	}
 	dtype, err := tensor.ParseDType(w.DType)
 	if err != nil {
 		return tensor.Tensor{}, err
@@ -105,7 +109,7 @@ func decodeItems[T tensor.Value](d *decoder, w tensorJSON, parse func(jsontext.V
 	if err != nil {
 		return tensor.Tensor{}, err
 	}
-	var items []T
+	items := make([]T, 0, min(want, len(w.Data)/2)) // an item and its comma take two bytes or more
 	if w.Data != nil && w.Data.Kind() != 'n' {
 		tokens := d.scan(w.Data)
 		if open, _ := tokens.ReadToken(); open.Kind() != '[' {
@@ -205,7 +209,10 @@ func parseString(v jsontext.Value) (string, error) {
 		return "", errUnfit
 	}
 	s, err := base64.StdEncoding.DecodeString(*w.B64)
-	return string(s), err
+	if err != nil {
+		return "", fmt.Errorf(`"b64": %w`, err)
+	}
+	return string(s), nil
 }
 
 func parseOptional(v jsontext.Value, depth int) (tensor.Optional, error) {
@@ -234,23 +241,4 @@ func parseOptional(v jsontext.Value, depth int) (tensor.Optional, error) {
 		}
 	}
 	return tensor.Some(components...), nil
-}
-
-// jsonLevelsPerOptional counts the data array, the item, its list and a tensor.
-const jsonLevelsPerOptional = 4
-
-// nesting returns how deep the arrays and objects of a long value go. Each
-// level of optionals copies what it holds, so one pass refuses a long value that
-// is too deep before the copies add up.
-func nesting(v jsontext.Value) int {
-	if len(v) < 1<<16 {
-		return 0
-	}
-	deepest := 0
-	for tokens := new(decoder).scan(v); ; {
-		if _, err := tokens.ReadToken(); err != nil {
-			return deepest
-		}
-		deepest = max(deepest, tokens.StackDepth())
-	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
-	"github.com/sluice/sluice/spec/tensor"
 )
 
 // Validate checks that h is well-formed, which says nothing about whether it is
@@ -17,7 +16,7 @@ func (h *History) Validate() error {
 	if _, err := spec.ParseDialect(h.Dialect.String()); err != nil {
 		return &Error{Err: err}
 	}
-	calls := make(ledger, len(h.Events)/2)
+	calls := newLedger(len(h.Events) / 2)
 	for i := range h.Events {
 		if err := calls.add(&h.Events[i]); err != nil {
 			return &Error{Line: h.Line(i), Err: err}
@@ -27,18 +26,23 @@ func (h *History) Validate() error {
 }
 
 // A ledger holds the calls of one history so far.
-type ledger map[spec.ID]entry
+type ledger struct {
+	calls     map[spec.ID]entry
+	batchRows int64
+}
+
+func newLedger(size int) *ledger { return &ledger{calls: make(map[spec.ID]entry, size)} }
 
 type entry struct {
 	call             *spec.Call
 	returned, failed bool
 }
 
-func (l ledger) add(e *Event) error {
+func (l *ledger) add(e *Event) error {
 	if err := e.validate(); err != nil {
 		return err
 	}
-	earlier, known := l[e.ID]
+	earlier, known := l.calls[e.ID]
 	switch e.Kind {
 	case Begin:
 		return errors.New("a begin event stands inside a history")
@@ -54,7 +58,10 @@ func (l ledger) add(e *Event) error {
 				return err
 			}
 		}
-		l[e.ID] = entry{call: e.Call}
+		if l.batchRows += batchRows(e.Call); l.batchRows > maxBatchRows {
+			return errBatchRows
+		}
+		l.calls[e.ID] = entry{call: e.Call}
 	case Return, Cancel:
 		if !known {
 			return fmt.Errorf("%v without a call: no earlier call has id %d", e.Kind, e.ID)
@@ -63,19 +70,19 @@ func (l ledger) add(e *Event) error {
 			if earlier.returned {
 				return fmt.Errorf("call %d returns a second time", e.ID)
 			}
-			l[e.ID] = entry{call: earlier.call, returned: true, failed: e.Result.Code != status.OK}
+			l.calls[e.ID] = entry{call: earlier.call, returned: true, failed: e.Result.Code != status.OK}
 		}
 	}
 	return nil
 }
 
 // uses checks that call may use the resource made by call id.
-func (l ledger) uses(call *spec.Call, field string, id spec.ID, want spec.Resource) error {
+func (l *ledger) uses(call *spec.Call, field string, id spec.ID, want spec.Resource) error {
 	if want == "" {
 		return nil
 	}
 	var fault string
-	switch maker, known := l[id]; {
+	switch maker, known := l.calls[id]; {
 	case !known:
 		fault = "no earlier call has that id"
 	case maker.call.Op.Makes() != want:
@@ -97,7 +104,8 @@ func (e *Event) validate() error {
 		if e.Header == nil {
 			return errors.New("a begin event has no header")
 		}
-		return nil
+		_, err := spec.ParseDialect(e.Header.Dialect.String())
+		return err
 	case Idle:
 		return nil
 	case Call, Return, Cancel:
@@ -114,6 +122,9 @@ func (e *Event) validate() error {
 		}
 		return validateCall(e.Call)
 	case Return:
+		if _, err := status.ParseCode(e.Result.Code.String()); err != nil {
+			return err
+		}
 		if e.Result.Code != status.OK && len(e.Result.Outputs) > 0 {
 			return fmt.Errorf("call %d fails with %v, so it cannot have outputs", e.ID, e.Result.Code.String())
 		}
@@ -133,12 +144,5 @@ func validateCall(c *spec.Call) error {
 	case len(c.Inputs) > 0 && !c.Op.TakesInputs():
 		return fmt.Errorf("%s takes no inputs", c.Op)
 	}
-	for i, t := range c.Inputs {
-		if hollow(t) {
-			return fmt.Errorf("input %d has no items but %d rows, past the limit of %d rows for an empty tensor", i, t.Dim(0), maxEmptyRows)
-		}
-	}
-	return nil
+	return checkEmptyRows(c)
 }
-
-func hollow(t tensor.Tensor) bool { return t.Len() == 0 && t.Rank() > 0 && t.Dim(0) > maxEmptyRows }

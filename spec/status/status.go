@@ -78,7 +78,11 @@ type Error struct {
 // [fmt.Errorf], and what it wraps with %w becomes the cause.
 func Errorf(code Code, format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: err.Error(), Cause: errors.Unwrap(err)}
+	cause := errors.Unwrap(err)
+	if several, ok := err.(interface{ Unwrap() []error }); ok {
+		cause = errors.Join(several.Unwrap()...)
+	}
+	return &Error{Code: code, Message: err.Error(), Cause: cause}
 }
 
 // Error returns the message alone, as TensorFlow words it, or the code's name
@@ -98,14 +102,15 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // CodeOf returns the code of err: [OK] for nil, the code that err carries or
 // wraps, [Cancelled] for either of a context's errors, and otherwise [Unknown].
+// An error is never a success, so one that carries OK is Unknown too.
 func CodeOf(err error) Code {
 	if err == nil {
 		return OK
 	}
-	if e, ok := errors.AsType[*Error](err); ok {
+	if e, ok := errors.AsType[*Error](err); ok && e.Code != OK {
 		return e.Code
 	}
-	if c, ok := errors.AsType[Code](err); ok {
+	if c, ok := errors.AsType[Code](err); ok && c != OK {
 		return c
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
