@@ -158,3 +158,15 @@ func TestPaddingQueueNamesItselfOnlyInBatchDequeues(t *testing.T) {
 		t.Errorf("DequeueUpTo: %v", err)
 	}
 }
+
+func TestWideItemsCountEightTimesAsPadding(t *testing.T) {
+	const rows = spec.MaxPadding/8/2 + 1
+	for _, elements := range []tuple{
+		{must(tensor.New[string](tensor.Shape{rows, 0}, nil)), must(tensor.New[string](tensor.Shape{0, 1}, nil))},
+		{must(tensor.New[complex128](tensor.Shape{rows, 0}, nil)), must(tensor.New[complex128](tensor.Shape{0, 1}, nil))},
+		{must(tensor.New[tensor.Optional](tensor.Shape{rows, 0}, nil)), must(tensor.New[tensor.Optional](tensor.Shape{0, 1}, nil))},
+	} {
+		_, err := padded(t, elements[0].DType(), 2, elements...).DequeueMany(t.Context(), 2)
+		wantError(t, err, status.ResourceExhausted, "padding")
+	}
+}

@@ -3,7 +3,6 @@ package history
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -84,25 +83,36 @@ var attrsOf = func() map[spec.Op][]attr {
 	return all
 }()
 
-func decodeAttrs(op spec.Op, object jsontext.Value, into *spec.Attrs) error {
-	var values map[string]jsontext.Value
-	if object != nil {
-		if err := unmarshal(object, &values); err != nil {
-			return fmt.Errorf(`"attrs": %w`, err)
-		}
-	}
+// attrs decodes the attributes of a call, whose line has had its syntax checked.
+func (d *decoder) attrs(op spec.Op, object jsontext.Value, into *spec.Attrs) error {
 	known := attrsOf[op]
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !slices.ContainsFunc(known, func(a attr) bool { return a.name == name }) {
-			return fmt.Errorf("unknown attribute %.60q of %s", name, op)
+	values := make([]jsontext.Value, len(known))
+	if object != nil && object.Kind() != 'n' {
+		tokens := d.scan(object)
+		if open, _ := tokens.ReadToken(); open.Kind() != '{' {
+			return errors.New(`"attrs" must be a JSON object`)
+		}
+		for tokens.PeekKind() == '"' {
+			token, err := tokens.ReadToken()
+			if err != nil {
+				return err
+			}
+			name := token.String()
+			i := slices.IndexFunc(known, func(a attr) bool { return a.name == name })
+			if i < 0 {
+				return fmt.Errorf("unknown attribute %.60q of %s", name, op)
+			}
+			value, err := tokens.ReadValue()
+			if err != nil {
+				return err
+			}
+			if value.Kind() != 'n' { // many encoders write null for what they were not given
+				values[i] = value.Clone()
+			}
 		}
 	}
-	for _, a := range known {
-		value := values[a.name]
-		if value.Kind() == 'n' {
-			value = nil // many encoders write null for what they were not given
-		}
-		if err := a.decode(into, value); err != nil {
+	for i, a := range known {
+		if err := a.decode(into, values[i]); err != nil {
 			return fmt.Errorf("attribute %q of %s: %w", a.name, op, err)
 		}
 	}
@@ -193,10 +203,11 @@ func dtypeList(name string, field func(*spec.Attrs) *[]tensor.DType) attr {
 }
 
 func shapeList(name string, field func(*spec.Attrs) *[]tensor.PartialShape) attr {
-	return list(name, field, parsePartialShape, tensor.PartialShape.Dims)
+	return list(name, field, parsePartialShape, func(p tensor.PartialShape) []size { return convert[size](p.Dims()) })
 }
 
-func parsePartialShape(dims []int) (tensor.PartialShape, error) {
+func parsePartialShape(sizes []size) (tensor.PartialShape, error) {
+	dims := convert[int](sizes)
 	switch {
 	case dims == nil:
 		return tensor.PartialShape{}, nil

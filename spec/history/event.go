@@ -167,11 +167,16 @@ func (d *decoder) kind(line []byte) (Kind, error) {
 }
 
 func decodeBegin(line []byte) (*Header, error) {
+	// The version comes first, since a newer format may spell the rest otherwise.
+	var version struct {
+		Format int64 `json:"format"`
+	}
+	if unmarshal(line, &version) == nil && version.Format > Format {
+		return nil, fmt.Errorf("format %d is newer than this sluice, which reads format %d", version.Format, Format)
+	}
 	var l beginLine
 	err := unmarshal(line, &l)
 	switch {
-	case l.Format != nil && *l.Format > Format:
-		return nil, fmt.Errorf("format %d is newer than this sluice, which reads format %d", *l.Format, Format)
 	case err != nil:
 		return nil, err
 	case l.Format != nil && *l.Format < 1:
@@ -198,7 +203,7 @@ func (d *decoder) call(line []byte, e *Event) error {
 	if c.Op, err = spec.ParseOp(l.Op); err != nil {
 		return err
 	}
-	if err := decodeAttrs(c.Op, l.Attrs, &c.Attrs); err != nil {
+	if err := d.attrs(c.Op, l.Attrs, &c.Attrs); err != nil {
 		return err
 	}
 	c.Inputs, err = d.tensors("input", l.Inputs)
@@ -221,6 +226,11 @@ func (d *decoder) result(line []byte, e *Event) error {
 	return err
 }
 
+// A refusal is an error that is already in the format's terms.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
 // unmarshal is json.Unmarshal with errors in the format's terms, not Go's.
 func unmarshal[T any](data []byte, into *T) error {
 	var err error
@@ -232,7 +242,7 @@ func unmarshal[T any](data []byte, into *T) error {
 	if err == nil {
 		return nil
 	}
-	if e, ok := errors.AsType[limitError](err); ok {
+	if e, ok := errors.AsType[refusal](err); ok {
 		return e
 	}
 	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

@@ -41,12 +41,7 @@ const (
 	gzipRatio = 200
 )
 
-// A limitError says that a line is past a limit.
-type limitError string
-
-func (e limitError) Error() string { return string(e) }
-
-func pastLimit(format string, limit int) error { return limitError(fmt.Sprintf(format, limit)) }
+func pastLimit(format string, limit int) error { return refusal(fmt.Sprintf(format, limit)) }
 
 var (
 	errLongLine   = pastLimit("the line is past the line size limit of %d MiB", MaxLineBytes>>20)
@@ -64,13 +59,13 @@ const longValue = maxList
 // cappedLists makes json.Unmarshal stop at the first item past a limit, where it
 // would otherwise build a list of millions before anyone could refuse it.
 var cappedLists = json.WithUnmarshalers(json.JoinUnmarshalers(
-	capped[int](tensor.MaxRank, errRank),
-	capped[[]int](maxList, errLongList),
+	capped[size](tensor.MaxRank, errRank),
+	capped[[]size](maxList, errLongList),
 	capped[string](maxList, errLongList),
 	capped[tensorJSON](maxList, errLongList),
 ))
 
-func capped[T any](limit int, refusal error) *json.Unmarshalers {
+func capped[T any](limit int, past error) *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(tokens *jsontext.Decoder, list *[]T) error {
 		if tokens.PeekKind() != '[' {
 			return errors.ErrUnsupported // leave null and mistakes to the library
@@ -78,7 +73,7 @@ func capped[T any](limit int, refusal error) *json.Unmarshalers {
 		_, err := tokens.ReadToken()
 		for *list = []T{}; err == nil && tokens.PeekKind() != ']'; {
 			if len(*list) == limit {
-				return refusal
+				return past
 			}
 			var item T
 			err = json.UnmarshalDecode(tokens, &item)

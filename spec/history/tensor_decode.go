@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,8 +17,33 @@ import (
 // since fields may come in any order.
 type tensorJSON struct {
 	DType string         `json:"dtype"`
-	Shape []int          `json:"shape"`
+	Shape []size         `json:"shape"`
 	Data  jsontext.Value `json:"data"`
+}
+
+// A size is one dimension of a shape. A plain int would take null, which is
+// what Python makes of an unknown size, for 0.
+type size int
+
+func (s *size) UnmarshalJSON(value []byte) error {
+	n, err := strconv.Atoi(string(value))
+	if err != nil {
+		return refusal(fmt.Sprintf("a size must be an integer of at most %d bits (-1 if unknown), not %.40s", strconv.IntSize, value))
+	}
+	*s = size(n)
+	return nil
+}
+
+// convert converts each size of a shape, and keeps nil apart from empty.
+func convert[To, From ~int](from []From) []To {
+	if from == nil {
+		return nil
+	}
+	to := make([]To, len(from))
+	for i, n := range from {
+		to[i] = To(n)
+	}
+	return to
 }
 
 type optionalJSON struct {
@@ -104,36 +130,58 @@ func (d *decoder) tensor(w tensorJSON, depth int) (tensor.Tensor, error) {
 // errUnfit is an item parser's way to say that its value is not of the dtype.
 var errUnfit = errors.New("unfit")
 
+// chunk is how many items of a fixed size are parsed before they are packed, so
+// that a large tensor is in memory only once.
+const chunk = 1 << 12
+
 func decodeItems[T tensor.Value](d *decoder, w tensorJSON, parse func(jsontext.Value) (T, error)) (tensor.Tensor, error) {
-	want, err := tensor.Shape(w.Shape).Len()
+	shape, dtype := tensor.Shape(convert[int](w.Shape)), tensor.DTypeOf[T]()
+	want, err := shape.Len()
 	if err != nil {
 		return tensor.Tensor{}, err
 	}
-	items := make([]T, 0, min(want, len(w.Data)/2)) // an item and its comma take two bytes or more
-	if w.Data != nil && w.Data.Kind() != 'n' {
-		tokens := d.scan(w.Data)
-		if open, _ := tokens.ReadToken(); open.Kind() != '[' {
-			return tensor.Tensor{}, errors.New(`"data" must be a flat array, even for a scalar`)
+	if w.Data == nil || w.Data.Kind() == 'n' {
+		return tensor.New[T](shape, nil)
+	}
+	tokens := d.scan(w.Data)
+	if open, _ := tokens.ReadToken(); open.Kind() != '[' {
+		return tensor.Tensor{}, errors.New(`"data" must be a flat array, even for a scalar`)
+	}
+	room := min(want, len(w.Data)/2) // an item and its comma take two bytes or more
+	chunked := dtype.Size() > 0 && room > chunk
+	var packed strings.Builder
+	if chunked {
+		packed.Grow(room * dtype.Size())
+		room = chunk
+	}
+	items, n := make([]T, 0, room), 0
+	for ; tokens.PeekKind() != ']'; n++ {
+		if n == want {
+			return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are more", shape, want)
 		}
-		for tokens.PeekKind() != ']' {
-			if len(items) == want {
-				return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are more", tensor.Shape(w.Shape), want)
-			}
-			value, err := tokens.ReadValue()
-			if err != nil {
-				return tensor.Tensor{}, err
-			}
-			item, err := parse(value)
-			if err == errUnfit {
-				err = fmt.Errorf("item %d, %.40s, does not fit dtype %s", len(items), value, w.DType)
-			}
-			if err != nil {
-				return tensor.Tensor{}, err
-			}
-			items = append(items, item)
+		value, err := tokens.ReadValue()
+		if err != nil {
+			return tensor.Tensor{}, err
+		}
+		item, err := parse(value)
+		if err == errUnfit {
+			err = fmt.Errorf("item %d, %.40s, does not fit dtype %v", n, value, dtype)
+		}
+		if err != nil {
+			return tensor.Tensor{}, err
+		}
+		if items = append(items, item); chunked && (len(items) == chunk || n+1 == want) {
+			packed.WriteString(tensor.Vector(items...).Bytes())
+			items = items[:0]
 		}
 	}
-	return tensor.New(w.Shape, items)
+	switch {
+	case n < want:
+		return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are %d", shape, want, n)
+	case chunked:
+		return tensor.FromBytes(dtype, shape, packed.String())
+	}
+	return tensor.New(shape, items)
 }
 
 func signed[T int8 | int16 | int32 | int64](v jsontext.Value) (T, error) {

@@ -20,7 +20,7 @@ func encodeTensors(tensors []tensor.Tensor) ([]tensorJSON, error) {
 		if err != nil {
 			return nil, err
 		}
-		written[i] = tensorJSON{DType: t.DType().String(), Shape: t.Shape(), Data: data}
+		written[i] = tensorJSON{DType: t.DType().String(), Shape: convert[size](t.Shape()), Data: data}
 	}
 	return written, nil
 }

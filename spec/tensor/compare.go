@@ -36,7 +36,11 @@ func (t Tensor) Hash() uint64 {
 		mix(maphash.String(hashSeed, s))
 	}
 	for _, o := range t.boxed.optionals {
-		mix(uint64(len(o.components)))
+		if !o.present {
+			mix(0)
+			continue
+		}
+		mix(uint64(1 + len(o.components)))
 		for _, c := range o.components {
 			mix(c.Hash())
 		}

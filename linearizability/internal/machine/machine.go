@@ -173,6 +173,7 @@ func (m *Machine) accept(s, next *State, ended []model.Ended) bool {
 		case c.Seen == nil:
 			next.Unseen = &Outcome{Call: c, Result: e.Result, Before: s, Earlier: next.Unseen}
 		case !c.Seen.Equal(e.Result):
+			m.Incomplete = m.Incomplete || pastPadding(*c.Seen, e.Result)
 			return false
 		}
 	}
