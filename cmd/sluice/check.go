@@ -9,6 +9,9 @@ import (
 	"iter"
 	"os"
 	"runtime"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -182,8 +185,20 @@ type verdictLine struct {
 
 func (l verdictLine) write(w io.Writer) error {
 	data, err := json.Marshal(l, jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", data)
+	if err != nil {
+		return err
 	}
+	// JSON leaves some control characters raw, and the line may go to a terminal.
+	var line []byte
+	for _, r := range string(data) {
+		if unicode.IsPrint(r) {
+			line = utf8.AppendRune(line, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			line = fmt.Appendf(line, `\u%04x`, unit)
+		}
+	}
+	_, err = w.Write(append(line, '\n'))
 	return err
 }

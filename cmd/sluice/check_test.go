@@ -46,7 +46,7 @@ func TestCheckStatuses(t *testing.T) {
 	}{
 		{"-", legal, 0, `^1 history: 1 legal, 0 illegal, 0 undecided\n$`},
 		{"-", legal + illegal, 1, `(?s)^bad, line 10: .*QueueSize.*rule: .*again:  sluice check -\n\n2 histories: 1 legal, 1 illegal, 0 undecided\n$`},
-		{"--timeout 5m -", legal + tooMuchWork, 3, `far.*: undecided: .*more work.*\n2 histories: 1 legal, 0 illegal, 1 undecided\n$`},
+		{"--timeout 1m -", legal + tooMuchWork, 3, `far.*: undecided: .*work limit.*\n2 histories: 1 legal, 0 illegal, 1 undecided\n$`},
 		{"-", tooMuchWork + illegal, 1, `0 legal, 1 illegal, 1 undecided\n$`},
 		{splitOnly + " -", legal, 0, `^4 histories: 4 legal`},
 		{"--atomic " + splitOnly, "", 1, `(?s)again:  sluice check --atomic.* 0 legal, 3 illegal`},
