@@ -12,10 +12,12 @@ import (
 // shuffle buffers and the state of its seed generators. It changes nothing. The
 // bytes are versioned, and can be restored any number of times, in any process.
 //
-// As in TensorFlow, it holds nothing that lies behind a stage whose input has
-// ended. If a seed generator lies there and a repeat follows, the epochs after
-// the stored one may differ after a restore. A pipeline whose only repeat comes
-// directly after its only shuffle always continues as it would have.
+// To stop a program and carry on later, use [Iterator.Snapshot] instead. Like
+// TensorFlow's, a checkpoint holds nothing that lies behind a stage whose input
+// has ended. If a seed generator lies there and a repeat follows, the epochs
+// after the stored one may differ after a restore. A pipeline whose only repeat
+// comes directly after its only shuffle continues as it would have, given the
+// same seeds.
 //
 // It fails only if a buffered element nests optionals too deeply to be written.
 func (it *Iterator) Save() ([]byte, error) {

@@ -46,9 +46,11 @@ func mixedRows() *dataset.Dataset {
 // seed generators of its own.
 //
 // It avoids the two things that TensorFlow's checkpoints leave out, which
-// TestWhatACheckpointLeavesOut shows. Stages are drawn last first, so that each
-// knows what follows it.
-func drawPipeline(t *rapid.T) func() *dataset.Dataset {
+// TestWhatACheckpointLeavesOut shows.
+func drawPipeline(t *rapid.T) func() *dataset.Dataset { return drawStages(t, true) }
+
+// drawStages draws them last first, so that each knows what follows it.
+func drawStages(t *rapid.T, checkpointable bool) func() *dataset.Dataset {
 	number := func(from, to int64) int64 { return rapid.Int64Range(from, to).Draw(t, "number") }
 	var (
 		steps            []func(*dataset.Dataset) *dataset.Dataset
@@ -80,6 +82,7 @@ func drawPipeline(t *rapid.T) func() *dataset.Dataset {
 		case 5:
 			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Skip(count) }
 		}
+		hidden, batched = hidden && checkpointable, batched && checkpointable
 		steps = append(steps, step)
 	}
 	source, start, rerandomize := number(0, 2), number(-3, 20), number(0, 3) < 3 && !hidden

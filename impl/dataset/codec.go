@@ -13,8 +13,10 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// Checkpoints and definitions share one envelope: the line "sluice WHAT\n", the
-// version, a body, and the CRC-32 of all that. docs/datasets.md gives the bodies.
+// Checkpoints, definitions and snapshots share one envelope: the line
+// "sluice WHAT\n", the version, a body, and the CRC-32 of all that.
+// docs/datasets.md gives the bodies.
+//
 // What version 1 wrote must open for good, and testdata holds samples of it.
 const version = 1
 

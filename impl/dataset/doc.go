@@ -25,6 +25,12 @@
 // That is why a second loop over a shuffled dataset gives a new order, and why
 // restoring one iterator rewinds the seeds that the others will draw.
 //
+// # Stopping and resuming
+//
+// [Iterator.Snapshot] and [Resume] carry on in another process exactly where an
+// iterator stopped. [Iterator.Save] and [Iterator.Restore] are TensorFlow's
+// checkpoints, after which later epochs can come in another order.
+//
 // # Concurrent use
 //
 // Goroutines may share datasets and iterators. Opening, reading, saving and

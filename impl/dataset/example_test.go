@@ -84,6 +84,32 @@ func ExampleIterator_Restore() {
 	// 4 <nil>
 }
 
+func ExampleResume() {
+	ctx := context.Background()
+	it, err := dataset.Range(0, 5, 1).Batch(dataset.BatchConfig{Size: 2}).Iterator()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(it.Next(ctx))
+
+	snapshot, err := it.Snapshot() // bytes to keep in a file
+	if err != nil {
+		log.Fatal(err)
+	}
+	resumed, err := dataset.Resume(snapshot) // in any process
+	if err != nil {
+		log.Fatal(err)
+	}
+	batch, err := resumed.Next(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(tensor.Items[int64](batch.Tensors()[0]))
+	// Output:
+	// [0 1] <nil>
+	// [2 3] <nil>
+}
+
 func ExampleIterator_NextOptional() {
 	it, err := dataset.Range(7, 8, 1).Iterator()
 	if err != nil {

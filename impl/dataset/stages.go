@@ -175,10 +175,15 @@ func (s *cycler) next(c *call) (Element, error) {
 	}
 }
 
-func (s *cycler) save(c *call, w *encoder) { s.input.save(c, w) }
+func (s *cycler) save(c *call, w *encoder) {
+	if w.what == snapshotFormat {
+		w.bool(s.untried)
+	}
+	s.input.save(c, w)
+}
 
 func (s *cycler) restore(c *call, r *decoder) {
-	s.untried = false // as in TensorFlow, which does not store it
+	s.untried = r.what == snapshotFormat && r.bool() // TensorFlow does not store it
 	s.input.restore(c, r, s.dataset.input)
 }
 
