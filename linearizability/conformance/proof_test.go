@@ -67,6 +67,7 @@ var bugs = []struct {
 	{planted.CondSwapRemove, inCond, "stepped"},
 	{planted.CondUnlockedBroadcast, inCond, "racing"},
 	{planted.CondCheckThenPut, inCond, "racing"},
+	{planted.CondSignalsOnlyIfFull, inCond, "racing"},
 
 	{planted.NotifyTokensMerge, inNotify, "racing"},
 	{planted.NotifyCancelEatsToken, inNotify, "racing"},

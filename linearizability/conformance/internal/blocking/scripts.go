@@ -32,6 +32,9 @@ func (w Workload) Racing(c workload.Chooser) script.Script {
 		for range c.Intn(3) {
 			g.burst(g.next())
 		}
+		if g.oneIn(4) {
+			g.burst(g.run()...)
+		}
 		var steps []script.Step
 		switch c.Intn(4) {
 		case 0:
@@ -57,9 +60,9 @@ func (w Workload) Racing(c workload.Chooser) script.Script {
 	return g.finish()
 }
 
-// duel lines up two waiters, and returns steps that serve the first of them and
-// cancel it at the same moment.
-func (g *generator) duel() []script.Step {
+// lineUp tries to park two calls of one kind. It returns those that wait, and
+// the op that would serve them.
+func (g *generator) lineUp() ([]spec.ID, op) {
 	line, waiter, server := &g.gets, get, put
 	if len(g.puts) > 0 || !g.Unbounded && g.size > g.capacity/2 {
 		line, waiter, server = &g.puts, put, get
@@ -69,10 +72,25 @@ func (g *generator) duel() []script.Step {
 			g.burst(g.count(g.call(waiter)))
 		}
 	}
-	if len(*line) == 0 {
+	return *line, server
+}
+
+// duel returns steps that serve a waiter and cancel it at the same moment.
+func (g *generator) duel() []script.Step {
+	line, server := g.lineUp()
+	if len(line) == 0 {
 		return g.crowd()
 	}
-	return []script.Step{g.cancel((*line)[0]), g.count(g.call(server))}
+	return []script.Step{g.cancel(line[0]), g.count(g.call(server))}
+}
+
+// run returns steps in which one client serves two waiters in a row, so that
+// its second call can come before the first waiter has woken.
+func (g *generator) run() []script.Step {
+	_, server := g.lineUp()
+	steps := []script.Step{g.count(g.call(server)), g.count(g.call(server))}
+	steps[0].Client, steps[1].Client = 1, 1
+	return steps
 }
 
 // crowd returns as many Puts as Gets, so that wake-ups come thick and fast.

@@ -23,6 +23,9 @@ const (
 	CondUnlockedBroadcast Fault = "unlocked-broadcast"
 	// A Put that finds room at once lets go of the lock before using it. Race only.
 	CondCheckThenPut Fault = "check-then-put"
+	// Get signals only if the queue was full, so two Gets in a row wake one
+	// producer. Race only.
+	CondSignalsOnlyIfFull Fault = "signals-only-if-full"
 )
 
 // Cond is a bounded FIFO queue made of a mutex, [sync.Cond] and
@@ -91,7 +94,13 @@ func (q *Cond) Get(ctx context.Context) (int, error) {
 	} else {
 		q.items = slices.Delete(q.items, 0, 1)
 	}
-	if q.fault != CondGetWakesNobody {
+	switch q.fault {
+	case CondGetWakesNobody:
+	case CondSignalsOnlyIfFull:
+		if len(q.items) == q.capacity-1 {
+			q.notFull.Signal()
+		}
+	default:
 		q.notFull.Broadcast()
 	}
 	return v, nil
