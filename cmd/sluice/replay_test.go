@@ -121,6 +121,15 @@ func TestExampleAdapter(t *testing.T) {
 	wantDriven(t, "", []string{"stress", "--adapter", adapter, "--histories", "50", "--seed", "1", "--atomic"}, 0, `50 legal`)
 }
 
+func TestPlainStressNeedsNoChecksOfArguments(t *testing.T) {
+	adapter := exampleAdapter(t, "and not fits:", "and False:", "key = (container, name) if name else ", "key = ")
+	args := []string{"stress", "--adapter", adapter, "--seed", "1", "--histories", "50", "--out", t.TempDir()}
+	wantDriven(t, "", append(args, "--plain"), 0, `50 legal`)
+
+	args[2] = exampleAdapter(t, "and not fits:", "and False:")
+	wantDriven(t, "", args, 1, `want INVALID_ARGUMENT(?s:.*)use --plain`)
+}
+
 func TestStressSavesAFailureThatRepeats(t *testing.T) {
 	adapter := exampleAdapter(t, "for line in self.putters, self.takers:", "for line in [self.putters]:")
 	dir := filepath.Join(t.TempDir(), "new folder")

@@ -21,6 +21,7 @@ import (
 	"github.com/sluice/sluice/linearizability/drive"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/status"
 )
 
 type stressCommand struct {
@@ -56,6 +57,7 @@ was run.`,
 	flags.IntVar(&s.config.Histories, "histories", 0, "stop after `N` histories, with no time limit unless --duration is given")
 	flags.StringVar(&s.ops, "ops", "", "use only the ops in this comma-separated `LIST`, and those that they need")
 	flags.StringVar(&s.dialect, "dialect", "", "use only dialect `tf2|tf0` (default each that is supported)")
+	flags.BoolVar(&s.config.Plain, "plain", false, "keep queue workloads to valid calls on one queue of int64 scalars")
 	flags.BoolVar(&s.config.Atomic, "atomic", false, "require every step to flush at once")
 	flags.BoolVar(&s.config.AnyOrder, "any-order", false, "allow another random generator and another order of equal priorities")
 	flags.StringVar(&s.out, "out", "sluice-failures", "save a failure in `DIR`")
@@ -175,7 +177,7 @@ func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
 
 	// A race may take more tries the next time, so its command has no limit.
 	repeat := again(cmd, []string{"stress", "--seed", strconv.FormatUint(s.config.Seed, 10), "--duration", "0"},
-		[]string{"against", "adapter", "timeout", "ops", "dialect", "atomic", "any-order"})
+		[]string{"against", "adapter", "timeout", "ops", "dialect", "plain", "atomic", "any-order"})
 	if f.Want != nil {
 		path := filepath.Join(s.out, f.History.Name+".want.jsonl")
 		if err := writeNew(path, func(w io.Writer) error { return history.Write(w, f.Want) }); err != nil {
@@ -184,6 +186,9 @@ func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
 		repeat = again(cmd, []string{"replay"}, []string{"against", "adapter", "timeout", "any-order"}, path)
 	}
 	fmt.Fprintf(out, "  again:  %s\n", repeat)
+	if v := f.Report.Violation; v != nil && v.Want != nil && v.Want.Code == status.InvalidArgument && !s.config.Plain {
+		fmt.Fprintln(out, "  note:   for a queue that does not check its arguments, use --plain")
+	}
 
 	if s.html == "" {
 		return nil

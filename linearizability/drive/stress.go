@@ -35,6 +35,10 @@ type StressConfig struct {
 	// Dialects are taken in turn. Nil means all that the target supports.
 	Dialects []spec.Dialect
 
+	// Plain keeps each queue workload to valid calls on one queue of int64
+	// scalars, for a target that checks no arguments and shares nothing by name.
+	Plain bool
+
 	// Atomic and AnyOrder are those of [linearizability.Options].
 	Atomic, AnyOrder bool
 
@@ -107,7 +111,7 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		if choices(4) == 0 {
 			generate = workload.Stepped
 		}
-		s := generate(choices, workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, AnyOrder: cfg.AnyOrder})
+		s := generate(choices, workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, Plain: cfg.Plain, AnyOrder: cfg.AnyOrder})
 		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
 
 		h, report, err := t.try(ctx, s, rules)
