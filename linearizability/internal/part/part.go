@@ -6,7 +6,6 @@ package part
 
 import (
 	"math"
-	"slices"
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -48,10 +47,10 @@ type Idle struct{ At, Open int }
 
 // Split returns the parts of a well-formed history, in order of first call.
 func Split(h *history.History) []*Part {
-	calls, byID := collect(h)
+	calls, makers, callAt := collect(h)
 	var parts []*Part
 	partOf := make([]*progress, len(calls))
-	groups := group(calls, byID)
+	groups := group(calls, makers)
 	for i := range calls {
 		first := groups.find(i)
 		if first == i {
@@ -62,62 +61,72 @@ func Split(h *history.History) []*Part {
 		calls[i].Index = len(partOf[i].Calls)
 		partOf[i].Calls = append(partOf[i].Calls, &calls[i])
 	}
-	placeIdles(h, byID, partOf)
+	placeIdles(h, callAt, partOf)
 	for _, p := range parts {
 		p.Entangled = !p.IsQueue() && entangled(p)
 	}
 	return parts
 }
 
-// collect gathers what the history says about each call.
-func collect(h *history.History) (calls []Call, byID map[spec.ID]int) {
+// collect gathers what the history says about each call. It also returns
+// indexes into calls: for each call that makes a resource, and for each event,
+// where -1 stands for one that concerns no open call.
+func collect(h *history.History) (calls []Call, makers map[spec.ID]int, callAt []int32) {
 	n := 0
 	for i := range h.Events {
 		if h.Events[i].Kind == history.Call {
 			n++
 		}
 	}
-	calls, byID = make([]Call, 0, n), make(map[spec.ID]int, n)
+	calls, makers, callAt = make([]Call, 0, n), map[spec.ID]int{}, make([]int32, len(h.Events))
+	open := map[spec.ID]int{}
 	var untilIdle []*int // deadlines that the next idle sets, if no return has
 	for at := range h.Events {
-		switch e := &h.Events[at]; e.Kind {
-		case history.Call:
-			byID[e.ID] = len(calls)
+		e := &h.Events[at]
+		i, isOpen := open[e.ID]
+		switch {
+		case e.Kind == history.Idle:
+			for _, deadline := range untilIdle {
+				*deadline = min(*deadline, at)
+			}
+			i, untilIdle = -1, untilIdle[:0]
+		case e.Kind == history.Call:
+			i = len(calls)
+			if open[e.ID] = i; e.Call.Op.Makes() != "" {
+				makers[e.ID] = i
+			}
 			calls = append(calls, Call{
 				Call: e.Call, Client: e.Client, PreCancelled: e.Cancelled,
 				Called: at, Cancelled: Never, Returned: Never, ArrivesBy: Never, CancelledBy: Never,
 			})
-			untilIdle = append(untilIdle, &calls[len(calls)-1].ArrivesBy)
-		case history.Cancel:
-			if c := &calls[byID[e.ID]]; c.Cancelled == Never && c.Returned == Never && !c.PreCancelled {
-				c.Cancelled = at
-				untilIdle = append(untilIdle, &c.CancelledBy)
-			}
-		case history.Return:
-			c := &calls[byID[e.ID]]
+			untilIdle = append(untilIdle, &calls[i].ArrivesBy)
+		case !isOpen:
+			i = -1
+		case e.Kind == history.Return:
+			c := &calls[i]
 			c.Seen, c.Returned = &e.Result, at
 			c.ArrivesBy, c.CancelledBy = min(c.ArrivesBy, at), min(c.CancelledBy, at)
-		case history.Idle:
-			for _, deadline := range untilIdle {
-				*deadline = min(*deadline, at)
-			}
-			untilIdle = untilIdle[:0]
+			delete(open, e.ID)
+		case calls[i].Cancelled == Never && !calls[i].PreCancelled:
+			calls[i].Cancelled = at
+			untilIdle = append(untilIdle, &calls[i].CancelledBy)
 		}
+		callAt[at] = int32(i)
 	}
-	return calls, byID
+	return calls, makers, callAt
 }
 
 // group joins the calls that can affect each other.
-func group(calls []Call, byID map[spec.ID]int) sets {
+func group(calls []Call, makers map[spec.ID]int) sets {
 	groups := newSets(len(calls))
 	named := map[[2]string]int{}
 	for i, c := range calls {
 		if c.On != 0 {
-			groups.join(i, byID[c.On])
+			groups.join(i, makers[c.On])
 		}
 		switch {
 		case c.Op == spec.DeserializeIterator:
-			groups.join(i, byID[c.Attrs.Checkpoint])
+			groups.join(i, makers[c.Attrs.Checkpoint])
 		case c.On == 0 && c.Op.Makes() == spec.Queue && c.Attrs.SharedName != "":
 			name := [2]string{c.Attrs.Container, c.Attrs.SharedName}
 			if first, ok := named[name]; ok {
@@ -160,10 +169,7 @@ type progress struct {
 
 // placeIdles gives each idle to the parts for which it is news: those with an
 // open call, and an event since the idle before.
-func placeIdles(h *history.History, byID map[spec.ID]int, partOf []*progress) {
-	if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Kind == history.Idle }) {
-		return
-	}
+func placeIdles(h *history.History, callAt []int32, partOf []*progress) {
 	var touched []*progress
 	for at := range h.Events {
 		e := &h.Events[at]
@@ -174,9 +180,11 @@ func placeIdles(h *history.History, byID map[spec.ID]int, partOf []*progress) {
 				}
 			}
 			touched = touched[:0]
+		}
+		if callAt[at] < 0 {
 			continue
 		}
-		p := partOf[byID[e.ID]]
+		p := partOf[callAt[at]]
 		switch e.Kind {
 		case history.Call:
 			p.open++
