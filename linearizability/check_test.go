@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
 // shorthand builds a history from lines such as "call 2 QueueEnqueue on 1 7",
@@ -110,6 +111,10 @@ func TestCondition(t *testing.T) {
 		{name: "either of two racing constructors may win",
 			history: `call 1 FIFOQueue {INT,"shared_name":"q"}; call 2 FIFOQueue {INT,"shared_name":"q","capacity":1}
 				return 1 INVALID_ARGUMENT; return 2; call 3 QueueEnqueueMany on 2 [7,8]; idle`},
+		{name: "but not both, if they disagree",
+			history: `call 1 RandomShuffleQueue {"component_types":["int32"],"shared_name":"q"}; call 2 RandomShuffleQueue {INT,"shared_name":"q"}; return 2
+				call 3 QueueEnqueueMany on 2 [7,8]; return 3; call 4 QueueDequeue on 2; return 4 7; return 1`,
+			line: 8, summary: "call 1: RandomShuffleQueue("},
 		{name: "an unseeded shuffle gives any element",
 			history: unseeded + `call 3 QueueDequeueMany on 1 {"n":3}; return 3 [2,3,1]`},
 		{name: "but none twice",
@@ -170,6 +175,35 @@ func TestLimitsGiveUndecided(t *testing.T) {
 			t.Errorf("got %+v, %v; want undecided because of %q", report, err, reason)
 		}
 	}
+}
+
+func TestRuleNamesWhatWentWrong(t *testing.T) {
+	const one = `call 2 QueueEnqueue on 1 7; return 2;`
+	for text, want := range map[string]string{
+		fifo + one + `call 3 QueueDequeue on 1; return 3 INTERNAL`:                          "no rule ends this call with INTERNAL",
+		fifo + one + `call 3 QueueDequeue on 1; return 3 CANCELLED`:                         "only if it was cancelled",
+		fifo + one + `call 3 QueueDequeue on 1; return 3 OUT_OF_RANGE`:                      "when the queue is closed",
+		fifo + `call 2 QueueClose on 1; return 2; call 3 QueueClose on 1; return 3 ABORTED`: "ABORTED in dialect tf0",
+		fifo + `call 2 QueueEnqueueMany on 1 [1,2,3]; return 2`:                             "below capacity",
+		`call 1 PriorityQueue {"shared_name":"q"}; return 1 INVALID_ARGUMENT; call 2 FIFOQueue {INT,"shared_name":"q"}; return 2
+			call 3 QueueEnqueueMany on 2 [1,2]; return 3; call 4 QueueDequeue on 2; return 4 2`: "oldest element first",
+	} {
+		v := wantVerdict(t, shorthand(t, text), linearizability.Options{}, linearizability.Illegal).Violation
+		if v != nil && !strings.Contains(v.Rule, want) {
+			t.Errorf("%s\nbreaks the rule %q, want one with %q", text, v.Rule, want)
+		}
+	}
+}
+
+// A batch of empty rows takes no room in a file, however many it declares.
+func TestDeclaredRowsAreNotAllocated(t *testing.T) {
+	h := shorthand(t, `call 1 FIFOQueue {"component_types":["int64"],"shapes":[[0]]}; return 1; call 2 QueueDequeueMany on 1 {"n":2}; return 2`)
+	rows, err := tensor.New[int64](tensor.Shape{1<<31 - 1, 0}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	h.Events[3].Result.Outputs = []tensor.Tensor{rows}
+	wantVerdict(t, h, linearizability.Options{}, linearizability.Illegal)
 }
 
 func TestMalformedHistoryIsAnError(t *testing.T) {

@@ -8,12 +8,10 @@ import (
 
 	"github.com/sluice/sluice/linearizability/internal/decide"
 	"github.com/sluice/sluice/linearizability/internal/describe"
-	"github.com/sluice/sluice/linearizability/internal/machine"
 	"github.com/sluice/sluice/linearizability/internal/monitor"
 	"github.com/sluice/sluice/linearizability/internal/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
-	"github.com/sluice/sluice/spec/status"
 )
 
 // explain finds where an illegal part goes wrong. Every prefix of a legal
@@ -105,32 +103,4 @@ func summary(call *part.Call, got, want *spec.Result, only bool) string {
 	}
 	return fmt.Sprintf("call %d: %s = %s, which no order of steps explains; one order gives %s",
 		call.ID, describe.Call(*call.Call), gotText, wantText)
-}
-
-// rule picks the words for the rule that call broke at time now, from how it
-// ended and how the model ends it in state s.
-func rule(p *part.Part, call *part.Call, now int, s *machine.State, got, want *spec.Result) string {
-	is := func(r *spec.Result, code status.Code) bool { return r != nil && r.Code == code }
-	cancelled := call.Cancelled < now && call.Op != spec.QueueClose
-	switch {
-	case call.PreCancelled:
-		return "a call that is already cancelled ends CANCELLED with no effect, whatever its op"
-	case got == nil && cancelled:
-		return "a cancellation always takes effect: the call leaves its line and ends (lost cancel)"
-	case got == nil && p.IsQueue():
-		return "every arrival, cancellation and closing serves both lines until no call can move (lost wake-up)"
-	case got == nil:
-		return "only a call on a queue can park"
-	case is(got, status.InvalidArgument) || is(want, status.InvalidArgument):
-		return "a call ends INVALID_ARGUMENT when its arguments are wrong, and only then"
-	case is(got, status.Unimplemented) || is(want, status.Unimplemented):
-		return "DequeueUpTo ends UNIMPLEMENTED in dialect tf0, and nothing else does"
-	case !p.IsQueue():
-		return dataRule(call.Op)
-	case cancelled && is(want, status.Cancelled):
-		return "a cancelled call that cannot finish ends CANCELLED"
-	case cancelled && is(got, status.Cancelled) && is(want, status.OK):
-		return "a call that has finished keeps its result, even if it is cancelled at that moment"
-	}
-	return queueRule(p, call, s, got, want)
 }

@@ -1,11 +1,52 @@
 package linearizability
 
 import (
+	"slices"
+
 	"github.com/sluice/sluice/linearizability/internal/machine"
 	"github.com/sluice/sluice/linearizability/internal/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 )
+
+// rule picks the words for the rule that call broke at time now, from how it
+// ended and how the model ends it in state s.
+func rule(p *part.Part, call *part.Call, now int, s *machine.State, got, want *spec.Result) string {
+	is := func(r *spec.Result, code status.Code) bool { return r != nil && r.Code == code }
+	cancelled := call.Cancelled < now && call.Op != spec.QueueClose
+	switch {
+	case call.PreCancelled:
+		return "a call that is already cancelled ends CANCELLED with no effect, whatever its op"
+	case got == nil && cancelled:
+		return "a cancellation always takes effect: the call leaves its line and ends (lost cancel)"
+	case got == nil && p.IsQueue():
+		return "every arrival, cancellation and closing serves both lines until no call can move (lost wake-up)"
+	case got == nil:
+		return "only a call on a queue can park"
+	case is(got, status.InvalidArgument) || is(want, status.InvalidArgument):
+		return "a call ends INVALID_ARGUMENT when its arguments are wrong or disagree with a shared queue, and only then"
+	case is(got, status.Unimplemented) || is(want, status.Unimplemented):
+		return "DequeueUpTo ends UNIMPLEMENTED in dialect tf0, and nothing else does"
+	case is(got, status.Cancelled) && call.Cancelled > now && !failsOnceClosed(call.Op):
+		return "this op ends CANCELLED only if it was cancelled"
+	case !p.IsQueue():
+		return dataRule(call.Op)
+	case is(got, status.Aborted) || is(want, status.Aborted) && is(got, status.Cancelled):
+		return "an enqueue or a plain Close that finds the queue closed ends CANCELLED, or ABORTED in dialect tf0"
+	case !is(got, status.OK) && !is(got, status.Cancelled) && !is(got, status.OutOfRange):
+		return "no rule ends this call with " + got.Code.String()
+	case cancelled && is(want, status.Cancelled):
+		return "a cancelled call that cannot finish ends CANCELLED"
+	case cancelled && is(got, status.Cancelled) && is(want, status.OK):
+		return "a call that has finished keeps its result, even if it is cancelled at that moment"
+	}
+	return queueRule(p, call, s, got, want)
+}
+
+// failsOnceClosed reports whether a closed queue makes op fail with CANCELLED.
+func failsOnceClosed(op spec.Op) bool {
+	return op == spec.QueueEnqueue || op == spec.QueueEnqueueMany || op == spec.QueueClose
+}
 
 // queueRule words the rule that decides how a valid call on a queue ends, in
 // state s. The call returned got, and want is nil if the model parks it.
@@ -26,15 +67,14 @@ func queueRule(p *part.Part, call *part.Call, s *machine.State, got, want *spec.
 		}
 		return "an enqueue fails if and only if it is cancelled or the queue is closed before it finishes; a batch of 0 always succeeds"
 	case spec.QueueDequeue, spec.QueueDequeueMany, spec.QueueDequeueUpTo:
-		return dequeueRule(p.Calls[0].Op, s, got, want)
+		maker := slices.IndexFunc(p.Calls, func(c *part.Call) bool { return c.ID == call.On })
+		return dequeueRule(p.Calls[maker].Op, s, got, want)
 	}
-	return "constructors with one container and shared name give one queue, and must agree about it"
+	return constructorRule
 }
 
 func dequeueRule(kind spec.Op, s *machine.State, got, want *spec.Result) string {
 	switch {
-	case got.Code == status.Cancelled:
-		return "a dequeue ends CANCELLED only if it was cancelled"
 	case got.Code == status.OutOfRange || want != nil && want.Code == status.OutOfRange:
 		return "a dequeue ends OUT_OF_RANGE when the queue is closed and has too few elements for it, and only then"
 	case want == nil:
@@ -69,5 +109,7 @@ func dataRule(op spec.Op) string {
 	case spec.AddN:
 		return "AddN sums in pairs with an odd last item added to the first sum, rounding each time and flushing subnormals"
 	}
-	return "a constructor with valid arguments succeeds, with no outputs"
+	return constructorRule
 }
+
+const constructorRule = "a constructor with valid arguments succeeds, with no outputs"

@@ -33,6 +33,7 @@ type Item struct {
 	InAt, OutAt        int32 // its place in the batches of In and Out
 	In, Out            *part.Call
 	Priority           int64
+	Hash               uint64
 }
 
 // Unique reports whether the item is one element, whose In and Out (if it has
@@ -43,24 +44,24 @@ func (it *Item) Unique() bool { return it.Offered == 1 && it.Delivered <= 1 }
 func (it *Item) Spare() bool { return it.Offered > it.Delivered }
 
 // Gather returns the evidence of a part, or nil if it is not a queue or its
-// elements cannot be followed: padding changes them on the way out.
+// elements cannot be followed.
 func Gather(p *part.Part) *Evidence {
-	maker := soleMaker(p)
-	if maker == nil {
+	first := slices.IndexFunc(p.Calls, func(c *part.Call) bool { return c.On == 0 && Succeeded(c) })
+	if first < 0 || !p.IsQueue() {
 		return nil
 	}
+	maker := p.Calls[first].Call
 	empty, err := model.NewQueue(*maker, p.Dialect)
 	if err != nil {
 		return nil
 	}
-	padded := slices.ContainsFunc(maker.Attrs.Shapes, func(s tensor.PartialShape) bool { return !s.Full() })
 	ev := &Evidence{
 		Part: p, Maker: maker, empty: empty,
 		byHash: make(map[uint64]int32, len(p.Calls)/2),
 		starts: make([]int32, 1, len(p.Calls)+1),
 	}
 	for _, c := range p.Calls {
-		if padded && c.Op != spec.QueueDequeue && IsDequeue(c) {
+		if ev.obscures(c) {
 			return nil
 		}
 		for at, e := range ev.Elements(c) {
@@ -71,21 +72,22 @@ func Gather(p *part.Part) *Evidence {
 	return ev
 }
 
-// soleMaker returns a constructor that describes the queue, whichever of those
-// that may have succeeded came first.
-func soleMaker(p *part.Part) (maker *spec.Call) {
-	for _, c := range p.Calls {
-		switch {
-		case c.On != 0 || c.Seen != nil && c.Seen.Code != status.OK:
-		case c.Op.Makes() != spec.Queue || c.Seen == nil:
-			return nil
-		case maker == nil:
-			maker = c.Call
-		case !slices.EqualFunc(maker.Attrs.Shapes, c.Attrs.Shapes, tensor.PartialShape.Equal):
-			return nil
-		}
+// obscures reports whether call c keeps the elements from being followed.
+func (ev *Evidence) obscures(c *part.Call) bool {
+	shapes := ev.Maker.Attrs.Shapes
+	switch {
+	case c.On == 0 && ev.empty.Share(*c.Call) != nil:
+		return Succeeded(c) // and then Maker may not be the one that describes the queue
+	case c.On == 0:
+		return !slices.EqualFunc(shapes, c.Attrs.Shapes, tensor.PartialShape.Equal) // likewise
+	case c.Op != spec.QueueDequeueMany && c.Op != spec.QueueDequeueUpTo || !Succeeded(c):
+		return false
 	}
-	return maker
+	// Padding changes elements on the way out. And rows with no items take no
+	// room in a file, so their count is not one to allocate from.
+	const mostEmptyRows = 1 << 12
+	return slices.ContainsFunc(shapes, func(s tensor.PartialShape) bool { return !s.Full() }) ||
+		slices.ContainsFunc(c.Seen.Outputs, func(t tensor.Tensor) bool { return t.Len() == 0 && t.Rank() > 0 && t.Dim(0) > mostEmptyRows })
 }
 
 // Elements returns what call c offered or received. The model cuts up both, so
@@ -114,7 +116,7 @@ func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) {
 	if !known {
 		i = int32(len(ev.Items))
 		ev.byHash[e.Hash()] = i
-		ev.Items = append(ev.Items, Item{})
+		ev.Items = append(ev.Items, Item{Hash: e.Hash()})
 		if ev.Maker.Op == spec.PriorityQueue {
 			ev.Items[i].Priority, _ = tensor.Item[int64](e.Components()[0]) // the model has checked it
 		}

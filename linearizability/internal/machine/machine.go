@@ -45,7 +45,9 @@ func New(p *part.Part, ev *evidence.Evidence, rules Rules) *Machine {
 	for _, c := range p.Calls {
 		m.byID[c.ID] = c
 	}
-	m.noTies = ev != nil && ev.Maker.Op == spec.PriorityQueue && !evidence.Ties(ev.ByPriority())
+	// A take from a bag looks at every element, so for a huge batch the heap is cheaper.
+	huge := func(c *part.Call) bool { return c.Attrs.N > 256 }
+	m.noTies = ev != nil && ev.Maker.Op == spec.PriorityQueue && !slices.ContainsFunc(p.Calls, huge) && !evidence.Ties(ev.ByPriority())
 	return m
 }
 
@@ -191,23 +193,21 @@ func (m *Machine) Flush(s *State) []*State {
 // flush runs the flush that s owes, which the step from before brought about.
 func (m *Machine) flush(before, s *State) (states []*State) {
 	picks := picker{m: m}
-	var choose model.Chooser
-	if s.Free {
-		choose = picks.choose
-	}
-	for {
+	for bytes := 0; ; {
+		q, ended, ok := picks.flush(s)
+		if !ok {
+			return states
+		}
 		next := s.fork()
-		next.Owed, next.closing = false, nil
-		var ended []model.Ended
-		next.Queue, ended = s.Queue.FlushChoosing(choose)
+		next.Queue, next.Owed, next.closing = q, false, nil
 		if m.accept(before, next, ended) {
 			next.sortBag()
-			states = append(states, next)
+			states, bytes = append(states, next), bytes+next.Bytes()
 		}
 		if !picks.advance() {
 			return states
 		}
-		if len(states) >= maxBranches {
+		if bytes > maxBranchBytes {
 			m.Incomplete = true
 			return states
 		}
@@ -217,5 +217,5 @@ func (m *Machine) flush(before, s *State) (states []*State) {
 	}
 }
 
-// maxBranches bounds the states that one flush may give.
-const maxBranches = 1 << 14
+// maxBranchBytes bounds the states that one flush may give.
+const maxBranchBytes = 16 << 20

@@ -17,7 +17,29 @@ type picker struct {
 
 type wheel struct{ at, size int }
 
+// stopped is what choose panics with to get out of the model's flush.
+type stopped struct{}
+
+// flush makes the next run. Each pick looks through the buffer, so a run can be
+// long; it is abandoned, and ok is false, if the machine has to stop meanwhile.
+func (p *picker) flush(s *State) (q model.Queue, ended []model.Ended, ok bool) {
+	var choose model.Chooser
+	if s.Free {
+		choose = p.choose
+		defer func() {
+			if r := recover(); r != nil && r != (stopped{}) {
+				panic(r)
+			}
+		}()
+	}
+	q, ended = s.Queue.FlushChoosing(choose)
+	return q, ended, true
+}
+
 func (p *picker) choose(taker model.Waiter, allowed []*model.Element) int {
+	if len(taker.Held)%64 == 63 && p.m.Stop() {
+		panic(stopped{})
+	}
 	worth := p.m.worthTrying(taker, allowed)
 	if len(worth) == 1 {
 		return worth[0]
@@ -53,8 +75,8 @@ func (m *Machine) worthTrying(taker model.Waiter, allowed []*model.Element) []in
 		// The result says what to take. If that is not there, the call either
 		// goes wrong or puts back all it holds, and any pick is as good.
 		if got := ev.Of(c); len(taker.Held) < len(got) {
-			want := got[len(taker.Held)]
-			return distinct(allowed, func(e *model.Element) bool { return ev.Index(e) == want })
+			want := ev.Items[got[len(taker.Held)]].Hash
+			return distinct(allowed, func(e *model.Element) bool { return e.Hash() == want })
 		}
 		return []int{0}
 
@@ -72,9 +94,10 @@ func (m *Machine) worthTrying(taker model.Waiter, allowed []*model.Element) []in
 // distinct returns an index for each value that keep accepts, or else just 0.
 func distinct(elements []*model.Element, keep func(*model.Element) bool) []int {
 	var indexes []int
+	seen := map[uint64]*model.Element{}
 	for i, e := range elements {
-		if keep(e) && !slices.ContainsFunc(indexes, func(j int) bool { return elements[j].Equal(e) }) {
-			indexes = append(indexes, i)
+		if keep(e) && (seen[e.Hash()] == nil || !seen[e.Hash()].Equal(e)) {
+			indexes, seen[e.Hash()] = append(indexes, i), e
 		}
 	}
 	if indexes == nil {

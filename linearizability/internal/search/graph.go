@@ -18,14 +18,20 @@ import (
 //   - A step that changes nothing is placed as soon as it fits.
 //   - An order that the hints rule out is not followed.
 type graph struct {
-	m      *machine.Machine
-	steps  []part.Step
-	hints  *hints
-	budget *budget
+	m       *machine.Machine
+	steps   []part.Step
+	arrival []int32 // for each call, its step of kind Arrive
+	hints   *hints
+	budget  *budget
 }
 
 func newGraph(m *machine.Machine, steps []part.Step) graph {
-	g := graph{m: m, steps: steps, hints: newHints(m), budget: new(budget)}
+	g := graph{m: m, steps: steps, hints: newHints(m), budget: new(budget), arrival: make([]int32, len(m.Part.Calls))}
+	for i, s := range steps {
+		if s.Kind == part.Arrive {
+			g.arrival[s.Call.Index] = int32(i)
+		}
+	}
 	m.Stop = g.budget.spend
 	return g
 }
@@ -34,7 +40,7 @@ func newGraph(m *machine.Machine, steps []part.Step) graph {
 type node struct {
 	state   *machine.State
 	at      int     // the step it is stuck at, or len(steps) if it is complete
-	pending []int32 // the arrivals and cancels that have begun and have no place yet
+	pending []int32 // the arrivals and cancels that have begun and have no place yet, ascending
 	putOff  []int32 // those of them that a guided search tries last
 	depth   int64   // how many moves it has made
 	placed  int32   // the last of those: a step, or justFlush
@@ -42,6 +48,9 @@ type node struct {
 
 // justFlush is the move in which only an owed flush runs.
 const justFlush = -1
+
+// bytes estimates the memory that keeping n takes.
+func (n *node) bytes() int64 { return int64(n.state.Bytes() + 8*len(n.pending) + 192) }
 
 func (n *node) key() uint64 {
 	scatter := func(x uint64) uint64 { x *= 0x9e3779b97f4a7c15; return (x ^ x>>32) * 0xd6e8feb86659fd93 }
@@ -105,7 +114,8 @@ func (g *graph) play(n *node, moves []int32, late func(int32) bool) iter.Seq[*no
 
 // arriving reports whether the arrival of c is pending.
 func (g *graph) arriving(n *node, c *part.Call) bool {
-	return slices.ContainsFunc(n.pending, func(i int32) bool { return g.steps[i].Call == c && g.steps[i].Kind == part.Arrive })
+	_, found := slices.BinarySearch(n.pending, g.arrival[c.Index])
+	return found
 }
 
 // observes reports whether the arrival of c changes nothing, and is not cancelled.
@@ -136,16 +146,19 @@ func (g *graph) advance(n *node) *node {
 		}
 		return len(states) > 0
 	}
-	for _, i := range n.pending {
-		if settled(i) {
-			n.pending = drop(n.pending, i)
+	// An arrival comes before its cancel, so one pass finds all that can settle.
+	before := n.pending
+	n.pending = make([]int32, 0, len(before)+4)
+	for _, i := range before {
+		if !settled(i) {
+			n.pending = append(n.pending, i)
 		}
 	}
 	for ; n.at < len(g.steps); n.at++ {
 		step := &g.steps[n.at]
 		if step.Kind == part.Arrive || step.Kind == part.Cancel {
 			if !settled(int32(n.at)) {
-				n.pending = append(slices.Clip(n.pending), int32(n.at))
+				n.pending = append(n.pending, int32(n.at))
 			}
 			continue
 		}

@@ -63,6 +63,7 @@ func NewGuided(m *machine.Machine, steps []part.Step) *Guided {
 		g.unplace(i, 0)
 	}
 	g.path = []*node{g.start()}
+	g.bytes = g.path[0].bytes()
 	return g
 }
 
@@ -92,12 +93,12 @@ func (g *Guided) Run(ctx context.Context, work int, memory int64) (*machine.Stat
 			return nil, ErrStuck
 		}
 		patience := min(left, firstPatience<<(g.setbacks/4))
-		*g.budget = budget{ctx: ctx, work: patience}
+		*g.budget = budget{ctx: ctx, work: patience, memory: memory / 2}
 		from, onward := g.mend()
 		left -= patience - g.budget.work
 		switch {
 		case onward != nil:
-			g.adopt(from, onward, memory)
+			g.adopt(from, onward, memory/2)
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		default:
@@ -170,6 +171,8 @@ func (g *Guided) explore(n *node, departures int) []*node {
 			return nil
 		}
 	}
+	g.budget.memory -= n.bytes()
+	defer func() { g.budget.memory += n.bytes() }()
 	first := true // the first move that works is the one to follow
 	for child := range g.children(n) {
 		cost := g.overtake
@@ -227,10 +230,10 @@ func (g *Guided) adopt(from int, onward []*node, memory int64) {
 		if n.putOff = nil; n.placed != justFlush {
 			g.rank[n.placed], g.lateFlush[n.placed] = n.depth, n.state.Owed
 		}
-		g.path, g.bytes = append(g.path, n), g.bytes+int64(n.state.Bytes())
+		g.path, g.bytes = append(g.path, n), g.bytes+n.bytes()
 	}
 	for len(g.path) > longestPath || g.bytes > memory && len(g.path) > 1 {
-		g.bytes -= int64(g.path[0].state.Bytes())
+		g.bytes -= g.path[0].bytes()
 		g.path[0], g.path = nil, g.path[1:]
 	}
 }
@@ -238,7 +241,7 @@ func (g *Guided) adopt(from int, onward []*node, memory int64) {
 // truncate drops what follows path[from].
 func (g *Guided) truncate(from int) {
 	for _, n := range g.path[from+1:] {
-		g.bytes -= int64(n.state.Bytes())
+		g.bytes -= n.bytes()
 	}
 	g.path = g.path[:from+1]
 }

@@ -41,7 +41,7 @@ func NewSweep(m *machine.Machine, steps []part.Step) *Sweep {
 // It gives up with an error after the given number of steps, or past the given
 // bytes.
 func (s *Sweep) Run(ctx context.Context, work int, memory int64) (*machine.State, error) {
-	*s.budget = budget{ctx: ctx, work: work}
+	*s.budget = budget{ctx: ctx, work: work, memory: memory - s.bytes}
 	for len(s.ahead) > 0 {
 		at := slices.Min(slices.Collect(maps.Keys(s.ahead)))
 		for here := s.ahead[at]; len(here.todo) > 0; here.todo = here.todo[1:] {
@@ -52,11 +52,12 @@ func (s *Sweep) Run(ctx context.Context, work int, memory int64) (*machine.State
 			for child := range s.play(n, s.needed(n), func(int32) bool { return false }) {
 				s.add(child)
 			}
-			if s.budget.memory = memory - s.bytes; s.budget.spend() {
+			if s.budget.spend() {
 				return nil, s.budget.err // n stays to be done again
 			}
 		}
 		s.bytes -= s.ahead[at].bytes
+		s.budget.memory += s.ahead[at].bytes
 		delete(s.ahead, at)
 	}
 	return nil, nil
@@ -118,6 +119,6 @@ func (s *Sweep) add(n *node) {
 		return
 	}
 	l.nodes[key], l.todo = append(l.nodes[key], n), append(l.todo, n)
-	bytes := int64(n.state.Bytes() + 4*len(n.pending) + 192)
-	l.bytes, s.bytes = l.bytes+bytes, s.bytes+bytes
+	l.bytes, s.bytes = l.bytes+n.bytes(), s.bytes+n.bytes()
+	s.budget.memory -= n.bytes()
 }
