@@ -24,16 +24,21 @@ func sizeOf(name string, size int) string {
 `, quoted, size)
 }
 
-// tooMuchWork is undecided on any machine, however quick.
-const tooMuchWork = `{"event":"begin","name":"far"}
-{"event":"call","id":1,"op":"RangeDataset","attrs":{"stop":9000000000}}
+// leftToChance is undecided on any machine, however quick: unknown samples decide
+// whether its last batch can be stacked, and the model does not guess.
+const leftToChance = `{"event":"begin","name":"luck"}
+{"event":"call","id":1,"op":"RangeDataset","attrs":{"stop":5}}
 {"event":"return","id":1}
-{"event":"call","id":2,"op":"BatchDataset","on":1,"attrs":{"batch_size":9000000000}}
+{"event":"call","id":2,"op":"BatchDataset","on":1,"attrs":{"batch_size":2}}
 {"event":"return","id":2}
-{"event":"call","id":3,"op":"MakeIterator","on":2}
+{"event":"call","id":3,"op":"ShuffleDataset","on":2,"attrs":{"buffer_size":3}}
 {"event":"return","id":3}
-{"event":"call","id":4,"op":"IteratorGetNext","on":3}
-{"event":"return","id":4,"code":"RESOURCE_EXHAUSTED"}
+{"event":"call","id":4,"op":"BatchDataset","on":3,"attrs":{"batch_size":2}}
+{"event":"return","id":4}
+{"event":"call","id":5,"op":"MakeIterator","on":4}
+{"event":"return","id":5}
+{"event":"call","id":6,"op":"IteratorGetNext","on":5}
+{"event":"return","id":6,"code":"INVALID_ARGUMENT"}
 `
 
 func TestCheckStatuses(t *testing.T) {
@@ -46,14 +51,14 @@ func TestCheckStatuses(t *testing.T) {
 	}{
 		{"-", legal, 0, `^1 history: 1 legal, 0 illegal, 0 undecided\n$`},
 		{"-", legal + illegal, 1, `(?s)^bad, line 10: .*QueueSize.*rule: .*again:  sluice check -\n\n2 histories: 1 legal, 1 illegal, 0 undecided\n$`},
-		{"--timeout 1m -", legal + tooMuchWork, 3, `far.*: undecided: .*work limit.*\n2 histories: 1 legal, 0 illegal, 1 undecided\n$`},
-		{"-", tooMuchWork + illegal, 1, `0 legal, 1 illegal, 1 undecided\n$`},
+		{"-", legal + leftToChance, 3, `^luck: undecided: .+\n2 histories: 1 legal, 0 illegal, 1 undecided\n$`},
+		{"-", leftToChance + illegal, 1, `0 legal, 1 illegal, 1 undecided\n$`},
 		{splitOnly + " -", legal, 0, `^4 histories: 4 legal`},
 		{"--atomic " + splitOnly, "", 1, `(?s)again:  sluice check --atomic.* 0 legal, 3 illegal`},
 
 		{"--json -", legal, 0, `^\{"name":"good","verdict":"legal","file":"-"\}\n$`},
-		{"--json -", illegal + tooMuchWork + legal, 1, `^\{"name":"bad","verdict":"illegal","file":"-","line":5,"reason":"call 2.*"\}\n` +
-			`\{"name":"far","verdict":"undecided","file":"-","reason":".+"\}\n\{"name":"good",.*\}\n$`},
+		{"--json -", illegal + leftToChance + legal, 1, `^\{"name":"bad","verdict":"illegal","file":"-","line":5,"reason":"call 2.*"\}\n` +
+			`\{"name":"luck","verdict":"undecided","file":"-","reason":".+"\}\n\{"name":"good",.*\}\n$`},
 
 		{"-", "", 2, `^sluice: standard input: there is no history in it\n$`},
 		{"-", legal + `{"event":`, 2, `^sluice: standard input, line 6: broken JSON.*\n$`},
@@ -102,7 +107,7 @@ func TestCheckPrintsNoControlCharacter(t *testing.T) {
 	}{
 		{sizeOf(name, 1), []string{"-"}},
 		{sizeOf(name, 1), []string{"--json", "-"}},
-		{strings.Replace(tooMuchWork, `"far"`, string(quoted), 1), []string{"-"}},
+		{strings.Replace(leftToChance, `"luck"`, string(quoted), 1), []string{"-"}},
 		{`{"event":` + string(quoted) + `}`, []string{"-"}},
 		{"", []string{name}},
 		{"", []string{"--" + name}},

@@ -156,12 +156,14 @@ func (d *decoder) kind(line []byte) (Kind, error) {
 	// The quick look failed. Read the whole line, to say why.
 	var l bareLine
 	switch err := unmarshal(line, &l); {
+	case bytes.HasPrefix(line, []byte("[")):
+		return 0, errors.New("the line must be a JSON object: write one event on each line, with no array around them")
 	case err != nil:
 		return 0, err
 	case l.Event == "":
 		return 0, errors.New(`the line has no "event" field`)
 	case !slices.Contains(kindNames, l.Event):
-		return 0, fmt.Errorf("unknown event %.40q", l.Event)
+		return 0, fmt.Errorf("unknown event %.40q: want begin, call, return, cancel or idle", l.Event)
 	}
 	return Kind(slices.Index(kindNames, l.Event)), nil
 }
@@ -249,16 +251,28 @@ func unmarshal[T any](data []byte, into *T) error {
 		if strings.Count(string(e.JSONPointer), "/optional/") > tensor.MaxNesting {
 			return errNesting // and so far past it that the library gave up first
 		}
-		return fmt.Errorf("broken JSON at byte %d: %w", e.ByteOffset+1, e.Err)
+		return fmt.Errorf("broken JSON at byte %d: %w (%s)", e.ByteOffset+1, e.Err, hint(data[min(e.ByteOffset, int64(len(data))):]))
 	}
 	if e, ok := errors.AsType[*json.SemanticError](err); ok && e.GoType != nil {
 		what := "the value"
 		if e.JSONPointer != "" {
 			what = fmt.Sprintf("%.60q", strings.TrimPrefix(string(e.JSONPointer), "/"))
 		}
+		if len(e.JSONValue) > 0 {
+			return fmt.Errorf("%s must be %s, not %.40s", what, describeType(e.GoType), e.JSONValue)
+		}
 		return fmt.Errorf("%s must be %s", what, describeType(e.GoType))
 	}
 	return err
+}
+
+// hint says how to mend broken JSON, given the line from the fault on.
+func hint(rest []byte) string {
+	rest = bytes.TrimPrefix(rest, []byte("-"))
+	if bytes.HasPrefix(rest, []byte("NaN")) || bytes.HasPrefix(rest, []byte("Infinity")) { // as Python writes them
+		return `write "nan", "inf" or "-inf", in quotes`
+	}
+	return "each line must be one whole JSON object, in UTF-8 or marked UTF-16, ended by LF or CRLF"
 }
 
 func describeType(t reflect.Type) string {
