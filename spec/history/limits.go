@@ -28,8 +28,8 @@ const (
 	maxEmptyRows = 1 << 12
 
 	// maxBatchRows bounds the rows of all the inputs of QueueEnqueueMany in one
-	// history. A row may be two bytes in the file, but is 100 in the model.
-	maxBatchRows = 1 << 22
+	// history. A row may be two bytes in the file, but is hundreds in the checker.
+	maxBatchRows = 1 << 21
 
 	// maxNestedBytes bounds a variant's text times the depth of the optionals in
 	// it, because each level of them is read from a copy.

@@ -50,7 +50,7 @@ func TestEachLimitIsExact(t *testing.T) {
 		"empty slices": {4096, "limit of 4096 rows", func(n int) string {
 			return callLine(`"op":"TensorSliceDataset","inputs":[` + emptyRows(n) + `]`)
 		}},
-		"rows of all components": {1024, "limit of 4194304 rows", func(n int) string {
+		"rows of all components": {512, "limit of 2097152 rows", func(n int) string {
 			return enqueueLine("QueueEnqueueMany", list(emptyRows(4096), n))
 		}},
 	} {
@@ -70,12 +70,12 @@ func TestOnlyRowsThatBecomeElementsAreLimited(t *testing.T) {
 }
 
 func TestBatchRowsAddUpWithinEachHistory(t *testing.T) {
-	full := opening + enqueueLine("QueueEnqueueMany", list(emptyRows(4096), 1024)) + "\n"
+	full := opening + enqueueLine("QueueEnqueueMany", list(emptyRows(4096), 512)) + "\n"
 	if err := readError(full + full); err != nil {
 		t.Error(err)
 	}
 	oneMore := `{"event":"call","id":4,"op":"QueueEnqueueMany","on":1,"inputs":[` + emptyRows(1) + `]}`
-	wantError(t, readError(full+oneMore), "run.jsonl", 7, "limit of 4194304 rows in one history")
+	wantError(t, readError(full+oneMore), "run.jsonl", 7, "limit of 2097152 rows in one history")
 }
 
 func TestRefusalCostsLittleMoreThanTheLine(t *testing.T) {
