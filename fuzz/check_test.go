@@ -60,7 +60,7 @@ func checkUnderEachCondition(t *testing.T, h *history.History) {
 			if report.Violation == nil {
 				t.Fatalf("illegal with %+v, but with no violation", options)
 			}
-			if err := linearizability.WriteHTML(t.Context(), io.Discard, h, options); err != nil {
+			if err := linearizability.WriteHTML(t.Context(), io.Discard, h, report, options); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -106,14 +106,14 @@ type Violation struct {
 	Call    spec.ID   // the call at fault
 	Related []spec.ID // other calls that show the fault
 
-	// Got is how the call ended, and Want a way that the model allows. Each is
-	// nil for "still parked". Want is also nil where no one result can be
-	// named, and then State is empty.
-	Got, Want *spec.Result
+	Got        *spec.Result // how the call ended; nil if it had not
+	Want       *spec.Result // a way that the model ends it; nil if it does not, or none can be named
+	WantParked bool         // the model keeps it parked
 
 	Summary string // what went wrong, in a sentence
 	State   string // the model's state just before
 	Rule    string // the rule that was broken
+	Stack   string // of a call that panicked or hung; only package drive sets it
 }
 
 // Check judges h and, if it is illegal, explains why. Explaining may take as

@@ -195,6 +195,18 @@ func TestRuleNamesWhatWentWrong(t *testing.T) {
 	}
 }
 
+// None and an optional with no components are different elements, so they tie.
+func TestTiesBetweenAlmostEqualElementsFollowTheHeap(t *testing.T) {
+	elements := []tensor.Optional{{}, tensor.Some()}
+	for first, want := range []linearizability.Verdict{linearizability.Legal, linearizability.Illegal} {
+		h := shorthand(t, `call 1 PriorityQueue {"component_types":["variant"],"shapes":[[]]}; return 1
+			call 2 QueueEnqueueMany on 1; return 2; call 3 QueueDequeue on 1; return 3`)
+		h.Events[2].Call.Inputs = []tensor.Tensor{tensor.Vector[int64](1, 1), tensor.Vector(elements...)}
+		h.Events[5].Result.Outputs = []tensor.Tensor{tensor.Scalar[int64](1), tensor.Scalar(elements[first])}
+		wantVerdict(t, h, linearizability.Options{}, want)
+	}
+}
+
 // A batch of empty rows takes no room in a file, however many it declares.
 func TestDeclaredRowsAreNotAllocated(t *testing.T) {
 	h := shorthand(t, `call 1 FIFOQueue {"component_types":["int64"],"shapes":[[0]]}; return 1; call 2 QueueDequeueMany on 1 {"n":2}; return 2`)

@@ -47,7 +47,7 @@ func explain(ctx context.Context, h *history.History, c culprit, opts Options) *
 			call, state, v.Want = o.Call, o.Before, &o.Result
 		}
 	}
-	v.Call, v.State = call.ID, state.String()
+	v.Call, v.State, v.WantParked = call.ID, state.String(), v.Want == nil
 	if c.part.IsQueue() && !state.Made {
 		v.State = "no such queue yet"
 	}

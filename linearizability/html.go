@@ -9,18 +9,18 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-// WriteHTML checks h and writes a page that needs nothing but a browser. It has
-// porcupine's timeline of the calls, cancellations and idles, with the order of
-// steps that explains the most, and below that what [WriteText] writes. To
-// point at a step shows the model's state before and after it.
+// WriteHTML writes the report on h, which was made with opts, as a page that
+// needs nothing but a browser. It has porcupine's timeline of the calls,
+// cancellations and idles, with the order of steps that explains the most, and
+// below that what [WriteText] writes. To point at a step shows the model's state
+// before and after it.
 //
 // A page shows at most 600 events: the first ones, or those that lead up to the
 // violation. It leaves out the order of steps if the events do not begin the
-// history, or if porcupine cannot soon find one. Drawing may take as long again
-// as the timeout. The errors are those of [Check] and of w.
-func WriteHTML(ctx context.Context, w io.Writer, h *history.History, opts Options) error {
-	report, err := Check(ctx, h, opts)
-	if err != nil {
+// history, or if porcupine cannot soon find one. Drawing may take as long as the
+// timeout. The errors are a malformed history and those of w.
+func WriteHTML(ctx context.Context, w io.Writer, h *history.History, report Report, opts Options) error {
+	if err := h.Validate(); err != nil {
 		return err
 	}
 	var text strings.Builder

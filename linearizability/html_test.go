@@ -18,8 +18,13 @@ func ExampleWriteHTML() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	ctx, opts := context.Background(), linearizability.Options{}
+	report, err := linearizability.Check(ctx, histories[0], opts)
+	if err != nil {
+		log.Fatal(err)
+	}
 	var page strings.Builder // or a file
-	if err := linearizability.WriteHTML(context.Background(), &page, histories[0], linearizability.Options{}); err != nil {
+	if err := linearizability.WriteHTML(ctx, &page, histories[0], report, opts); err != nil {
 		log.Fatal(err)
 	}
 	for line := range strings.Lines(page.String()) {
@@ -47,8 +52,12 @@ type drawnBox struct {
 
 func draw(ctx context.Context, t *testing.T, h *history.History) drawnPage {
 	t.Helper()
+	report, err := linearizability.Check(ctx, h, linearizability.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	var b strings.Builder
-	if err := linearizability.WriteHTML(ctx, &b, h, linearizability.Options{}); err != nil {
+	if err := linearizability.WriteHTML(ctx, &b, h, report, linearizability.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	page := drawnPage{html: b.String()}

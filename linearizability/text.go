@@ -66,7 +66,7 @@ func outcomes(v *Violation) (got, want string) {
 		got, want = describe.Results(*v.Got, *v.Want)
 	case v.Want != nil:
 		got, want = parked, describe.Result(*v.Want)
-	case v.Got != nil && v.State != "":
+	case v.Got != nil && v.WantParked:
 		got, want = describe.Result(*v.Got), parked
 	case v.Got != nil:
 		got = describe.Result(*v.Got)

@@ -82,7 +82,7 @@ func (c *checkCommand) run(cmd *cobra.Command, files []string) error {
 		verdicts[result.report.Verdict]++
 		total++
 		// A page that cannot be written must not cost the verdict.
-		page, err := c.writePage(ctx, total, result.History)
+		page, err := c.writePage(ctx, total, result)
 		if err := cmp.Or(c.print(cmd, result, page), err); err != nil {
 			return err
 		}

@@ -10,23 +10,22 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/linearizability"
-	"github.com/sluice/sluice/spec/history"
 )
 
 // writePage writes the timeline of a run's nth history, if --html asks for it,
 // and returns its path.
-func (c *checkCommand) writePage(ctx context.Context, n int, h *history.History) (string, error) {
+func (c *checkCommand) writePage(ctx context.Context, n int, r checked) (string, error) {
 	if c.html == "" {
 		return "", nil
 	}
 	var page bytes.Buffer
-	if err := linearizability.WriteHTML(ctx, &page, h, c.options); err != nil {
+	if err := linearizability.WriteHTML(ctx, &page, r.History, r.report, c.options); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(c.html, 0o777); err != nil {
 		return "", err
 	}
-	path := filepath.Join(c.html, pageName(n, h.Name))
+	path := filepath.Join(c.html, pageName(n, r.Name))
 	if err := os.WriteFile(path, page.Bytes(), 0o666); err != nil {
 		return "", err
 	}

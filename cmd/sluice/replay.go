@@ -12,8 +12,6 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/linearizability"
@@ -142,19 +140,17 @@ func (r *replayCommand) load(stdin io.Reader, files []string) ([]recording, erro
 	return all, nil
 }
 
-func loadHistories(stdin io.Reader, file string) ([]*history.History, error) {
-	switch file {
-	case "":
+func loadHistories(stdin io.Reader, file string) (all []*history.History, err error) {
+	if file == "" {
 		return vectors.Stepped()
-	case "-":
-		return history.ReadAll(stdin, "standard input")
 	}
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
+	for h, err := range readHistories(stdin, file) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, h)
 	}
-	defer f.Close()
-	return history.ReadAll(f, file)
+	return all, nil
 }
 
 func (rec recording) String() string {
@@ -165,21 +161,11 @@ func (r *replayCommand) print(cmd *cobra.Command, rec recording, o drive.Outcome
 	out := cmd.OutOrStdout()
 	switch {
 	case r.json:
-		line := struct {
-			Name    string `json:"name"`
-			Verdict string `json:"verdict"`
-			File    string `json:"file,omitempty"`
-			Line    int    `json:"line,omitzero"`
-			Reason  string `json:"reason,omitempty"`
-		}{Name: rec.Name, Verdict: o.Verdict.String(), File: rec.file, Reason: o.Reason}
+		line := verdictLine{Name: rec.Name, Verdict: o.Verdict.String(), File: rec.file, Reason: o.Reason}
 		if o.Verdict == drive.Fail {
 			line.Line = o.Report.Violation.Line
 		}
-		data, err := json.Marshal(line, jsontext.AllowInvalidUTF8(true))
-		if err == nil {
-			_, err = fmt.Fprintf(out, "%s\n", data)
-		}
-		return err
+		return line.write(out)
 	case o.Verdict == drive.Undecided:
 		_, err := fmt.Fprintf(out, "%s: undecided: %s\n", rec, o.Reason)
 		return err
@@ -202,8 +188,8 @@ func (r *replayCommand) print(cmd *cobra.Command, rec recording, o drive.Outcome
 
 // printFailure explains a failure, after the stack if it is a panic or a hang.
 func printFailure(out io.Writer, h *history.History, report linearizability.Report) error {
-	if report.Reason != "" {
-		fmt.Fprintln(out, report.Reason)
+	if stack := report.Violation.Stack; stack != "" {
+		fmt.Fprintln(out, stack)
 	}
 	return linearizability.WriteText(out, h, report)
 }

@@ -195,7 +195,9 @@ func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
 	}
 	path = filepath.Join(s.html, f.History.Name+".html")
 	rules := linearizability.Options{Atomic: s.config.Atomic, AnyOrder: s.config.AnyOrder}
-	if err := writeNew(path, func(w io.Writer) error { return linearizability.WriteHTML(cmd.Context(), w, f.History, rules) }); err != nil {
+	if err := writeNew(path, func(w io.Writer) error {
+		return linearizability.WriteHTML(cmd.Context(), w, f.History, f.Report, rules)
+	}); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "  page:   %s\n", shellWord(path))

@@ -39,7 +39,7 @@ type BatchConfig struct {
 	Kind     spec.Op // FIFOQueue, RandomShuffleQueue or PriorityQueue
 	Dialect  spec.Dialect
 	Name     string // for error messages
-	Capacity int    // from 0 to 2^31-1
+	Capacity int    // from 0, which lets nothing in, to 2^31-1
 
 	// For a RandomShuffleQueue. The seeds (0, 0) ask for random ones.
 	MinAfterDequeue int

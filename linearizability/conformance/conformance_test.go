@@ -30,9 +30,9 @@ func TestDialectTF0(t *testing.T) {
 func TestCorrectDesignsPass(t *testing.T) {
 	type promises = conformance.Promises
 	for name, suite := range map[string]conformance.Suite{
-		"channel, promising least": conformance.QueueSuite(chanQueue(planted.None), promises{Order: conformance.AnyOrder, CloseDropsItems: true}),
+		"channel, promising least": conformance.QueueSuite(chanQueue(planted.None), promises{Order: conformance.Unordered, CloseDropsItems: true}),
 		"semaphores":               conformance.QueueSuite(semaphoreQueue(smallest), promises{Order: conformance.Priority}),
-		"stack":                    conformance.QueueSuite(semaphoreQueue(newest), promises{Order: conformance.AnyOrder, Capacities: []int{4}}),
+		"stack":                    conformance.QueueSuite(semaphoreQueue(newest), promises{Order: conformance.Unordered, Capacities: []int{4}}),
 		"pump":                     conformance.QueueSuite(pumpQueue, promises{Unbounded: true, Fair: true, CloseDropsItems: true}),
 		"polling":                  conformance.QueueSuite(pollingQueue, promises{StrictCancel: true}),
 		"close keeps puts":         conformance.QueueSuite(gracefulQueue(false), promises{OnClose: conformance.CloseKeepsPuts, StrictClose: true, Fair: true, Rendezvous: true}),

@@ -81,9 +81,9 @@ type Order int
 
 // The orders.
 const (
-	FIFO     Order = iota // the oldest
-	Priority              // the smallest; the suite never puts the same element twice
-	AnyOrder              // any that is in the queue
+	FIFO      Order = iota // the oldest
+	Priority               // the smallest; the suite never puts the same element twice
+	Unordered              // any that is in the queue
 )
 
 // An OnClose says what Close does to Puts that are parked on a full queue.
@@ -150,7 +150,7 @@ func (p Promises) capacities() ([]int, error) {
 		capacities = []int{1, 2, 3}
 	}
 	switch least := slices.Min(capacities); {
-	case p.Order < FIFO || p.Order > AnyOrder:
+	case p.Order < FIFO || p.Order > Unordered:
 		return nil, fmt.Errorf("unknown Order %d", p.Order)
 	case p.OnClose < CloseFailsPuts || p.OnClose > CloseAwaitsPuts:
 		return nil, fmt.Errorf("unknown OnClose %d", p.OnClose)

@@ -64,17 +64,17 @@ func (t *Target) confirm(ctx context.Context, h *history.History, opts lineariza
 const returnsOrParks = "every call returns or parks"
 
 // misbehaviour returns the report for a run that ended with err, if that was a
-// panic or a hang. The report's Reason holds the stack, if one is known.
+// panic or a hang. Its violation has the stack, if one is known.
 func misbehaviour(h *history.History, err error) (report linearizability.Report, ok bool) {
 	id, stack, ok := blame(err)
 	if !ok {
 		return report, false
 	}
 	last := len(h.Events) - 1
-	report.Verdict, report.Reason = linearizability.Illegal, stack
+	report.Verdict = linearizability.Illegal
 	report.Violation = &linearizability.Violation{
 		Event: last, Line: h.Line(last), Call: id, Summary: err.Error(),
-		Rule: returnsOrParks,
+		Rule: returnsOrParks, Stack: stack,
 	}
 	return report, true
 }

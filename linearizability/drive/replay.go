@@ -56,7 +56,7 @@ type Outcome struct {
 	History *history.History
 
 	// Report explains a failure. Print it with [linearizability.WriteText] and
-	// History. After a panic or a hang, its Reason holds the stack.
+	// History.
 	Report linearizability.Report
 }
 
@@ -147,7 +147,7 @@ func differs(h *history.History, d *script.Difference, got, want, rule string) l
 		Violation: &linearizability.Violation{
 			Event: d.Event, Line: h.Line(d.Event), Call: d.Call.ID,
 			Summary: fmt.Sprintf("call %d differs from the recording: got %s, want %s", d.Call.ID, got, want),
-			Got:     d.Got, Want: d.Want, Rule: rule,
+			Got:     d.Got, Want: d.Want, WantParked: d.Want == nil, Rule: rule,
 		},
 	}
 }

@@ -74,8 +74,7 @@ type Failure struct {
 	// really produced.
 	History *history.History
 
-	// Report explains it. Print it with [linearizability.WriteText]. After a
-	// panic or a hang, its Reason holds the stack.
+	// Report explains it. Print it with [linearizability.WriteText].
 	Report linearizability.Report
 
 	// Want is the same steps with the model's results, if the failure needs no

@@ -122,7 +122,7 @@ func TestFailureThatNeedsARaceKeepsIt(t *testing.T) {
 
 func TestPanicIsShrunk(t *testing.T) {
 	f := stress(t, drive.LocalConfig{New: panics}, drive.StressConfig{Histories: 100}).Failure
-	if f == nil || len(calls(f.History)) != 2 || !strings.Contains(explain(f), "panicked: boom") || !strings.Contains(f.Report.Reason, "replay_test.go") {
+	if f == nil || len(calls(f.History)) != 2 || !strings.Contains(explain(f), "panicked: boom") || !strings.Contains(f.Report.Violation.Stack, "replay_test.go") {
 		t.Errorf("the failure is %+v, want two calls, the panic and its stack", f)
 	}
 }

@@ -34,6 +34,9 @@ func TestShortcutsAgreeWithPlainPorcupine(t *testing.T) {
 		for h, i := sim.h, 0; i < 3 && len(h.Events) > 2; i++ {
 			rules := machine.Rules{Atomic: rng.IntN(3) == 0, AnyOrder: sim.free != (rng.IntN(8) == 0)}
 			change := alter
+			if i == 2 && seed%2 == 0 {
+				change = addOddCall
+			}
 			if i == 0 || sim.plain && i == 1 {
 				change = swapResults
 			}
@@ -93,7 +96,12 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 		reached["guided finds an order"]++
 	}
 
-	switch fault, plain := monitor.Check(ev, rules.AnyOrder); {
+	var fault *monitor.Fault
+	var plain bool
+	if ev != nil {
+		fault, plain = monitor.Check(ev, rules.AnyOrder)
+	}
+	switch {
 	case fault != nil:
 		agree("the monitor", false, nil)
 		reached["monitor: "+fault.Rule]++

@@ -49,7 +49,7 @@ func simulate(rng *rand.Rand, plain bool) *simulation {
 	}
 	maker := &spec.Call{ID: 1, Op: s.kind, Attrs: spec.Attrs{
 		ComponentTypes: []tensor.DType{tensor.Int64}, Shapes: []tensor.PartialShape{tensor.Partial()},
-		Capacity: pick[int64](rng, 1, 2, 3, 4, -1), Seed: 7,
+		SharedName: "q", Capacity: pick[int64](rng, 1, 2, 3, 4, -1), Seed: 7,
 	}}
 	if s.plain && !s.chance(5) {
 		maker.Attrs.Capacity = -1
@@ -218,6 +218,50 @@ func swapResults(rng *rand.Rand, h *history.History) *history.History {
 	order := rng.Perm(len(delivered))
 	a, b := delivered[order[0]], delivered[order[1]]
 	*a, *b = *b, *a
+	return &history.History{Header: h.Header, Events: events}
+}
+
+// addOddCall returns h with one more call, of a kind that a simulation never
+// makes: a second constructor, a bad argument, or a result of the wrong type. It
+// may start cancelled, be cancelled, or never return.
+func addOddCall(rng *rand.Rand, h *history.History) *history.History {
+	const id = 100
+	call, result := spec.Call{On: 1}, spec.Result{Code: status.InvalidArgument}
+	switch maker := *h.Events[0].Call; rng.IntN(8) {
+	case 0:
+		call.Op, call.Inputs = spec.QueueEnqueue, []tensor.Tensor{tensor.Scalar("x")}
+	case 1:
+		call.Op, call.Inputs = spec.QueueEnqueueMany, []tensor.Tensor{tensor.Vector[int32](1, 2)}
+	case 2:
+		call.Op, call.Attrs.N = spec.QueueDequeueMany, -1
+	case 3:
+		call.Op = spec.QueueDequeue
+		result = spec.Result{Outputs: []tensor.Tensor{pick(rng, tensor.Scalar("x"), tensor.Vector[int64](1))}}
+	default:
+		call, result.Code = maker, pick(rng, status.OK, status.InvalidArgument)
+		call.Attrs.Seed = pick[int64](rng, 0, 7)
+		call.Attrs.Capacity = pick(rng, 9, maker.Attrs.Capacity, maker.Attrs.Capacity)
+		call.Attrs.ComponentTypes = []tensor.DType{pick(rng, tensor.Int32, tensor.Int64, tensor.Int64)}
+	}
+	call.ID = id
+	added := []history.Event{{Kind: history.Call, ID: id, Call: &call, Cancelled: rng.IntN(8) == 0}}
+	if rng.IntN(4) == 0 {
+		added = append(added, history.Event{Kind: history.Cancel, ID: id})
+	}
+	if (added[0].Cancelled || len(added) > 1) && rng.IntN(3) > 0 {
+		result = spec.Result{Code: status.Cancelled}
+	}
+	if rng.IntN(5) > 0 {
+		added = append(added, history.Event{Kind: history.Return, ID: id, Result: result})
+	}
+	events, at := slices.Clone(h.Events), 2+rng.IntN(len(h.Events)-1)
+	if call.On == 0 && rng.IntN(2) == 0 {
+		at = 1 // racing the first constructor
+	}
+	for _, e := range added {
+		events = slices.Insert(events, at, e)
+		at = min(len(events), at+1+rng.IntN(5))
+	}
 	return &history.History{Header: h.Header, Events: events}
 }
 

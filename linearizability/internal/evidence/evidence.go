@@ -1,8 +1,7 @@
 // Package evidence reads off a queue's history, without any search, who offered
 // each element and who received it. The checker's shortcuts all start from this.
 //
-// Elements go by their hash. Two that collide merely count as one value offered
-// twice, about which less is concluded.
+// Elements go by their hash, and there is no evidence if two different ones share one.
 package evidence
 
 import (
@@ -34,6 +33,8 @@ type Item struct {
 	In, Out            *part.Call
 	Priority           int64
 	Hash               uint64
+
+	sample *model.Element // to compare with later mentions
 }
 
 // Unique reports whether the item is one element, whose In and Out (if it has
@@ -65,7 +66,9 @@ func Gather(p *part.Part) *Evidence {
 			return nil
 		}
 		for at, e := range ev.Elements(c) {
-			ev.note(c, int32(at), e)
+			if !ev.note(c, int32(at), e) {
+				return nil
+			}
 		}
 		ev.starts = append(ev.starts, int32(len(ev.lists)))
 	}
@@ -111,22 +114,34 @@ func (ev *Evidence) Elements(c *part.Call) []*model.Element {
 	return nil
 }
 
-func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) {
+// note records one element of call c, and reports whether its hash is its own.
+func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) bool {
 	i, known := ev.byHash[e.Hash()]
 	if !known {
 		i = int32(len(ev.Items))
 		ev.byHash[e.Hash()] = i
-		ev.Items = append(ev.Items, Item{Hash: e.Hash()})
+		ev.Items = append(ev.Items, Item{Hash: e.Hash(), sample: e})
 		if ev.Maker.Op == spec.PriorityQueue {
 			ev.Items[i].Priority, _ = tensor.Item[int64](e.Components()[0]) // the model has checked it
 		}
 	}
 	ev.lists = append(ev.lists, i)
-	if it := &ev.Items[i]; IsEnqueue(c) {
+	it := &ev.Items[i]
+	if it.sample == nil {
+		it.sample = ev.Elements(it.In)[0]
+	}
+	if !it.sample.Equal(e) {
+		return false
+	}
+	if IsEnqueue(c) {
 		it.Offered, it.In, it.InAt = it.Offered+1, c, at
 	} else {
 		it.Delivered, it.Out, it.OutAt = it.Delivered+1, c, at
 	}
+	if it.Unique() && it.Out != nil && it.In.Op == spec.QueueEnqueue {
+		it.sample = nil // it is unlikely to be needed again, and cheap to make
+	}
+	return true
 }
 
 // Of returns the indexes in Items of what call c offered or received, in order.

@@ -70,12 +70,7 @@ func (m monitor) plain() bool {
 		if c.Op != spec.QueueEnqueue && c.Op != spec.QueueDequeue || len(m.Of(c)) != 1 {
 			return false
 		}
-		it := &m.Items[m.Of(c)[0]]
-		var want spec.Result
-		if c.Op == spec.QueueDequeue {
-			want.Outputs = it.In.Inputs
-		}
-		if !it.Unique() || !c.Seen.Equal(want) {
+		if !m.Items[m.Of(c)[0]].Unique() || c.Op == spec.QueueEnqueue && len(c.Seen.Outputs) > 0 {
 			return false
 		}
 	}

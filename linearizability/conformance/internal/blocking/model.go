@@ -35,7 +35,7 @@ type Order int
 const (
 	FIFO Order = iota
 	SmallestFirst
-	AnyOrder
+	Unordered
 )
 
 // An OnClose says what Close does to parked producers.
@@ -158,7 +158,7 @@ func (m *model) get(s state, c *call) (state, *refusal) {
 	switch i := slices.Index(s.items, c.value); {
 	case i < 0:
 		return s, &refusal{c, fmt.Sprintf("gave %d, which is not in the queue", c.value), "each element that is put comes out once, and nothing else does"}
-	case i == 0 || m.Order == AnyOrder || m.dropped(s):
+	case i == 0 || m.Order == Unordered || m.dropped(s):
 		s.items = slices.Delete(slices.Clone(s.items), i, i+1)
 		return s, nil
 	case m.Order == FIFO:
