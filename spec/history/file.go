@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,7 +29,7 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 				return
 			}
 			if e.Kind == Begin || h == nil {
-				h, calls = new(History), newLedger(0)
+				h, calls = new(History), newLedger()
 			}
 			if e.Kind == Begin {
 				h.Header = *e.Header
@@ -37,6 +38,9 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 			if err := calls.add(&e); err != nil {
 				yield(nil, &Error{File: file, Line: e.Line, Err: err})
 				return
+			}
+			if n := len(h.Events); n == cap(h.Events) {
+				h.Events = slices.Grow(h.Events, n) // append's slower growth copies a long history five times over
 			}
 			h.Events = append(h.Events, e)
 		}

@@ -16,7 +16,7 @@ func (h *History) Validate() error {
 	if _, err := spec.ParseDialect(h.Dialect.String()); err != nil {
 		return &Error{Err: err}
 	}
-	calls := newLedger(len(h.Events) / 2)
+	calls := newLedger()
 	for i := range h.Events {
 		if err := calls.add(&h.Events[i]); err != nil {
 			return &Error{Line: h.Line(i), Err: err}
@@ -27,11 +27,24 @@ func (h *History) Validate() error {
 
 // A ledger holds the calls of one history so far.
 type ledger struct {
-	calls     map[spec.ID]entry
+	// IDs usually count up, so pages keep the calls in use close together.
+	pages     map[spec.ID]*[pageSize]entry
 	batchRows int64
 }
 
-func newLedger(size int) *ledger { return &ledger{calls: make(map[spec.ID]entry, size)} }
+const pageSize = 16
+
+func newLedger() *ledger { return &ledger{pages: map[spec.ID]*[pageSize]entry{}} }
+
+// at returns the entry for id, whose call is nil if there has been none.
+func (l *ledger) at(id spec.ID) *entry {
+	page := l.pages[id/pageSize]
+	if page == nil {
+		page = new([pageSize]entry)
+		l.pages[id/pageSize] = page
+	}
+	return &page[uint64(id)%pageSize]
+}
 
 type entry struct {
 	call             *spec.Call
@@ -42,7 +55,8 @@ func (l *ledger) add(e *Event) error {
 	if err := e.validate(); err != nil {
 		return err
 	}
-	earlier, known := l.calls[e.ID]
+	earlier := l.at(e.ID)
+	known := earlier.call != nil
 	switch e.Kind {
 	case Begin:
 		return errors.New("a begin event stands inside a history")
@@ -61,7 +75,7 @@ func (l *ledger) add(e *Event) error {
 		if l.batchRows += batchRows(e.Call); l.batchRows > maxBatchRows {
 			return errBatchRows
 		}
-		l.calls[e.ID] = entry{call: e.Call}
+		earlier.call = e.Call
 	case Return, Cancel:
 		if !known {
 			return fmt.Errorf("%v without a call: no earlier call has id %d", e.Kind, e.ID)
@@ -70,7 +84,7 @@ func (l *ledger) add(e *Event) error {
 			if earlier.returned {
 				return fmt.Errorf("call %d returns a second time", e.ID)
 			}
-			l.calls[e.ID] = entry{call: earlier.call, returned: true, failed: e.Result.Code != status.OK}
+			earlier.returned, earlier.failed = true, e.Result.Code != status.OK
 		}
 	}
 	return nil
@@ -82,8 +96,8 @@ func (l *ledger) uses(call *spec.Call, field string, id spec.ID, want spec.Resou
 		return nil
 	}
 	var fault string
-	switch maker, known := l.calls[id]; {
-	case !known:
+	switch maker := l.at(id); {
+	case id <= 0 || maker.call == nil:
 		fault = "no earlier call has that id"
 	case maker.call.Op.Makes() != want:
 		fault = fmt.Sprintf("that call is %s, which makes no %s", maker.call.Op, want)
