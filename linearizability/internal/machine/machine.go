@@ -35,6 +35,8 @@ type Machine struct {
 	byID   map[spec.ID]*part.Call
 	queue  bool
 	noTies bool
+
+	batches map[*part.Call][]*model.Element // see shareElements
 }
 
 // New returns the machine for p. The evidence, which may be nil, only lets it
@@ -100,6 +102,9 @@ func (m *Machine) arrive(s *State, c *part.Call) []*State {
 	default:
 		var ended []model.Ended
 		next.Queue, ended = s.Queue.Arrive(*c.Call)
+		if c.Op == spec.QueueEnqueueMany && len(ended) == 0 {
+			m.shareElements(next.Queue, c)
+		}
 		closing := c.Op == spec.QueueClose && c.Attrs.CancelPendingEnqueues
 		if closing {
 			next.closing = with(s.closing, c.ID)
