@@ -73,7 +73,7 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 			// An atomic order is a split one too, and much cheaper to find.
 			engines = []engine{d.porcupine(true), engines[0]}
 		}
-		if a, err := d.search(ctx, engines, true); err == nil || ctx.Err() != nil {
+		if a, err := d.search(ctx, engines, true); err != ErrHard && err != search.ErrMemory {
 			return a, err
 		}
 	}
