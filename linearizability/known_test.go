@@ -73,8 +73,11 @@ func TestKnownVerdicts(t *testing.T) {
 				t.Fatalf("the file has %d histories, want %d", len(histories), c.histories)
 			}
 			for _, h := range histories {
-				wantVerdict(t, h, linearizability.Options{}, c.split)
-				v := wantVerdict(t, h, linearizability.Options{Atomic: true}, c.atomic).Violation
+				atomic, err := linearizability.Judge(t.Context(), h, linearizability.Options{Atomic: true, Timeout: patient})
+				if err != nil || atomic.Verdict != c.atomic {
+					t.Errorf("%s under the atomic condition is %+v, %v; want %v", h.Name, atomic, err, c.atomic)
+				}
+				v := wantVerdict(t, h, linearizability.Options{}, c.split).Violation
 				if v != nil && (v.Call == 0 || v.Summary == "" || v.Rule == "" || v.Got != nil && v.Want != nil && v.Got.Equal(*v.Want)) {
 					t.Errorf("%s has a poor explanation: %+v", h.Name, v)
 				}

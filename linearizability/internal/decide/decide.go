@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/sluice/sluice/linearizability/internal/evidence"
@@ -100,8 +101,9 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 // condition may be stricter or looser than the one asked for, and then only one
 // of the engine's two answers counts.
 type engine struct {
-	divisor int // of its share of work
-	get     func() (*machine.Machine, runner)
+	divisor    int  // of its share of work
+	exhaustive bool // it can prove that there is no order
+	get        func() (*machine.Machine, runner)
 }
 
 // A runner is the Run method of a search.
@@ -113,7 +115,7 @@ func (d *decider) engine(atomic bool, divisor int, start func(*machine.Machine) 
 	if !d.part.IsQueue() {
 		rules = d.Rules // only a queue has flushes
 	}
-	return engine{divisor, sync.OnceValues(func() (*machine.Machine, runner) {
+	return engine{divisor, true, sync.OnceValues(func() (*machine.Machine, runner) {
 		m := machine.New(d.part, d.ev, rules)
 		return m, start(m)
 	})}
@@ -135,7 +137,9 @@ func (d *decider) guided(atomic bool) engine {
 	if len(d.part.Calls) <= short || !atomic {
 		divisor = 8
 	}
-	return d.engine(atomic, divisor, func(m *machine.Machine) runner { return search.NewGuided(m, d.steps()).Run })
+	e := d.engine(atomic, divisor, func(m *machine.Machine) runner { return search.NewGuided(m, d.steps()).Run })
+	e.exhaustive = false
+	return e
 }
 
 func (d *decider) sweep(atomic bool) engine {
@@ -172,6 +176,9 @@ func (d *decider) search(ctx context.Context, engines []engine, quick bool) (Ans
 			default:
 				return Answer{}, nil
 			}
+		}
+		if !slices.ContainsFunc(engines, func(e engine) bool { return e.exhaustive }) {
+			break // the guided searches have had one more round by themselves
 		}
 		engines = live
 	}
