@@ -2,7 +2,6 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -20,7 +19,7 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 	return func(yield func(*History, error) bool) {
 		var h *History
 		var calls *ledger
-		for e, err := range ReadEvents(r, file) {
+		for e, err := range readEvents(r, file, 1<<20) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -67,34 +66,38 @@ func ReadAll(r io.Reader, file string) ([]*History, error) {
 // ReadEvents yields each event in r as soon as its line is complete, begin
 // events included, without checking how they fit together. That suits a pipe.
 // It stops at the first error, an [*Error] that names file.
-func ReadEvents(r io.Reader, file string) iter.Seq2[Event, error] {
+func ReadEvents(r io.Reader, file string) iter.Seq2[Event, error] { return readEvents(r, file, 0) }
+
+// readEvents is ReadEvents, except that within a long history it may hold back
+// up to readAhead bytes of lines, to decode them in parallel.
+func readEvents(r io.Reader, file string, readAhead int) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		text, err := openText(r)
 		if err != nil {
 			yield(Event{}, &Error{File: file, Line: 1, Err: err})
 			return
 		}
-		var line []byte
-		var d decoder
-		for number := 1; err != io.EOF; number++ {
-			line, err = readLine(text, line[:0])
-			if err != nil && err != io.EOF {
-				yield(Event{}, &Error{File: file, Line: number, Err: err})
-				return
-			}
-			// Files joined end to end keep their byte-order marks.
-			content := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
-			if len(content) == 0 {
+		var b batch
+		begun := 0 // the line of the last begin
+		for number := 1; err == nil; number++ {
+			err = b.read(text, number)
+			if err == nil && len(b.text) < min(readAhead, 16*(number-begun)) {
 				continue
 			}
-			e, fault := d.event(content)
-			if fault != nil {
-				yield(Event{}, &Error{File: file, Line: number, Err: fault})
-				return
+			for _, l := range b.decode() {
+				if l.err != nil {
+					yield(Event{}, &Error{File: file, Line: l.number, Err: l.err})
+					return
+				}
+				if l.event.Kind == Begin {
+					begun = l.number
+				}
+				if !yield(l.event, nil) {
+					return
+				}
 			}
-			e.Line = number
-			if !yield(e, nil) {
-				return
+			if err != nil && err != io.EOF {
+				yield(Event{}, &Error{File: file, Line: number, Err: err})
 			}
 		}
 	}
@@ -115,21 +118,6 @@ func openText(r io.Reader) (*bufio.Reader, error) {
 		r = expansionGuard{packed: packed, unpacked: &counter{r: z}}
 	}
 	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10), nil
-}
-
-// readLine appends the next line to buf. Unlike a bufio.Scanner it reports a
-// failed read at once, so that the stump of a line is never taken for bad JSON.
-func readLine(r *bufio.Reader, buf []byte) ([]byte, error) {
-	for {
-		part, err := r.ReadSlice('\n')
-		if len(buf)+len(bytes.TrimRight(part, "\r\n")) > MaxLineBytes {
-			return nil, errLongLine
-		}
-		buf = append(buf, part...)
-		if err != bufio.ErrBufferFull {
-			return buf, err
-		}
-	}
 }
 
 // Write writes the histories to w in the current format, uncompressed.
