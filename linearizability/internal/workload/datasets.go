@@ -147,7 +147,10 @@ func (t *datasets) next() script.Step {
 	}
 	fitting := slices.DeleteFunc(t.ready(t.checkpoints), func(h handle) bool { return h.length != it.length })
 	options := []weighted{{spec.IteratorGetNext, 10}, {spec.IteratorGetNextAsOptional, 2}, {spec.SerializeIterator, 3}}
-	if len(fitting) > 0 {
+	// TensorFlow restores by opening a second iterator beside the first. The two
+	// share the generator, so a call that overlaps can see it half restored: see
+	// vectors/tensorflow/torn-checkpoint.jsonl.
+	if len(fitting) > 0 && !(t.racing && t.reshuffles) {
 		options = append(options, weighted{spec.DeserializeIterator, 3})
 	}
 	// Making an iterator draws seeds too, so it cannot join a burst that must
