@@ -149,15 +149,29 @@ func TestCondition(t *testing.T) {
 	}
 }
 
-// hardHistory is illegal, since a call that is first in line cannot be parked
-// beside a full buffer, but showing it means trying every order of 16 dequeues.
-func hardHistory(t *testing.T) *history.History {
+// crowd parks 16 dequeues that may have arrived in any order, and enqueues 7.
+func crowd() string {
 	text := fifo
 	for id := 2; id < 18; id++ {
 		text += fmt.Sprintf("call %d QueueDequeue on 1;", id)
 	}
-	return shorthand(t, text+"idle; call 20 QueueEnqueue on 1 7; return 20; idle")
+	return text + "idle; call 20 QueueEnqueue on 1 7; return 20;"
 }
+
+func TestCallsLostInACrowdAreFound(t *testing.T) {
+	for ending, want := range map[string]string{
+		"idle":                        "call 2 is still parked but should have returned elements",
+		"return 9 7; cancel 12; idle": "call 12 is still parked but should have returned CANCELLED",
+	} {
+		v := wantVerdict(t, shorthand(t, crowd()+ending), linearizability.Options{}, linearizability.Illegal).Violation
+		if v != nil && !strings.HasPrefix(v.Summary, want) {
+			t.Errorf("got %q, want %q", v.Summary, want)
+		}
+	}
+}
+
+// hardHistory is illegal, but in no pattern, so showing it takes every order of the crowd.
+func hardHistory(t *testing.T) *history.History { return shorthand(t, crowd()+"return 9 OUT_OF_RANGE") }
 
 func TestLimitsGiveUndecided(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
@@ -242,7 +256,6 @@ func TestLongHistories(t *testing.T) {
 	}
 }
 
-// A fault that no pattern shows is found however late it comes.
 func TestLongSteppedHistoryWithALateLostWakeUp(t *testing.T) {
 	var text strings.Builder
 	text.WriteString(fifo)

@@ -18,7 +18,9 @@ import (
 // history is legal, so there is a first return or idle that cannot be explained.
 // An order that explains all before it then shows what the model does instead.
 func explain(ctx context.Context, h *history.History, c culprit, opts Options) *Violation {
-	if c.answer.Fault != nil {
+	// A fault that the monitor found speaks for itself, but in a stepped history
+	// the model is as quick to ask, and knows the state and the one right result.
+	if c.answer.Fault != nil && !h.Stepped() {
 		return faultViolation(h, c.answer.Fault)
 	}
 	config := decide.Config{Rules: opts.rules(), Memory: opts.memory()}
@@ -35,7 +37,9 @@ func explain(ctx context.Context, h *history.History, c culprit, opts Options) *
 	}
 	config.NeedEnd = true
 	before, _ := decide.Part(ctx, c.part.Before(offence.From), config)
-	if before.End == nil {
+	if before.End == nil && c.answer.Fault != nil {
+		return faultViolation(h, c.answer.Fault)
+	} else if before.End == nil {
 		v.Summary = "no order of steps explains the history up to here, and time ran out before the cause was found"
 		v.Rule = "the model must be able to end each call as it ended, and to park each call that is open at an idle"
 		return v
@@ -69,9 +73,11 @@ func explain(ctx context.Context, h *history.History, c culprit, opts Options) *
 }
 
 func faultViolation(h *history.History, f *monitor.Fault) *Violation {
-	v := &Violation{
-		Event: f.Call.Returned, Line: h.Line(f.Call.Returned), Call: f.Call.ID, Got: f.Call.Seen, Rule: f.Rule,
-		Summary: fmt.Sprintf("call %d returned %s, but %s", f.Call.ID, describe.Result(*f.Call.Seen), describe.Clip(f.Why, 200)),
+	v := &Violation{Event: f.At, Line: h.Line(f.At), Call: f.Call.ID, Rule: f.Rule}
+	v.Summary = fmt.Sprintf("call %d is still parked but should have returned %s", v.Call, f.Why)
+	if f.At == f.Call.Returned {
+		v.Got = f.Call.Seen
+		v.Summary = fmt.Sprintf("call %d returned %s, but %s", v.Call, describe.Result(*v.Got), describe.Clip(f.Why, 200))
 	}
 	for _, c := range f.Related {
 		if c != nil && c != f.Call && !slices.Contains(v.Related, c.ID) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/machine"
+	"github.com/sluice/sluice/linearizability/internal/monitor"
 	"github.com/sluice/sluice/linearizability/internal/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
@@ -18,9 +19,9 @@ func rule(p *part.Part, call *part.Call, now int, s *machine.State, got, want *s
 	case call.PreCancelled:
 		return "a call that is already cancelled ends CANCELLED with no effect, whatever its op"
 	case got == nil && cancelled:
-		return "a cancellation always takes effect: the call leaves its line and ends (lost cancel)"
+		return monitor.LostCancel
 	case got == nil && p.IsQueue():
-		return "every arrival, cancellation and closing serves both lines until no call can move (lost wake-up)"
+		return monitor.LostWakeUp
 	case got == nil:
 		return "only a call on a queue can park"
 	case is(got, status.InvalidArgument) || is(want, status.InvalidArgument):

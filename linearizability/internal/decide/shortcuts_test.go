@@ -50,6 +50,7 @@ func TestShortcutsAgreeWithPlainPorcupine(t *testing.T) {
 		"legal", "illegal", "guided finds an order",
 		"monitor: legal FIFOQueue", "monitor: legal PriorityQueue",
 		"monitor: a queue delivers only what was enqueued, and each element once",
+		"monitor: " + monitor.LostCancel, "monitor: " + monitor.LostWakeUp,
 		"monitor: a FIFO queue delivers the oldest element first",
 		"monitor: a priority queue delivers the smallest priority first",
 	} {

@@ -284,7 +284,7 @@ func alter(rng *rand.Rand, h *history.History) *history.History {
 			events = slices.Insert(slices.Delete(events, i, i+1), j, moved)
 		case how == 5 && a.Kind != history.Call && rng.IntN(3) == 0:
 			events = slices.Delete(events, i, i+1)
-		case how == 6 && rng.IntN(8) == 0:
+		case how == 6 && rng.IntN(2) == 0:
 			events = slices.Insert(events, i, history.Event{Kind: history.Idle})
 		case how == 7 && rng.IntN(8) == 0:
 			events = events[:i+1]

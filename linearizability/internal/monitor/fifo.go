@@ -68,6 +68,7 @@ func (m monitor) reordered() *Fault {
 // overtaking describes b coming out ahead of the older a.
 func (m monitor) overtaking(a, b *evidence.Item) *Fault {
 	return &Fault{
+		At:      b.Out.Returned,
 		Call:    b.Out,
 		Related: []*part.Call{a.In, b.In, a.Out},
 		Why:     fmt.Sprintf("%v went in before %v and had not come out", m.element(a), m.element(b)),

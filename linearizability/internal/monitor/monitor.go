@@ -1,8 +1,10 @@
 // Package monitor judges a queue's history by patterns, in O(n log n) time and
 // with no search.
 //
-// The patterns are faults in any history: an element from nowhere, and one that
-// overtakes another. In a plain history, of single enqueues and dequeues of
+// The patterns are faults in any history: an element from nowhere, one that
+// overtakes another, and a call that is parked for no reason.
+//
+// In a plain history, of single enqueues and dequeues of
 // distinct elements with nothing else going on, they are the only faults there
 // can be. A call that parks there might as well have arrived later, so legal
 // means linearizable in the textbook sense, for which these patterns are known
@@ -21,11 +23,12 @@ import (
 	"github.com/sluice/sluice/spec/status"
 )
 
-// A Fault is a dequeue whose result cannot be right.
+// A Fault is a dequeue whose result cannot be right, or a call that cannot be parked.
 type Fault struct {
+	At      int // the time of the call's return, or of an idle
 	Call    *part.Call
 	Related []*part.Call // the other calls that show it; some may be nil
-	Why     string       // finishes the sentence "call N returned X, but ..."
+	Why     string       // finishes "call N returned X, but", or "call N is still parked but should have returned"
 	Rule    string
 }
 
@@ -33,7 +36,7 @@ type Fault struct {
 // history is plain, and so legal under either condition.
 func Check(ev *evidence.Evidence, anyOrder bool) (fault *Fault, legal bool) {
 	m := monitor{Evidence: ev, losers: findLosers(ev)}
-	fault = m.fromNowhere()
+	fault = cmp.Or(m.fromNowhere(), m.lostCancel(), m.lostWakeUp())
 	switch {
 	case fault != nil:
 	case ev.FIFO():
@@ -98,7 +101,7 @@ func (m monitor) fromNowhere() *Fault {
 				why = "%v had not been enqueued yet"
 			}
 			if why != "" {
-				return &Fault{c, []*part.Call{it.In, first[i]}, fmt.Sprintf(why, m.Elements(c)[at]), rule}
+				return &Fault{c.Returned, c, []*part.Call{it.In, first[i]}, fmt.Sprintf(why, m.Elements(c)[at]), rule}
 			}
 			first[i] = cmp.Or(first[i], c)
 		}

@@ -48,6 +48,7 @@ func (m monitor) passedOver(sorted []*evidence.Item, b *evidence.Item) *Fault {
 		}
 	}
 	return &Fault{
+		At:      b.Out.Returned,
 		Call:    b.Out,
 		Related: []*part.Call{a.In, b.In, a.Out},
 		Why:     fmt.Sprintf("a smaller priority than that of %v was in the queue all the while, at first %v", m.element(b), m.element(a)),
