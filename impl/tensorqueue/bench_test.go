@@ -2,6 +2,7 @@ package tensorqueue_test
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -22,6 +23,10 @@ func BenchmarkBatch(b *testing.B) {
 	images := must(tensor.New(tensor.Shape{batchRows, 784}, make([]float32, batchRows*784)))
 	b.Run("int64", func(b *testing.B) { eachKind(b, scalars) })
 	b.Run("float32x784", func(b *testing.B) {
+		// With an empty heap the collector would run every few batches, and its
+		// pacing, not the work, would decide all four figures.
+		heap := make([]byte, 64<<20)
+		defer runtime.KeepAlive(heap)
 		eachKind(b, images)
 		b.Run("copy", func(b *testing.B) {
 			for b.Loop() {
