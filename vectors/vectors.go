@@ -16,12 +16,11 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-//go:embed recorded formal formal
+//go:embed recorded formal
 var files embed.FS
 
 // FS returns the embedded files. The folder "recorded" holds histories, which
 // end in .jsonl or .jsonl.gz, and known answers, which end in .json. The folder
-// "formal" holds the counterexamples that the model checker found. The folder
 // "formal" holds the model checker's counterexamples, of which only those in a
 // file that ends in -illegal.jsonl are illegal.
 func FS() fs.FS { return files }

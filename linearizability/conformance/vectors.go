@@ -22,10 +22,10 @@ type vectorFile struct {
 }
 
 var vectorFiles = sync.OnceValues(func() ([]vectorFile, error) {
-	paths, err := fs.Glob(vectors.FS(), "recorded/*.jsonl*")
+	paths, err := fs.Glob(vectors.FS(), "*/*.jsonl*")
 	var files []vectorFile
 	for _, p := range paths {
-		if name, _, _ := strings.Cut(path.Base(p), "."); name != "queue-racing" { // which cannot be replayed
+		if name, _, _ := strings.Cut(path.Base(p), "."); name != "queue-racing" && !strings.HasSuffix(name, "-illegal") { // which cannot be replayed
 			files = append(files, vectorFile{name, sync.OnceValues(func() ([]*history.History, error) { return vectors.Load(p) })})
 		}
 	}

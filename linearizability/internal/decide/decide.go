@@ -31,7 +31,7 @@ type Answer struct {
 }
 
 var (
-	errIncomplete = errors.New("a call is past the model's work limit of 2^20 steps, or has more possible outcomes than the checker will try")
+	errIncomplete = errors.New("a call is past the model's work limit of 2^20 units, or has more possible outcomes than the checker will try")
 	errEntangled  = errors.New("calls overlap on different iterators that share a reshuffling dataset, " +
 		"whose seed draws TensorFlow interleaves, and the model cannot explain the results")
 )
