@@ -20,7 +20,7 @@ import (
 
 var (
 	tables = flag.String("tables", "testdata", "the `folder` of tables")
-	every  = flag.Int("every", 0, "replay one row in `n` (default 3, or 37 with -short or -race; spec/verify replays all)")
+	every  = flag.Int("every", 0, "replay one row in `n` (default 7, or 37 with -short or -race; spec/verify replays all)")
 )
 
 func stride() int {
@@ -31,7 +31,7 @@ func stride() int {
 	case testing.Short() || slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}):
 		return 37
 	}
-	return 3
+	return 7
 }
 
 func TestCoqRuns(t *testing.T) {
