@@ -112,7 +112,7 @@ func TestImportRules(t *testing.T) {
 		{"spec/history", module + "philox", false},
 		{".", module + "spec", false},
 		{conformance, rapid, true},
-		{"linearizability/internal/runner", "testing/synctest", true},
+		{"linearizability/internal/driving/runner", "testing/synctest", true},
 		{"linearizability/drive", "testing/synctest", false},
 		{"cmd/sluice", rapid, false},
 		{"impl/internal/wire", "testing", false},

@@ -31,9 +31,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/decide"
-	"github.com/sluice/sluice/linearizability/internal/machine"
-	"github.com/sluice/sluice/linearizability/internal/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/decide"
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/sluice/sluice/linearizability/internal/decide"
-	"github.com/sluice/sluice/linearizability/internal/describe"
-	"github.com/sluice/sluice/linearizability/internal/monitor"
-	"github.com/sluice/sluice/linearizability/internal/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/decide"
+	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluice/sluice/linearizability/internal/timeline"
+	"github.com/sluice/sluice/linearizability/internal/reporting/timeline"
 	"github.com/sluice/sluice/spec/history"
 )
 

@@ -3,9 +3,9 @@ package linearizability
 import (
 	"slices"
 
-	"github.com/sluice/sluice/linearizability/internal/machine"
-	"github.com/sluice/sluice/linearizability/internal/monitor"
-	"github.com/sluice/sluice/linearizability/internal/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 )
@@ -33,7 +33,7 @@ func rule(p *part.Part, call *part.Call, now int, s *machine.State, got, want *s
 	case !p.IsQueue():
 		return dataRule(call.Op)
 	case is(got, status.Aborted) || is(want, status.Aborted) && is(got, status.Cancelled):
-		return "an enqueue or a plain Close that finds the queue closed ends CANCELLED, or ABORTED in dialect tf0"
+		return "an enqueue or a graceful Close that finds the queue closed ends CANCELLED, or ABORTED in dialect tf0"
 	case !is(got, status.OK) && !is(got, status.Cancelled) && !is(got, status.OutOfRange):
 		return "no rule ends this call with " + got.Code.String()
 	case cancelled && is(want, status.Cancelled):
@@ -61,7 +61,7 @@ func queueRule(p *part.Part, call *part.Call, s *machine.State, got, want *spec.
 		if call.Attrs.CancelPendingEnqueues {
 			return "a Close with cancel_pending_enqueues succeeds at once, even a second time"
 		}
-		return "a plain Close waits behind parked enqueues, ignores cancellation there, and fails if the queue is closed by its turn"
+		return "a graceful Close waits behind parked enqueues, ignores cancellation there, and fails if the queue is closed by its turn"
 	case spec.QueueEnqueue, spec.QueueEnqueueMany:
 		if want == nil {
 			return "an enqueue waits its turn, and moves elements in only while the buffer is below capacity"

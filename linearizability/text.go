@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/sluice/sluice/linearizability/internal/describe"
-	"github.com/sluice/sluice/linearizability/internal/table"
+	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
+	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )

@@ -19,7 +19,7 @@ import (
 type Data struct {
 	resources persistent.Table[spec.ID, dataResource]
 	counts    persistent.Table[spec.ID, uint64] // g of each dataset's seed generator, if ever set
-	evidence  chance.Evidence                   // what Match has learnt of unknown samples
+	observed  chance.Observations               // what Match has learnt of unknown samples
 }
 
 // A dataResource is what one call made. Its kind says which field is in use.
@@ -104,7 +104,7 @@ func (d Data) Match(call spec.Call, seen *spec.Result, anyOrder bool) (next []Da
 		components = optional.Components()
 	}
 	var answer chance.Answer
-	if s.evidence, answer = s.evidence.Observe(*s.given, components); answer != chance.Possible {
+	if s.observed, answer = s.observed.Observe(*s.given, components); answer != chance.Possible {
 		return nil, answer == chance.Impossible
 	}
 	return []Data{s.Data}, true
@@ -122,7 +122,7 @@ func (d Data) Hash() uint64 {
 }
 
 func (d Data) fingerprints() [3]persistent.Fingerprint {
-	return [...]persistent.Fingerprint{d.resources.Fingerprint(), d.counts.Fingerprint(), d.evidence.Fingerprint()}
+	return [...]persistent.Fingerprint{d.resources.Fingerprint(), d.counts.Fingerprint(), d.observed.Fingerprint()}
 }
 
 // A dataStep is one call in progress. It changes its own copy of the state.

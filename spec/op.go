@@ -123,10 +123,14 @@ var signatureOf = func() map[Op]signature {
 	return m
 }()
 
-// Ops returns every op.
+// firstOps is how many of the signatures were in release 1. Later ones go at the end.
+const firstOps = 34
+
+// Ops returns the ops of release 1, which are what a nil list of ops stands for.
+// It never grows, so a subject is asked for a later op only if it names that op.
 func Ops() []Op {
-	ops := make([]Op, len(signatures))
-	for i, s := range signatures {
+	ops := make([]Op, firstOps)
+	for i, s := range signatures[:firstOps] {
 		ops[i] = s.op
 	}
 	return ops
@@ -160,7 +164,7 @@ type Dialect int
 const (
 	// TF2 is TensorFlow 2.19.1.
 	TF2 Dialect = iota
-	// TF0 is the 2015 kernel. An enqueue or a plain close that finds the queue
+	// TF0 is the 2015 kernel. An enqueue or a graceful close that finds the queue
 	// closed ends ABORTED, a dequeue that ends OUT_OF_RANGE does not put back
 	// what it holds, and there is no DequeueUpTo.
 	TF0

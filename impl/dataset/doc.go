@@ -8,7 +8,7 @@
 //		...
 //	}
 //
-// These are the plain kernels. For the seeds and the graph rewrites that Python
+// These are the bare kernels. For the seeds and the graph rewrites that Python
 // adds, see package [github.com/sluice/sluice/impl/pipeline].
 //
 // # Errors

@@ -27,7 +27,7 @@ type Config struct {
 	// be. Nil means that there is no global seed.
 	Seeds *Seeds
 
-	// NoRewrites leaves the plain kernels, as apply_default_optimizations=False does.
+	// NoRewrites leaves the bare kernels, as apply_default_optimizations=False does.
 	NoRewrites bool
 }
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sluice/sluice/linearizability/internal/script"
-	"github.com/sluice/sluice/linearizability/internal/workload"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"

@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/sluice/sluice/linearizability/internal/script"
-	"github.com/sluice/sluice/linearizability/internal/workload"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 )
 
 // A generator makes a script from a series of choices.

@@ -8,9 +8,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice/sluice/linearizability"
-	"github.com/sluice/sluice/linearizability/internal/describe"
-	"github.com/sluice/sluice/linearizability/internal/script"
-	"github.com/sluice/sluice/linearizability/internal/table"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
+	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"

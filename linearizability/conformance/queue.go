@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/conformance/internal/blocking"
-	"github.com/sluice/sluice/linearizability/internal/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/tensor"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/linearizability/internal/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -59,7 +59,7 @@ func stackOf(fault error) string {
 
 // ownFrame matches the two lines of a stack frame that is the suite's and not
 // the subject's.
-var ownFrame = regexp.MustCompile(`(?m)^(runtime/debug\.|panic\(|.*/sluice/linearizability/(conformance|internal/runner)\.).*\n\t.*\n?`)
+var ownFrame = regexp.MustCompile(`(?m)^(runtime/debug\.|panic\(|.*/sluice/linearizability/(conformance|internal/driving/runner)\.).*\n\t.*\n?`)
 
 // save writes h to a new file that outlives the test, and returns its name.
 func (s *suite) save(h *history.History) (string, error) {

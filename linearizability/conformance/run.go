@@ -15,8 +15,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/sluice/sluice/linearizability/internal/runner"
-	"github.com/sluice/sluice/linearizability/internal/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )

@@ -36,9 +36,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/adapter"
-	"github.com/sluice/sluice/linearizability/internal/runner"
-	"github.com/sluice/sluice/linearizability/internal/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/adapter"
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/sluice/sluice/linearizability/internal/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/linearizability"
-	"github.com/sluice/sluice/linearizability/internal/describe"
-	"github.com/sluice/sluice/linearizability/internal/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec/history"
 )
 

@@ -30,7 +30,7 @@ Inductive outcome :=
 | Unimplemented                         (* UNIMPLEMENTED *)
 | NeverStarted (back : list elem)       (* CANCELLED before it arrived *)
 (* At the head of the enqueue line. *)
-| Enqueued                              (* OK: an enqueue, or a plain Close *)
+| Enqueued                              (* OK: an enqueue, or a graceful Close *)
 | Refused (back : list elem)            (* CANCELLED, or ABORTED in tf0: closed *)
 (* At the head of the dequeue line. *)
 | Dequeued (batch : list elem)          (* OK *)

@@ -6,7 +6,7 @@
 // one comes or when a stage opens its input. So the model runs its one
 // deterministic definition with a stand-in generator, and each [Element] notes
 // how it depends on unknown samples: it is sample 3 of that stream, or the
-// second pick among those arrivals, or a batch of such elements. [Evidence]
+// second pick among those arrivals, or a batch of such elements. [Observations]
 // collects what the elements were seen to be, and looks for samples that
 // explain all of it at once.
 //

@@ -3,8 +3,8 @@ package blocking
 import (
 	"slices"
 
-	"github.com/sluice/sluice/linearizability/internal/script"
-	"github.com/sluice/sluice/linearizability/internal/workload"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice/sluice/linearizability/internal/describe"
-	"github.com/sluice/sluice/linearizability/internal/table"
+	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
+	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"

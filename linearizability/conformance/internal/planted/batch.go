@@ -18,7 +18,7 @@ const (
 	NoFlushAfterCancel Fault = "no-flush-after-cancel"
 	// A dequeue that can be served at once goes ahead of those that wait.
 	BargingWaiter Fault = "barging-waiter"
-	// A plain Close does not wait behind parked enqueues.
+	// A graceful Close does not wait behind parked enqueues.
 	CloseOvertakesEnqueue Fault = "close-overtakes-enqueue"
 	// A shuffle keeps min_after_dequeue elements back even when closed.
 	FloorOutlivesClose Fault = "floor-outlives-close"

@@ -1,0 +1,126 @@
+package decide_test
+
+import (
+	"flag"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/decide"
+	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/search"
+	"github.com/sluice/sluice/spec/history"
+)
+
+var simulations = flag.Int("simulations", 1200, "how many histories to simulate; each is also altered in three ways")
+
+const plenty = 1 << 30
+
+// TestShortcutsAgreeWithPlainPorcupine holds every shortcut against porcupine on
+// the bare condition: no evidence, no merged states, and every pick tried.
+func TestShortcutsAgreeWithPlainPorcupine(t *testing.T) {
+	reached := map[string]int{}
+	for seed := range *simulations {
+		rng := rand.New(rand.NewPCG(1, uint64(seed)))
+		sim := simulate(rng, seed%3 == 0)
+		rules := machine.Rules{Atomic: sim.atomic, AnyOrder: sim.free}
+		if !crossCheck(t, sim.h, rules, reached) {
+			fail(t, sim.h, rules, "porcupine alone rejects a run of the model")
+		}
+		for h, i := sim.h, 0; i < 3 && len(h.Events) > 2; i++ {
+			rules := machine.Rules{Atomic: rng.IntN(3) == 0, AnyOrder: sim.free != (rng.IntN(8) == 0)}
+			change := alter
+			if i == 2 && seed%2 == 0 {
+				change = addOddCall
+			}
+			if i == 0 || sim.simple && i == 1 {
+				change = swapResults
+			}
+			if altered := change(rng, h); crossCheck(t, altered, rules, reached) {
+				h = altered // still legal, so alter it further
+			}
+		}
+	}
+	t.Log(reached)
+	for _, what := range []string{
+		"legal", "illegal", "guided finds an order",
+		"monitor: legal FIFOQueue", "monitor: legal PriorityQueue",
+		"monitor: a queue delivers only what was enqueued, and each element once",
+		"monitor: " + monitor.LostCancel, "monitor: " + monitor.LostWakeUp,
+		"monitor: a FIFO queue delivers the oldest element first",
+		"monitor: a priority queue delivers the smallest priority first",
+	} {
+		if reached[what] < *simulations/100 {
+			t.Errorf("%q came up only %d times", what, reached[what])
+		}
+	}
+	if found, legal := reached["guided finds an order"], reached["legal"]; found < legal*98/100 {
+		t.Errorf("the guided search finds only %d of %d orders", found, legal)
+	}
+}
+
+// crossCheck reports whether h is legal, and fails if a shortcut disagrees.
+func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached map[string]int) bool {
+	ctx, p := t.Context(), part.Split(h)[0]
+	steps, ev := p.Steps(), evidence.Gather(p)
+	end, err := search.Porcupine(ctx, machine.New(p, nil, rules), steps, math.MaxInt, plenty)
+	if err != nil {
+		fail(t, h, rules, "porcupine alone: "+err.Error())
+	}
+	legal := end != nil
+	reached[map[bool]string{true: "legal", false: "illegal"}[legal]]++
+	agree := func(who string, says bool, err error) {
+		if err != nil {
+			fail(t, h, rules, who+": "+err.Error())
+		}
+		if says != legal {
+			fail(t, h, rules, who+" disagrees with porcupine alone, which says "+map[bool]string{true: "legal", false: "illegal"}[legal])
+		}
+	}
+
+	end, err = search.Porcupine(ctx, machine.New(p, ev, rules), steps, math.MaxInt, plenty)
+	agree("porcupine with evidence", end != nil, err)
+
+	// Small shares, so that stopping and going on is tested too.
+	sweep := search.NewSweep(machine.New(p, ev, rules), steps)
+	for share := 1; share == 1 || err == search.ErrWork; share *= 2 {
+		end, err = sweep.Run(ctx, share, plenty)
+	}
+	agree("the sweep", end != nil, err)
+
+	if end, _ = search.NewGuided(machine.New(p, ev, rules), steps).Run(ctx, 300, plenty); end != nil {
+		agree("the guided search", true, nil)
+		reached["guided finds an order"]++
+	}
+
+	var fault *monitor.Fault
+	var simple bool
+	if ev != nil {
+		fault, simple = monitor.Check(ev, rules.AnyOrder)
+	}
+	switch {
+	case fault != nil:
+		agree("the monitor", false, nil)
+		reached["monitor: "+fault.Rule]++
+	case simple:
+		agree("the monitor", true, nil)
+		reached["monitor: legal "+string(ev.Maker.Op)]++
+	}
+
+	answer, err := decide.Part(ctx, p, decide.Config{Rules: rules, Memory: plenty})
+	agree("the whole checker", answer.Legal, err)
+	return legal
+}
+
+func fail(t *testing.T, h *history.History, rules machine.Rules, why string) {
+	t.Helper()
+	var text strings.Builder
+	if err := history.Write(&text, h); err != nil {
+		t.Error(err)
+	}
+	t.Fatalf("%s, under %+v:\n%s", why, rules, &text)
+}

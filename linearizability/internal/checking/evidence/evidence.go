@@ -1,0 +1,213 @@
+// Package evidence reads off a queue's history, without any search, who offered
+// each element and who received it. The checker's shortcuts all start from this.
+//
+// Elements go by their hash, and there is no evidence if two different ones share one.
+package evidence
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/model"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// Evidence is what one queue's history shows about its elements.
+type Evidence struct {
+	Part  *part.Part
+	Maker *spec.Call // a constructor call that succeeded
+	Items []Item     // the distinct values, in order of first mention
+
+	byHash map[uint64]int32
+	lists  []int32 // the items of every call, end to end
+	starts []int32 // where each call's are in lists
+	empty  model.Queue
+}
+
+// An Item is a value, with the calls that offered it and that received it.
+type Item struct {
+	Offered, Delivered int32 // how many times
+	InAt, OutAt        int32 // its place in the batches of In and Out
+	In, Out            *part.Call
+	Priority           int64
+	Hash               uint64
+
+	sample *model.Element // to compare with later mentions
+}
+
+// Unique reports whether the item is one element, whose In and Out (if it has
+// one) are the only ones.
+func (it *Item) Unique() bool { return it.Offered == 1 && it.Delivered <= 1 }
+
+// Spare reports whether an element of this value can go undelivered.
+func (it *Item) Spare() bool { return it.Offered > it.Delivered }
+
+// Gather returns the evidence of a part, or nil if it is not a queue or its
+// elements cannot be followed.
+func Gather(p *part.Part) *Evidence {
+	first := slices.IndexFunc(p.Calls, func(c *part.Call) bool { return c.On == 0 && Succeeded(c) })
+	if first < 0 || !p.IsQueue() {
+		return nil
+	}
+	maker := p.Calls[first].Call
+	empty, err := model.NewQueue(*maker, p.Dialect)
+	if err != nil {
+		return nil
+	}
+	ev := &Evidence{
+		Part: p, Maker: maker, empty: empty,
+		byHash: make(map[uint64]int32, len(p.Calls)/2),
+		starts: make([]int32, 1, len(p.Calls)+1),
+	}
+	for _, c := range p.Calls {
+		if ev.obscures(c) {
+			return nil
+		}
+		for at, e := range ev.Elements(c) {
+			if !ev.note(c, int32(at), e) {
+				return nil
+			}
+		}
+		ev.starts = append(ev.starts, int32(len(ev.lists)))
+	}
+	return ev
+}
+
+// obscures reports whether call c keeps the elements from being followed.
+func (ev *Evidence) obscures(c *part.Call) bool {
+	shapes := ev.Maker.Attrs.Shapes
+	switch {
+	case c.On == 0 && ev.empty.Share(*c.Call) != nil:
+		return Succeeded(c) // and then Maker may not be the one that describes the queue
+	case c.On == 0:
+		return !slices.EqualFunc(shapes, c.Attrs.Shapes, tensor.PartialShape.Equal) // likewise
+	case c.Op != spec.QueueDequeueMany && c.Op != spec.QueueDequeueUpTo || !Succeeded(c):
+		return false
+	}
+	// Padding changes elements on the way out. And rows with no items take no
+	// room in a file, so their count is not one to allocate from.
+	const mostEmptyRows = 1 << 12
+	return slices.ContainsFunc(shapes, func(s tensor.PartialShape) bool { return !s.Full() }) ||
+		slices.ContainsFunc(c.Seen.Outputs, func(t tensor.Tensor) bool { return t.Len() == 0 && t.Rank() > 0 && t.Dim(0) > mostEmptyRows })
+}
+
+// Elements returns what call c offered or received. The model cuts up both, so
+// that they compare. Tensors that the queue could never hold give nothing.
+func (ev *Evidence) Elements(c *part.Call) []*model.Element {
+	offer := spec.Call{Op: spec.QueueEnqueueMany}
+	switch {
+	case IsEnqueue(c) && !c.PreCancelled:
+		offer.Inputs = c.Inputs
+	case IsDequeue(c) && Succeeded(c):
+		offer.Inputs = c.Seen.Outputs
+	default:
+		return nil
+	}
+	if c.Op == spec.QueueEnqueue || c.Op == spec.QueueDequeue {
+		offer.Op = spec.QueueEnqueue
+	}
+	if q, _ := ev.empty.Arrive(offer); len(q.Enqueuers) > 0 {
+		return q.Enqueuers[0].ToGo
+	}
+	return nil
+}
+
+// note records one element of call c, and reports whether its hash is its own.
+func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) bool {
+	i, known := ev.byHash[e.Hash()]
+	if !known {
+		i = int32(len(ev.Items))
+		ev.byHash[e.Hash()] = i
+		ev.Items = append(ev.Items, Item{Hash: e.Hash(), sample: e})
+		if ev.Maker.Op == spec.PriorityQueue {
+			ev.Items[i].Priority, _ = tensor.Item[int64](e.Components()[0]) // the model has checked it
+		}
+	}
+	ev.lists = append(ev.lists, i)
+	it := &ev.Items[i]
+	if it.sample == nil {
+		it.sample = ev.Elements(it.In)[0]
+	}
+	if !it.sample.Equal(e) {
+		return false
+	}
+	if IsEnqueue(c) {
+		it.Offered, it.In, it.InAt = it.Offered+1, c, at
+	} else {
+		it.Delivered, it.Out, it.OutAt = it.Delivered+1, c, at
+	}
+	if it.Unique() && it.Out != nil && it.In.Op == spec.QueueEnqueue {
+		it.sample = nil // it is unlikely to be needed again, and cheap to make
+	}
+	return true
+}
+
+// Of returns the indexes in Items of what call c offered or received, in order.
+func (ev *Evidence) Of(c *part.Call) []int32 {
+	return ev.lists[ev.starts[c.Index]:ev.starts[c.Index+1]]
+}
+
+// Index returns the index in Items of an element that some call offered.
+func (ev *Evidence) Index(e *model.Element) int32 { return ev.byHash[e.Hash()] }
+
+// Item returns the item of an element that some call offered.
+func (ev *Evidence) Item(e *model.Element) *Item { return &ev.Items[ev.Index(e)] }
+
+// FIFO reports whether the queue delivers the oldest first.
+func (ev *Evidence) FIFO() bool {
+	return ev.Maker.Op == spec.FIFOQueue || ev.Maker.Op == spec.PaddingFIFOQueue
+}
+
+// ByPriority returns the offered items, by priority and then by time of offer.
+func (ev *Evidence) ByPriority() []*Item {
+	type key struct {
+		priority int64
+		item     *Item
+	}
+	keys := make([]key, 0, len(ev.Items))
+	for i := range ev.Items {
+		if it := &ev.Items[i]; it.Offered > 0 {
+			keys = append(keys, key{it.Priority, it})
+		}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		switch {
+		case a.priority < b.priority:
+			return -1
+		case a.priority > b.priority:
+			return 1
+		}
+		return a.item.In.Called - b.item.In.Called
+	})
+	items := make([]*Item, len(keys))
+	for i, k := range keys {
+		items[i] = k.item
+	}
+	return items
+}
+
+// Ties reports whether two different elements of one priority can be in the
+// queue together, given the result of [Evidence.ByPriority]. If not, the layout
+// of the heap cannot be observed.
+func Ties(sorted []*Item) bool {
+	for i := 1; i < len(sorted); i++ {
+		a, b := sorted[i-1], sorted[i]
+		if a.Priority == b.Priority && !(a.Unique() && b.Unique() && a.Out != nil && a.Out.Returned < b.In.Called) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsEnqueue reports whether c is an Enqueue or an EnqueueMany.
+func IsEnqueue(c *part.Call) bool { return c.Op == spec.QueueEnqueue || c.Op == spec.QueueEnqueueMany }
+
+// IsDequeue reports whether c is one of the three dequeues.
+func IsDequeue(c *part.Call) bool {
+	return c.Op == spec.QueueDequeue || c.Op == spec.QueueDequeueMany || c.Op == spec.QueueDequeueUpTo
+}
+
+// Succeeded reports whether c returned OK.
+func Succeeded(c *part.Call) bool { return c.Seen != nil && c.Seen.Code == status.OK }

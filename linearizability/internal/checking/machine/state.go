@@ -1,0 +1,126 @@
+package machine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/model"
+	"github.com/sluice/sluice/spec"
+)
+
+// A State is the model's state of one part, with what the condition adds to it.
+// The zero value is where every part starts. A state that a step has returned
+// never changes.
+type State struct {
+	Made  bool // a constructor has made the queue
+	Queue model.Queue
+	Free  bool // the buffer is a bag, from which takes may pick
+	Owed  bool // a flush is owed, and would move something
+
+	// Unseen lists how the model ended the calls that never returned, latest
+	// first. It is for explanations, and takes no part in equality.
+	Unseen *Outcome
+
+	data      model.Data
+	cancelled []spec.ID // open calls whose cancellation has taken effect
+	closing   []spec.ID // closings that have to flush before they return
+	hash      uint64    // or 0 until it is needed
+}
+
+// An Outcome is how the model ended a call.
+type Outcome struct {
+	Call    *part.Call
+	Result  spec.Result
+	Before  *State // the state before the step that ended it
+	Earlier *Outcome
+}
+
+func (s *State) fork() *State {
+	next := *s
+	next.hash = 0
+	return &next
+}
+
+// Cancelled reports whether the cancellation of an open call has taken effect.
+func (s *State) Cancelled(id spec.ID) bool { return slices.Contains(s.cancelled, id) }
+
+// Parked reports whether the call is in one of the queue's lines.
+func (s *State) Parked(id spec.ID) bool { return s.Waiter(id) != nil }
+
+// Waiter returns the call's place in its line, or nil.
+func (s *State) Waiter(id spec.ID) *model.Waiter {
+	for _, line := range [...][]model.Waiter{s.Queue.Enqueuers, s.Queue.Dequeuers} {
+		for i := range line {
+			if line[i].ID == id {
+				return &line[i]
+			}
+		}
+	}
+	return nil
+}
+
+// sortBag gives equal bags equal buffers.
+func (s *State) sortBag() {
+	byHash := func(a, b *model.Element) int { return cmp.Compare(a.Hash(), b.Hash()) }
+	if s.Free && !slices.IsSortedFunc(s.Queue.Buffer, byHash) {
+		s.Queue.Buffer = slices.Clone(s.Queue.Buffer)
+		slices.SortFunc(s.Queue.Buffer, byHash)
+	}
+}
+
+// Equal reports whether no later step could tell s from t.
+func (s *State) Equal(t *State) bool {
+	return s == t || s.Hash() == t.Hash() && s.Made == t.Made && s.Owed == t.Owed &&
+		slices.Equal(s.cancelled, t.cancelled) && slices.Equal(s.closing, t.closing) &&
+		s.Queue.Equal(t.Queue) && s.data.Equal(t.data)
+}
+
+// Hash returns a hash that equal states share.
+func (s *State) Hash() uint64 {
+	if s.hash == 0 {
+		if s.Made {
+			s.hash = s.Queue.Hash()
+		} else {
+			s.hash = s.data.Hash()
+		}
+		if s.hash |= 1; s.Owed {
+			s.hash += 2
+		}
+	}
+	return s.hash
+}
+
+// Bytes estimates the memory that keeping s takes, beyond what it shares.
+func (s *State) Bytes() int {
+	if !s.Made {
+		return 2048
+	}
+	bytes := 512 + 8*len(s.Queue.Buffer) + 96*(len(s.Queue.Enqueuers)+len(s.Queue.Dequeuers))
+	if n := len(s.Queue.Enqueuers); n > 0 {
+		bytes += 128 * len(s.Queue.Enqueuers[n-1].ToGo)
+	}
+	return bytes
+}
+
+// String describes the model's state.
+func (s *State) String() string {
+	switch {
+	case !s.Made:
+		return s.data.String()
+	case s.Owed:
+		return s.Queue.String() + "; a flush is owed"
+	}
+	return s.Queue.String()
+}
+
+// with and without keep a set as a sorted slice that states can share.
+
+func with(set []spec.ID, id spec.ID) []spec.ID {
+	i, _ := slices.BinarySearch(set, id)
+	return slices.Concat(set[:i], []spec.ID{id}, set[i:])
+}
+
+func without(set []spec.ID, id spec.ID) []spec.ID {
+	return slices.DeleteFunc(slices.Clone(set), func(member spec.ID) bool { return member == id })
+}

@@ -1,0 +1,85 @@
+package part
+
+import "github.com/sluice/sluice/spec"
+
+// group joins the calls that can affect each other.
+func group(calls []Call, makers map[spec.ID]int) sets {
+	groups := newSets(len(calls))
+	named := map[[2]string]int{}
+	for i, c := range calls {
+		if c.On != 0 {
+			groups.join(i, makers[c.On])
+		}
+		switch {
+		case c.Op == spec.DeserializeIterator:
+			groups.join(i, makers[c.Attrs.Checkpoint])
+		case c.On == 0 && c.Op.Makes() == spec.Queue && c.Attrs.SharedName != "":
+			name := [2]string{c.Attrs.Container, c.Attrs.SharedName}
+			if first, ok := named[name]; ok {
+				groups.join(i, first)
+			}
+			named[name] = i
+		}
+	}
+	return groups
+}
+
+// sets is a union-find in which each set goes by its smallest member.
+type sets []int
+
+func newSets(n int) sets {
+	s := make(sets, n)
+	for i := range s {
+		s[i] = i
+	}
+	return s
+}
+
+func (s sets) find(i int) int {
+	for s[i] != i {
+		s[i], i = s[s[i]], s[i]
+	}
+	return i
+}
+
+func (s sets) join(i, j int) {
+	i, j = s.find(i), s.find(j)
+	s[max(i, j)] = min(i, j)
+}
+
+// entangled reports whether calls on two iterators overlap, where both
+// pipelines pass through one dataset that draws new seeds for each iteration.
+func entangled(p *Part) bool {
+	type use struct {
+		iterator spec.ID
+		until    int
+	}
+	// Pipelines that share any such dataset share the one nearest the source.
+	generator := map[spec.ID]spec.ID{}
+	latest := map[spec.ID]use{}
+	for _, c := range p.Calls {
+		g := generator[c.On]
+		if g == 0 && (c.Op == spec.ShuffleDataset && c.Attrs.ReshuffleEachIteration ||
+			c.Op == spec.RandomDataset && c.Attrs.RerandomizeEachIteration) {
+			g = c.ID
+		}
+		if g == 0 {
+			continue
+		}
+		generator[c.ID] = g
+		iterator := c.On
+		switch {
+		case c.Op == spec.MakeIterator:
+			iterator = c.ID
+		case c.Op.On() != spec.Iterator:
+			continue
+		}
+		// Open calls are all on one iterator, or this would have returned.
+		last := latest[g]
+		if last.until > c.Called && last.iterator != iterator {
+			return true
+		}
+		latest[g] = use{iterator, max(last.until, c.Returned)}
+	}
+	return false
+}

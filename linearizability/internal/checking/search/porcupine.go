@@ -1,0 +1,105 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+)
+
+// States is the state that porcupine sees: all the machine's states that one
+// order of steps can reach, sorted by hash.
+type States []*machine.State
+
+// Model returns the machine as a porcupine model. Its states are [States], and
+// its inputs are those of [Operations].
+func Model(m *machine.Machine) porcupine.Model {
+	return porcupine.Model{
+		Init: func() any { return States{new(machine.State)} },
+		Step: func(state, input, _ any) (bool, any) {
+			var next States
+			for _, s := range state.(States) {
+				if m.Stop() {
+					return false, nil
+				}
+				next = append(next, m.Next(s, input.(*part.Step))...)
+			}
+			return len(next) > 0, next.normal()
+		},
+		Equal: func(a, b any) bool { return slices.EqualFunc(a.(States), b.(States), (*machine.State).Equal) },
+		Hash: func(state any) (h uint64) {
+			for _, s := range state.(States) {
+				h += s.Hash()
+			}
+			return h
+		},
+	}
+}
+
+// normal sorts the states and drops repeats, in place.
+func (ss States) normal() States {
+	slices.SortStableFunc(ss, func(a, b *machine.State) int { return cmp.Compare(a.Hash(), b.Hash()) })
+	return slices.CompactFunc(ss, (*machine.State).Equal)
+}
+
+func (ss States) bytes() (n int64) {
+	for _, s := range ss {
+		n += int64(s.Bytes())
+	}
+	return n
+}
+
+// Operations returns one porcupine operation for each step, whose Input is the
+// *part.Step.
+func Operations(steps []part.Step) []porcupine.Operation {
+	ops := make([]porcupine.Operation, len(steps))
+	for i := range steps {
+		ops[i] = porcupine.Operation{Input: &steps[i], Call: int64(steps[i].From), Return: int64(steps[i].To)}
+	}
+	return ops
+}
+
+// Porcupine returns the last state of an order that works, or nil if there is
+// none. It gives up with an error past the given number of steps or bytes.
+//
+// Porcupine keeps a bit for every operation with each state that it visits, so
+// its memory grows with the square of a history's length.
+func Porcupine(ctx context.Context, m *machine.Machine, steps []part.Step, work int, memory int64) (*machine.State, error) {
+	perEntry := int64(len(steps)/8 + 128)
+	if perEntry*int64(len(steps)) > memory {
+		return nil, ErrMemory
+	}
+	b := &budget{ctx: ctx, work: work, memory: memory}
+	m.Stop = b.spend
+
+	var end *machine.State
+	model := Model(m)
+	step, equal := model.Step, model.Equal
+	model.Step = func(state, input, output any) (bool, any) {
+		ok, next := step(state, input, output)
+		if ok {
+			b.memory -= perEntry + next.(States).bytes()
+			if input.(*part.Step).Kind == part.End {
+				end = next.(States)[0]
+			}
+		}
+		return ok, next
+	}
+	model.Equal = func(s, t any) bool {
+		same := equal(s, t)
+		if same { // porcupine has been here before, and keeps nothing
+			b.memory += perEntry + s.(States).bytes()
+		}
+		return same
+	}
+	// Once the budget is spent every step fails, so porcupine unwinds at once,
+	// and its failure means nothing.
+	if !porcupine.CheckOperations(model, Operations(steps)) {
+		return nil, b.err
+	}
+	return end, nil
+}

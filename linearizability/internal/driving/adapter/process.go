@@ -1,0 +1,280 @@
+package adapter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// A Process is a running adapter. It runs one script at a time. After any error
+// the adapter is gone, and later runs give that error again.
+type Process struct {
+	Support
+	child   *child
+	timeout time.Duration
+	err     error
+}
+
+// Start runs the command and waits up to startTimeout to learn what it supports.
+// Each later answer may take up to timeout.
+func Start(ctx context.Context, command []string, startTimeout, timeout time.Duration) (*Process, error) {
+	c, err := startChild(command)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the adapter: %s", spec.Printable(err.Error()))
+	}
+	p := &Process{child: c, timeout: startTimeout}
+	if p.Support, err = p.begin(ctx, history.Header{}); err != nil {
+		return nil, p.abandon(ctx, err)
+	}
+	p.timeout = timeout
+	return p, nil
+}
+
+// Close ends the adapter and every process that it has started.
+func (p *Process) Close() {
+	if p.err == nil {
+		p.err = errors.New("the adapter is closed")
+		p.child.stop(exitGrace)
+	}
+}
+
+// abandon kills the adapter after an error, and returns the error to report.
+func (p *Process) abandon(ctx context.Context, cause error) error {
+	if p.err = ctx.Err(); p.err != nil {
+		p.child.stop(exitGrace)
+		return p.err
+	}
+	p.child.stop(drainGrace)
+	p.err = fmt.Errorf("broken adapter: %w%s", cause, &p.child.stderr)
+	return p.err
+}
+
+// Run runs s and records it in log. It watches the adapter for the time linger
+// after each idle, to see whether that was true.
+func (p *Process) Run(ctx context.Context, s script.Script, log *script.Log, linger time.Duration) error {
+	header := history.Header{Name: s.Name, Dialect: s.Dialect}
+	log.Begin(header)
+	if p.err != nil {
+		return p.err
+	}
+	_, err := p.begin(ctx, header)
+	for i := 0; i < len(s.Bursts) && err == nil; i++ {
+		b := burst{Process: p, log: log, linger: linger, after: map[spec.ID][]script.Step{}}
+		err = b.run(ctx, s.Bursts[i])
+	}
+	if err != nil {
+		return p.abandon(ctx, err)
+	}
+	return nil
+}
+
+func (p *Process) begin(ctx context.Context, header history.Header) (Support, error) {
+	deadline := time.After(p.timeout)
+	if err := p.send(ctx, history.Event{Kind: history.Begin, Header: &header}); err != nil {
+		return Support{}, err
+	}
+	e, line, err := p.receive(ctx, deadline)
+	switch {
+	case errors.Is(err, errSilent):
+		return Support{}, p.unanswered(history.Begin)
+	case err != nil:
+		return Support{}, err
+	case e.Kind != history.Begin:
+		return Support{}, unexpected(e)
+	}
+	support, err := parseGreeting(line)
+	if err != nil {
+		return Support{}, fmt.Errorf("its answer to begin is wrong: %w", err)
+	}
+	return support, nil
+}
+
+// send writes the events all at once, so that racing calls reach the adapter together.
+func (p *Process) send(ctx context.Context, events ...history.Event) error {
+	var data []byte
+	for _, e := range events {
+		line, err := e.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		data = append(append(data, line...), '\n')
+	}
+	select {
+	case p.child.input <- data:
+		return nil
+	case <-time.After(p.timeout):
+		return fmt.Errorf("it has not read its input for %v", p.timeout)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+var errSilent = errors.New("no line came in time")
+
+// receive returns the adapter's next line, or errSilent at the deadline.
+func (p *Process) receive(ctx context.Context, deadline <-chan time.Time) (e history.Event, line []byte, err error) {
+	var more bool
+	select {
+	case line, more = <-p.child.lines:
+	case <-p.child.gone:
+		select {
+		case line, more = <-p.child.lines:
+		case <-time.After(drainGrace):
+			return e, nil, p.exited()
+		}
+	case <-deadline:
+		select {
+		case line, more = <-p.child.lines: // it was this process that was slow
+		default:
+			return e, nil, errSilent
+		}
+	case <-ctx.Done():
+		return e, nil, ctx.Err()
+	}
+	switch {
+	case more:
+		if err := e.UnmarshalJSON(line); err != nil {
+			return e, nil, fmt.Errorf("it wrote %.200q, which is not an event: %s", line, spec.Printable(err.Error()))
+		}
+		return e, line, nil
+	case p.child.overlong:
+		return e, nil, fmt.Errorf("it wrote a line past the line size limit of %d MiB", history.MaxLineBytes>>20)
+	case within(exitGrace/2, p.child.gone):
+		return e, nil, p.exited()
+	}
+	return e, nil, errors.New("it closed its standard output")
+}
+
+func (p *Process) exited() error {
+	return fmt.Errorf("it ended before its input did (%v)", p.child.cmd.ProcessState)
+}
+
+func (p *Process) unanswered(k history.Kind) error {
+	return fmt.Errorf("it has not answered %v within %v (does it flush its output?)", k, p.timeout)
+}
+
+// unexpected describes a line that came when nothing was due.
+func unexpected(e history.Event) error {
+	if e.Kind == history.Return {
+		return fmt.Errorf("it wrote the return of call %d when nothing should have been running: it answers idle too early", e.ID)
+	}
+	return fmt.Errorf("it wrote an unasked %v event", e.Kind)
+}
+
+// eagerness is how long the driver waits for a return before it asks for idle.
+// Asking can be slow, and holds back the clients' next steps. Only the shape of
+// a history depends on it.
+const eagerness = 2 * time.Millisecond
+
+// A burst is the driver's state while it runs one.
+type burst struct {
+	*Process
+	log    *script.Log
+	linger time.Duration
+	after  map[spec.ID][]script.Step // for each open call of the burst, the rest of its client's steps
+	ready  [][]script.Step           // the steps of the clients that can go on
+}
+
+func (b *burst) run(ctx context.Context, steps script.Burst) error {
+	b.ready = steps.Clients()
+	for idle := false; ; {
+		if events := b.advance(); events != nil {
+			if err := b.send(ctx, events...); err != nil {
+				return err
+			}
+		} else if idle {
+			return nil
+		}
+		open := len(b.log.Open())
+		if open == 0 {
+			return nil
+		}
+		// Waiting pays if a return would let a client go on, or if returns could
+		// leave nothing open and so save asking.
+		if open == len(b.after) || len(steps) > 1 && len(b.after) > 0 {
+			e, _, err := b.receive(ctx, time.After(eagerness))
+			if err == nil {
+				err = b.returned(e)
+			}
+			if idle = false; err == nil {
+				continue
+			} else if !errors.Is(err, errSilent) {
+				return err
+			}
+		}
+		if err := b.awaitIdle(ctx); err != nil {
+			return err
+		}
+		idle = true
+	}
+}
+
+// advance takes the steps of each ready client up to its next call, and returns
+// their events.
+func (b *burst) advance() (events []history.Event) {
+	for _, steps := range b.ready {
+		for i, step := range steps {
+			e, ok := b.log.Take(&step)
+			if !ok {
+				continue
+			}
+			if events = append(events, e); e.Kind == history.Call {
+				b.after[e.ID] = steps[i+1:]
+				break
+			}
+		}
+	}
+	b.ready = nil
+	return events
+}
+
+func (b *burst) returned(e history.Event) error {
+	if e.Kind != history.Return {
+		return unexpected(e)
+	}
+	if !b.log.Return(e.ID, e.Result) {
+		return fmt.Errorf("it wrote a return for call %d, which is not open", e.ID)
+	}
+	b.ready = slices.Concat(b.ready, [][]script.Step{b.after[e.ID]})
+	delete(b.after, e.ID)
+	return nil
+}
+
+func (b *burst) awaitIdle(ctx context.Context) error {
+	deadline := time.After(b.timeout)
+	if err := b.send(ctx, history.Event{Kind: history.Idle}); err != nil {
+		return err
+	}
+	for {
+		e, _, err := b.receive(ctx, deadline)
+		if errors.Is(err, errSilent) {
+			return b.unanswered(history.Idle)
+		} else if err != nil {
+			return err
+		}
+		if e.Kind == history.Idle {
+			break
+		}
+		if err := b.returned(e); err != nil {
+			return err
+		}
+	}
+	b.log.Idle()
+
+	if len(b.log.Open()) == 0 {
+		return nil
+	}
+	switch e, _, err := b.receive(ctx, time.After(b.linger)); {
+	case err == nil:
+		return unexpected(e)
+	case !errors.Is(err, errSilent):
+		return err
+	}
+	return nil
+}

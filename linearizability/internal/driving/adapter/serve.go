@@ -1,0 +1,170 @@
+package adapter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/status"
+)
+
+// Serve is an adapter for the subjects that l makes. It returns at the end of in,
+// or at the first line that is not an event or reuses an id.
+//
+// It also suits a person who pipes in a whole script. Calls that name a client
+// race, but any other call or cancel waits for the subject to be idle. So does a
+// call whose resource is still being made, and the end of a history. A return
+// line is passed over, so a recorded history can serve as a script.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, l runner.Local, support Support) error {
+	s := &server{local: l, support: support, out: out}
+	defer s.drop()
+	for e, err := range history.ReadEvents(in, "") {
+		if err == nil {
+			err = s.handle(ctx, e)
+		}
+		if err != nil {
+			s.settle(ctx) // the lines before the bad one deserve their answers
+			return err
+		}
+	}
+	return s.settle(ctx)
+}
+
+type server struct {
+	local   runner.Local
+	support Support
+	session *runner.Session  // nil before the first event
+	racing  map[spec.ID]bool // every call of the history, and whether it named a client
+
+	// Each return is written under a read lock of writing. A goroutine that is
+	// stuck in out.Write can look parked, and the write lock waits for it.
+	writing sync.RWMutex
+
+	mu       sync.Mutex
+	out      io.Writer
+	writeErr error
+	open     *sync.Map // of the IDs whose returns are still to be written
+}
+
+func (s *server) handle(ctx context.Context, e history.Event) error {
+	if e.Kind == history.Begin {
+		return s.begin(ctx, e)
+	}
+	if s.session == nil {
+		if err := s.start(spec.TF2); err != nil {
+			return err
+		}
+	}
+	switch e.Kind {
+	case history.Call:
+		return s.call(ctx, e)
+	case history.Cancel:
+		racing, known := s.racing[e.ID]
+		if !known {
+			return &history.Error{Line: e.Line, Err: fmt.Errorf("cancel without a call: no earlier call has id %d", e.ID)}
+		}
+		if !racing {
+			if err := s.settle(ctx); err != nil {
+				return err
+			}
+		}
+		s.session.Cancel(e.ID)
+	case history.Idle:
+		if err := s.settle(ctx); err != nil {
+			return err
+		}
+		return s.write(e.MarshalJSON())
+	}
+	return nil
+}
+
+func (s *server) begin(ctx context.Context, e history.Event) error {
+	if err := s.settle(ctx); err != nil {
+		return err
+	}
+	s.drop()
+	// A driver learns the dialects only from this answer, so it may well ask for
+	// one that is missing. It then sends no calls.
+	dialect := e.Header.Dialect
+	if !slices.Contains(s.support.Dialects, dialect) && len(s.support.Dialects) > 0 {
+		dialect = s.support.Dialects[0]
+	}
+	if err := s.start(dialect); err != nil {
+		return err
+	}
+	return s.write(s.support.greeting())
+}
+
+func (s *server) start(dialect spec.Dialect) (err error) {
+	s.racing, s.open = map[spec.ID]bool{}, new(sync.Map)
+	s.session, err = s.local.Start(dialect)
+	return err
+}
+
+// drop abandons the open calls without writing their returns.
+func (s *server) drop() {
+	if s.session != nil {
+		s.open.Clear()
+		s.session.Release()
+		s.session = nil
+	}
+}
+
+func (s *server) call(ctx context.Context, e history.Event) error {
+	if _, known := s.racing[e.ID]; known {
+		return &history.Error{Line: e.Line, Err: fmt.Errorf("duplicate id %d", e.ID)}
+	}
+	open := s.open
+	unmade := func(id spec.ID) bool { _, ok := open.Load(id); return ok }
+	if s.racing[e.ID] = e.Client != 0; e.Client == 0 || slices.ContainsFunc(script.Needs(*e.Call), unmade) {
+		if err := s.settle(ctx); err != nil {
+			return err
+		}
+	}
+	if !slices.Contains(s.support.Ops, e.Call.Op) {
+		return s.write(history.Event{Kind: history.Return, ID: e.ID, Result: spec.Result{Code: status.Unimplemented}}.MarshalJSON())
+	}
+	open.Store(e.ID, nil)
+	do := s.session.Prepare(*e.Call, e.Cancelled)
+	s.session.Go(func() {
+		result, returned := do()
+		if _, wanted := open.LoadAndDelete(e.ID); wanted && returned {
+			s.writing.RLock()
+			defer s.writing.RUnlock()
+			s.write(history.Event{Kind: history.Return, ID: e.ID, Result: result}.MarshalJSON()) // settle reports its error
+		}
+	})
+	return nil
+}
+
+// settle waits until the subject is idle and all returns so far are written.
+func (s *server) settle(ctx context.Context) error {
+	if s.session == nil {
+		return nil
+	}
+	if _, err := s.session.Settle(ctx, true); err != nil {
+		return err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.writeErr
+}
+
+// write writes a line, unless making it or writing an earlier one has failed.
+func (s *server) write(line []byte, err error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.writeErr == nil {
+		s.writeErr = err
+	}
+	if s.writeErr == nil {
+		_, s.writeErr = s.out.Write(append(line, '\n'))
+	}
+	return s.writeErr
+}

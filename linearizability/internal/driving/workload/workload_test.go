@@ -1,0 +1,191 @@
+package workload_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/workload"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+type chooser func(n int) int
+
+func (c chooser) Intn(n int) int { return c(n) }
+
+func seeded(seed int) chooser { return rand.New(rand.NewPCG(uint64(seed), 0)).IntN }
+
+// either returns a stepped script for an even seed and a racing one for an odd.
+func either(seed int, cfg workload.Config) script.Script {
+	if seed%2 == 0 {
+		return workload.Stepped(seeded(seed), cfg)
+	}
+	return workload.Racing(seeded(seed), cfg)
+}
+
+func TestSteppedScriptsReachEverySituation(t *testing.T) {
+	for _, dialect := range []spec.Dialect{spec.TF2, spec.TF0} {
+		for _, family := range workload.Families(nil) {
+			const runs = 300
+			reached := map[workload.Situation]int{}
+			for seed := range runs {
+				s := workload.Stepped(seeded(seed), workload.Config{Dialect: dialect, Family: family})
+				for _, situation := range workload.Situations(script.Expect(s)) {
+					reached[situation]++
+				}
+			}
+			t.Log(dialect, family, reached)
+			for _, situation := range workload.Deterministic(family, dialect) {
+				if n := reached[situation]; n < runs/50 {
+					t.Errorf("%v, %v: %d of %d scripts reach %q, want at least 2%%", dialect, family, n, runs, situation)
+				}
+			}
+		}
+	}
+}
+
+func TestScriptsAreWellFormedAndCoverEveryOpAndDType(t *testing.T) {
+	ops, dtypes := map[spec.Op]bool{}, map[tensor.DType]bool{}
+	for seed := range 300 {
+		s := either(seed, workload.Config{})
+		if !reflect.DeepEqual(s, either(seed, workload.Config{})) {
+			t.Fatalf("seed %d gives two different scripts", seed)
+		}
+		h := script.Expect(s)
+		if got := script.FromHistory(h).Calls(); got != s.Calls() {
+			t.Fatalf("seed %d: only %d of %d calls can be made", seed, got, s.Calls())
+		}
+		var file bytes.Buffer
+		if err := history.Write(&file, h); err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		read, err := history.ReadAll(&file, "")
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		if d := script.Compare(script.Expect(script.FromHistory(read[0])), h, true); d != nil {
+			t.Fatalf("seed %d: the script means something else once it is saved: %+v", seed, d)
+		}
+		for _, step := range s.Steps() {
+			ops[step.Call.Op] = true
+			for _, in := range step.Call.Inputs {
+				dtypes[in.DType()] = true
+			}
+		}
+	}
+	for _, op := range spec.Ops() {
+		if !ops[op] {
+			t.Errorf("no script has %s", op)
+		}
+	}
+	for _, d := range tensor.DTypes() {
+		if !dtypes[d] {
+			t.Errorf("no script has a tensor of %v", d)
+		}
+	}
+}
+
+func TestScriptsKeepToTheOpsAllowed(t *testing.T) {
+	for seed := range 600 {
+		r := seeded(seed)
+		ops := slices.DeleteFunc(spec.Ops(), func(spec.Op) bool { return r(2) == 0 })
+		s := either(seed, workload.Config{Ops: ops, Seeded: true})
+		if empty, hopeless := len(s.Bursts) == 0, len(workload.Families(ops)) == 0; empty != hopeless {
+			t.Fatalf("ops %v: the script is empty: %v, but there is no family: %v", ops, empty, hopeless)
+		}
+		if !s.Seeded() {
+			t.Fatalf("seed %d: the script has the seeds (0, 0)", seed)
+		}
+		for _, step := range s.Steps() {
+			if step.Cancel == 0 && !slices.Contains(ops, step.Call.Op) {
+				t.Fatalf("ops %v: the script has %q", ops, step.Call.Op)
+			}
+		}
+	}
+}
+
+func TestPlainScriptsHaveOneQueueAndNoMistakes(t *testing.T) {
+	for seed := range 200 {
+		family := []workload.Family{workload.FIFO, workload.Shuffle, workload.Priority}[seed%3]
+		for i, e := range script.Expect(either(seed, workload.Config{Family: family, Plain: true})).Events {
+			if e.Result.Code == status.InvalidArgument || e.Kind == history.Call && i > 0 && e.Call.On != 1 {
+				t.Fatalf("seed %d has the event %+v", seed, e)
+			}
+		}
+	}
+}
+
+// A fuzzer's choices are nothing like random ones.
+func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
+	for k := range 30 {
+		for _, c := range []chooser{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
+			for _, family := range workload.Families(nil) {
+				cfg := workload.Config{Family: family}
+				for _, s := range []script.Script{workload.Stepped(c, cfg), workload.Racing(c, cfg)} {
+					if n := s.Calls(); n == 0 || n > 100 {
+						t.Fatalf("k = %d, %v: the script has %d calls", k, family, n)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestIteratorsThatShareSeedsDoNotRace(t *testing.T) {
+	raced := 0
+	for seed := range 300 {
+		s := workload.Racing(seeded(seed), workload.Config{Family: workload.Datasets})
+		if !slices.ContainsFunc(s.Steps(), func(s script.Step) bool {
+			return s.Call.Attrs.ReshuffleEachIteration || s.Call.Attrs.RerandomizeEachIteration
+		}) {
+			continue
+		}
+		for _, burst := range s.Bursts {
+			for _, step := range burst[1:] {
+				if raced++; step.Cancel == 0 && step.Call.On != burst[0].Call.On || step.Call.Op == spec.MakeIterator {
+					t.Fatalf("seed %d: call %d races call %d", seed, step.Call.ID, burst[0].Call.ID)
+				}
+			}
+		}
+	}
+	if raced == 0 {
+		t.Error("no script races on an iterator that reshuffles")
+	}
+}
+
+func TestSituations(t *testing.T) {
+	const queue = `{"event":"call","id":1,"op":"FIFOQueue","attrs":{"component_types":["int64"],"shapes":[[]],"capacity":1}}
+		{"event":"return","id":1}
+		{"event":"call","id":2,"op":"QueueDequeueMany","on":1,"attrs":{"n":3}}
+		{"event":"idle"}
+		{"event":"call","id":3,"op":"QueueEnqueueMany","on":1,"inputs":[{"dtype":"int64","shape":[2],"data":[1,2]}]}
+		`
+	const settled = queue + `{"event":"return","id":3}
+		{"event":"idle"}
+		`
+	for _, test := range []struct {
+		events string
+		want   []workload.Situation
+	}{
+		{settled, nil},
+		{settled + `{"event":"cancel","id":2}`, []workload.Situation{workload.CancelPartFilled}},
+		{settled + `{"event":"cancel","id":3}`, nil},
+		{settled + `{"event":"call","id":4,"op":"QueueClose","on":1}`, []workload.Situation{workload.CloseEndsDequeue, workload.PutBack, workload.PutBackPastCapacity}},
+		{queue + `{"event":"cancel","id":2}`, []workload.Situation{workload.CancelRacingCompletion}},
+		{queue + `{"event":"call","id":4,"op":"QueueClose","on":1}`, []workload.Situation{workload.CloseRacingEnqueue}},
+	} {
+		hs, err := history.ReadAll(bytes.NewBufferString(test.events), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := workload.Situations(hs[0]); !slices.Equal(got, test.want) {
+			t.Errorf("Situations = %q, want %q, for\n%s", got, test.want, test.events)
+		}
+	}
+}

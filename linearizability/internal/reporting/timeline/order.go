@@ -1,0 +1,141 @@
+package timeline
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"slices"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/search"
+	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
+)
+
+const (
+	maxWork       = 1 << 16 // states that the search of one part may step from
+	maxStateBytes = 2 << 20 // of descriptions, on one page
+)
+
+// A finishing search is one that porcupine has been seen to finish within the
+// limits. It is deterministic, so it will do so again for the picture.
+type finishing struct {
+	model porcupine.Model
+	steps []part.Step
+}
+
+// order returns a finishing search for each part that has one. A search that
+// was cut short must not be drawn: its dead ends would look like faults.
+func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finishing) {
+	memory := p.Memory // the parts are searched at once for the picture, so they share it
+	for _, pt := range parts {
+		steps := pt.Steps()
+		steps = steps[:len(steps)-1] // End stands for no event
+
+		// An atomic order is a split one too, and much cheaper to find.
+		for _, atomic := range []bool{true, false} {
+			m := machine.New(pt, evidence.Gather(pt), machine.Rules{Atomic: atomic, AnyOrder: p.Rules.AnyOrder})
+			left := memory
+			legal, finished := try(ctx, m, steps, &left)
+			final := atomic == p.Rules.Atomic
+			if finished && (legal || final && !m.Incomplete && !pt.Entangled) {
+				searches, memory = append(searches, &finishing{search.Model(m), steps}), left
+				break
+			}
+			if final {
+				break
+			}
+		}
+	}
+	return searches
+}
+
+// try runs porcupine on steps, and takes what its states need out of memory.
+func try(ctx context.Context, m *machine.Machine, steps []part.Step, memory *int64) (legal, finished bool) {
+	work, stopped := maxWork, false
+	m.Stop = func() bool {
+		work--
+		stopped = stopped || work < 0 || *memory < 0 || ctx.Err() != nil
+		return stopped
+	}
+	defer func() { m.Stop = func() bool { return false } }()
+	model := search.Model(m)
+	step := model.Step
+	model.Step = func(state, input, output any) (bool, any) {
+		ok, next := step(state, input, output)
+		if ok {
+			for _, s := range next.(search.States) {
+				*memory -= int64(s.Bytes())
+			}
+		}
+		return ok, next
+	}
+	legal = porcupine.CheckOperations(model, search.Operations(steps))
+	return legal, !stopped
+}
+
+// linearize runs the searches for the picture, and marks the boxes that they
+// order. It returns the model that describes their operations and states.
+func linearize(ctx context.Context, searches []*finishing, boxes []*box, offset int) (porcupine.Model, porcupine.LinearizationInfo) {
+	// An operation's input is its step, and its output says how to run and draw it.
+	type drawing struct {
+		search *finishing
+		box    *box
+	}
+	boxOf := make(map[int]*box)
+	for _, b := range boxes {
+		boxOf[b.event] = b
+	}
+	var partitions [][]porcupine.Operation
+	for _, s := range searches {
+		ops := search.Operations(s.steps)
+		for i, step := range s.steps {
+			b := boxOf[step.From]
+			b.ordered = true
+			ops[i].ClientId, ops[i].Output, ops[i].Metadata = b.row, drawing{s, b}, b.details
+			ops[i].Call, ops[i].Return = int64(b.from+offset), int64(b.to+offset)
+		}
+		partitions = append(partitions, ops)
+	}
+
+	model := search.Model(nil) // for Init, Equal and Hash, which need no machine
+	model.Partition = func([]porcupine.Operation) [][]porcupine.Operation { return partitions }
+	model.Step = func(state, input, output any) (bool, any) {
+		return output.(drawing).search.model.Step(state, input, nil)
+	}
+	_, info := porcupine.CheckOperationsVerbose(model, nil, 0)
+
+	// Porcupine runs each order again to describe its states. It shows an
+	// operation's description as text, but states and metadata as HTML.
+	step, room := model.Step, maxStateBytes
+	model.Step = func(state, input, output any) (bool, any) {
+		if room < 0 || ctx.Err() != nil {
+			return true, search.States(nil)
+		}
+		return step(state, input, output)
+	}
+	model.DescribeOperation = func(_, output any) string { return output.(drawing).box.text }
+	model.DescribeOperationMetadata = func(details any) string { return html.EscapeString(details.(string)) }
+	model.DescribeState = func(state any) string {
+		text := html.EscapeString(describeStates(state.(search.States)))
+		room -= len(text)
+		return text
+	}
+	return model, info
+}
+
+func describeStates(states search.States) string {
+	if len(states) == 0 {
+		return "left out"
+	}
+	// A state that owes no flush is the easiest to follow.
+	plainest := max(0, slices.IndexFunc(states, func(s *machine.State) bool { return !s.Owed }))
+	text := describe.Clip(states[plainest].String(), maxDetails)
+	if len(states) > 1 {
+		text += fmt.Sprintf(" (one of %d possible states)", len(states))
+	}
+	return text
+}

@@ -1,0 +1,117 @@
+// Package timeline draws a history on porcupine's page.
+//
+// Each event is a box. A call's box covers the time in which it may arrive, a
+// cancellation's the time in which it may take effect, and a return or an idle
+// is a moment. Where porcupine can order a part's steps, their boxes are its
+// operations, with linearization points and states. All others are annotations.
+package timeline
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/spec/history"
+)
+
+const (
+	maxEvents   = 600 // on one page
+	eventsAfter = 20  // the fault, in a history that is longer
+)
+
+// A Page is what to draw.
+type Page struct {
+	History     *history.History // well-formed
+	Rules       machine.Rules
+	Memory      int64 // bytes, for the search
+	Fault       int   // the index of the offending event, or -1
+	Title, Text string
+}
+
+// Write writes the page. If ctx ends, it leaves out the orders not yet found.
+func (p Page) Write(ctx context.Context, w io.Writer) error {
+	h := p.History
+	from, to := 0, min(len(h.Events), maxEvents)
+	if len(h.Events) > maxEvents && p.Fault >= 0 {
+		to = min(len(h.Events), p.Fault+1+eventsAfter)
+		from = max(0, to-maxEvents)
+	}
+	parts := part.Split(&history.History{Header: h.Header, Events: h.Events[:to]})
+	boxes, labels := layOut(h, parts, from, to, p.Fault)
+
+	var notes []string
+	if to-from < len(h.Events) {
+		notes = append(notes, fmt.Sprintf("Only lines %d to %d of this long history are drawn.", h.Line(from), h.Line(to-1)))
+	}
+	var ordered []*finishing
+	if from == 0 {
+		ordered = p.order(ctx, parts)
+	}
+	if len(ordered) < len(parts) {
+		notes = append(notes, "Grey calls are drawn without an order of steps, which would take too long to find. The verdict does not depend on it.")
+	}
+
+	// Porcupine shows times, so make them the lines of a file with no blank ones.
+	var offset int
+	if to > 0 {
+		offset = h.Line(from) - from
+	}
+	model, info := linearize(ctx, ordered, boxes, offset)
+	for _, b := range boxes {
+		if !b.ordered {
+			info.AddAnnotations([]porcupine.Annotation{{
+				ClientId: b.row, Start: int64(b.from + offset), End: int64(b.to + offset),
+				Description: b.text, Details: b.details, BackgroundColor: b.colour, // porcupine shows these as text
+			}})
+		}
+	}
+
+	var drawn, extra strings.Builder
+	if err := porcupine.Visualize(model, info, &drawn); err != nil {
+		return err
+	}
+	if err := footer.Execute(&extra, footerData{labels, notes, p.Text}); err != nil {
+		return err
+	}
+	// Porcupine writes each < in its data as an escape, so only its own tags match.
+	_, err := strings.NewReplacer(
+		"<title>Porcupine</title>", "<title>"+html.EscapeString(p.Title)+"</title>",
+		"</body>", extra.String()+"</body>",
+	).WriteString(w, drawn.String())
+	return err
+}
+
+type footerData struct {
+	Labels, Notes []string
+	Text          string
+}
+
+// footer adds the report, names the rows, which porcupine only numbers, and
+// scrolls to the fault.
+var footer = template.Must(template.New("footer").Parse(`
+<style>
+  body { width: max-content; min-width: calc(100vw - 16px) }
+  #canvas { margin-left: 6em }
+  #canvas > svg { overflow: visible }
+  #report { position: sticky; left: 8px; width: calc(100vw - 40px); overflow-x: auto }
+  #report pre { white-space: pre-wrap }
+  .tooltip { z-index: 1; overflow-wrap: anywhere }
+</style>
+<div id="report">
+  <p>A call arrives, and a cancellation takes effect, somewhere within its box. An LP is the moment chosen for a step.
+  Point at a box for the model's state.{{range .Notes}} {{.}}{{end}}</p>
+  <pre>{{.Text}}</pre>
+</div>
+<script>
+  const rowLabels = {{.Labels}}
+  document.querySelectorAll('#canvas > svg > g:first-child > text').forEach((text, row) => { text.textContent = rowLabels[row] })
+  document.querySelector('rect[style*="` + faultColour + `"]')?.scrollIntoView({inline: 'center', block: 'nearest'})
+</script>
+`))

@@ -1,0 +1,174 @@
+package chance
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/model/internal/persistent"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// The limits of the search. A step is about the work of comparing one element.
+const (
+	maxSteps        = 1 << 24 // in one call of Observe
+	maxAttemptSteps = 1 << 16 // in one attempt, when revising a guess
+	maxCore         = 64      // observations
+)
+
+// An Answer says whether some generator explains the observations.
+type Answer int
+
+// The answers. Only Unknown is given without proof.
+const (
+	Possible Answer = iota
+	Impossible
+	Unknown
+)
+
+// Observations are what elements have been seen to be, along with samples that
+// explain it. It is immutable, and the zero value is empty.
+//
+// Most often an observation has just one explanation, which is then settled for
+// good. Where it has several, because a list holds equal elements or one
+// shuffle feeds another, Observe guesses, and thinks again only if a later
+// observation does not fit.
+type Observations struct {
+	seen    persistent.Table[persistent.Fingerprint, []tensor.Tensor] // by element
+	settled choices                                                   // what the observations before pending force
+	pending *observation                                              // from the first ambiguous one on, newest first
+	guess   choices                                                   // settled, extended to explain pending too
+}
+
+type observation struct {
+	element Element
+	seen    []tensor.Tensor
+	earlier *observation
+}
+
+// Fingerprint returns the fingerprint of the observations. The guess is no part
+// of it, because it affects only how soon an answer is found.
+func (obs Observations) Fingerprint() persistent.Fingerprint { return obs.seen.Fingerprint() }
+
+// Observe adds that e was seen to have the given components. The result
+// is of use only if the answer is Possible.
+func (obs Observations) Observe(e Element, seen []tensor.Tensor) (Observations, Answer) {
+	answer := obs.observe(&search{steps: maxSteps}, e, seen)
+	return obs, answer
+}
+
+func (obs *Observations) observe(s *search, e Element, seen []tensor.Tensor) Answer {
+	if e.origin == nil {
+		return possibleIf(equal(e.Components, seen))
+	}
+	if rows, ok := e.origin.(batch); ok {
+		if !rows.fits(seen) {
+			return Impossible
+		}
+		for i, row := range rows {
+			if answer := obs.observe(s, row, rowOf(seen, i)); answer != Possible {
+				return answer
+			}
+		}
+		return Possible
+	}
+	if before, ok := obs.seen.Get(e.fingerprint); ok {
+		return possibleIf(equal(before, seen))
+	}
+	var value persistent.Fingerprint
+	for _, t := range seen {
+		value = value.Then(persistent.FingerprintOf(t.Hash()))
+	}
+	obs.seen = obs.seen.Set(e.fingerprint, seen, value)
+
+	// While all is settled, look for a second explanation too: if there is
+	// none, this observation is settled as well.
+	var found []choices
+	s.explain(obs.guess, e, seen, func(c choices) bool {
+		found = append(found, c)
+		return len(found) == 2 || obs.pending != nil
+	})
+	switch {
+	case s.gaveUp:
+		return Unknown
+	case len(found) == 0 && obs.pending == nil:
+		return Impossible
+	case len(found) == 1 && obs.pending == nil:
+		obs.settled, obs.guess = found[0], found[0]
+		return Possible
+	}
+	obs.pending = &observation{e, seen, obs.pending}
+	if len(found) == 0 {
+		return obs.revise(s)
+	}
+	obs.guess = found[0]
+	return Possible
+}
+
+// revise looks for a new guess, now that the newest observation does not fit
+// the old one.
+//
+// To backtrack through all the observations would take for ever, and most have
+// no part in the conflict. So it backtracks through a core of them, and gives
+// the rest their first explanation. One that has none joins the core. If even
+// the core has no explanation, the whole has none.
+func (obs *Observations) revise(s *search) Answer {
+	var all, alike []*observation
+	for o := obs.pending; o != nil; o = o.earlier {
+		all = append(all, o)
+		if equal(o.seen, obs.pending.seen) {
+			alike = append(alike, o)
+		}
+	}
+	s.spend(len(all))
+	slices.Reverse(all)
+
+	// A duplicate shows soonest among the observations of the same value.
+	if _, answer := s.attempt(obs.settled, alike); answer == Impossible {
+		return Impossible
+	}
+	core := []*observation{obs.pending}
+	for range maxCore {
+		guess, answer := s.attempt(obs.settled, core)
+		if answer != Possible {
+			return answer
+		}
+		misfit := slices.IndexFunc(all, func(o *observation) bool {
+			guess, answer = s.attempt(guess, []*observation{o})
+			return answer != Possible
+		})
+		if misfit < 0 {
+			obs.guess = guess
+			return Possible
+		}
+		if answer == Unknown {
+			break
+		}
+		core = slices.Insert(core, 0, all[misfit])
+	}
+	return Unknown
+}
+
+// attempt extends c to explain all the observations, within maxAttemptSteps.
+func (s *search) attempt(c choices, all []*observation) (choices, Answer) {
+	allowance := min(s.steps, maxAttemptSteps)
+	part, answer := search{steps: allowance}, Impossible
+	part.explainEach(c, len(all),
+		func(i int) (Element, []tensor.Tensor) { return all[i].element, all[i].seen },
+		func(found choices) bool {
+			c, answer = found, Possible
+			return true
+		})
+	s.spend(allowance - part.steps)
+	if part.gaveUp {
+		return c, Unknown
+	}
+	return c, answer
+}
+
+func possibleIf(ok bool) Answer {
+	if ok {
+		return Possible
+	}
+	return Impossible
+}
+
+func equal(a, b []tensor.Tensor) bool { return slices.EqualFunc(a, b, tensor.Tensor.Equal) }
