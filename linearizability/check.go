@@ -28,6 +28,7 @@ package linearizability
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -135,6 +136,15 @@ func Judge(ctx context.Context, h *history.History, opts Options) (Report, error
 	return report, err
 }
 
+var errNilHistory = errors.New("the history is nil")
+
+func validate(h *history.History) error {
+	if h == nil {
+		return errNilHistory
+	}
+	return h.Validate()
+}
+
 // A culprit is an illegal part.
 type culprit struct {
 	part   *part.Part
@@ -142,7 +152,7 @@ type culprit struct {
 }
 
 func judge(ctx context.Context, h *history.History, opts Options) (Report, culprit, error) {
-	if err := h.Validate(); err != nil {
+	if err := validate(h); err != nil {
 		return Report{}, culprit{}, err
 	}
 	parts := part.Split(h)

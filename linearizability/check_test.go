@@ -3,6 +3,7 @@ package linearizability_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -236,6 +237,22 @@ func TestMalformedHistoryIsAnError(t *testing.T) {
 	h := &history.History{Events: []history.Event{{Kind: history.Return, ID: 1}}}
 	if report, err := linearizability.Check(t.Context(), h, linearizability.Options{}); err == nil || report.Verdict == linearizability.Legal {
 		t.Errorf("got %+v, %v; want an error", report, err)
+	}
+}
+
+func TestNilHistoryIsAnError(t *testing.T) {
+	var opts linearizability.Options
+	report, checkErr := linearizability.Check(t.Context(), nil, opts)
+	_, judgeErr := linearizability.Judge(t.Context(), nil, opts)
+	for name, err := range map[string]error{
+		"Check": checkErr, "Judge": judgeErr,
+		"WriteText":     linearizability.WriteText(io.Discard, nil, report),
+		"WriteHTML":     linearizability.WriteHTML(t.Context(), io.Discard, nil, report, opts),
+		"history.Write": history.Write(io.Discard, nil),
+	} {
+		if err == nil || !strings.Contains(err.Error(), "history is nil") {
+			t.Errorf("%s: got %v, want an error that says so", name, err)
+		}
 	}
 }
 

@@ -20,14 +20,15 @@ import (
 // history, or if porcupine cannot soon find one. Drawing may take as long as the
 // timeout. The errors are a malformed history and those of w.
 func WriteHTML(ctx context.Context, w io.Writer, h *history.History, report Report, opts Options) error {
-	if err := h.Validate(); err != nil {
+	if err := validate(h); err != nil {
 		return err
 	}
 	var text strings.Builder
 	if err := WriteText(&text, h, report); err != nil {
 		return err
 	}
-	page := timeline.Page{History: h, Rules: opts.rules(), Memory: opts.memory(), Title: headline(h, report), Text: text.String(), Fault: -1}
+	title, rest, _ := strings.Cut(text.String(), "\n")
+	page := timeline.Page{History: h, Rules: opts.rules(), Memory: opts.memory(), Title: title, Text: rest, Fault: -1}
 	if report.Violation != nil {
 		page.Fault = report.Violation.Event
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -154,6 +155,16 @@ func TestPageDrawsNoOrderThatWasCutShort(t *testing.T) {
 	page := draw(ctx, t, parseForReport(t, lostWakeUpLines))
 	if len(page.Partitions) != 0 || !page.has("#3 QueueEnqueue(7)") || !strings.Contains(page.html, "lost-wake-up: undecided") {
 		t.Errorf("got the parts %v and the boxes %v", page.Partitions, page.boxes())
+	}
+}
+
+// If the window itself scrolled to the fault, the report would go with it.
+func TestTimelineAndReportScrollSeparately(t *testing.T) {
+	page := draw(t.Context(), t, parseForReport(t, lostWakeUpLines))
+	for _, want := range []string{`body {[^}]* height: 100vh`, `#canvas {[^}]* overflow: auto`, `#report {[^}]* overflow: auto`, `<h1 id="summary">lost-wake-up, line 8`} {
+		if !regexp.MustCompile(want).MatchString(page.html) {
+			t.Errorf("the page lacks %s", want)
+		}
 	}
 }
 

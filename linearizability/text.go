@@ -26,6 +26,9 @@ const (
 // calls that bear on it, and large tensors are shortened around their first
 // difference. Control characters are escaped. The layout may change.
 func WriteText(w io.Writer, h *history.History, r Report) error {
+	if h == nil {
+		return errNilHistory
+	}
 	var b strings.Builder
 	b.WriteString(headline(h, r) + "\n")
 	if v := r.Violation; v != nil {

@@ -124,6 +124,9 @@ func openText(r io.Reader) (*bufio.Reader, error) {
 func Write(w io.Writer, histories ...*History) error {
 	out := bufio.NewWriter(w)
 	for _, h := range histories {
+		if h == nil {
+			return errors.New("the history is nil")
+		}
 		if err := writeEvent(out, Event{Kind: Begin, Header: &h.Header}); err != nil {
 			return err
 		}

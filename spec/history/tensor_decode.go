@@ -130,6 +130,28 @@ func (d *decoder) tensor(w tensorJSON, depth int) (tensor.Tensor, error) {
 // errUnfit is an item parser's way to say that its value is not of the dtype.
 var errUnfit = errors.New("unfit")
 
+// spelling says how an item of the given dtype is written.
+func spelling(dtype tensor.DType) string {
+	const float = `a number within its range, or "nan", "inf" or "-inf"`
+	const digits = "an integer from %d to %d, with no point, exponent or quotes"
+	spare := 64 - 8*dtype.Size() // bits
+	switch dtype {
+	case tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64:
+		return fmt.Sprintf(digits, int64(math.MinInt64)>>spare, int64(math.MaxInt64)>>spare)
+	case tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64:
+		return fmt.Sprintf(digits, 0, uint64(math.MaxUint64)>>spare)
+	case tensor.Complex64, tensor.Complex128:
+		return "[real, imaginary], each " + float
+	case tensor.Bool:
+		return "true or false"
+	case tensor.String:
+		return `a string, or {"b64": "..."} for any bytes`
+	case tensor.Variant:
+		return `{"optional": [tensors]}, or {"optional": null} for none`
+	}
+	return float
+}
+
 // chunk is how many items of a fixed size are parsed before they are packed, so
 // that a large tensor is in memory only once.
 const chunk = 1 << 12
@@ -165,7 +187,7 @@ func decodeItems[T tensor.Value](d *decoder, w tensorJSON, parse func(jsontext.V
 		}
 		item, err := parse(value)
 		if err == errUnfit {
-			err = fmt.Errorf("item %d, %.40s, does not fit dtype %v", n, value, dtype)
+			err = fmt.Errorf("item %d, %.40s, does not fit dtype %v: write %s", n, value, dtype, spelling(dtype))
 		}
 		if err != nil {
 			return tensor.Tensor{}, err

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Code says how an op ended. The numbers are those of TensorFlow and gRPC.
@@ -49,11 +50,17 @@ var names = []string{
 
 // ParseCode returns the code with the given canonical name.
 func ParseCode(name string) (Code, error) {
-	i := slices.Index(names, name)
-	if i < 0 {
-		return Unknown, fmt.Errorf("unknown status code %.40q", name)
+	if i := slices.Index(names, name); i >= 0 {
+		return Code(i), nil
 	}
-	return Code(i), nil
+	// Other libraries write cancelled, Canceled or OutOfRange.
+	loose := strings.NewReplacer("_", "", "-", "", " ", "", "LL", "L")
+	for _, known := range names {
+		if loose.Replace(known) == loose.Replace(strings.ToUpper(name)) {
+			return Unknown, fmt.Errorf("unknown status code %.40q: write %q", name, known)
+		}
+	}
+	return Unknown, fmt.Errorf(`unknown status code %.40q: write one of gRPC's names, such as "CANCELLED" or "OUT_OF_RANGE"`, name)
 }
 
 // String returns the canonical name, such as "OUT_OF_RANGE".

@@ -62,7 +62,7 @@ func ParseDType(name string) (DType, error) {
 			return d, nil
 		}
 	}
-	return 0, invalid("unknown dtype %.40q", name)
+	return 0, invalid("unknown dtype %.40q: write one of %v", name, allDTypes)
 }
 
 // Valid reports whether d is one of the dtypes.

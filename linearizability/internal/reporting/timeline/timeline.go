@@ -30,9 +30,9 @@ const (
 type Page struct {
 	History     *history.History // well-formed
 	Rules       machine.Rules
-	Memory      int64 // bytes, for the search
-	Fault       int   // the index of the offending event, or -1
-	Title, Text string
+	Memory      int64  // bytes, for the search
+	Fault       int    // the index of the offending event, or -1
+	Title, Text string // the report's first line, and the rest
 }
 
 // Write writes the page. If ctx ends, it leaves out the orders not yet found.
@@ -77,7 +77,7 @@ func (p Page) Write(ctx context.Context, w io.Writer) error {
 	if err := porcupine.Visualize(model, info, &drawn); err != nil {
 		return err
 	}
-	if err := footer.Execute(&extra, footerData{labels, notes, p.Text}); err != nil {
+	if err := footer.Execute(&extra, footerData{labels, notes, p.Title, p.Text}); err != nil {
 		return err
 	}
 	// Porcupine writes each < in its data as an escape, so only its own tags match.
@@ -90,28 +90,30 @@ func (p Page) Write(ctx context.Context, w io.Writer) error {
 
 type footerData struct {
 	Labels, Notes []string
-	Text          string
+	Title, Text   string
 }
 
-// footer adds the report, names the rows, which porcupine only numbers, and
-// scrolls to the fault.
+// footer adds the report and names the rows, which porcupine only numbers. The
+// timeline and the report share the window and scroll separately: one starts at
+// the fault, and the other at its end, where the broken rule stands.
 var footer = template.Must(template.New("footer").Parse(`
 <style>
-  body { width: max-content; min-width: calc(100vw - 16px) }
-  #canvas { margin-left: 6em }
+  body { display: flex; flex-direction: column; height: 100vh; margin: 0 8px }
+  #canvas { flex: none; max-height: 45vh; overflow: auto; padding-left: 6em }
   #canvas > svg { overflow: visible }
-  #report { position: sticky; left: 8px; width: calc(100vw - 40px); overflow-x: auto }
-  #report pre { white-space: pre-wrap }
+  #summary { margin: 8px 0 0; font-size: 1rem; overflow-wrap: anywhere }
+  #help { margin: 8px 0; font-size: 0.8rem }
+  #report { margin: 0; overflow: auto; font-size: 0.8rem; white-space: pre-wrap }
   .tooltip { z-index: 1; overflow-wrap: anywhere }
 </style>
-<div id="report">
-  <p>A call arrives, and a cancellation takes effect, somewhere within its box. An LP is the moment chosen for a step.
-  Point at a box for the model's state.{{range .Notes}} {{.}}{{end}}</p>
-  <pre>{{.Text}}</pre>
-</div>
+<h1 id="summary">{{.Title}}</h1>
+<p id="help">A call arrives, and a cancellation takes effect, somewhere within its box. An LP is the moment chosen for a step.
+Point at a box for the model's state.{{range .Notes}} {{.}}{{end}}</p>
+<pre id="report">{{.Text}}</pre>
 <script>
   const rowLabels = {{.Labels}}
   document.querySelectorAll('#canvas > svg > g:first-child > text').forEach((text, row) => { text.textContent = rowLabels[row] })
   document.querySelector('rect[style*="` + faultColour + `"]')?.scrollIntoView({inline: 'center', block: 'nearest'})
+  document.querySelector('#report').scrollBy(0, document.querySelector('#report').scrollHeight)
 </script>
 `))
