@@ -21,6 +21,9 @@ import (
 //
 // It fails only if a buffered element nests optionals too deeply to be written.
 func (it *Iterator) Save() ([]byte, error) {
+	if err := it.check(); err != nil {
+		return nil, err
+	}
 	w := newEncoder("checkpoint")
 	w.bytes([]byte(it.dataset.structure()))
 	c := it.begin(context.Background())
@@ -42,6 +45,9 @@ func (it *Iterator) Save() ([]byte, error) {
 // structure, [status.DataLoss] for damage and [status.Unimplemented] for a newer
 // version. The iterator and the generators are then as they were.
 func (it *Iterator) Restore(checkpoint []byte) error {
+	if err := it.check(); err != nil {
+		return err
+	}
 	r, err := newDecoder("checkpoint", checkpoint)
 	if err != nil {
 		return err

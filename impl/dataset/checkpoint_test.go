@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"hash/crc32"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -272,5 +273,16 @@ func version1() map[string]fixture {
 		"random": {random(true).Take(4).Repeat(-1).Skip(2), 7},
 		"range":  {dataset.Range(20, -5, -3).Shuffle(buffer(4)).Repeat(9).Batch(batches(2)).Shuffle(buffer(3)), 5},
 		"slices": {mixedRows().ShuffleAndRepeat(buffer(8), 6), 7},
+	}
+}
+
+func TestARangeThatOverflowedStaysEndedAfterARestore(t *testing.T) {
+	it := must(dataset.Range(math.MaxInt64-1, math.MaxInt64, 2).Iterator())
+	read(it, 1)
+	if err := it.Restore(must(it.Save())); err != nil {
+		t.Fatal(err)
+	}
+	if got := read(it, 1)[0]; got != "OUT_OF_RANGE" {
+		t.Errorf("got %s, want OUT_OF_RANGE", got)
 	}
 }

@@ -74,6 +74,14 @@ func cancellation(ctx context.Context) error {
 
 func isCancellation(err error) bool { return errors.Is(err, status.Cancelled) }
 
+// check refuses a zero Iterator.
+func (it *Iterator) check() error {
+	if it == nil || it.dataset == nil {
+		return invalid("the iterator has no dataset: make one with Dataset.Iterator or Resume")
+	}
+	return nil
+}
+
 func (it *Iterator) begin(ctx context.Context) *call {
 	it.mu.Lock()
 	it.call = call{seedsLock: it.dataset.seedsLock, ctx: ctx}
@@ -138,6 +146,9 @@ func (d *Dataset) open(c *call) cursor {
 // the next read carries on with the work. A call that is waiting for its turn
 // notices ctx only when that comes.
 func (it *Iterator) Next(ctx context.Context) (Element, error) {
+	if err := it.check(); err != nil {
+		return Element{}, err
+	}
 	c := it.begin(ctx)
 	defer it.end()
 	if err := cancellation(ctx); err != nil {

@@ -11,6 +11,9 @@ const snapshotFormat = "snapshot"
 //
 // It fails only if an element nests optionals too deeply to be written.
 func (it *Iterator) Snapshot() ([]byte, error) {
+	if err := it.check(); err != nil {
+		return nil, err
+	}
 	w := newEncoder(snapshotFormat)
 	w.marshalled(it.dataset.Marshal())
 	c := it.begin(context.Background())

@@ -28,9 +28,17 @@ type Queue[T any] struct {
 	dequeues line[T]
 }
 
+// mustBeMade panics if q is a zero Queue, in which every call would park for ever.
+func (q *Queue[T]) mustBeMade() {
+	if q == nil || q.kind == "" {
+		panic("queue: a Queue must be made by NewFIFO, NewShuffle or NewPriority")
+	}
+}
+
 // Enqueue adds item, and parks while the queue is full. If it fails, item did
 // not go in.
 func (q *Queue[T]) Enqueue(ctx context.Context, item T) error {
+	q.mustBeMade()
 	if err := ctx.Err(); err != nil {
 		return enqueueCancelled(err)
 	}
@@ -59,6 +67,7 @@ func (q *Queue[T]) Enqueue(ctx context.Context, item T) error {
 // The queue reads items until the call returns. It neither changes nor keeps
 // the slice.
 func (q *Queue[T]) EnqueueMany(ctx context.Context, items []T) (n int, err error) {
+	q.mustBeMade()
 	if err := ctx.Err(); err != nil {
 		return 0, enqueueCancelled(err)
 	}
@@ -87,6 +96,7 @@ var scratch = sync.Pool{New: func() any { return new([]int64) }}
 // Dequeue removes and returns one element, and parks until there is one to
 // take. Once the queue is closed and empty, it fails with [status.OutOfRange].
 func (q *Queue[T]) Dequeue(ctx context.Context) (T, error) {
+	q.mustBeMade()
 	if err := ctx.Err(); err != nil {
 		var zero T
 		return zero, dequeueCancelled(err)
@@ -142,6 +152,7 @@ func (q *Queue[T]) AppendUpTo(ctx context.Context, dst []T, n int) ([]T, error) 
 }
 
 func (q *Queue[T]) dequeueBatch(ctx context.Context, op op, dst []T, n int) ([]T, error) {
+	q.mustBeMade()
 	switch err := ctx.Err(); {
 	case err != nil:
 		return dst, dequeueCancelled(err)

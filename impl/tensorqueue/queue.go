@@ -43,16 +43,24 @@ type Queue struct {
 	engine  *queue.Queue[element]
 }
 
+// made returns the engine, and panics if q has none.
+func (q *Queue) made() *queue.Queue[element] {
+	if q == nil || q.engine == nil {
+		panic("tensorqueue: a Queue must be made by tensorqueue.New")
+	}
+	return q.engine
+}
+
 // Enqueue adds one element, as [queue.Queue.Enqueue] does.
 func (q *Queue) Enqueue(ctx context.Context, tuple ...tensor.Tensor) error {
 	if ctx.Err() != nil {
 		// This comes before any check. The engine words the failure.
-		return q.engine.Enqueue(ctx, element{})
+		return q.made().Enqueue(ctx, element{})
 	}
 	if err := q.check(tuple, 0); err != nil {
 		return err
 	}
-	return q.engine.Enqueue(ctx, element{source: newSource(tuple)})
+	return q.made().Enqueue(ctx, element{source: newSource(tuple)})
 }
 
 // maxEmptyRows is the most rows in a batch that holds no items.
@@ -66,7 +74,7 @@ const maxEmptyRows = 1 << 16
 // [status.ResourceExhausted] if it has more than 65,536.
 func (q *Queue) EnqueueMany(ctx context.Context, batch ...tensor.Tensor) (n int, err error) {
 	if ctx.Err() != nil {
-		return q.engine.EnqueueMany(ctx, nil)
+		return q.made().EnqueueMany(ctx, nil)
 	}
 	if err := q.check(batch, 1); err != nil {
 		return 0, err
@@ -82,12 +90,13 @@ func (q *Queue) EnqueueMany(ctx context.Context, batch ...tensor.Tensor) (n int,
 	for row := range l.elements {
 		l.elements[row] = element{source, row}
 	}
-	return q.engine.EnqueueMany(ctx, l.elements)
+	return q.made().EnqueueMany(ctx, l.elements)
 }
 
 // check reports whether tuple fits the queue. The elements' own dimensions
 // start at first, which is 1 in a batch and 0 otherwise.
 func (q *Queue) check(tuple []tensor.Tensor, first int) error {
+	q.made()
 	if len(tuple) != len(q.types) {
 		return invalid("the number of components is %d, but the queue's is %d", len(tuple), len(q.types))
 	}
@@ -121,7 +130,7 @@ func fits(t tensor.Tensor, first int, shape tensor.Shape) bool {
 // Dequeue removes and returns one element, as [queue.Queue.Dequeue] does. It is
 // never padded.
 func (q *Queue) Dequeue(ctx context.Context) ([]tensor.Tensor, error) {
-	e, err := q.engine.Dequeue(ctx)
+	e, err := q.made().Dequeue(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +149,7 @@ func (q *Queue) DequeueMany(ctx context.Context, n int) (batch []tensor.Tensor, 
 	}
 	l := borrowList()
 	defer l.release()
-	l.elements, err = q.engine.AppendMany(ctx, l.elements, n)
+	l.elements, err = q.made().AppendMany(ctx, l.elements, n)
 	return q.deliver(l.elements, err)
 }
 
@@ -153,11 +162,12 @@ func (q *Queue) DequeueUpTo(ctx context.Context, n int) (batch []tensor.Tensor, 
 	}
 	l := borrowList()
 	defer l.release()
-	l.elements, err = q.engine.AppendUpTo(ctx, l.elements, n)
+	l.elements, err = q.made().AppendUpTo(ctx, l.elements, n)
 	return q.deliver(l.elements, err)
 }
 
 func (q *Queue) checkBatchable() error {
+	q.made()
 	if len(q.shapes) == 0 {
 		return invalid("a batch dequeue needs a queue with shapes, and this %v has none", q.kind)
 	}
@@ -197,16 +207,16 @@ func (q *Queue) deliver(elements []element, err error) ([]tensor.Tensor, error) 
 }
 
 // Close closes the queue behind any parked enqueues, as [queue.Queue.Close] does.
-func (q *Queue) Close() error { return q.engine.Close() }
+func (q *Queue) Close() error { return q.made().Close() }
 
 // CloseAndCancel closes the queue at once, as [queue.Queue.CloseAndCancel] does.
-func (q *Queue) CloseAndCancel() { q.engine.CloseAndCancel() }
+func (q *Queue) CloseAndCancel() { q.made().CloseAndCancel() }
 
 // Size returns the number of elements, as [queue.Queue.Size] does.
-func (q *Queue) Size() int { return q.engine.Size() }
+func (q *Queue) Size() int { return q.made().Size() }
 
 // IsClosed reports whether the queue is closed.
-func (q *Queue) IsClosed() bool { return q.engine.IsClosed() }
+func (q *Queue) IsClosed() bool { return q.made().IsClosed() }
 
 // Capacity returns the size at which enqueues park.
-func (q *Queue) Capacity() int { return q.engine.Capacity() }
+func (q *Queue) Capacity() int { return q.made().Capacity() }

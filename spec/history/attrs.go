@@ -34,7 +34,8 @@ var attrsOf = func() map[spec.Op][]attr {
 		defaulted("container", "", func(a *spec.Attrs) *string { return &a.Container }),
 		defaulted("shared_name", "", func(a *spec.Attrs) *string { return &a.SharedName }),
 	}
-	n := []attr{required("n", func(a *spec.Attrs) *int64 { return &a.N })}
+	timeout := []attr{fixed("timeout_ms", -1)}
+	n := slices.Concat(timeout, []attr{required("n", func(a *spec.Attrs) *int64 { return &a.N })})
 	count := []attr{required("count", func(a *spec.Attrs) *int64 { return &a.Count })}
 	all := map[spec.Op][]attr{
 		spec.FIFOQueue:        queue,
@@ -43,6 +44,9 @@ var attrsOf = func() map[spec.Op][]attr {
 		spec.RandomShuffleQueue: slices.Concat(queue, seeds, []attr{
 			defaulted("min_after_dequeue", 0, func(a *spec.Attrs) *int64 { return &a.MinAfterDequeue }),
 		}),
+		spec.QueueEnqueue:     timeout,
+		spec.QueueEnqueueMany: timeout,
+		spec.QueueDequeue:     timeout,
 		spec.QueueDequeueMany: n,
 		spec.QueueDequeueUpTo: n,
 		spec.QueueClose: {
@@ -161,6 +165,28 @@ func defaulted[T int64 | bool | string](name string, fallback T, field func(*spe
 			}
 			return json.Marshal(*field(a))
 		},
+	}
+}
+
+// fixed is an attribute that TensorFlow's graphs carry and its kernels support
+// at one value only. It is read, and never written.
+func fixed(name string, only int64) attr {
+	return attr{
+		name: name,
+		decode: func(_ *spec.Attrs, value jsontext.Value) error {
+			if value == nil {
+				return nil
+			}
+			var given int64
+			if err := unmarshal(value, &given); err != nil {
+				return err
+			}
+			if given != only {
+				return fmt.Errorf("it is %d, but only %d is supported, as in TensorFlow", given, only)
+			}
+			return nil
+		},
+		encode: func(*spec.Attrs) (jsontext.Value, error) { return nil, nil },
 	}
 }
 

@@ -1,0 +1,36 @@
+package history_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/spec/history"
+)
+
+func TestTimeoutIsAcceptedOnlyAsNone(t *testing.T) {
+	read := func(op, attrs string) (string, error) {
+		var e history.Event
+		if err := e.UnmarshalJSON(fmt.Appendf(nil, `{"event":"call","id":2,"op":%q,"on":1,"attrs":{%s}}`, op, attrs)); err != nil {
+			return "", err
+		}
+		line, err := e.MarshalJSON()
+		return string(line), err
+	}
+	for op, others := range map[string]string{
+		"QueueEnqueue": "", "QueueEnqueueManyV2": "", "QueueDequeue": "", "QueueDequeueMany": `,"n":2`, "QueueDequeueUpTo": `,"n":2`,
+	} {
+		want, _ := read(op, strings.TrimPrefix(others, ","))
+		if got, err := read(op, `"timeout_ms":-1`+others); err != nil || got != want {
+			t.Errorf("%s: got %s, %v; want %s", op, got, err, want)
+		}
+		for _, value := range []string{"0", "500", "-2", `"-1"`} {
+			if _, err := read(op, `"timeout_ms":`+value+others); err == nil || !strings.Contains(err.Error(), `attribute "timeout_ms" of`) || strings.Contains(err.Error(), "unknown") {
+				t.Errorf("%s with timeout_ms %s: got %v, want the value refused", op, value, err)
+			}
+		}
+	}
+	if _, err := read("QueueClose", `"timeout_ms":-1`); err == nil || !strings.Contains(err.Error(), "unknown attribute") {
+		t.Errorf("QueueClose, which has no timeout: got %v, want an unknown attribute", err)
+	}
+}
