@@ -20,7 +20,7 @@ import (
 
 func newResources(dialect spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: dialect}) }
 
-// The suite draws stepped scripts with rapid and compares each with the model,
+// The suite draws stepped scripts and compares each with the model,
 // messages included, then races clients in a bubble. It fails if a goroutine is
 // left over and, at its full size, if stepped scripts miss a situation.
 func TestGeneratedScriptsConform(t *testing.T) {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
+	"os"
 	"strings"
 	"time"
 
-	"github.com/mattn/go-shellwords"
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/sluice/sluice/impl"
 	"github.com/sluice/sluice/linearizability/drive"
@@ -79,13 +79,9 @@ func (f *targetFlags) open(ctx context.Context) (*drive.Target, error) {
 		cfg.Timeout = f.timeout
 		return drive.Local(cfg), err
 	}
-	parser := shellwords.NewParser()
-	words, err := parser.Parse(f.adapter)
+	words, err := splitWords(f.adapter)
 	if err != nil {
-		return nil, fmt.Errorf("--adapter: %w (is a quote left open?)", err)
-	}
-	if parser.Position >= 0 {
-		return nil, errors.New("--adapter is run without a shell, so it cannot have ; & | < or >: wrap it in sh -c '...'")
+		return nil, fmt.Errorf("--adapter is run without a shell, so it cannot have ; & | < > or a quote left open: wrap it in sh -c '...' (%w)", err)
 	}
 	return drive.StartAdapter(ctx, drive.AdapterConfig{Command: words, Timeout: f.timeout})
 }
@@ -109,22 +105,25 @@ func again(cmd *cobra.Command, words, flags []string, files ...string) string {
 		}
 		words = append(words, file)
 	}
-	for i, word := range words {
-		words[i] = shellWord(word)
-	}
-	return strings.Join(words, " ")
+	return spec.ShellWords(words...)
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var escapeBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `{`, `\{`)
 
-// shellWord quotes a word so that a shell reads it back, and a terminal shows it, as it is.
-func shellWord(word string) string {
-	switch {
-	case plainWord.MatchString(word):
-		return word
-	case spec.Printable(word) == word:
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+// splitWords returns the words that sh would make of a command. It runs nothing,
+// and matches no file names.
+func splitWords(command string) ([]string, error) {
+	var words []*syntax.Word
+	for word, err := range syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).WordsSeq(strings.NewReader(command)) {
+		if err != nil {
+			return nil, err
+		}
+		for _, part := range word.Parts {
+			if literal, ok := part.(*syntax.Lit); ok { // package expand would take braces as bash does
+				literal.Value = escapeBraces.Replace(literal.Value)
+			}
+		}
+		words = append(words, word)
 	}
-	escaped := strconv.Quote(word)
-	return "$'" + strings.ReplaceAll(escaped[1:len(escaped)-1], "'", `\'`) + "'"
+	return expand.Fields(&expand.Config{Env: expand.ListEnviron(os.Environ()...)}, words...)
 }

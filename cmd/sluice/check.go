@@ -37,8 +37,9 @@ func newCheckCommand() *cobra.Command {
 		Long: `Check calls each history legal, illegal or undecided, and explains the illegal
 ones. Files hold JSON Lines, gzipped or not. The file - is standard input.
 
-The exit status is 1 if a history is illegal, 2 if a file is malformed, and 3 if
-none is illegal but one is undecided.`,
+The exit status is 2 if a file is malformed, though the others are checked.
+Otherwise it is 1 if a history is illegal, and 3 if one is undecided or none has
+a call.`,
 		Example: `  sluice check vectors/recorded/queue-racing.jsonl.gz
   sluice check --atomic --json linearizability/testdata/split-only.jsonl`,
 		RunE: c.run,
@@ -53,7 +54,7 @@ none is illegal but one is undecided.`,
 	return cmd
 }
 
-// A checked is a history with its verdict, or the error that ends the run.
+// A checked is a history with its verdict, or the error that ends its file.
 type checked struct {
 	recording
 	report linearizability.Report
@@ -73,12 +74,17 @@ func (c *checkCommand) run(cmd *cobra.Command, files []string) error {
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 
-	verdicts, total := map[linearizability.Verdict]int{}, 0
+	verdicts, total, calls, badFiles := map[linearizability.Verdict]int{}, 0, false, false
 	for pending := range c.checkAll(ctx, cmd.InOrStdin(), files) {
 		result := <-pending
-		if err := cmp.Or(result.err, ctx.Err()); err != nil {
+		if err := ctx.Err(); err != nil {
 			return err
+		} else if result.err != nil {
+			printError(cmd.ErrOrStderr(), result.err)
+			badFiles = true
+			continue
 		}
+		calls = calls || hasCall(result.History)
 		verdicts[result.report.Verdict]++
 		total++
 		// A page that cannot be written must not cost the verdict.
@@ -90,14 +96,19 @@ func (c *checkCommand) run(cmd *cobra.Command, files []string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if !c.json {
+	if !c.json && total > 0 {
 		fmt.Fprintf(cmd.OutOrStdout(), "%s: %d legal, %d illegal, %d undecided\n", counted(total, "history", "histories"),
 			verdicts[linearizability.Legal], verdicts[linearizability.Illegal], verdicts[linearizability.Undecided])
 	}
 	switch {
+	case badFiles:
+		return exitCode(2)
 	case verdicts[linearizability.Illegal] > 0:
 		return exitCode(1)
 	case verdicts[linearizability.Undecided] > 0:
+		return exitCode(3)
+	case !calls:
+		printError(cmd.ErrOrStderr(), errors.New("no history has a call, so nothing was checked"))
 		return exitCode(3)
 	}
 	return nil
@@ -119,7 +130,7 @@ func (c *checkCommand) checkAll(ctx context.Context, stdin io.Reader, files []st
 				}
 				if err != nil {
 					pending <- checked{err: err}
-					return
+					break
 				}
 				go func() {
 					report, err := linearizability.Check(ctx, h, c.options)
@@ -151,7 +162,7 @@ func (c *checkCommand) print(cmd *cobra.Command, r checked, page string) error {
 	out := cmd.OutOrStdout()
 	var pageLine string
 	if page != "" {
-		pageLine = "  page:   " + shellWord(page) + "\n"
+		pageLine = "  page:   " + spec.ShellWords(page) + "\n"
 	}
 	switch v := r.report.Violation; {
 	case c.json:

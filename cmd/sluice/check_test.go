@@ -62,8 +62,10 @@ func TestCheckStatuses(t *testing.T) {
 
 		{"-", "", 2, `^sluice: standard input: there is no history in it\n$`},
 		{"-", legal + `{"event":`, 2, `^sluice: standard input, line 6: broken JSON.*\n$`},
-		{"-", illegal + legal + "]", 2, `(?s)^bad, line 5: .*\nsluice: standard input, line 11: broken JSON[^\n]*\n$`},
-		{"- missing.jsonl", legal, 2, `^sluice: open missing.jsonl: .*\n$`},
+		{"-", illegal + legal + "]", 2, `(?s)^bad, line 5: .*\nsluice: standard input, line 11: broken JSON[^\n]*\n1 history: 0 legal, 1 illegal, 0 undecided\n$`},
+		{"- missing.jsonl", legal, 2, `^sluice: open missing.jsonl: .*\n1 history: 1 legal, 0 illegal, 0 undecided\n$`},
+		{"missing.jsonl -", illegal, 2, `(?s)^sluice: open missing.jsonl: .*\nbad, line 5: `},
+		{"-", `{"event":"begin"}`, 3, `no history has a call`},
 		{".", "", 2, `^sluice: \.`},
 		{"", legal, 2, `needs a file of histories, or - for standard input`},
 		{"--timeout 0 -", legal, 2, `--timeout must be positive`},

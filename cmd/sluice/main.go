@@ -8,6 +8,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,20 +37,36 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := newRootCommand()
 	root.SetArgs(args)
 	root.SetIn(stdin)
-	root.SetOut(stdout)
+	out := &checkedWriter{Writer: stdout}
+	root.SetOut(out)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
-	if err == nil {
-		return 0
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		if err = out.err; err == nil {
+			return int(code)
+		}
 	}
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return int(code)
-	}
+	printError(stderr, err)
+	return 2
+}
+
+// A checkedWriter keeps its first error, so that lost output cannot pass unnoticed.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.err = cmp.Or(w.err, err)
+	return n, err
+}
+
+func printError(stderr io.Writer, err error) {
 	fmt.Fprint(stderr, "sluice: ")
 	for line := range strings.Lines(err.Error()) {
 		fmt.Fprintln(stderr, spec.Printable(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
 	}
-	return 2
 }
 
 func newRootCommand() *cobra.Command {

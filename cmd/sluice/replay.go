@@ -41,8 +41,8 @@ A history is skipped if its calls race, or if it needs an op or a dialect that
 the implementation lacks. Where the order of elements is open (unseeded
 resources, --any-order), what the implementation did must be legal instead.
 
-The exit status is 1 if a history fails, and 3 if all were skipped or one is
-undecided.`,
+The exit status is 1 if a history fails, and 3 if one is undecided or no call
+was replayed.`,
 		Example: `  sluice replay
   sluice replay --adapter 'python3 docs/examples/fifo_adapter.py'
   sluice replay --against model --messages --name FIFOQueue/close-twice`,
@@ -57,9 +57,23 @@ undecided.`,
 }
 
 // interruptible returns a context that ends at Ctrl-C and its like, which would
-// otherwise end sluice before it has ended an adapter.
+// otherwise end sluice before it has ended an adapter. For the same reason a
+// write to a closed pipe becomes an error. A signal that is ignored stays so.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return signal.NotifyContext(ctx, append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)...)
+}
+
+// cause returns err, or the signal behind it if that is all that it says.
+func cause(ctx context.Context, err error) error {
+	if errors.Is(err, ctx.Err()) {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func hasCall(h *history.History) bool {
+	return slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Kind == history.Call })
 }
 
 // A recording is a history and the file that it is in, which is "" if it is embedded.
@@ -83,12 +97,13 @@ func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
 	defer target.Close()
 
 	out := cmd.OutOrStdout()
-	verdicts, skips := map[drive.Verdict]int{}, map[string]int{}
+	verdicts, skips, calls := map[drive.Verdict]int{}, map[string]int{}, false
 	for _, rec := range recordings {
 		outcome, err := drive.Replay(ctx, target, rec.History, r.options)
 		if err != nil {
-			return fmt.Errorf("replaying %s: %w", rec, cmp.Or(context.Cause(ctx), err))
+			return fmt.Errorf("replaying %s: %w", rec, cause(ctx, err))
 		}
+		calls = calls || outcome.Verdict == drive.Pass && hasCall(rec.History)
 		if verdicts[outcome.Verdict]++; outcome.Verdict == drive.Skipped {
 			skips[outcome.Reason]++
 		}
@@ -110,7 +125,7 @@ func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
 	switch {
 	case verdicts[drive.Fail] > 0:
 		return exitCode(1)
-	case verdicts[drive.Undecided] > 0 || verdicts[drive.Pass] == 0:
+	case verdicts[drive.Undecided] > 0 || !calls:
 		return exitCode(3)
 	}
 	return nil

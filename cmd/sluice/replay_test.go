@@ -3,15 +3,17 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/mattn/go-shellwords"
+	"github.com/sluice/sluice/spec"
 )
 
 // driven runs sluice, and returns all that it printed and its exit status.
@@ -52,10 +54,11 @@ func TestReplayStressAndAdapterStatuses(t *testing.T) {
 		pattern     string
 	}{
 		{"replay -", right, 0, `^1 history: 1 pass, 0 fail, 0 skipped\n$`},
-		{"replay --against model -", right + wrong, 1, `(?s)line 6.*again:  sluice replay --name \$'it\\'s \\x1b\[1m' --against model -\n.*1 pass, 1 fail`},
+		{"replay --against model -", right + wrong, 1, `(?s)line 6.*again:  sluice replay --name "\$\(printf 'it\\047s \\033\[1m'\)" --against model -\n.*1 pass, 1 fail`},
 		{"replay --json -", wrong, 1, `^\{"name":"it's \\u001b\[1m","verdict":"fail","file":"-","line":3,"reason":".*"\}\n$`},
 		{"replay -", twoAtOnce, 3, `1 skipped: its calls race`},
 		{"replay -", twoAtOnce + right, 0, `1 pass, 0 fail, 1 skipped`},
+		{"replay -", `{"event":"begin"}`, 3, `1 history`},
 		{"replay -", "", 2, `no history in it`},
 		{"replay -", right + "{", 2, `line 4: broken JSON`},
 		{"replay no-such-file", "", 2, `no-such-file`},
@@ -79,7 +82,7 @@ func TestReplayStressAndAdapterStatuses(t *testing.T) {
 		{"adapter --against model", right, 0, `^\{"event":"begin","ops":\["FIFOQueue",.*"dialects":\["tf2","tf0"\]\}\n.*"data":\[false\].*\n$`},
 		{"adapter", "junk", 2, `line 1: broken JSON`},
 	} {
-		args, err := shellwords.Parse(test.args)
+		args, err := splitWords(test.args)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -112,7 +115,7 @@ func exampleAdapter(t *testing.T, edits ...string) string {
 	if err := os.WriteFile(path, []byte(strings.NewReplacer(edits...).Replace(string(source))), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return "python3 " + shellWord(path)
+	return "python3 " + spec.ShellWords(path)
 }
 
 func TestExampleAdapter(t *testing.T) {
@@ -140,7 +143,7 @@ func TestStressSavesAFailureThatRepeats(t *testing.T) {
 	}
 	_, command, _ := strings.Cut(out, "again:  sluice ")
 	command, _, _ = strings.Cut(command, "\n")
-	args, err := shellwords.Parse(command)
+	args, err := splitWords(command)
 	if err != nil || len(args) != 4 {
 		t.Fatalf("the command that repeats it is %q: %v", command, err)
 	}
@@ -169,5 +172,40 @@ func TestStressSavesTheHistoryInWhichAnAdapterDies(t *testing.T) {
 	}
 	if data, err := os.ReadFile(saved[0]); !bytes.Contains(data, []byte("QueueClose")) {
 		t.Errorf("the history lacks the fatal call (%v):\n%s", err, data)
+	}
+}
+
+func TestAdapterThatIsEarlyOnlyNowAndThenIsNamed(t *testing.T) {
+	for seed := range 3 {
+		// It holds its returns back until an idle, and one time in fifty until after it.
+		adapter := exampleAdapter(t,
+			"Json = ", fmt.Sprintf("import random\nrandom.seed(%d)\nlate = []\nJson = ", seed),
+			"queues.clear()", "queues.clear(); late.clear()",
+			`print(json.dumps({"event": "return", "id": call["id"], **result}), flush=True)`, `late.append(json.dumps({"event": "return", "id": call["id"], **result}))`,
+			`print(json.dumps({"event": "idle"}), flush=True)`, `random.randrange(50) and [print(late.pop(0)) for _ in list(late)]; print(json.dumps({"event": "idle"}), flush=True)`)
+		args := []string{"stress", "--adapter", adapter, "--seed", "1", "--histories", "500", "--out", t.TempDir()}
+		if out := wantDriven(t, "", args, 2, `broken adapter: .*answers idle too early`); strings.Contains(out, "rule:") {
+			t.Errorf("the implementation is blamed too:\n%s", out)
+		}
+	}
+}
+
+func TestAdapterIsSplitAsShDoes(t *testing.T) {
+	got, err := splitWords(`x "C:\tools\new" "a\b" a\ b '{1,2}' {1,2} *`)
+	if want := []string{"x", `C:\tools\new`, `a\b`, "a b", "{1,2}", "{1,2}", "*"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("the words are %q (%v), want %q", got, err, want)
+	}
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left") }
+
+func TestLostOutputIsNoPass(t *testing.T) {
+	for _, args := range []string{"check -", "replay -", "stress --histories 1", "order range(1)", "--version"} {
+		var stderr strings.Builder
+		if status := run(t.Context(), strings.Fields(args), strings.NewReader(sizeOf("a", 0)), fullDisk{}, &stderr); status != 2 || !strings.Contains(stderr.String(), "no space") {
+			t.Errorf("sluice %s exits with %d and prints %q, want 2 and the cause", args, status, &stderr)
+		}
 	}
 }

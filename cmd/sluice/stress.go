@@ -123,12 +123,12 @@ func (s *stressCommand) run(cmd *cobra.Command, _ []string) error {
 		return exitCode(3)
 	}
 	if sum.Failure != nil {
-		err = errors.Join(err, s.report(cmd, sum))
+		err = errors.Join(err, s.report(cmd, sum.Failure))
 	}
 	if h := sum.Unfinished; h != nil && len(h.Events) > 0 {
 		path, saveErr := s.save(cmd, h)
 		if err = errors.Join(err, saveErr); saveErr == nil {
-			fmt.Fprintf(out, "the history that was under way is saved in %s\n", shellWord(path))
+			fmt.Fprintf(out, "the history that was under way is saved in %s\n", spec.ShellWords(path))
 		}
 	}
 	if sum.Histories > 0 || err == nil {
@@ -160,15 +160,18 @@ func (s *stressCommand) summarize(out io.Writer, sum drive.Summary) {
 		sum.Elapsed.Round(100*time.Millisecond), s.config.Seed, sum.Histories-illegal-sum.Undecided, illegal, sum.Undecided)
 }
 
-// report explains a failure, saves it and says how to repeat it. It comes in
-// that order so that the explanation is there even if the folder cannot be written.
-func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
-	out, f := cmd.OutOrStdout(), sum.Failure
-	if err := printFailure(out, f.History, f.Report); err != nil {
-		return err
-	}
-	defer fmt.Fprintln(out)
+// report saves a failure, and then explains it and says how to repeat it. Each
+// half is done even if the other cannot be.
+func (s *stressCommand) report(cmd *cobra.Command, f *drive.Failure) error {
+	var saved strings.Builder
+	err := s.saveFailure(cmd, &saved, f)
+	err = errors.Join(err, printFailure(cmd.OutOrStdout(), f.History, f.Report))
+	fmt.Fprintln(cmd.OutOrStdout(), &saved)
+	return err
+}
 
+// saveFailure writes a failure's files, and a line about each to out.
+func (s *stressCommand) saveFailure(cmd *cobra.Command, out io.Writer, f *drive.Failure) error {
 	path, err := s.save(cmd, f.History)
 	if err != nil {
 		return err
@@ -200,7 +203,7 @@ func (s *stressCommand) report(cmd *cobra.Command, sum drive.Summary) error {
 	}); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "  page:   %s\n", shellWord(path))
+	fmt.Fprintf(out, "  page:   %s\n", spec.ShellWords(path))
 	return nil
 }
 

@@ -58,25 +58,27 @@ type BatchConfig struct {
 // zero BatchQueue.
 func TestBatchQueue(t *testing.T, newQueue func(BatchConfig) BatchQueue, rules Rules, options Options) {
 	t.Helper()
-	test(t, options, func(s *suite) error { return s.addBatchQueue(t, newQueue, rules) })
+	test(t, options, batchSuite(newQueue, rules))
 }
 
-func (s *suite) addBatchQueue(t *testing.T, newQueue func(BatchConfig) BatchQueue, rules Rules) error {
-	if err := rules.validate(); err != nil {
-		return err
-	}
-	s.newSubject = func(dialect spec.Dialect) spec.Subject { return &batchSubject{newQueue: newQueue, dialect: dialect} }
-	s.admits = func(sc script.Script) bool { return plain(script.Expect(sc)) }
-	offer := offer{plain: true, ops: map[workload.Family][]spec.Op{}}
-	for _, family := range batchFamilies {
-		kind := spec.Op(family.String())
-		probe := &batchSubject{newQueue: newQueue, dialect: rules.Dialect}
-		if err := s.probe(t, probe, spec.Call{Op: kind, Attrs: spec.Attrs{Capacity: 1, Seed: 1}}); err != nil {
+func batchSuite(newQueue func(BatchConfig) BatchQueue, rules Rules) builder {
+	return func(s *suite) error {
+		if err := rules.validate(); err != nil {
 			return err
 		}
-		offer.ops[family] = slices.DeleteFunc(probe.queue.ops(kind), rules.lacks)
+		s.local.New = func(dialect spec.Dialect) spec.Subject { return &batchSubject{newQueue: newQueue, dialect: dialect} }
+		s.Admits = func(sc script.Script) bool { return plain(script.Expect(sc)) }
+		offer := offer{plain: true, ops: map[workload.Family][]spec.Op{}}
+		for _, family := range batchFamilies {
+			kind := spec.Op(family.String())
+			probe := &batchSubject{newQueue: newQueue, dialect: rules.Dialect}
+			if err := s.probe(probe, spec.Call{Op: kind, Attrs: spec.Attrs{Capacity: 1, Seed: 1}}); err != nil {
+				return err
+			}
+			offer.ops[family] = slices.DeleteFunc(probe.queue.ops(kind), rules.lacks)
+		}
+		return s.addTensorFlow(rules, offer)
 	}
-	return s.addTensorFlow(rules, offer)
 }
 
 var batchFamilies = []workload.Family{workload.FIFO, workload.Shuffle, workload.Priority}

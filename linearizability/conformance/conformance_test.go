@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice/sluice/linearizability/conformance"
-	"github.com/sluice/sluice/linearizability/conformance/internal/planted"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -18,6 +17,7 @@ import (
 func TestPipe(t *testing.T)       { checkPipe(t) }
 func TestBatchQueue(t *testing.T) { checkBatchQueue(t) }
 func TestImpl(t *testing.T)       { checkImpl(t) }
+func FuzzPipe(f *testing.F)       { fuzzPipe(f) }
 func FuzzCounters(f *testing.F)   { fuzzCounters(f) }
 
 // few is enough where the point is not the size of the run.
@@ -30,7 +30,7 @@ func TestDialectTF0(t *testing.T) {
 func TestCorrectDesignsPass(t *testing.T) {
 	type promises = conformance.Promises
 	for name, suite := range map[string]conformance.Suite{
-		"channel, promising least": conformance.QueueSuite(chanQueue(planted.None), promises{Order: conformance.Unordered, CloseDropsItems: true}),
+		"channel, promising least": conformance.QueueSuite(chanQueue(None), promises{Order: conformance.Unordered, CloseDropsItems: true}),
 		"semaphores":               conformance.QueueSuite(semaphoreQueue(smallest), promises{Order: conformance.Priority}),
 		"stack":                    conformance.QueueSuite(semaphoreQueue(newest), promises{Order: conformance.Unordered, Capacities: []int{4}}),
 		"pump":                     conformance.QueueSuite(pumpQueue, promises{Unbounded: true, Fair: true, CloseDropsItems: true}),
@@ -55,7 +55,7 @@ func wantFailure(t *testing.T, o conformance.Outcome, words string) {
 
 func TestBrokenPromisesFail(t *testing.T) {
 	type promises = conformance.Promises
-	channel := chanQueue(planted.None)
+	channel := chanQueue(None)
 	for _, c := range []struct {
 		name     string
 		queue    func(int) conformance.Queue
@@ -67,7 +67,7 @@ func TestBrokenPromisesFail(t *testing.T) {
 		{"Fair", pollingQueue, promises{Fair: true}, "promises Fair"},
 		{"bounded", pumpQueue, promises{CloseDropsItems: true}, "at most its capacity"},
 		{"Unbounded", channel, promises{Unbounded: true}, "only while the queue is full"},
-		{"Rendezvous", condQueue(planted.None), promises{Rendezvous: true}, "that both wait meet"},
+		{"Rendezvous", condQueue(None), promises{Rendezvous: true}, "that both wait meet"},
 		{"StrictCancel", channel, promises{StrictCancel: true}, "promises StrictCancel"},
 		{"CloseFailsPuts", gracefulQueue(false), promises{}, "does not wait on a closed queue"},
 		{"CloseKeepsPuts", channel, promises{OnClose: conformance.CloseKeepsPuts}, "lets parked Puts finish"},
@@ -83,8 +83,8 @@ func TestBrokenPromisesFail(t *testing.T) {
 
 func TestAnyOrder(t *testing.T) {
 	rules := conformance.Rules{AnyOrder: true}
-	wantPass(t, conformance.BatchSuite(batchQueue(planted.StableTies), rules).Run(t, "Priority|edges", few))
-	wantPass(t, conformance.BatchSuite(batchQueue(planted.ShuffleShifts), rules).Run(t, "Shuffle|edges", few))
+	wantPass(t, conformance.BatchSuite(batchQueue(StableTies), rules).Run(t, "Priority|edges", few))
+	wantPass(t, conformance.BatchSuite(batchQueue(ShuffleShifts), rules).Run(t, "Shuffle|edges", few))
 	otherSamples := func(d spec.Dialect) spec.Subject {
 		subject := newImpl(d)
 		return subjectFunc(func(ctx context.Context, call spec.Call) spec.Result {
@@ -94,12 +94,12 @@ func TestAnyOrder(t *testing.T) {
 	}
 	wantFailure(t, conformance.SubjectSuite(otherSamples, conformance.Rules{}).Run(t, "stepped/datasets", few), "rule:")
 	wantPass(t, conformance.SubjectSuite(otherSamples, rules).Run(t, "/datasets|random", few))
-	wantFailure(t, conformance.BatchSuite(batchQueue(planted.PutBackAtWrongEnd), rules).Run(t, "stepped/FIFO", conformance.Options{}), "rule:")
+	wantFailure(t, conformance.BatchSuite(batchQueue(PutBackAtWrongEnd), rules).Run(t, "stepped/FIFO", conformance.Options{}), "rule:")
 }
 
 func TestMessages(t *testing.T) {
 	// The planted queue's errors have the right codes, and no text.
-	suite := conformance.BatchSuite(batchQueue(planted.None), conformance.Rules{Messages: true})
+	suite := conformance.BatchSuite(batchQueue(None), conformance.Rules{Messages: true})
 	wantFailure(t, suite.Run(t, "stepped/FIFO", few), "another message")
 	wantFailure(t, suite.Run(t, "vectors", few), "another message")
 }
@@ -107,7 +107,7 @@ func TestMessages(t *testing.T) {
 func TestOutsideBubbles(t *testing.T) {
 	// In a bubble, a call that waits on a channel from outside is never parked.
 	never := make(chan struct{})
-	shared := func(fault planted.Fault) conformance.Suite {
+	shared := func(fault Fault) conformance.Suite {
 		return conformance.QueueSuite(func(capacity int) conformance.Queue {
 			q := condQueue(fault)(capacity)
 			get := q.Get
@@ -127,14 +127,14 @@ func TestOutsideBubbles(t *testing.T) {
 		}, condPromises)
 	}
 	t.Run("correct", func(t *testing.T) {
-		wantPass(t, shared(planted.None).Run(t, "", conformance.Options{NoBubble: true, Runs: 5}))
+		wantPass(t, shared(None).Run(t, "", conformance.Options{NoBubble: true, Runs: 5}))
 	})
 	t.Run("opaque", func(t *testing.T) {
-		wantPass(t, shared(planted.None).Run(t, "", conformance.Options{Opaque: true, Runs: 2}))
-		wantPass(t, inBatch(planted.None).Run(t, "/FIFO", conformance.Options{Opaque: true, Runs: 2}))
+		wantPass(t, shared(None).Run(t, "", conformance.Options{Opaque: true, Runs: 2}))
+		wantPass(t, inBatch(None).Run(t, "/FIFO", conformance.Options{Opaque: true, Runs: 2}))
 	})
 	t.Run("lost wake-up", func(t *testing.T) {
-		wantFailure(t, shared(planted.CondGetWakesNobody).Run(t, "stepped", conformance.Options{NoBubble: true}), "is still parked")
+		wantFailure(t, shared(CondGetWakesNobody).Run(t, "stepped", conformance.Options{NoBubble: true}), "is still parked")
 	})
 }
 
@@ -172,7 +172,7 @@ func TestMissingOpsAreSkipped(t *testing.T) {
 
 func TestOneRun(t *testing.T) {
 	for seed := range uint64(5) {
-		wantPass(t, inSeam(planted.None).Run(t, "stepped/optionals", conformance.Options{Seed: seed + 1, Runs: 1}))
+		wantPass(t, inSeam(None).Run(t, "stepped/optionals", conformance.Options{Seed: seed + 1, Runs: 1}))
 	}
 }
 
@@ -199,7 +199,7 @@ func (f subjectFunc) Do(ctx context.Context, call spec.Call) spec.Result { retur
 
 func TestBadSetUp(t *testing.T) {
 	type promises = conformance.Promises
-	channel := chanQueue(planted.None)
+	channel := chanQueue(None)
 	for want, suite := range map[string]conformance.Suite{
 		"needs both Put and Get":       conformance.QueueSuite(func(int) conformance.Queue { return conformance.Queue{} }, promises{}),
 		"panicked: no queue today":     conformance.QueueSuite(func(int) conformance.Queue { panic("no queue today") }, promises{}),
@@ -215,7 +215,7 @@ func TestBadSetUp(t *testing.T) {
 			t.Errorf("got the error %v, want one with %q", err, want)
 		}
 	}
-	if inChan(planted.None).Run(t, "", conformance.Options{Timeout: -time.Second}).Err == nil {
+	if inChan(None).Run(t, "", conformance.Options{Timeout: -time.Second}).Err == nil {
 		t.Error("a negative timeout was accepted")
 	}
 }

@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability/conformance"
-	"github.com/sluice/sluice/linearizability/conformance/internal/planted"
 )
 
 // This file holds correct queues that are built in other ways than the channel
-// and Cond queues of package planted. The suite must accept them all.
+// and Cond queues with planted bugs. The suite must accept them all.
 
 var errClosed = errors.New("closed")
 
@@ -109,30 +108,36 @@ func pumpQueue(int) conformance.Queue {
 	}
 }
 
-// pollingQueue sleeps and tries again, as the client of a remote queue might.
-func pollingQueue(capacity int) conformance.Queue {
-	items := make(chan int, capacity)
-	return conformance.Queue{
-		Put: func(ctx context.Context, v int) error {
-			for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-				select {
-				case items <- v:
-					return nil
-				default:
+var pollingQueue = pollingEvery(func(int) time.Duration { return 200 * time.Millisecond })
+
+// pollingEvery sleeps and tries again, as the client of a remote queue might.
+func pollingEvery(delay func(try int) time.Duration) func(int) conformance.Queue {
+	return func(capacity int) conformance.Queue {
+		items := make(chan int, capacity)
+		return conformance.Queue{
+			Put: func(ctx context.Context, v int) error {
+				for try := 0; ctx.Err() == nil; try++ {
+					select {
+					case items <- v:
+						return nil
+					default:
+						time.Sleep(delay(try))
+					}
 				}
-			}
-			return ctx.Err()
-		},
-		Get: func(ctx context.Context) (int, error) {
-			for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
-				select {
-				case v := <-items:
-					return v, nil
-				default:
+				return ctx.Err()
+			},
+			Get: func(ctx context.Context) (int, error) {
+				for try := 0; ctx.Err() == nil; try++ {
+					select {
+					case v := <-items:
+						return v, nil
+					default:
+						time.Sleep(delay(try))
+					}
 				}
-			}
-			return 0, ctx.Err()
-		},
+				return 0, ctx.Err()
+			},
+		}
 	}
 }
 
@@ -191,16 +196,16 @@ func gracefulQueue(await bool) func(int) conformance.Queue {
 	}
 }
 
-func chanQueue(fault planted.Fault) func(int) conformance.Queue {
+func chanQueue(fault Fault) func(int) conformance.Queue {
 	return func(capacity int) conformance.Queue {
-		q := planted.NewChan(capacity, fault)
+		q := NewChan(capacity, fault)
 		return conformance.Queue{Put: q.Put, Get: q.Get, Close: q.Close, Len: q.Len}
 	}
 }
 
-func condQueue(fault planted.Fault) func(int) conformance.Queue {
+func condQueue(fault Fault) func(int) conformance.Queue {
 	return func(capacity int) conformance.Queue {
-		q := planted.NewCond(capacity, fault)
+		q := NewCond(capacity, fault)
 		return conformance.Queue{Put: q.Put, Get: q.Get, Close: q.Close, Len: q.Len}
 	}
 }
@@ -211,9 +216,9 @@ var (
 	condPromises = conformance.Promises{StrictCancel: true, StrictClose: true}
 )
 
-func batchQueue(fault planted.Fault) func(conformance.BatchConfig) conformance.BatchQueue {
+func batchQueue(fault Fault) func(conformance.BatchConfig) conformance.BatchQueue {
 	return func(c conformance.BatchConfig) conformance.BatchQueue {
-		q := planted.NewBatch(planted.BatchConfig{
+		q := NewBatch(batchConfig{
 			Capacity: c.Capacity, MinAfterDequeue: c.MinAfterDequeue, Seed: c.Seed, Seed2: c.Seed2, Priority: c.Priority,
 		}, fault)
 		return conformance.BatchQueue{

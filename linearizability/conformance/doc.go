@@ -16,6 +16,8 @@
 //   - [TestSubject] takes the whole seam, with tensors, datasets, counters and
 //     optionals. [FuzzSubject] feeds its stepped runs from go test -fuzz.
 //
+// Each is also a property that rapid draws and shrinks: see [SubjectProperty].
+//
 // Each runs scripts of calls, cancels and closes on a fresh subject, records
 // what happens, and asks a sequential model to explain it. Stepped scripts take
 // one step at a time. Racing scripts run several clients at once. Between steps
@@ -35,8 +37,8 @@
 // Each history runs in a [testing/synctest] bubble of its own, which knows
 // exactly when nothing is running. A subject must make its channels, condition
 // variables and goroutines anew for each history, and park its calls on those.
-// Timers are fine: the bubble's clock moves on by a second whenever the suite
-// waits. For any other subject, set [Options.NoBubble].
+// Timers are fine: before a call is blamed for staying parked, the bubble's
+// clock moves on by an hour. For any other subject, set [Options.NoBubble].
 //
 // # What a pass shows
 //

@@ -10,26 +10,28 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-// A Suite is one of the three suites with its subject. It lets tests see what
-// the suite finds without being failed by it.
-type Suite func(*testing.T, *suite) error
+// A Suite is one of the suites with its subject. It lets tests see what the
+// suite finds without being failed by it.
+type Suite builder
 
 func QueueSuite(newQueue func(int) Queue, promises Promises) Suite {
-	return func(t *testing.T, s *suite) error { return s.addQueue(t, newQueue, promises) }
+	return Suite(queueSuite(newQueue, promises))
 }
 
 func BatchSuite(newQueue func(BatchConfig) BatchQueue, rules Rules) Suite {
-	return func(t *testing.T, s *suite) error { return s.addBatchQueue(t, newQueue, rules) }
+	return Suite(batchSuite(newQueue, rules))
 }
 
 func SubjectSuite(newSubject func(spec.Dialect) spec.Subject, rules Rules) Suite {
-	return func(_ *testing.T, s *suite) error { return s.addSubject(newSubject, rules) }
+	return Suite(subjectSuite(newSubject, rules))
 }
+
+var ChoicesIn = choicesIn
 
 // An Outcome is what a suite has seen, up to its first failure.
 type Outcome struct {
 	Legal, Undecided int
-	Skipped          []string // subtests
+	Ran, Skipped     []string // subtests
 	Err              error
 
 	// Shrink is nil unless the subject is at fault. It returns the shrunk
@@ -39,31 +41,39 @@ type Outcome struct {
 
 // Passes reports whether the subject does right when it takes the steps of h.
 func (build Suite) Passes(t *testing.T, h *history.History) bool {
-	s, err := newSuite(Options{}, func(s *suite) error { return build(t, s) })
-	return err == nil && s.try(t, synctestBubble(t), script.FromHistory(h), new(tally)) == nil
+	s, err := newSuite(bubbleOf(t), Options{}, builder(build))
+	if err != nil {
+		return false
+	}
+	trial, err := s.Try(t.Context(), script.FromHistory(h))
+	return err == nil && !trial.Failed()
 }
 
 // Run runs the subtests whose names match the pattern.
 func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome) {
-	s, err := newSuite(options, func(s *suite) error { return build(t, s) })
+	s, err := newSuite(bubbleOf(t), options, builder(build))
 	if err != nil {
 		return Outcome{Err: err}
 	}
-	for _, p := range s.parts {
-		if !regexp.MustCompile(pattern).MatchString(p.name) {
+	for _, sub := range s.subtests {
+		if !regexp.MustCompile(pattern).MatchString(sub.name) {
 			continue
 		}
-		if p.skip != "" {
-			o.Skipped = append(o.Skipped, p.name)
+		if sub.skip != "" {
+			o.Skipped = append(o.Skipped, sub.name)
 			continue
 		}
 		var count tally
-		o.Err = p.run(t, &count)
+		o.Ran, o.Err = append(o.Ran, sub.name), sub.run(t.Context(), &count)
 		o.Legal, o.Undecided = o.Legal+count.legal, o.Undecided+count.undecided
-		if f, ok := errors.AsType[*finding](o.Err); ok {
+		if count.failure != nil {
+			o.Err = errors.New("the subject fails " + count.failure.Script.Name)
 			o.Shrink = func() (*history.History, string) {
-				s.shrink(t, f)
-				return f.history, s.describe(f)
+				shrunk, err := s.Shrink(t.Context(), *count.failure, s.Timeout)
+				if err != nil {
+					t.Fatal(err)
+				}
+				return shrunk.History, s.Describe(t.Context(), shrunk)
 			}
 		}
 		if o.Err != nil {

@@ -31,6 +31,10 @@ type Options struct {
 	// counts as hung, and is 10 seconds if left at 0. It also bounds shrinking.
 	Timeout time.Duration
 
+	// FailOnLeak fails a [Queue] that leaves a goroutine blocked in the bubble,
+	// which is otherwise only logged. For other subjects that is always a failure.
+	FailOnLeak bool
+
 	// Dir is the folder in which a failing history is saved. By default that is
 	// the system's temporary folder. A passing suite writes nothing.
 	Dir string

@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluice/sluice/impl"
 	"github.com/sluice/sluice/linearizability/conformance"
-	"github.com/sluice/sluice/linearizability/conformance/internal/planted"
 	"github.com/sluice/sluice/linearizability/drive"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -23,88 +22,88 @@ var (
 func newImpl(d spec.Dialect) spec.Subject  { return impl.New(impl.Config{Dialect: d}) }
 func newModel(d spec.Dialect) spec.Subject { return drive.NewModel(d) }
 
-func inChan(fault planted.Fault) conformance.Suite {
+func inChan(fault Fault) conformance.Suite {
 	return conformance.QueueSuite(chanQueue(fault), conformance.Promises{Rendezvous: true})
 }
 
-func inCond(fault planted.Fault) conformance.Suite {
+func inCond(fault Fault) conformance.Suite {
 	return conformance.QueueSuite(condQueue(fault), conformance.Promises{})
 }
 
-func inNotify(fault planted.Fault) conformance.Suite {
+func inNotify(fault Fault) conformance.Suite {
 	return conformance.QueueSuite(func(int) conformance.Queue {
-		q := planted.NewNotify(fault)
+		q := NewNotify(fault)
 		return conformance.Queue{Put: q.Put, Get: q.Get}
 	}, conformance.Promises{Unbounded: true})
 }
 
-func inBatch(fault planted.Fault) conformance.Suite {
+func inBatch(fault Fault) conformance.Suite {
 	return conformance.BatchSuite(batchQueue(fault), conformance.Rules{})
 }
 
-func inSeam(fault planted.Fault) conformance.Suite {
-	return conformance.SubjectSuite(func(d spec.Dialect) spec.Subject { return planted.NewSeam(newImpl(d), fault) }, conformance.Rules{})
+func inSeam(fault Fault) conformance.Suite {
+	return conformance.SubjectSuite(func(d spec.Dialect) spec.Subject { return NewSeam(newImpl(d), fault) }, conformance.Rules{})
 }
 
 // bugs lists each planted bug with the subtest of the default suite that must
 // catch it. Other subtests, the vectors among them, get no chance to help.
 var bugs = []struct {
-	fault   planted.Fault
-	suite   func(planted.Fault) conformance.Suite
+	fault   Fault
+	suite   func(Fault) conformance.Suite
 	subtest string
 }{
-	{planted.ChanCloseDropsItems, inChan, "stepped"},
-	{planted.ChanPutAfterClose, inChan, "stepped"},
-	{planted.ChanCloseStrandsPuts, inChan, "stepped"},
-	{planted.ChanBufferedRendezvous, inChan, "stepped"},
-	{planted.ChanCancelDropsItem, inChan, "racing"},
-	{planted.ChanStaleLen, inChan, "racing"},
+	{ChanCloseDropsItems, inChan, "stepped"},
+	{ChanPutAfterClose, inChan, "stepped"},
+	{ChanCloseStrandsPuts, inChan, "stepped"},
+	{ChanBufferedRendezvous, inChan, "stepped"},
+	{ChanCancelDropsItem, inChan, "racing"},
+	{ChanStaleLen, inChan, "racing"},
 
-	{planted.CondGetWakesNobody, inCond, "stepped"},
-	{planted.CondCloseWakesOne, inCond, "stepped"},
-	{planted.CondDeafToCancel, inCond, "stepped"},
-	{planted.CondIfForWhile, inCond, "stepped"},
-	{planted.CondSwapRemove, inCond, "stepped"},
-	{planted.CondUnlockedBroadcast, inCond, "racing"},
-	{planted.CondCheckThenPut, inCond, "racing"},
-	{planted.CondSignalsOnlyIfFull, inCond, "racing"},
+	{CondGetWakesNobody, inCond, "stepped"},
+	{CondCloseWakesOne, inCond, "stepped"},
+	{CondDeafToCancel, inCond, "stepped"},
+	{CondIfForWhile, inCond, "stepped"},
+	{CondSwapRemove, inCond, "stepped"},
+	{CondUnlockedBroadcast, inCond, "racing"},
+	{CondCheckThenPut, inCond, "racing"},
+	{CondSignalsOnlyIfFull, inCond, "racing"},
 
-	{planted.NotifyTokensMerge, inNotify, "racing"},
-	{planted.NotifyCancelEatsToken, inNotify, "racing"},
+	{NotifyTokensMerge, inNotify, "racing"},
+	{NotifyCancelEatsToken, inNotify, "racing"},
 
-	{planted.LostWakeUp, inBatch, "stepped/FIFOQueue"},
-	{planted.LostCancel, inBatch, "stepped/FIFOQueue"},
-	{planted.NoFlushAfterCancel, inBatch, "stepped/"},
-	{planted.BargingWaiter, inBatch, "stepped/PriorityQueue"},
-	{planted.CloseOvertakesEnqueue, inBatch, "stepped/FIFOQueue"},
-	{planted.FloorOutlivesClose, inBatch, "stepped/RandomShuffleQueue"},
-	{planted.CapacityOffByOne, inBatch, "stepped/FIFOQueue"},
-	{planted.CancelPutsBack, inBatch, "stepped/FIFOQueue"},
-	{planted.UpToReturnsEarly, inBatch, "stepped/FIFOQueue"},
-	{planted.PutBackAtWrongEnd, inBatch, "stepped/FIFOQueue"},
-	{planted.StableTies, inBatch, "stepped/PriorityQueue"},
-	{planted.SkippedSample, inBatch, "stepped/RandomShuffleQueue"},
-	{planted.ShuffleShifts, inBatch, "stepped/RandomShuffleQueue"},
-	{planted.CancelSwallowsElement, inBatch, "racing/"},
-	{planted.CheckThenPark, inBatch, "racing/"},
-	{planted.InterleavedBatches, inBatch, "racing/"},
+	{LostWakeUp, inBatch, "stepped/FIFOQueue"},
+	{LostCancel, inBatch, "stepped/FIFOQueue"},
+	{NoFlushAfterCancel, inBatch, "stepped/"},
+	{BargingWaiter, inBatch, "stepped/PriorityQueue"},
+	{CloseOvertakesEnqueue, inBatch, "stepped/FIFOQueue"},
+	{FloorOutlivesClose, inBatch, "stepped/RandomShuffleQueue"},
+	{CapacityOffByOne, inBatch, "stepped/FIFOQueue"},
+	{CancelPutsBack, inBatch, "stepped/FIFOQueue"},
+	{UpToReturnsEarly, inBatch, "stepped/FIFOQueue"},
+	{PutBackAtWrongEnd, inBatch, "stepped/FIFOQueue"},
+	{StableTies, inBatch, "stepped/PriorityQueue"},
+	{SkippedSample, inBatch, "stepped/RandomShuffleQueue"},
+	{ShuffleShifts, inBatch, "stepped/RandomShuffleQueue"},
+	{CancelSwallowsElement, inBatch, "racing/"},
+	{CheckThenPark, inBatch, "racing/"},
+	{InterleavedBatches, inBatch, "racing/"},
 
-	{planted.RestoreOffByOne, inSeam, "stepped/datasets"},
-	{planted.RandomSkipsSample, inSeam, "stepped/datasets"},
-	{planted.NeverReshuffles, inSeam, "stepped/datasets"},
-	{planted.ShuffleBufferOffByOne, inSeam, "stepped/datasets"},
-	{planted.KeepsRemainder, inSeam, "stepped/datasets"},
-	{planted.OptionalEndFails, inSeam, "stepped/datasets"},
-	{planted.SharedElementSlot, inSeam, "racing/datasets"},
+	{RestoreOffByOne, inSeam, "stepped/datasets"},
+	{RandomSkipsSample, inSeam, "stepped/datasets"},
+	{NeverReshuffles, inSeam, "stepped/datasets"},
+	{ShuffleBufferOffByOne, inSeam, "stepped/datasets"},
+	{KeepsRemainder, inSeam, "stepped/datasets"},
+	{OptionalEndFails, inSeam, "stepped/datasets"},
+	{SharedElementSlot, inSeam, "racing/datasets"},
 
-	{planted.PostIncrement, inSeam, "stepped/counters"},
-	{planted.UnreducedCounter, inSeam, "stepped/counters"},
-	{planted.LostUpdate, inSeam, "racing/counters"},
+	{PostIncrement, inSeam, "stepped/counters"},
+	{UnreducedCounter, inSeam, "stepped/counters"},
+	{LostUpdate, inSeam, "racing/counters"},
 
-	{planted.AddNLeftToRight, inSeam, "stepped/optionals"},
-	{planted.NoneAddsAsZero, inSeam, "stepped/optionals"},
-	{planted.ShapesUnchecked, inSeam, "stepped/optionals"},
-	{planted.ZerosLikeIsNone, inSeam, "stepped/optionals"},
+	{AddNLeftToRight, inSeam, "stepped/optionals"},
+	{NoneAddsAsZero, inSeam, "stepped/optionals"},
+	{ShapesUnchecked, inSeam, "stepped/optionals"},
+	{ZerosLikeIsNone, inSeam, "stepped/optionals"},
 }
 
 func countCalls(h *history.History) (n int) {
@@ -136,7 +135,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 				if longest = max(longest, countCalls(h)); countCalls(h) > 8 || !strings.Contains(report, "rule:") {
 					t.Errorf("seed %d: shrunk to %d calls, want at most 8 and a broken rule:\n%s", seed, countCalls(h), report)
 				}
-				if !bug.suite(planted.None).Passes(t, h) {
+				if !bug.suite(None).Passes(t, h) {
 					t.Errorf("seed %d: the shrunk script fails without the bug too:\n%s", seed, report)
 				}
 			}
@@ -184,12 +183,12 @@ func TestCorrectSubjectsRaiseNoAlarm(t *testing.T) {
 	}{
 		{"impl", conformance.SubjectSuite(newImpl, strictest), 14},
 		{"model", conformance.SubjectSuite(newModel, strictest), 14},
-		{"channel", conformance.QueueSuite(chanQueue(planted.None), chanPromises), 2},
-		{"cond", conformance.QueueSuite(condQueue(planted.None), condPromises), 2},
+		{"channel", conformance.QueueSuite(chanQueue(None), chanPromises), 2},
+		{"cond", conformance.QueueSuite(condQueue(None), condPromises), 2},
 		// These carry planted bugs too, so they must be right without them.
-		{"notify", inNotify(planted.None), 2},
-		{"batch", inBatch(planted.None), 6},
-		{"seam", inSeam(planted.None), 14},
+		{"notify", inNotify(None), 2},
+		{"batch", inBatch(None), 6},
+		{"seam", inSeam(None), 14},
 	} {
 		t.Run(subject.name, func(t *testing.T) {
 			runs := (*histories + subject.subtests - 1) / subject.subtests

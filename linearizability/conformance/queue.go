@@ -8,11 +8,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/sluice/sluice/linearizability"
-	"github.com/sluice/sluice/linearizability/conformance/internal/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/blocking"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -103,44 +102,47 @@ const (
 // is a Close and a Len. The elements are positive.
 func TestQueue(t *testing.T, newQueue func(capacity int) Queue, promises Promises, options Options) {
 	t.Helper()
-	test(t, options, func(s *suite) error { return s.addQueue(t, newQueue, promises) })
+	test(t, options, queueSuite(newQueue, promises))
 }
 
-func (s *suite) addQueue(t *testing.T, newQueue func(int) Queue, p Promises) error {
-	capacities, err := p.capacities()
-	if err != nil {
-		return err
-	}
-	s.newSubject = func(spec.Dialect) spec.Subject { return &queueSubject{newQueue: newQueue} }
-	s.mayLeak = true // its owner has promised nothing about goroutines
-	s.flaky = true   // select chooses at random
-	s.admits = func(sc script.Script) bool {
-		return slices.Contains(capacities, int(sc.Bursts[0][0].Call.Attrs.Capacity))
-	}
-	s.judge = queueJudge{blocking.Rules{
-		Order: blocking.Order(p.Order), Fair: p.Fair, Unbounded: p.Unbounded, StrictCancel: p.StrictCancel,
-		OnClose: blocking.OnClose(p.OnClose), StrictClose: p.StrictClose, CloseDropsItems: p.CloseDropsItems,
-	}}
+func queueSuite(newQueue func(int) Queue, p Promises) builder {
+	return func(s *suite) error {
+		capacities, err := p.capacities()
+		if err != nil {
+			return err
+		}
+		probe := &queueSubject{newQueue: newQueue}
+		if err := s.probe(probe, spec.Call{Op: spec.FIFOQueue, Attrs: spec.Attrs{Capacity: int64(capacities[0])}}); err != nil {
+			return err
+		}
+		q := probe.queue
+		if q.Put == nil || q.Get == nil {
+			return errors.New("a Queue needs both Put and Get")
+		}
+		if q.Close == nil {
+			s.skip("missing/Close", "the queue has no Close")
+		}
+		if q.Len == nil {
+			s.skip("missing/Len", "the queue has no Len")
+		}
 
-	probe := &queueSubject{newQueue: newQueue}
-	if err := s.probe(t, probe, spec.Call{Op: spec.FIFOQueue, Attrs: spec.Attrs{Capacity: int64(capacities[0])}}); err != nil {
-		return err
+		s.local.New = func(spec.Dialect) spec.Subject { return &queueSubject{newQueue: newQueue} }
+		s.source = "conformance.TestQueue: an ordinary queue under TensorFlow's op names, which sluice check would judge by the wrong rules"
+		s.MayLeak = !s.FailOnLeak
+		s.Chancy = true // select chooses at random
+		s.Admits = func(sc script.Script) bool {
+			return slices.Contains(capacities, int(sc.Bursts[0][0].Call.Attrs.Capacity))
+		}
+		s.Contract = blocking.Rules{
+			Order: blocking.Order(p.Order), Fair: p.Fair, Unbounded: p.Unbounded, StrictCancel: p.StrictCancel,
+			OnClose: blocking.OnClose(p.OnClose), StrictClose: p.StrictClose, CloseDropsItems: p.CloseDropsItems,
+		}
+		w := workload.Ordinary{Capacities: capacities, Unbounded: p.Unbounded, Close: q.Close != nil, Len: q.Len != nil}
+		s.generators = append(s.generators, w)
+		s.addGenerated("stepped", w.Stepped, nil)
+		s.addGenerated("racing", w.Racing, nil)
+		return nil
 	}
-	q := probe.queue
-	if q.Put == nil || q.Get == nil {
-		return errors.New("a Queue needs both Put and Get")
-	}
-	if q.Close == nil {
-		s.skip("missing/Close", "the queue has no Close")
-	}
-	if q.Len == nil {
-		s.skip("missing/Len", "the queue has no Len")
-	}
-
-	w := blocking.Workload{Capacities: capacities, Unbounded: p.Unbounded, Close: q.Close != nil, Len: q.Len != nil}
-	s.addStepped("stepped", w.Stepped, nil)
-	s.addRacing("racing", w.Racing)
-	return nil
 }
 
 // capacities checks the promises, and returns the capacities to try.
@@ -200,30 +202,4 @@ func (s *queueSubject) Close() error {
 		s.queue.Stop()
 	}
 	return nil
-}
-
-// queueJudge holds an ordinary queue to its promises.
-type queueJudge struct{ rules blocking.Rules }
-
-func (j queueJudge) verdict(h *history.History) linearizability.Verdict {
-	switch violation, decided := blocking.Check(h, j.rules, checkTimeout); {
-	case !decided:
-		return linearizability.Undecided
-	case violation != nil:
-		return linearizability.Illegal
-	}
-	return linearizability.Legal
-}
-
-func (j queueJudge) explain(h *history.History) string {
-	v, _ := blocking.Check(h, j.rules, 0)
-	return fmt.Sprintf("%s\n\n%s\n  before: %s\n  rule:   %s\n", v.Summary, blocking.Table(h, v.Event), v.State, v.Rule)
-}
-
-func (queueJudge) soFar(fault error, h *history.History) string {
-	return fmt.Sprintf("%s\n\nThe history so far:\n%s", blocking.Reword(fault.Error()), blocking.Table(h, -1))
-}
-
-func (queueJudge) source() string {
-	return "conformance.TestQueue: an ordinary queue under TensorFlow's op names, which sluice check would judge by the wrong rules"
 }

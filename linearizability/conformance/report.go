@@ -9,94 +9,82 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/history"
 )
 
-// report fails t with a finding, and saves its history.
-func (s *suite) report(t *testing.T, f *finding, again string) {
-	text := s.describe(f)
-	if file, err := s.save(f.history); err != nil {
-		text += fmt.Sprintf("  saved:  nowhere: %v\n", err)
-	} else {
-		text += fmt.Sprintf("  saved:  %s\n", quote(file))
+// conclude passes, skips or fails t with what a subtest has seen. It shrinks and
+// saves a failure, for which again is the command that repeats it.
+func (s *suite) conclude(t *testing.T, count tally, err error, again string) {
+	if count.leak != nil {
+		t.Logf("%v, which Options.FailOnLeak would make a failure:\n%s", count.leak.Fault, count.leak.Fault.Stacks())
+	}
+	if count.failure != nil {
+		var shrunk harness.Trial
+		if shrunk, err = s.Shrink(t.Context(), *count.failure, s.Timeout); shrunk.Failed() {
+			io.WriteString(t.Output(), s.Describe(t.Context(), shrunk)+s.save(shrunk, again)+s.advice(shrunk))
+			t.Fail()
+		}
+	}
+	switch {
+	case err != nil:
+		t.Fatal(advise(err))
+	case count.failure != nil:
+	case count.legal == 0:
+		t.Skipf("all %d histories need what the subject lacks", count.skipped)
+	default:
+		t.Logf("%d histories legal, %d undecided, %d skipped", count.legal, count.undecided, count.skipped)
+	}
+}
+
+// save writes a failure to a file that outlives the test, and returns the lines
+// that say where, and how to repeat it.
+func (s *suite) save(t harness.Trial, again string) string {
+	file, err := t.Save(s.Dir, s.source)
+	text := fmt.Sprintf("  saved:  %s\n", spec.ShellWords(file))
+	if err != nil {
+		text = fmt.Sprintf("  saved:  nowhere: %v\n", err)
 	}
 	if again != "" {
 		text += fmt.Sprintf("  again:  %s\n", again)
 	}
-	if !f.script.Stepped() {
+	return text
+}
+
+func (s *suite) advice(t harness.Trial) (text string) {
+	illegal := t.Verdict == linearizability.Illegal
+	if !t.Script.Stepped() {
 		text += "          (this takes a race, so it may not show every time)\n"
 	}
-	if f.fault == nil && s.NoBubble && !s.Opaque {
+	if illegal && s.NoBubble && !s.Opaque {
 		text += "          (if calls wait on real timers, the idles here may be premature: set Options.Opaque)\n"
 	}
-	io.WriteString(t.Output(), text)
-	t.Fail()
+	if !illegal && t.Fault != nil && t.Fault.Kind == runner.Leak {
+		text += "          (if it needs to be told to stop, give a Queue a Stop, or make a Subject an io.Closer)\n"
+	}
+	return text
 }
 
-// describe says what went wrong, and shows the history.
-func (s *suite) describe(f *finding) string {
-	if f.fault == nil {
-		return s.judge.explain(f.history)
+// advise adds to an error the option that answers it, if there is one.
+func advise(err error) error {
+	if errors.Is(err, runner.ErrNotIdle) {
+		return fmt.Errorf("%w: set Options.Opaque", err)
 	}
-	return s.judge.soFar(f.fault, f.history) + "\n" + stackOf(f.fault)
-}
-
-// stackOf returns the stack of the goroutine at fault, if that is known.
-func stackOf(fault error) string {
-	var stack string
-	if p, ok := errors.AsType[*runner.PanicError](fault); ok {
-		stack = p.Stack
-	} else if h, ok := errors.AsType[*hangError](fault); ok {
-		stack = h.stack
-	}
-	if stack == "" {
-		return ""
-	}
-	return strings.TrimSpace(ownFrame.ReplaceAllString(stack, "")) + "\n\n"
-}
-
-// ownFrame matches the two lines of a stack frame that is the suite's and not
-// the subject's.
-var ownFrame = regexp.MustCompile(`(?m)^(runtime/debug\.|panic\(|.*/sluice/linearizability/(conformance|internal/driving/runner)\.).*\n\t.*\n?`)
-
-// save writes h to a new file that outlives the test, and returns its name.
-func (s *suite) save(h *history.History) (string, error) {
-	if s.Dir != "" {
-		if err := os.MkdirAll(s.Dir, 0o777); err != nil {
-			return "", err
-		}
-	}
-	file, err := os.CreateTemp(s.Dir, "sluice-*.jsonl")
-	if err != nil {
-		return "", err
-	}
-	saved := *h
-	saved.Source = s.judge.source()
-	return file.Name(), errors.Join(history.Write(file, &saved), file.Close())
+	return err
 }
 
 // repeatCommand returns the command that runs t again with the same scripts.
 func (s *suite) repeatCommand(t *testing.T) string {
-	command := "go test"
+	words := []string{"go", "test"}
 	if dir, err := os.Getwd(); err == nil {
-		command += " -C " + quote(dir)
+		words = append(words, "-C", dir)
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	command += fmt.Sprintf(" -run %s -sluice.seed=%d", quote(pattern), s.Seed)
+	words = append(words, "-run", pattern, fmt.Sprint("-sluice.seed=", s.Seed))
 	if s.Runs != defaultRuns {
-		command += fmt.Sprintf(" -sluice.runs=%d", s.Runs)
+		words = append(words, fmt.Sprint("-sluice.runs=", s.Runs))
 	}
-	return command
-}
-
-var bareWord = regexp.MustCompile(`^[\w./-]+$`)
-
-// quote makes s one word for a POSIX shell.
-func quote(s string) string {
-	if bareWord.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(spec.Printable(s), "'", `'\''`) + "'"
+	return spec.ShellWords(words...)
 }

@@ -12,11 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mattn/go-shellwords"
+	"mvdan.cc/sh/v3/shell"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/conformance"
-	"github.com/sluice/sluice/linearizability/conformance/internal/planted"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -34,7 +33,7 @@ func withGet(options conformance.Options, before func(*sync.Mutex)) func(*testin
 	return func(t *testing.T) {
 		conformance.TestQueue(t, func(capacity int) conformance.Queue {
 			var mu sync.Mutex
-			q := planted.NewChan(capacity, planted.None)
+			q := NewChan(capacity, None)
 			return conformance.Queue{Put: q.Put, Get: func(ctx context.Context) (int, error) {
 				before(&mu)
 				return q.Get(ctx)
@@ -70,13 +69,23 @@ func (w closingWorker) Close() error {
 	return nil
 }
 
+func leakyQueue(options conformance.Options) func(*testing.T) {
+	return func(t *testing.T) {
+		conformance.TestQueue(t, func(capacity int) conformance.Queue {
+			q := chanQueue(None)(capacity)
+			q.Stop = func() { go func() { <-make(chan int) }() }
+			return q
+		}, conformance.Promises{}, options)
+	}
+}
+
 var scenarios = map[string]struct {
 	run  func(*testing.T)
-	want []string // in the output; none if the test must pass
+	want []string // in the output; none, or PASS first, if the test must pass
 }{
 	"lost wake-up": {
 		func(t *testing.T) {
-			conformance.TestQueue(t, condQueue(planted.CondGetWakesNobody), conformance.Promises{}, conformance.Options{Seed: 7})
+			conformance.TestQueue(t, condQueue(CondGetWakesNobody), conformance.Promises{}, conformance.Options{Seed: 7})
 		},
 		[]string{"is still parked but should have returned nil", "| client 2", ">   10 | -- idle", "rule:   a Put waits only while", "-sluice.seed=7"},
 	},
@@ -86,10 +95,10 @@ var scenarios = map[string]struct {
 				if c.Kind != spec.FIFOQueue {
 					return conformance.BatchQueue{}
 				}
-				return batchQueue(planted.CapacityOffByOne)(c)
+				return batchQueue(CapacityOffByOne)(c)
 			}, conformance.Rules{}, few)
 		},
-		[]string{"rule:", "(-want +got)", "-sluice.runs=20", "SKIP: TestScenario/stepped/PriorityQueue"},
+		[]string{"rule:", "got:", "want:", "-sluice.runs=20", "SKIP: TestScenario/stepped/PriorityQueue"},
 	},
 	"panic": {
 		withGet(few, func(*sync.Mutex) { panic("out of \x1b[31mcheese") }),
@@ -136,7 +145,7 @@ var scenarios = map[string]struct {
 	},
 	"mutex": {
 		withGet(impatient, func(mu *sync.Mutex) { mu.Lock() }),
-		[]string{"the subject hangs", "Options.NoBubble", "sync.Mutex.Lock", "Get() ..."},
+		[]string{"the subject hangs", "waits for a lock", "sync.Mutex.Lock", "Get() ..."},
 	},
 	"leak": {
 		func(t *testing.T) {
@@ -149,6 +158,27 @@ var scenarios = map[string]struct {
 			conformance.TestSubject(t, func(d spec.Dialect) spec.Subject { return closingWorker{newWorker(d)} }, counterOps, few)
 		},
 		nil,
+	},
+	"leak of a queue": {
+		leakyQueue(few),
+		[]string{"PASS", "which Options.FailOnLeak would make a failure", "leakyQueue"},
+	},
+	"leak of a queue that must not": {
+		leakyQueue(conformance.Options{FailOnLeak: true}),
+		[]string{"leaves a goroutine behind", "leakyQueue"},
+	},
+	"ancestors in tracebacks": {
+		func(t *testing.T) {
+			conformance.TestQueue(t, chanQueue(None), conformance.Promises{}, conformance.Options{NoBubble: true, Runs: 5})
+		},
+		nil,
+	},
+	"a neighbour that spins": {
+		func(t *testing.T) {
+			go spin(nil)
+			conformance.TestQueue(t, chanQueue(None), conformance.Promises{}, conformance.Options{NoBubble: true, Timeout: impatient.Timeout})
+		},
+		[]string{"a goroutine beside them", "conformance_test.spin"},
 	},
 	"no ops": {
 		func(t *testing.T) { conformance.TestSubject(t, newImpl, conformance.Rules{Ops: []spec.Op{}}, few) },
@@ -167,13 +197,13 @@ func FuzzScenario(f *testing.F) {
 	if os.Getenv(scenarioVariable) == "" {
 		f.Skip("only TestFuzzSeedsFindABug runs this")
 	}
-	conformance.FuzzSubject(f, func(d spec.Dialect) spec.Subject { return planted.NewSeam(newImpl(d), planted.PostIncrement) }, counterOps, few)
+	conformance.FuzzSubject(f, func(d spec.Dialect) spec.Subject { return NewSeam(newImpl(d), PostIncrement) }, counterOps, few)
 }
 
 func TestFuzzSeedsFindABug(t *testing.T) {
 	output, passed := runScenario(t, "fuzz", t.TempDir(), "-test.run=^FuzzScenario$")
-	if passed || !strings.Contains(output, "(-want +got)") || strings.Contains(output, "SKIP") {
-		t.Errorf("want every seed to run, and a failure with a diff:\n%s", output)
+	if passed || !strings.Contains(output, "want:") || strings.Contains(output, "SKIP") {
+		t.Errorf("want every seed to run, and a failure with the right result:\n%s", output)
 	}
 }
 
@@ -197,6 +227,9 @@ func runScenario(t *testing.T, name, dir string, flags ...string) (output string
 	child := exec.CommandContext(t.Context(), self, append(flags, "-test.v", "-test.timeout=1m")...)
 	child.Dir = dir
 	child.Env = append(os.Environ(), scenarioVariable+"="+name, "TMPDIR="+dir, "TMP="+dir)
+	if name == "ancestors in tracebacks" {
+		child.Env = append(child.Env, "GODEBUG=tracebackancestors=10")
+	}
 	text, err := child.CombinedOutput()
 	if child.ProcessState == nil || child.ProcessState.ExitCode() > 1 {
 		t.Fatalf("%v\n%s", err, text)
@@ -210,7 +243,7 @@ func TestReports(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			output, passed := runScenario(t, name, dir, "-test.run=^TestScenario$")
-			if passed != (scenario.want == nil) || strings.Contains(output, "\x1b") {
+			if passed != (scenario.want == nil || scenario.want[0] == "PASS") || strings.Contains(output, "\x1b") {
 				t.Errorf("passed = %v, or there is a raw escape", passed)
 			}
 			for _, want := range scenario.want {
@@ -238,7 +271,7 @@ func TestFailureCanBeRepeated(t *testing.T) {
 		if line == nil {
 			t.Fatalf("no %q in:\n%s", label, output)
 		}
-		words, err := shellwords.Parse(line[1])
+		words, err := shell.Fields(line[1], nil)
 		if err != nil {
 			t.Fatal(err)
 		}

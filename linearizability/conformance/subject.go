@@ -1,23 +1,23 @@
 package conformance
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
 
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 )
 
 // Rules say which of TensorFlow's rules a subject follows, and how closely. The
-// zero value asks for every op of TensorFlow 2.
+// zero value asks for TensorFlow 2.
 type Rules struct {
 	Dialect spec.Dialect
 
-	// Ops lists the ops that the subject has, and nil means all. What needs any
-	// other op is skipped.
+	// Ops lists the ops that the subject has, and nil means [spec.Ops], which
+	// never grows. What needs any other op is skipped.
 	Ops []spec.Op
 
 	// Atomic asks that parked calls are served in the same step as the call
@@ -33,14 +33,21 @@ type Rules struct {
 	Messages bool
 }
 
-func (r Rules) lacks(op spec.Op) bool { return r.Ops != nil && !slices.Contains(r.Ops, op) }
+func (r Rules) ops() []spec.Op {
+	if r.Ops == nil {
+		return spec.Ops()
+	}
+	return r.Ops
+}
+
+func (r Rules) lacks(op spec.Op) bool { return !slices.Contains(r.ops(), op) }
 
 func (r Rules) validate() error {
 	if r.Dialect != spec.TF2 && r.Dialect != spec.TF0 {
 		return fmt.Errorf("unknown Dialect %d", r.Dialect)
 	}
 	for _, op := range r.Ops {
-		if !slices.Contains(spec.Ops(), op) {
+		if known, _ := spec.ParseOp(string(op)); known != op || op == "" {
 			return fmt.Errorf("unknown op %q in Rules.Ops", op)
 		}
 	}
@@ -60,19 +67,21 @@ func (r Rules) validate() error {
 // closed afterwards, and in a bubble must then have no goroutine left.
 func TestSubject(t *testing.T, newSubject func(spec.Dialect) spec.Subject, rules Rules, options Options) {
 	t.Helper()
-	test(t, options, func(s *suite) error { return s.addSubject(newSubject, rules) })
+	test(t, options, subjectSuite(newSubject, rules))
 }
 
-func (s *suite) addSubject(newSubject func(spec.Dialect) spec.Subject, rules Rules) error {
-	if err := rules.validate(); err != nil {
-		return err
+func subjectSuite(newSubject func(spec.Dialect) spec.Subject, rules Rules) builder {
+	return func(s *suite) error {
+		if err := rules.validate(); err != nil {
+			return err
+		}
+		s.local.New = newSubject
+		offer := offer{ops: map[workload.Family][]spec.Op{}}
+		for _, family := range workload.Families(nil) {
+			offer.ops[family] = rules.ops()
+		}
+		return s.addTensorFlow(rules, offer)
 	}
-	s.newSubject = newSubject
-	offer := offer{ops: map[workload.Family][]spec.Op{}}
-	for _, family := range workload.Families(nil) {
-		offer.ops[family] = slices.DeleteFunc(spec.Ops(), rules.lacks)
-	}
-	return s.addTensorFlow(rules, offer)
 }
 
 // An offer is what a subject can be asked.
@@ -81,9 +90,9 @@ type offer struct {
 	plain bool                          // it takes integers, not tensors
 }
 
-// addTensorFlow adds the parts that hold a subject to TensorFlow's rules.
+// addTensorFlow adds the subtests that hold a subject to TensorFlow's rules.
 func (s *suite) addTensorFlow(rules Rules, o offer) error {
-	s.judge = modelJudge{rules}
+	s.Contract = harness.TensorFlow{Options: linearizability.Options{Atomic: rules.Atomic, AnyOrder: rules.AnyOrder}, Messages: rules.Messages}
 
 	var families, testable []workload.Family
 	for _, family := range workload.Families(nil) {
@@ -116,13 +125,14 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 			case !slices.Contains(testable, family):
 				s.skip(name, "the subject lacks the ops of this family")
 			case mode == "racing":
-				s.addRacing(name, func(c workload.Chooser) script.Script { return workload.Racing(c, config) })
+				s.generators = append(s.generators, config)
+				s.addGenerated(name, config.Racing, nil)
 			default:
 				var situations []workload.Situation
 				if !slices.ContainsFunc(spec.Ops(), func(op spec.Op) bool { return o.lacks(family, op) }) {
 					situations = workload.Deterministic(family, rules.Dialect)
 				}
-				s.addStepped(name, func(c workload.Chooser) script.Script { return workload.Stepped(c, config) }, situations)
+				s.addGenerated(name, config.Stepped, situations)
 			}
 		}
 	}
@@ -148,44 +158,4 @@ func familiesOf(op spec.Op) []workload.Family {
 		return []workload.Family{workload.Datasets}
 	}
 	return []workload.Family{workload.Optionals}
-}
-
-// FuzzSubject runs the stepped scripts of [TestSubject] as a fuzz target, with
-// the fuzzer making the choices. It adds seeds and calls f.Fuzz. Every input
-// gives a script, however short it is. Rules.Ops can narrow it to one family.
-func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules Rules, options Options) {
-	f.Helper()
-	s, err := newSuite(options, func(s *suite) error {
-		s.newSubject, s.judge = newSubject, modelJudge{rules}
-		if len(workload.Families(rules.Ops)) == 0 {
-			return errors.New("Rules.Ops make up no family of ops, so nothing can be tested")
-		}
-		return rules.validate()
-	})
-	if err != nil {
-		f.Fatal("conformance: ", err)
-	}
-	random := s.randomness("fuzz")
-	for range 20 {
-		seed := make([]byte, 256)
-		random.Read(seed)
-		f.Add(seed)
-	}
-
-	config := workload.Config{Dialect: rules.Dialect, AnyOrder: rules.AnyOrder, Ops: rules.Ops, Seeded: true}
-	generate := func(c workload.Chooser) script.Script { return workload.Stepped(c, config) }
-	f.Fuzz(func(t *testing.T, input []byte) {
-		draw(t, widen(input), generate, 1, func(in bubble, sc script.Script) bool {
-			sc.Name = "fuzz"
-			var count tally
-			err := s.try(t, in, sc, &count)
-			if found, ok := errors.AsType[*finding](err); ok {
-				s.shrink(t, found)
-				s.report(t, found, "") // go test prints the command
-			} else if err != nil || count.legal == 0 {
-				t.Errorf("no verdict: %v", err)
-			}
-			return false
-		})
-	})
 }

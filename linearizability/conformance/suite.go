@@ -2,206 +2,179 @@ package conformance
 
 import (
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/history"
 )
 
-// A suite is a subject, its judge, and the parts that become subtests. Parts
+// A suite is a harness for one subject, and the subtests to run on it. Subtests
 // return what they find, and only [test] fails a test with it.
 type suite struct {
 	Options
-	newSubject func(spec.Dialect) spec.Subject
-	judge      judge
-	mayLeak    bool // goroutines may outlive a history
-	flaky      bool // a stepped script may have several outcomes
-	parts      []part
-
-	// admits, if set, keeps shrinking to the scripts that the subject is meant for.
-	admits func(script.Script) bool
+	harness.Harness
+	local      runner.Local
+	source     string // describes the suite in a saved history
+	subtests   []subtest
+	generators []workload.Generator // of all that the subject has, for rapid
 }
 
-// A part is one subtest.
-type part struct {
+// A builder sets a suite up for a subject.
+type builder func(*suite) error
+
+type subtest struct {
 	name string
-	skip string // if not empty, why the part cannot run
-
-	// run returns a *finding if the subject is at fault.
-	run func(t *testing.T, count *tally) error
+	skip string // if not empty, why it cannot run
+	run  func(context.Context, *tally) error
 }
 
-// A tally counts histories.
-type tally struct{ legal, undecided, skipped int }
-
-// A judge holds histories to one set of rules.
-type judge interface {
-	verdict(*history.History) linearizability.Verdict
-	// explain says what is wrong with an illegal history.
-	explain(*history.History) string
-	// soFar states the fault that cut a history short, and prints the history.
-	soFar(error, *history.History) string
-	// source describes the suite in a saved history.
-	source() string
+// A tally is what a subtest has seen. The subtest ends at its first failure.
+type tally struct {
+	legal, undecided, skipped int
+	failure, leak             *harness.Trial
 }
 
-// checkTimeout is how long a judge may take. Generated histories need far less.
-const checkTimeout = 10 * time.Second
-
-// A finding is a script on which the subject went wrong.
-type finding struct {
-	script  script.Script
-	history *history.History
-	fault   error // a panic, a hang or a leak; nil if the history is illegal
-}
-
-func (f *finding) Error() string { return "the subject fails " + f.script.Name }
-
-func newSuite(options Options, build func(*suite) error) (*suite, error) {
+// newSuite sets a suite up, which may run the subject in a bubble.
+func newSuite(bubble func(func()), options Options, build builder) (*suite, error) {
 	options, err := options.resolve()
 	if err != nil {
 		return nil, err
 	}
-	s := &suite{Options: options}
-	return s, build(s)
+	s := &suite{Options: options, source: "a failure in package conformance"}
+	s.local, s.Stretch = runner.Local{Timeout: s.Timeout, Opaque: s.Opaque}, time.Second
+	s.runIn(bubble)
+	err = build(s)
+	s.runIn(bubble)
+	return s, err
 }
 
-// test builds a suite and runs its parts as subtests.
-func test(t *testing.T, options Options, build func(*suite) error) {
+// runIn says how to make a bubble from now on, which depends on the test under way.
+func (s *suite) runIn(bubble func(func())) {
+	if !s.NoBubble {
+		s.local.Bubble, s.local.Wait = bubble, synctest.Wait
+	}
+	s.Target = s.local
+}
+
+func bubbleOf(t *testing.T) func(func()) {
+	return func(f func()) { synctest.Test(t, func(*testing.T) { f() }) }
+}
+
+// test builds a suite and runs its subtests.
+func test(t *testing.T, options Options, build builder) {
 	t.Helper()
-	s, err := newSuite(options, build)
+	s, err := newSuite(bubbleOf(t), options, build)
 	if err != nil {
 		t.Fatal("conformance: ", err)
 	}
 	hung := false
-	for _, p := range s.parts {
-		t.Run(p.name, func(t *testing.T) {
-			if p.skip != "" {
-				t.Skip(p.skip)
+	for _, sub := range s.subtests {
+		t.Run(sub.name, func(t *testing.T) {
+			if sub.skip != "" {
+				t.Skip(sub.skip)
 			}
 			if hung {
 				t.Skip("a call of an earlier subtest still hangs")
 			}
+			s.runIn(bubbleOf(t))
 			var count tally
-			err := p.run(t, &count)
-			if f, ok := errors.AsType[*finding](err); ok {
-				hung = isHang(f.fault)
-				s.shrink(t, f)
-				s.report(t, f, s.repeatCommand(t))
-			} else if err != nil {
-				t.Fatal(err)
-			} else if count.legal == 0 {
-				t.Skipf("all %d histories need what the subject lacks", count.skipped)
-			} else {
-				t.Logf("%d histories legal, %d undecided, %d skipped", count.legal, count.undecided, count.skipped)
-			}
+			err := sub.run(t.Context(), &count)
+			hung = count.failure != nil && count.failure.Hung()
+			s.conclude(t, count, err, s.repeatCommand(t))
 		})
 	}
-	if !slices.ContainsFunc(s.parts, func(p part) bool { return p.skip == "" }) {
+	if !slices.ContainsFunc(s.subtests, func(sub subtest) bool { return sub.skip == "" }) {
 		t.Fatal("conformance: everything is skipped, so nothing was tested")
 	}
 }
 
 func (s *suite) skip(name, why string) {
-	s.parts = append(s.parts, part{name: name, skip: why})
+	s.subtests = append(s.subtests, subtest{name: name, skip: why})
 }
 
-// try runs one script and counts its history, or returns what is wrong with it.
-func (s *suite) try(t *testing.T, in bubble, sc script.Script, count *tally) error {
-	h, fault := s.run(t, in, sc, 0)
-	return s.assess(t, &finding{sc, h, fault}, count)
-}
-
-// assess counts a run in which nothing is wrong, and returns any other.
-func (s *suite) assess(t *testing.T, f *finding, count *tally) error {
-	if f.fault == errTestFailed {
-		return fmt.Errorf("%s: %w", f.script.Name, f.fault)
-	}
-	// A leak may come of a lost cancel, which the history shows better.
-	if f.fault != nil && f.fault != errLeak {
-		return f
-	}
-	switch verdict := s.judge.verdict(f.history); {
-	case verdict == linearizability.Illegal:
-		f.fault = nil
-		if s.NoBubble && !s.Opaque {
-			// A snapshot takes a call that waits on a timer for parked. Look again.
-			if _, err := s.run(t, nil, f.script, linger); err == runner.ErrNotIdle {
-				return errors.New("a call returned after the subject seemed idle, so it waits on a timer or another process: set Options.Opaque")
-			}
-		}
-		return f
-	case f.fault != nil:
-		return f
-	case verdict == linearizability.Legal:
+// add counts a trial, and reports whether the subtest can go on.
+func (count *tally) add(t harness.Trial) bool {
+	switch {
+	case t.Failed():
+		count.failure = &t
+	case t.Verdict == linearizability.Legal:
 		count.legal++
 	default:
-		// It does not count as a run, so another history takes its place.
-		if count.undecided++; count.undecided > s.Runs/20 {
-			return fmt.Errorf("the checker gave up on %d histories, the last of them %s, which is too many for a pass", count.undecided, f.script.Name)
-		}
+		count.undecided++
+	}
+	if t.Fault != nil && count.failure == nil && count.leak == nil {
+		count.leak = &t
+	}
+	return count.failure == nil
+}
+
+// tooManyUndecided is nil as long as a subtest can still pass. An undecided
+// history does not count as a run, so another takes its place.
+func (s *suite) tooManyUndecided(count *tally) error {
+	if count.undecided > s.Runs/20 {
+		return fmt.Errorf("the checker gave up on %d histories, which is too many for a pass", count.undecided)
 	}
 	return nil
 }
 
-// linger is how long a subject outside a bubble is watched after each idle,
-// before an illegal history is believed.
-const linger = 50 * time.Millisecond
+// overtime is how many runs a subtest may add, to reach a situation that its
+// seed has missed so far.
+const overtime = 10 * defaultRuns
 
-// shrink replaces f with the smallest failure of the same kind that it can find.
-func (s *suite) shrink(t *testing.T, f *finding) {
-	// Each hang takes a timeout and may keep a processor for good.
-	if isHang(f.fault) {
-		return
-	}
-	ctx, stop := context.WithTimeout(t.Context(), s.Timeout)
-	defer stop()
-	run := func(sc script.Script) (*history.History, error) {
-		if s.admits != nil && !s.admits(sc) {
-			return &history.History{}, nil
+// addGenerated adds a subtest whose scripts come from the suite's seed. A run of
+// the default size or more must reach each of the given situations.
+func (s *suite) addGenerated(name string, generate func(workload.Chooser) script.Script, situations []workload.Situation) {
+	s.subtests = append(s.subtests, subtest{name: name, run: func(ctx context.Context, count *tally) error {
+		var unreached []workload.Situation
+		if s.Runs >= defaultRuns {
+			unreached = slices.Clone(situations)
 		}
-		h, fault := s.run(t, synctestBubble(t), sc, 0)
-		if isHang(fault) || fault == errTestFailed {
-			stop()
-		}
-		return h, fault
-	}
-
-	if f.fault != nil {
-		script.Shrink(f.script, func(sc script.Script) bool {
-			if ctx.Err() != nil {
-				return false
-			}
-			h, fault := run(sc)
-			same := fault != nil && ctx.Err() == nil && (fault == errLeak) == (f.fault == errLeak)
-			if same {
-				*f = finding{sc, h, fault}
-			}
-			return same
-		})
-		return
-	}
-
-	illegal := func(h *history.History) bool { return s.judge.verdict(h) == linearizability.Illegal }
-	f.script, f.history = script.Minimize(ctx, f.script, f.history, func(sc script.Script) *history.History {
-		for again := 0; ; again++ {
-			h, fault := run(sc)
-			if fault != nil && fault != errLeak {
+		choices := workload.ChooserFunc(rand.New(s.randomness(name)).IntN)
+		for count.legal < s.Runs || len(unreached) > 0 && count.legal < s.Runs+overtime {
+			sc := generate(choices)
+			sc.Name = fmt.Sprintf("%s (seed %d, run %d)", name, s.Seed, count.legal+count.undecided+1)
+			t, err := s.Try(ctx, sc)
+			if err != nil {
+				return fmt.Errorf("%s: %w", sc.Name, err)
+			} else if !count.add(t) {
 				return nil
+			} else if err := s.tooManyUndecided(count); err != nil {
+				return err
 			}
-			if !s.flaky || !sc.Stepped() || again == flakyRuns || illegal(h) {
-				return h
+			if len(unreached) > 0 {
+				reached := workload.Situations(script.Expect(sc))
+				unreached = slices.DeleteFunc(unreached, func(u workload.Situation) bool { return slices.Contains(reached, u) })
 			}
 		}
-	}, illegal)
+		if len(unreached) > 0 {
+			return fmt.Errorf("%d scripts never reached %q: that is a fault in sluice's generators, not in the subject", count.legal, unreached)
+		}
+		return nil
+	}})
 }
 
-// flakyRuns is how many more chances a flaky stepped script gets to fail.
-const flakyRuns = 5
+// randomness returns the stream behind one subtest's scripts.
+func (s *suite) randomness(name string) *rand.ChaCha8 {
+	return rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, s.Seed, " ", name)))
+}
+
+// probe makes one queue on the given subject, which can then say what it offers.
+func (s *suite) probe(subject spec.Subject, constructor spec.Call) error {
+	local := s.local
+	local.New, constructor.ID = func(spec.Dialect) spec.Subject { return subject }, 1
+	record, err := local.Run(context.Background(), script.Script{Bursts: []script.Burst{{{Call: constructor}}}}, runner.Patience{Stretch: s.Stretch})
+	if f := record.Fault; f != nil && f.Kind != runner.Leak {
+		return fmt.Errorf("making a queue: %w\n%s", f, f.Stacks())
+	}
+	return err
+}

@@ -36,7 +36,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/adapter"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
@@ -46,23 +48,33 @@ import (
 // [StartAdapter]. It serves one goroutine at a time.
 type Target struct {
 	support adapter.Support
-	run     func(ctx context.Context, s script.Script, log *script.Log, linger time.Duration) error
+	harness harness.Harness // which keeps what it learns of the target's idles
 	close   func()
-	trusted bool // its idles are known to be true
+}
+
+// under returns the target's harness, holding it to the given rules.
+func (t *Target) under(rules linearizability.Options) (*harness.Harness, error) {
+	if t.harness.Target == nil {
+		return nil, errNoSubject
+	}
+	t.harness.Contract = harness.TensorFlow{Options: rules}
+	return &t.harness, nil
 }
 
 // LocalConfig describes an implementation in this process.
 type LocalConfig struct {
-	// New returns a subject with no resources. It is called for each history.
+	// New returns a subject with no resources. It is called for each history, and
+	// a subject that is an io.Closer is closed after it.
 	New func(spec.Dialect) spec.Subject
 
-	// What the subject implements. Nil means all. Histories that need anything
-	// else are skipped, and not generated.
+	// What the subject implements. Nil means [spec.Ops], and both dialects.
+	// Histories that need anything else are skipped, and not generated.
 	Ops      []spec.Op
 	Dialects []spec.Dialect
 
 	// Wait returns once the subject is idle. Inside a synctest bubble it must be
-	// set, to synctest.Wait.
+	// set, to synctest.Wait. The bubble's clock is then moved on, by up to an hour
+	// at each idle, if a call seems to stay parked without reason.
 	Wait func()
 
 	// Opaque says that a busy subject can look parked, as when it selects on a
@@ -94,15 +106,11 @@ var errNoSubject = errors.New("LocalConfig.New is nil")
 
 // Local returns the target for an implementation in this process.
 func Local(cfg LocalConfig) *Target {
-	run := func(ctx context.Context, s script.Script, log *script.Log, linger time.Duration) error {
-		if cfg.New == nil {
-			return errNoSubject
-		}
-		l := cfg.runner()
-		l.Linger = linger
-		return l.Run(ctx, s, log)
+	t := &Target{support: cfg.support(), close: func() {}}
+	if cfg.New != nil {
+		t.harness.Target = cfg.runner()
 	}
-	return &Target{support: cfg.support(), run: run, close: func() {}, trusted: cfg.Wait != nil}
+	return t
 }
 
 // AdapterConfig describes a program that speaks the protocol of docs/adapters.md.
@@ -127,7 +135,7 @@ func StartAdapter(ctx context.Context, cfg AdapterConfig) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Target{support: p.Support, run: p.Run, close: p.Close}, nil
+	return &Target{support: p.Support, harness: harness.Harness{Target: p}, close: p.Close}, nil
 }
 
 // Close ends an adapter's input, and after at most two seconds kills what is left
@@ -165,8 +173,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, cfg LocalConfig) er
 		return errors.New("an opaque subject cannot be served")
 	}
 	err := adapter.Serve(ctx, in, out, cfg.runner(), cfg.support())
-	if _, stack, _ := blame(err); stack != "" {
-		return fmt.Errorf("%w\n\n%s", err, stack)
+	if fault, ok := errors.AsType[*runner.Fault](err); ok {
+		return fmt.Errorf("%w\n\n%s", err, fault.Stacks())
 	}
 	return err
 }

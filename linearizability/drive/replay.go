@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
-	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -73,81 +73,26 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 	if !h.Stepped() {
 		return Outcome{Verdict: Skipped, Reason: "its calls race, so it can be checked but not replayed"}, nil
 	}
-	s := script.FromHistory(h)
-	if missing := t.lacks(s); missing != "" {
+	if missing := t.lacks(script.FromHistory(h)); missing != "" {
 		return Outcome{Verdict: Skipped, Reason: "the implementation lacks " + missing}, nil
 	}
-
-	got, err := t.record(ctx, s)
-	script.Align(got, h)
-	if report, ok := misbehaviour(got, err); ok {
-		return failed(got, report), nil
-	} else if err != nil {
-		return Outcome{}, err
-	}
-
-	rules := linearizability.Options{AnyOrder: opts.AnyOrder}
-	report, err := check(ctx, got, rules)
+	rig, err := t.under(linearizability.Options{AnyOrder: opts.AnyOrder})
 	if err != nil {
 		return Outcome{}, err
 	}
-	if report.Verdict == linearizability.Illegal {
-		if err := t.confirm(ctx, got, rules); err != nil {
-			return Outcome{}, err
-		}
-		return failed(got, report), nil
+	trial, err := rig.Replay(ctx, h, harness.Strictness{Open: opts.AnyOrder, Messages: opts.Messages})
+	if err != nil {
+		return Outcome{}, err
 	}
-
-	// Where idles could not be told, calls may have overlapped, which leaves the
-	// outcome open too.
-	inStep := got.Stepped()
-	switch d := script.Compare(got, h, opts.Messages); {
-	case d == nil && inStep:
-	case d != nil && inStep && d.Got != nil && d.Want != nil && d.Got.Equal(*d.Want):
-		return failed(got, wrongText(got, d)), nil
-	case d != nil && (inStep && s.Seeded() && !opts.AnyOrder || illegal(ctx, h, rules)):
-		return failed(got, notAsRecorded(got, d, report)), nil
-	case report.Verdict == linearizability.Undecided:
-		return Outcome{Verdict: Undecided, Reason: report.Reason, History: got}, nil
-	}
-	return Outcome{Verdict: Pass, History: got}, ctx.Err()
-}
-
-func failed(h *history.History, report linearizability.Report) Outcome {
-	return Outcome{Verdict: Fail, Reason: report.Violation.Summary, History: h, Report: report}
-}
-
-func wrongText(h *history.History, d *script.Difference) linearizability.Report {
-	return differs(h, d, fmt.Sprintf("%.200q", d.Got.Message), fmt.Sprintf("%.200q", d.Want.Message),
-		"the texts of CANCELLED, ABORTED and OUT_OF_RANGE are TensorFlow's, word for word")
-}
-
-// notAsRecorded explains a difference that the checker, in its report on h, did
-// not object to.
-func notAsRecorded(h *history.History, d *script.Difference, report linearizability.Report) linearizability.Report {
-	got, want := "still parked", "still parked"
+	script.Align(trial.History, h)
 	switch {
-	case d.Got == nil:
-		want = describe.Result(*d.Want)
-	case d.Want == nil:
-		got = describe.Result(*d.Got)
-	default:
-		got, want = describe.Results(*d.Got, *d.Want)
+	case trial.Failed() && len(trial.History.Events) == 0:
+		return Outcome{}, trial.Fault // no subject was made
+	case trial.Failed():
+		report := rig.Report(ctx, trial)
+		return Outcome{Verdict: Fail, Reason: report.Violation.Summary, History: trial.History, Report: report}, nil
+	case trial.Verdict == linearizability.Undecided:
+		return Outcome{Verdict: Undecided, Reason: trial.Reason, History: trial.History}, nil
 	}
-	rule := "a stepped history with seeded resources has one right outcome"
-	if report.Verdict == linearizability.Legal {
-		rule = "the model agrees with the implementation, so it is the recording that is wrong"
-	}
-	return differs(h, d, got, want, rule)
-}
-
-func differs(h *history.History, d *script.Difference, got, want, rule string) linearizability.Report {
-	return linearizability.Report{
-		Verdict: linearizability.Illegal,
-		Violation: &linearizability.Violation{
-			Event: d.Event, Line: h.Line(d.Event), Call: d.Call.ID,
-			Summary: fmt.Sprintf("call %d differs from the recording: got %s, want %s", d.Call.ID, got, want),
-			Got:     d.Got, Want: d.Want, WantParked: d.Want == nil, Rule: rule,
-		},
-	}
+	return Outcome{Verdict: Pass, History: trial.History}, nil
 }

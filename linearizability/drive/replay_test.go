@@ -3,6 +3,7 @@ package drive_test
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -225,5 +226,41 @@ func TestReplayErrors(t *testing.T) {
 	cancel()
 	if _, err := drive.Replay(ended, model, h, drive.ReplayOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("an ended context gives %v", err)
+	}
+}
+
+func TestSubjectOnATimerPassesInABubble(t *testing.T) {
+	slow := altered(func(model do) do {
+		return func(ctx context.Context, c spec.Call) spec.Result {
+			<-time.After(time.Millisecond)
+			return model(ctx, c)
+		}
+	})
+	if o := replay(t, drive.LocalConfig{New: slow}, parse(t, cancelTakesEffect), drive.ReplayOptions{}); o.Verdict != drive.Pass {
+		t.Errorf("Replay = %v (%s), want a pass", o.Verdict, o.Reason)
+	}
+	if sum := stress(t, drive.LocalConfig{New: slow}, drive.StressConfig{Histories: 30}); sum.Failure != nil {
+		t.Error(explain(sum.Failure))
+	}
+}
+
+type closer struct {
+	spec.Subject
+	open *int
+}
+
+func (c closer) Close() error { *c.open--; return nil }
+
+func TestEachSubjectIsClosed(t *testing.T) {
+	made, open := 0, 0
+	cfg := drive.LocalConfig{New: func(d spec.Dialect) spec.Subject {
+		made, open = made+1, open+1
+		return closer{drive.NewModel(d), &open}
+	}}
+	stress(t, cfg, drive.StressConfig{Histories: 3})
+	replay(t, cfg, parse(t, cancelTakesEffect), drive.ReplayOptions{})
+	err := drive.Serve(t.Context(), strings.NewReader("{\"event\":\"begin\"}\n{\"event\":\"begin\"}"), io.Discard, cfg)
+	if made != 6 || open != 0 || err != nil {
+		t.Errorf("%d of %d subjects are left open (%v), want 0 of 6", open, made, err)
 	}
 }

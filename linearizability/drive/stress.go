@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
-	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
@@ -88,8 +88,8 @@ const shrinkTime = 30 * time.Second
 // Stress runs generated workloads on the target and checks their histories. Three
 // in four have clients that race, and the rest are stepped.
 //
-// The end of ctx is no error: it stops the run, or the shrinking. The summary is
-// valid even with an error.
+// The end of ctx stops the run, or the shrinking, and is an error only if an
+// adapter had stopped answering. The summary is valid even with an error.
 func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 	sum := Summary{Situations: map[string]int{}}
 	ops, dialects, err := t.choose(cfg)
@@ -101,11 +101,14 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 			cfg.Progress(sum)
 		}
 	}
-	rules := linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder}
+	rig, err := t.under(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
+	if err != nil {
+		return sum, err
+	}
 	start := time.Now()
 	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
 		n := sum.Histories
-		choices := chooser(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
+		choices := workload.ChooserFunc(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
 		generate := workload.Racing
 		if choices(4) == 0 {
 			generate = workload.Stepped
@@ -113,30 +116,35 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		s := generate(choices, workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, Plain: cfg.Plain, AnyOrder: cfg.AnyOrder})
 		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
 
-		h, report, err := t.try(ctx, s, rules)
+		trial, err := rig.Try(ctx, s)
 		sum.Elapsed = time.Since(start)
-		if err != nil {
-			if errors.Is(err, ctx.Err()) {
-				return sum, nil
-			}
-			sum.Unfinished = h
+		if err == nil && trial.Failed() && len(trial.History.Events) == 0 {
+			err = trial.Fault // no subject was made
+		}
+		if err != nil && errors.Is(err, ctx.Err()) {
+			return sum, nil
+		} else if err != nil {
+			sum.Unfinished = trial.History
 			return sum, err
 		}
-		sum.count(h, report.Verdict)
+		sum.count(trial)
 		progress()
-		if report.Verdict == linearizability.Illegal {
-			sum.Failure = &Failure{History: h, Report: report}
+		if trial.Failed() {
+			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}
 			progress()
-			sum.Failure, err = t.shrink(ctx, s, sum.Failure, rules)
+			if trial, err = rig.Shrink(ctx, trial, shrinkTime); !trial.Failed() {
+				sum.Failure, sum.Unfinished, sum.Undecided = nil, trial.History, sum.Undecided+1
+				return sum, err
+			}
+			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}
+			if trial.Script.Stepped() {
+				sum.Failure.Want = script.Expect(trial.Script)
+			}
 			return sum, err
 		}
 	}
 	return sum, nil
 }
-
-type chooser func(n int) int
-
-func (c chooser) Intn(n int) int { return c(n) }
 
 // choose returns the ops and dialects of a run.
 func (t *Target) choose(cfg StressConfig) (ops []spec.Op, dialects []spec.Dialect, err error) {
@@ -154,7 +162,7 @@ func (t *Target) choose(cfg StressConfig) (ops []spec.Op, dialects []spec.Dialec
 	if len(dialects) == 0 {
 		return nil, nil, fmt.Errorf("%w: the implementation supports no dialect", ErrNothingToRun)
 	}
-	ops = slices.DeleteFunc(completed(cfg.Ops), func(op spec.Op) bool { return !slices.Contains(t.support.Ops, op) })
+	ops = slices.DeleteFunc(completed(cfg.Ops, t.support.Ops), func(op spec.Op) bool { return !slices.Contains(t.support.Ops, op) })
 	if len(workload.Families(ops)) == 0 {
 		return nil, nil, fmt.Errorf("%w: no workload can be made of the ops that are both asked for and supported, %v", ErrNothingToRun, ops)
 	}
@@ -166,11 +174,11 @@ func (t *Target) choose(cfg StressConfig) (ops []spec.Op, dialects []spec.Dialec
 // MakeIterator and a read, Variable with ObtainNext, or an op on optionals.
 var ErrNothingToRun = errors.New("nothing to run")
 
-// completed returns the ops, with all the ops of each role that they cannot do
-// without and have none of. Nil means all ops.
-func completed(ops []spec.Op) []spec.Op {
+// completed returns the ops, with all those on offer of each role that they cannot
+// do without and have none of. Nil means all on offer.
+func completed(ops, offer []spec.Op) []spec.Op {
 	if ops == nil {
-		return spec.Ops()
+		return slices.Clone(offer)
 	}
 	makes := func(r spec.Resource) func(spec.Op) bool {
 		return func(op spec.Op) bool { return op.Makes() == r && op.On() != r }
@@ -185,7 +193,7 @@ func completed(ops []spec.Op) []spec.Op {
 	ops = slices.Clone(ops)
 	need := func(has, role func(spec.Op) bool) {
 		if slices.ContainsFunc(asked, has) && !slices.ContainsFunc(ops, role) {
-			ops = append(ops, slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool { return !role(op) })...)
+			ops = append(ops, slices.DeleteFunc(slices.Clone(offer), func(op spec.Op) bool { return !role(op) })...)
 		}
 	}
 	for _, r := range []spec.Resource{spec.Queue, spec.Counter} {
@@ -201,27 +209,13 @@ func completed(ops []spec.Op) []spec.Op {
 	return ops
 }
 
-// try runs s once and judges its history.
-func (t *Target) try(ctx context.Context, s script.Script, rules linearizability.Options) (*history.History, linearizability.Report, error) {
-	h, err := t.record(ctx, s)
-	if report, ok := misbehaviour(h, err); ok {
-		return h, report, nil
-	} else if err != nil {
-		return h, report, err
-	}
-	report, err := check(ctx, h, rules)
-	if err == nil && report.Verdict == linearizability.Illegal {
-		err = t.confirm(ctx, h, rules)
-	}
-	return h, report, err
-}
-
-func (s *Summary) count(h *history.History, verdict linearizability.Verdict) {
+func (s *Summary) count(t harness.Trial) {
+	h := t.History
 	s.Histories++
 	if !h.Stepped() {
 		s.Racing++
 	}
-	if verdict == linearizability.Undecided {
+	if t.Verdict == linearizability.Undecided && !t.Failed() {
 		s.Undecided++
 	}
 	for _, e := range h.Events {
@@ -234,65 +228,10 @@ func (s *Summary) count(h *history.History, verdict linearizability.Verdict) {
 	}
 }
 
-// shrink returns a failure like f, which came from running s, that is as small as
-// it can find. If the adapter breaks meanwhile, that error comes with it.
-func (t *Target) shrink(ctx context.Context, s script.Script, f *Failure, rules linearizability.Options) (*Failure, error) {
-	search, stop := context.WithTimeout(ctx, shrinkTime)
-	defer stop()
-	judging := context.WithoutCancel(ctx) // what has been found deserves its report
-
-	var broken error
-	run := func(c script.Script) (*history.History, error) {
-		h, err := t.record(ctx, c)
-		if _, misbehaved := misbehaviour(h, err); err != nil && !misbehaved && ctx.Err() == nil {
-			broken = err
-			stop()
-		}
-		return h, err
-	}
-
-	if f.Report.Violation.Rule == returnsOrParks {
-		// Only a panic is looked for again. Each try at a hang takes the whole timeout.
-		panics := func(c script.Script) bool {
-			if search.Err() != nil {
-				return false
-			}
-			h, err := run(c)
-			_, panicked := errors.AsType[*runner.PanicError](err)
-			if report, ok := misbehaviour(h, err); ok && panicked {
-				s, f = c, &Failure{History: h, Report: report}
-			} else if ok {
-				stop()
-			}
-			return panicked
-		}
-		if panics(script.FromHistory(f.History)) || panics(s) {
-			script.Shrink(s, panics)
-		}
-	} else {
-		var h *history.History
-		s, h = script.Minimize(search, s, f.History,
-			func(c script.Script) *history.History {
-				if h, err := run(c); err == nil {
-					return h
-				}
-				return nil
-			},
-			func(h *history.History) bool { return illegal(judging, h, rules) })
-		if report, err := check(judging, h, rules); err == nil && report.Verdict == linearizability.Illegal {
-			f = &Failure{History: h, Report: report}
-		}
-	}
-	if s.Stepped() {
-		f.Want = script.Expect(s)
-	}
-	return f, broken
-}
-
 // Workload says what [Generate] may use.
 type Workload struct {
 	Dialect spec.Dialect
-	Ops     []spec.Op // as in [StressConfig]
+	Ops     []spec.Op // as in [StressConfig], out of [spec.Ops]
 }
 
 // Generate returns a stepped history with seeded resources and the model's
@@ -300,7 +239,7 @@ type Workload struct {
 // number in [0, n): a seeded generator or a fuzzer's bytes. Zero is always the
 // simplest choice. The history has no events if no workload fits the ops.
 func Generate(intn func(n int) int, w Workload) *history.History {
-	s := workload.Stepped(chooser(intn), workload.Config{Dialect: w.Dialect, Ops: completed(w.Ops), Seeded: true})
+	s := workload.Stepped(workload.ChooserFunc(intn), workload.Config{Dialect: w.Dialect, Ops: completed(w.Ops, spec.Ops()), Seeded: true})
 	s.Name = "generated"
 	return script.Expect(s)
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/adapter"
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 )
 
 func TestNoProcessIsLeftBehind(t *testing.T) {
@@ -39,7 +39,7 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 				t.Fatal(err)
 			}
 			if behaviour == "has a child and dies" {
-				if err := p.Run(t.Context(), bigCall, new(script.Log), 0); err == nil {
+				if _, err := p.Run(t.Context(), bigCall, runner.Patience{}); err == nil {
 					t.Error("Run succeeded")
 				}
 			} else {

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -18,6 +20,7 @@ type Process struct {
 	Support
 	child   *child
 	timeout time.Duration
+	asked   time.Time // when it was last written to
 	err     error
 }
 
@@ -55,31 +58,39 @@ func (p *Process) abandon(ctx context.Context, cause error) error {
 	return p.err
 }
 
-// Run runs s and records it in log. It watches the adapter for the time linger
-// after each idle, to see whether that was true.
-func (p *Process) Run(ctx context.Context, s script.Script, log *script.Log, linger time.Duration) error {
+// Run runs s. If ctx ends while the adapter has long owed an answer, the error
+// says so, and is not that of ctx.
+func (p *Process) Run(ctx context.Context, s script.Script, patience runner.Patience) (runner.Record, error) {
 	header := history.Header{Name: s.Name, Dialect: s.Dialect}
+	var log script.Log
 	log.Begin(header)
-	if p.err != nil {
-		return p.err
+	live, err := ctx.Err() == nil, p.err
+	if err == nil {
+		_, err = p.begin(ctx, header)
 	}
-	_, err := p.begin(ctx, header)
 	for i := 0; i < len(s.Bursts) && err == nil; i++ {
-		b := burst{Process: p, log: log, linger: linger, after: map[spec.ID][]script.Step{}}
+		b := burst{Process: p, log: &log, linger: patience.Linger, after: map[spec.ID][]script.Step{}}
 		err = b.run(ctx, s.Bursts[i])
 	}
-	if err != nil {
-		return p.abandon(ctx, err)
+	if silence := time.Since(p.asked); err != nil && p.err == nil {
+		if err = p.abandon(ctx, err); err == ctx.Err() && live && silence > suspicious {
+			err = fmt.Errorf("stopped when the adapter had not answered for %v in history %s%s",
+				silence.Round(100*time.Millisecond), spec.Printable(s.Name), &p.child.stderr)
+		}
 	}
-	return nil
+	return runner.Record{History: log.History()}, err
 }
 
+// suspicious is a silence that is worth a mention if the user breaks it off.
+const suspicious = 500 * time.Millisecond
+
 func (p *Process) begin(ctx context.Context, header history.Header) (Support, error) {
-	deadline := time.After(p.timeout)
+	dog := watchdog.Start(p.timeout)
+	defer dog.Stop()
 	if err := p.send(ctx, history.Event{Kind: history.Begin, Header: &header}); err != nil {
 		return Support{}, err
 	}
-	e, line, err := p.receive(ctx, deadline)
+	e, line, err := p.receive(ctx, dog.Expired())
 	switch {
 	case errors.Is(err, errSilent):
 		return Support{}, p.unanswered(history.Begin)
@@ -105,10 +116,13 @@ func (p *Process) send(ctx context.Context, events ...history.Event) error {
 		}
 		data = append(append(data, line...), '\n')
 	}
+	dog := watchdog.Start(p.timeout)
+	defer dog.Stop()
+	p.asked = time.Now()
 	select {
 	case p.child.input <- data:
 		return nil
-	case <-time.After(p.timeout):
+	case <-dog.Expired():
 		return fmt.Errorf("it has not read its input for %v", p.timeout)
 	case <-ctx.Done():
 		return ctx.Err()
@@ -118,7 +132,7 @@ func (p *Process) send(ctx context.Context, events ...history.Event) error {
 var errSilent = errors.New("no line came in time")
 
 // receive returns the adapter's next line, or errSilent at the deadline.
-func (p *Process) receive(ctx context.Context, deadline <-chan time.Time) (e history.Event, line []byte, err error) {
+func (p *Process) receive(ctx context.Context, deadline <-chan struct{}) (e history.Event, line []byte, err error) {
 	var more bool
 	select {
 	case line, more = <-p.child.lines:
@@ -162,7 +176,7 @@ func (p *Process) unanswered(k history.Kind) error {
 // unexpected describes a line that came when nothing was due.
 func unexpected(e history.Event) error {
 	if e.Kind == history.Return {
-		return fmt.Errorf("it wrote the return of call %d when nothing should have been running: it answers idle too early", e.ID)
+		return fmt.Errorf("%w (call %d): it answers idle too early", runner.ErrNotIdle, e.ID)
 	}
 	return fmt.Errorf("it wrote an unasked %v event", e.Kind)
 }
@@ -198,7 +212,7 @@ func (b *burst) run(ctx context.Context, steps script.Burst) error {
 		// Waiting pays if a return would let a client go on, or if returns could
 		// leave nothing open and so save asking.
 		if open == len(b.after) || len(steps) > 1 && len(b.after) > 0 {
-			e, _, err := b.receive(ctx, time.After(eagerness))
+			e, _, err := b.receive(ctx, after(eagerness))
 			if err == nil {
 				err = b.returned(e)
 			}
@@ -246,35 +260,44 @@ func (b *burst) returned(e history.Event) error {
 	return nil
 }
 
+// awaitIdle asks for idle, and records it. If calls are parked it then asks again,
+// which exposes an adapter that answers too soon only now and then.
 func (b *burst) awaitIdle(ctx context.Context) error {
-	deadline := time.After(b.timeout)
-	if err := b.send(ctx, history.Event{Kind: history.Idle}); err != nil {
+	if err := b.ask(ctx, b.returned); err != nil {
 		return err
 	}
-	for {
-		e, _, err := b.receive(ctx, deadline)
-		if errors.Is(err, errSilent) {
-			return b.unanswered(history.Idle)
-		} else if err != nil {
-			return err
-		}
-		if e.Kind == history.Idle {
-			break
-		}
-		if err := b.returned(e); err != nil {
-			return err
-		}
-	}
 	b.log.Idle()
-
 	if len(b.log.Open()) == 0 {
 		return nil
 	}
-	switch e, _, err := b.receive(ctx, time.After(b.linger)); {
+	switch e, _, err := b.receive(ctx, after(b.linger)); {
 	case err == nil:
 		return unexpected(e)
 	case !errors.Is(err, errSilent):
 		return err
 	}
-	return nil
+	return b.ask(ctx, unexpected)
+}
+
+// ask sends idle, and gives each event that comes before the answer to meanwhile.
+func (b *burst) ask(ctx context.Context, meanwhile func(history.Event) error) error {
+	dog := watchdog.Start(b.timeout)
+	defer dog.Stop()
+	err := b.send(ctx, history.Event{Kind: history.Idle})
+	for err == nil {
+		var e history.Event
+		if e, _, err = b.receive(ctx, dog.Expired()); errors.Is(err, errSilent) {
+			return b.unanswered(history.Idle)
+		} else if err != nil || e.Kind == history.Idle {
+			break
+		}
+		err = meanwhile(e)
+	}
+	return err
+}
+
+func after(d time.Duration) <-chan struct{} {
+	c := make(chan struct{})
+	time.AfterFunc(d, func() { close(c) })
+	return c
 }

@@ -142,8 +142,8 @@ func TestBrokenAdapters(t *testing.T) {
 			p, err := adapter.Start(t.Context(), command(test.behaviour), patient, test.timeout)
 			if err == nil {
 				defer p.Close()
-				err = p.Run(t.Context(), bigCall, new(script.Log), patient)
-				if again := p.Run(t.Context(), bigCall, new(script.Log), 0); again != err {
+				_, err = p.Run(t.Context(), bigCall, runner.Patience{Linger: patient})
+				if _, again := p.Run(t.Context(), bigCall, runner.Patience{}); again != err {
 					t.Errorf("a second run gives %v, want the first error", again)
 				}
 			}
@@ -177,14 +177,10 @@ func TestEndOfContextIsNotTheAdaptersFault(t *testing.T) {
 	}
 	defer p.Close()
 	cancel()
-	if err := p.Run(ctx, bigCall, new(script.Log), 0); !errors.Is(err, context.Canceled) {
+	if _, err := p.Run(ctx, bigCall, runner.Patience{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("Run = %v, want context.Canceled", err)
 	}
 }
-
-type chooser func(n int) int
-
-func (c chooser) Intn(n int) int { return c(n) }
 
 func TestBothEndsAgree(t *testing.T) {
 	p, err := adapter.Start(t.Context(), command("good"), patient, patient)
@@ -193,23 +189,23 @@ func TestBothEndsAgree(t *testing.T) {
 	}
 	defer p.Close()
 	for seed := range 30 {
-		c, cfg := chooser(rand.New(rand.NewPCG(uint64(seed), 0)).IntN), workload.Config{Seeded: true, Dialect: spec.Dialect(seed % 2)}
-		var log script.Log
+		c, cfg := workload.ChooserFunc(rand.New(rand.NewPCG(uint64(seed), 0)).IntN), workload.Config{Seeded: true, Dialect: spec.Dialect(seed % 2)}
 
 		s := workload.Stepped(c, cfg)
-		if err := p.Run(t.Context(), s, &log, 0); err != nil {
+		record, err := p.Run(t.Context(), s, runner.Patience{})
+		if err != nil {
 			t.Fatal(err)
 		}
-		if d := script.Compare(log.History(), script.Expect(s), true); d != nil || !log.History().Stepped() {
+		if d := script.Compare(record.History, script.Expect(s), true); d != nil || !record.History.Stepped() {
 			t.Fatalf("seed %d: the run is not the model's: %+v", seed, d)
 		}
 
 		cfg.Family = workload.Counters // whose calls are never dropped
 		s = workload.Racing(c, cfg)
-		if err := p.Run(t.Context(), s, &log, 0); err != nil {
+		if record, err = p.Run(t.Context(), s, runner.Patience{}); err != nil {
 			t.Fatal(err)
 		}
-		if h := log.History(); h.Validate() != nil || h.Stepped() || len(h.Events) < 2*s.Calls() {
+		if h := record.History; h.Validate() != nil || h.Stepped() || len(h.Events) < 2*s.Calls() {
 			t.Fatalf("seed %d: want a well-formed history in which all %d calls return and some race: %+v", seed, s.Calls(), h.Events)
 		}
 	}

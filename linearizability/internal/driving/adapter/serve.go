@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,9 +22,9 @@ import (
 // race, but any other call or cancel waits for the subject to be idle. So does a
 // call whose resource is still being made, and the end of a history. A return
 // line is passed over, so a recorded history can serve as a script.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, l runner.Local, support Support) error {
+func Serve(ctx context.Context, in io.Reader, out io.Writer, l runner.Local, support Support) (err error) {
 	s := &server{local: l, support: support, out: out}
-	defer s.drop()
+	defer func() { err = cmp.Or(err, s.drop()) }()
 	for e, err := range history.ReadEvents(in, "") {
 		if err == nil {
 			err = s.handle(ctx, e)
@@ -57,7 +58,7 @@ func (s *server) handle(ctx context.Context, e history.Event) error {
 		return s.begin(ctx, e)
 	}
 	if s.session == nil {
-		if err := s.start(spec.TF2); err != nil {
+		if err := s.start(ctx, spec.TF2); err != nil {
 			return err
 		}
 	}
@@ -88,32 +89,40 @@ func (s *server) begin(ctx context.Context, e history.Event) error {
 	if err := s.settle(ctx); err != nil {
 		return err
 	}
-	s.drop()
+	if err := s.drop(); err != nil {
+		return err
+	}
 	// A driver learns the dialects only from this answer, so it may well ask for
 	// one that is missing. It then sends no calls.
 	dialect := e.Header.Dialect
 	if !slices.Contains(s.support.Dialects, dialect) && len(s.support.Dialects) > 0 {
 		dialect = s.support.Dialects[0]
 	}
-	if err := s.start(dialect); err != nil {
+	if err := s.start(ctx, dialect); err != nil {
 		return err
 	}
 	return s.write(s.support.greeting())
 }
 
-func (s *server) start(dialect spec.Dialect) (err error) {
+func (s *server) start(ctx context.Context, dialect spec.Dialect) error {
 	s.racing, s.open = map[spec.ID]bool{}, new(sync.Map)
-	s.session, err = s.local.Start(dialect)
+	session := s.local.NewSession()
+	err := session.Guard(ctx, func(ctx context.Context) error { return session.Open(ctx, dialect) })
+	if err == nil {
+		s.session = session
+	}
 	return err
 }
 
-// drop abandons the open calls without writing their returns.
-func (s *server) drop() {
-	if s.session != nil {
-		s.open.Clear()
-		s.session.Release()
-		s.session = nil
+// drop abandons the open calls without writing their returns, and closes the subject.
+func (s *server) drop() error {
+	session := s.session
+	if session == nil {
+		return nil
 	}
+	s.open.Clear()
+	s.session = nil
+	return session.Guard(context.Background(), func(context.Context) error { return session.Close() })
 }
 
 func (s *server) call(ctx context.Context, e history.Event) error {
@@ -148,7 +157,11 @@ func (s *server) settle(ctx context.Context) error {
 	if s.session == nil {
 		return nil
 	}
-	if _, err := s.session.Settle(ctx, true); err != nil {
+	session := s.session
+	if err := session.Guard(ctx, func(ctx context.Context) error {
+		_, err := session.Settle(ctx, true)
+		return err
+	}); err != nil {
 		return err
 	}
 	s.writing.Lock()

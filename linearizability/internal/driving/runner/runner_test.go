@@ -38,12 +38,8 @@ func before(f func(spec.Call)) func(spec.Dialect) spec.Subject {
 	return around(func(ctx context.Context, c spec.Call, do subjectFunc) spec.Result { f(c); return do(ctx, c) })
 }
 
-type chooser func(n int) int
-
-func (c chooser) Intn(n int) int { return c(n) }
-
 func queueScript(seed uint64) script.Script {
-	return workload.Stepped(chooser(rand.New(rand.NewPCG(seed, 0)).IntN), workload.Config{Family: workload.FIFO})
+	return workload.Stepped(workload.ChooserFunc(rand.New(rand.NewPCG(seed, 0)).IntN), workload.Config{Family: workload.FIFO})
 }
 
 // parkedDequeue makes a queue and leaves a dequeue parked on it.
@@ -89,12 +85,12 @@ func TestIdleIsExactWhateverTheSubjectDoesFirst(t *testing.T) {
 		},
 	} {
 		for seed := range uint64(20) {
-			var log runner.Log
 			s := queueScript(seed)
-			if err := (runner.Local{New: before(first)}).Run(t.Context(), s, &log); err != nil {
+			record, err := (runner.Local{New: before(first)}).Run(t.Context(), s, runner.Patience{})
+			if err != nil || record.Fault != nil {
 				t.Fatalf("%s, seed %d: %v", name, seed, err)
 			}
-			if d := script.Compare(log.History(), script.Expect(s), true); d != nil || !log.History().Stepped() {
+			if d := script.Compare(record.History, script.Expect(s), true); d != nil || !record.History.Stepped() {
 				t.Fatalf("%s, seed %d: the run is not the model's: %+v", name, seed, d)
 			}
 		}
@@ -110,21 +106,21 @@ func TestIdleIsNotRecordedWhenThereIsNoTelling(t *testing.T) {
 	})
 	slowTimer := before(func(spec.Call) { <-time.After(10 * time.Millisecond) })
 	for name, l := range map[string]runner.Local{"sleeps": {New: polls}, "opaque": {New: slowTimer, Opaque: true}} {
-		var log runner.Log
-		if err := l.Run(t.Context(), parkedDequeue, &log); err != nil {
+		record, err := l.Run(t.Context(), parkedDequeue, runner.Patience{})
+		if err != nil || record.Fault != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got, want := kinds(log.History()), "call return call cancel return"; got != want {
+		if got, want := kinds(record.History), "call return call cancel return"; got != want {
 			t.Errorf("%s: the events are %q, want %q", name, got, want)
 		}
 	}
 }
 
-func TestLingeringExposesATimer(t *testing.T) {
+func TestWatchingExposesATimer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := runner.Local{New: before(func(spec.Call) { <-time.After(time.Second) }), Wait: synctest.Wait, Linger: time.Minute}
-		if err := l.Run(t.Context(), parkedDequeue, new(runner.Log)); !errors.Is(err, runner.ErrNotIdle) {
-			t.Errorf("Run = %v, want ErrNotIdle", err)
+		l := runner.Local{New: before(func(spec.Call) { <-time.After(time.Minute) }), Wait: synctest.Wait}
+		if _, err := l.Run(t.Context(), parkedDequeue, runner.Patience{Watch: true}); !errors.Is(err, runner.ErrSlow) {
+			t.Errorf("Run = %v, want ErrSlow", err)
 		}
 	})
 }
@@ -136,11 +132,11 @@ func TestParkedCallsAreReleased(t *testing.T) {
 	// The bubble fails the test if a goroutine is left.
 	synctest.Test(t, func(t *testing.T) {
 		for _, newSubject := range []func(spec.Dialect) spec.Subject{before(func(spec.Call) {}), deaf} {
-			var log runner.Log
-			if err := (runner.Local{New: newSubject, Wait: synctest.Wait}).Run(t.Context(), parkedDequeue, &log); err != nil {
-				t.Fatal(err)
+			record, err := (runner.Local{New: newSubject, Wait: synctest.Wait}).Run(t.Context(), parkedDequeue, runner.Patience{})
+			if err != nil || record.Fault != nil {
+				t.Fatal(err, record.Fault)
 			}
-			if got, want := kinds(log.History()), "call return call idle"; got != want {
+			if got, want := kinds(record.History), "call return call idle"; got != want {
 				t.Errorf("the events are %q, want %q", got, want)
 			}
 		}
@@ -152,17 +148,15 @@ func TestPanicIsReportedWithTheHistorySoFar(t *testing.T) {
 		`call 2 (QueueDequeue) panicked: a\x1bb`:                      func() { panic("a\x1bb") },
 		"call 2 (QueueDequeue) ended its goroutine without returning": runtime.Goexit,
 	} {
-		var log runner.Log
-		err := runner.Local{New: before(func(c spec.Call) {
+		record, err := runner.Local{New: before(func(c spec.Call) {
 			if c.ID == 2 {
 				fault()
 			}
-		})}.Run(t.Context(), parkedDequeue, &log)
-		p, ok := errors.AsType[*runner.PanicError](err)
-		if !ok || p.Error() != want || !strings.Contains(p.Stack, "runner_test.go") {
-			t.Errorf("Run = %v, want %s and its stack", err, want)
+		})}.Run(t.Context(), parkedDequeue, runner.Patience{})
+		if f := record.Fault; f == nil || f.Kind != runner.Panic || f.What != want || !strings.Contains(f.Stacks(), "runner_test.go") {
+			t.Errorf("Run = %v, %v; want %s and its stack", f, err, want)
 		}
-		if got := kinds(log.History()); got != "call return call" {
+		if got := kinds(record.History); got != "call return call" {
 			t.Errorf("the events are %q", got)
 		}
 	}
@@ -176,9 +170,9 @@ func TestHangIsReportedWithItsStack(t *testing.T) {
 			runtime.Gosched()
 		}
 	})
-	err := runner.Local{New: spins, Timeout: time.Millisecond}.Run(t.Context(), parkedDequeue, new(runner.Log))
-	if h, ok := errors.AsType[*runner.HangError](err); !ok || h.Call.ID != 1 || !strings.Contains(h.Stack, "runner_test.go") {
-		t.Errorf("Run = %v, want a hang of call 1 and its stack", err)
+	record, err := runner.Local{New: spins, Timeout: 300 * time.Millisecond}.Run(t.Context(), parkedDequeue, runner.Patience{})
+	if f := record.Fault; f == nil || f.Kind != runner.Hang || f.Call != 1 || !strings.Contains(f.Stacks(), "runner_test.go") {
+		t.Errorf("Run = %v, %v; want a hang of call 1 and its stack", f, err)
 	}
 }
 
@@ -196,12 +190,12 @@ func TestClientsOfABurstAreInFlightTogether(t *testing.T) {
 		none := func(client int, id spec.ID) script.Step {
 			return script.Step{Client: client, Call: spec.Call{ID: id, Op: spec.OptionalNone}}
 		}
-		var log runner.Log
 		s := script.Script{Bursts: []script.Burst{{none(1, 1), none(2, 2), none(1, 3)}}}
-		if err := (runner.Local{New: meet, Wait: synctest.Wait}).Run(t.Context(), s, &log); err != nil {
-			t.Fatal(err)
+		record, err := (runner.Local{New: meet, Wait: synctest.Wait}).Run(t.Context(), s, runner.Patience{})
+		if err != nil || record.Fault != nil {
+			t.Fatal(err, record.Fault)
 		}
-		events := log.History().Events
+		events := record.History.Events
 		at := func(k history.Kind, id spec.ID) int {
 			return slices.IndexFunc(events, func(e history.Event) bool { return e.Kind == k && e.ID == id })
 		}

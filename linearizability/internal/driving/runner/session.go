@@ -3,21 +3,31 @@ package runner
 import (
 	"cmp"
 	"context"
-	"runtime"
+	"fmt"
+	"io"
+	"maps"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
 	"github.com/sluice/sluice/spec"
 )
 
 // A Session is one subject and the calls that are open on it.
 type Session struct {
 	Local
-	subject spec.Subject
-	active  atomic.Int64 // goroutines started by Go that have not ended
-	fault   atomic.Pointer[PanicError]
+	patience Patience
+	subject  spec.Subject
+
+	dog    atomic.Pointer[watchdog.Dog]
+	bubble atomic.Int64 // its number, if the session has one of its own
+	active atomic.Int64 // goroutines started by Go that have not ended
+	looks  atomic.Int64 // how often calls have looked at their contexts
+	polled atomic.Bool
+	fault  atomic.Pointer[Fault]
 
 	mu   sync.Mutex
 	open map[spec.ID]openCall
@@ -28,16 +38,62 @@ type openCall struct {
 	cancel context.CancelFunc
 }
 
-// Start makes a subject. Its error is a [*PanicError]. The caller must
-// [Session.Release] the session.
-func (l Local) Start(dialect spec.Dialect) (s *Session, err error) {
-	defer func() {
-		if v := recover(); v != nil {
-			s, err = nil, &PanicError{Value: v, Stack: string(debug.Stack())}
-		}
-	}()
+// NewSession returns a session that has no subject until it is opened.
+func (l Local) NewSession() *Session {
 	l.Timeout = cmp.Or(l.Timeout, DefaultTimeout)
-	return &Session{Local: l, subject: l.New(dialect), open: map[spec.ID]openCall{}}, nil
+	return &Session{Local: l, open: map[spec.ID]openCall{}}
+}
+
+// Open makes the subject. If that succeeds, the caller must close the session.
+func (s *Session) Open(ctx context.Context, dialect spec.Dialect) error {
+	return s.alone(ctx, "making the subject", func() { s.subject = s.New(dialect) })
+}
+
+// alone runs code of the subject's that is no call, and waits for its end.
+func (s *Session) alone(ctx context.Context, doing string, f func()) error {
+	done := make(chan struct{})
+	s.Go(func() {
+		defer close(done)
+		s.shield(0, func() string { return doing }, f)
+	})
+	if s.Wait == nil {
+		<-done
+		return s.err(ctx)
+	}
+	s.rest(s.patience.Stretch)
+	if !closed(done) {
+		s.rest(LongStretch)
+	}
+	if !closed(done) {
+		return &Fault{Kind: Hang, What: "the subject hangs: " + doing + " never ends", Stacks: s.stacks}
+	}
+	return s.err(ctx)
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// shield runs f, and makes a fault of its panic. It does so at once, because if
+// the subject panics with a lock held, nobody may get to ask later.
+func (s *Session) shield(call spec.ID, who func() string, f func()) (returned bool) {
+	defer func() {
+		if returned {
+			return
+		}
+		what, stack := "ended its goroutine without returning", string(debug.Stack())
+		if v := recover(); v != nil {
+			what = "panicked: " + spec.Printable(fmt.Sprint(v))
+		}
+		s.fault.CompareAndSwap(nil, &Fault{Panic, call, who() + " " + what, func() string { return withoutOwnFrames(stack) }})
+	}()
+	f()
+	return true
 }
 
 // Go runs f on a goroutine that Settle waits for.
@@ -56,21 +112,23 @@ func (s *Session) Prepare(call spec.Call, cancelled bool) func() (spec.Result, b
 	if cancelled {
 		cancel()
 	}
+	if s.patience.Watch {
+		ctx = countingContext{ctx, &s.looks}
+	}
 	s.mu.Lock()
 	s.open[call.ID] = openCall{call, cancel}
 	s.mu.Unlock()
 
 	return func() (r spec.Result, returned bool) {
 		defer func() {
-			if !returned {
-				s.fault.CompareAndSwap(nil, &PanicError{Call: call, Value: recover(), Stack: string(debug.Stack())})
-			}
 			s.mu.Lock()
 			delete(s.open, call.ID)
 			s.mu.Unlock()
 			cancel()
 		}()
-		return s.subject.Do(ctx, call), true
+		who := func() string { return fmt.Sprintf("call %d (%s)", call.ID, call.Op) }
+		returned = s.shield(call.ID, who, func() { r = s.subject.Do(ctx, call) })
+		return r, returned
 	}
 }
 
@@ -84,119 +142,62 @@ func (s *Session) Cancel(id spec.ID) {
 	}
 }
 
+// openCalls returns the open calls, in order of ID.
 func (s *Session) openCalls() []openCall {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	calls := make([]openCall, 0, len(s.open))
-	for _, c := range s.open {
-		calls = append(calls, c)
-	}
-	return calls
-}
-
-// pause is how long a call that might be parked gets, when there is no telling.
-// It shapes the history, but no verdict rests on it.
-const pause = 2 * time.Millisecond
-
-// quickTries is how often Settle yields the processor before it starts to sleep.
-const quickTries = 16
-
-// Settle waits until the subject is idle, and reports true.
-//
-// If there is no telling, because the subject is opaque or some goroutine sleeps
-// or waits for I/O, it reports false once the only open calls are ones that may
-// be parked. With insist it goes on waiting instead.
-//
-// The error is a [*PanicError], a [*HangError] or that of ctx.
-func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error) {
-	if s.Wait != nil {
-		s.Wait()
-		return true, s.err(ctx)
-	}
-	start := time.Now()
-	for try := 0; ; try++ {
-		// Most calls need only a turn on a processor.
-		if try < quickTries {
-			runtime.Gosched()
-		} else {
-			time.Sleep(min(time.Since(start)/4, 10*time.Millisecond))
-		}
-		waited := time.Since(start)
-		if s.active.Load() == 0 {
-			return true, s.err(ctx)
-		}
-		if err := s.err(ctx); err != nil {
-			return false, err
-		}
-		if try < 3 {
-			continue
-		}
-		doing, culprit := waiting, ""
-		if !s.Opaque {
-			doing, culprit = snapshot()
-		}
-		switch {
-		case doing == blocked:
-			return true, s.err(ctx)
-		case doing == waiting && !insist && waited > pause && s.mayBeParked():
-			return false, s.err(ctx)
-		case waited > s.Timeout && try > 2*quickTries: // one stall of this process is no hang
-			return false, s.hang(culprit)
-		}
-	}
+	return slices.SortedFunc(maps.Values(s.open), func(a, b openCall) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 func (s *Session) err(ctx context.Context) error {
-	if p := s.fault.Load(); p != nil {
-		return p
+	if f := s.fault.Load(); f != nil {
+		return f
 	}
 	return ctx.Err()
 }
 
-func (s *Session) hang(stack string) error {
-	e := &HangError{After: s.Timeout, Stack: stack}
-	for _, c := range s.openCalls() {
-		if c.ID > e.Call.ID {
-			e.Call = c.Call
+// Close ends the open calls, so that no goroutine is left behind, and closes the
+// subject. It cancels the calls, and closes the queues of any that stay. A subject
+// that ignores both, or has panicked with a lock held, keeps those goroutines.
+func (s *Session) Close() error {
+	// The history is over, so what its calls do now is not reported.
+	sound := s.fault.Load() == nil
+	ctx, stop := context.WithTimeout(context.Background(), min(s.Timeout/2, time.Second))
+	defer stop()
+	settle := func() {
+		if s.Wait == nil {
+			s.Settle(ctx, s.Opaque)
+		} else {
+			s.rest(s.patience.Stretch)
 		}
 	}
-	return e
-}
-
-// mayBeParked reports whether every open call is of a kind that parks.
-func (s *Session) mayBeParked() bool {
-	for _, c := range s.openCalls() {
-		switch c.Op {
-		case spec.QueueEnqueue, spec.QueueEnqueueMany, spec.QueueDequeue, spec.QueueDequeueMany, spec.QueueDequeueUpTo, spec.QueueClose:
-		default:
-			return false
+	if calls := s.openCalls(); len(calls) > 0 {
+		for _, c := range calls {
+			c.cancel()
 		}
+		settle()
 	}
-	return true
-}
-
-// releaseTimeout bounds the wait for a subject to let go of its calls.
-const releaseTimeout = time.Second
-
-// Release ends the open calls, so that no goroutine is left behind. It cancels
-// them, and closes the queues of any that stay. A subject that ignores both, or
-// has panicked with a lock held, keeps those goroutines.
-func (s *Session) Release() {
-	s.Timeout = min(s.Timeout, releaseTimeout)
-	ctx := context.Background()
-	for _, c := range s.openCalls() {
-		c.cancel()
-	}
-	if _, err := s.Settle(ctx, s.Opaque); err != nil {
-		return
-	}
-	for _, c := range s.openCalls() {
-		if c.Op.On() == spec.Queue {
-			// IDs from the top of the range are in no script.
-			closing := spec.Call{ID: 1<<63 - 1 - c.ID, Op: spec.QueueClose, On: c.On, Attrs: spec.Attrs{CancelPendingEnqueues: true}}
-			do := s.Prepare(closing, false)
-			s.Go(func() { do() })
+	if calls := s.openCalls(); len(calls) > 0 {
+		for _, c := range calls {
+			if c.Op.On() == spec.Queue {
+				// IDs from the top of the range are in no script.
+				do := s.Prepare(spec.Call{ID: 1<<63 - 1 - c.ID, Op: spec.QueueClose, On: c.On, Attrs: spec.Attrs{CancelPendingEnqueues: true}}, false)
+				s.Go(func() { do() })
+			}
 		}
+		settle()
 	}
-	s.Settle(ctx, s.Opaque) // the history is over, so nothing that goes wrong now can be reported
+
+	closer, ok := s.subject.(io.Closer)
+	if !ok || !sound {
+		return nil
+	}
+	s.fault.Store(nil)
+	var failed error
+	if err := s.alone(context.Background(), "closing the subject", func() { failed = closer.Close() }); err != nil {
+		return err
+	} else if failed != nil {
+		return &Fault{Kind: Panic, What: "closing the subject: " + spec.Printable(failed.Error()), Stacks: func() string { return "" }}
+	}
+	return nil
 }

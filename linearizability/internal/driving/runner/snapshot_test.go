@@ -1,6 +1,9 @@
 package runner
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestClassify(t *testing.T) {
 	const (
@@ -15,7 +18,8 @@ func TestClassify(t *testing.T) {
 		parked + locked + signals: blocked,
 		parked + aTest:            blocked,
 		locked + aTest:            running,
-		itsChild:                  running,
+		"goroutine 3 [runnable]:\nmain.f()\n[originating from goroutine 9]:\ntesting.tRunner(...)": running,
+		itsChild: running,
 		"goroutine 3 [runnable, synctest bubble 1]:\nmain.f()": blocked,
 		`goroutine 3 [chan send labels:{"a": "b"}]:`:           blocked,
 		parked + "goroutine 3 [sleep]:\nmain.f()":              waiting,
@@ -23,7 +27,13 @@ func TestClassify(t *testing.T) {
 		parked + "goroutine 3 [semacquire]:\nmain.f()":         running,
 		parked + "goroutine 3 [a new state]:\nmain.f()":        running,
 	} {
-		if got, _ := classify(dump); got != want {
+		var all []goroutine
+		for entry := range strings.SplitSeq(strings.TrimSpace(dump), "\n\n") {
+			if entry != "" {
+				all = append(all, parse(entry))
+			}
+		}
+		if got := classify(all); got != want {
 			t.Errorf("classify(%q) = %d, want %d", dump, got, want)
 		}
 	}

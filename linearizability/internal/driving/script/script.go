@@ -78,6 +78,11 @@ func (b Burst) Clients() [][]Step {
 	return clients
 }
 
+// Event returns the event that records a step which makes a call.
+func (s Step) Event() history.Event {
+	return history.Event{Kind: history.Call, ID: s.Call.ID, Call: &s.Call, Cancelled: s.Cancelled, Client: s.Client}
+}
+
 // Apply takes the step in the model, with its flush, and returns the calls that end.
 func (s Step) Apply(state model.State) (model.State, []model.Ended) {
 	var ended []model.Ended

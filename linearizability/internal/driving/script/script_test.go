@@ -1,7 +1,6 @@
 package script_test
 
 import (
-	"context"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
-	"github.com/sluice/sluice/spec/status"
 )
 
 func parse(t *testing.T, lines ...string) *history.History {
@@ -99,10 +97,6 @@ func TestStepsOnAFailedResourceAreDropped(t *testing.T) {
 	}
 }
 
-type chooser func(n int) int
-
-func (c chooser) Intn(n int) int { return c(n) }
-
 func reaches(situation workload.Situation) func(*history.History) bool {
 	return func(h *history.History) bool { return slices.Contains(workload.Situations(h), situation) }
 }
@@ -120,7 +114,7 @@ func TestShrinkFindsTheLeastScript(t *testing.T) {
 	} {
 		fails := func(s script.Script) bool { return reaches(test.situation)(script.Expect(s)) }
 		for seed, found := uint64(0), 0; found < 5; seed++ {
-			s := workload.Racing(chooser(rand.New(rand.NewPCG(seed, 0)).IntN), workload.Config{Family: test.family})
+			s := workload.Racing(workload.ChooserFunc(rand.New(rand.NewPCG(seed, 0)).IntN), workload.Config{Family: test.family})
 			if !fails(s) {
 				continue
 			}
@@ -143,33 +137,5 @@ func TestShrinkNeverShufflesAllOfAnEndlessInput(t *testing.T) {
 	}
 	if got := script.Shrink(s, shuffles).Calls(); got != 3 {
 		t.Errorf("shrunk to %d calls, want all 3", got)
-	}
-}
-
-func TestMinimizeGivesAPrefixOfARealRun(t *testing.T) {
-	var runs []*history.History
-	run := func(s script.Script) *history.History {
-		runs = append(runs, script.Expect(s))
-		return runs[len(runs)-1]
-	}
-	illegal := func(h *history.History) bool {
-		return slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Result.Code == status.OutOfRange })
-	}
-	s := workload.Racing(chooser(rand.New(rand.NewPCG(1, 0)).IntN), workload.Config{Family: workload.FIFO, Plain: true})
-
-	_, h := script.Minimize(t.Context(), s, run(s), run, illegal)
-	if !slices.ContainsFunc(runs, func(r *history.History) bool { return len(r.Events) > 0 && &r.Events[0] == &h.Events[0] }) {
-		t.Error("the history is not from any run")
-	}
-	if calls := script.FromHistory(h).Calls(); calls != 3 || h.Events[len(h.Events)-1].Result.Code != status.OutOfRange {
-		t.Errorf("the history has %d calls and ends with %+v, want 3 and the failure", calls, h.Events[len(h.Events)-1])
-	}
-
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
-	first := run(s)
-	runs = nil
-	if _, h := script.Minimize(ended, s, first, run, illegal); len(runs) > 0 || !illegal(h) {
-		t.Errorf("with its context ended, Minimize made %d runs, and its history is illegal: %v", len(runs), illegal(h))
 	}
 }

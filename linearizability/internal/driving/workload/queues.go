@@ -133,7 +133,9 @@ func (t *queues) next() script.Step {
 	if state.Closed {
 		t.afterClose++
 	}
-	if id := t.victim(state); id != 0 {
+	if t.unsteered {
+		state = model.Queue{}
+	} else if id := t.victim(state); id != 0 {
 		return script.Step{Cancel: id}
 	}
 	if !t.Plain && t.oneIn(30) {
@@ -204,6 +206,8 @@ func parkedClose(state model.Queue) int {
 func (t *queues) nextOp(q *queue, state model.Queue) spec.Op {
 	puts, takes, closes := t.puts, t.takes, 1
 	switch putters, takers := len(state.Enqueuers), len(state.Dequeuers); {
+	case t.unsteered:
+		closes = 4
 	case state.Closed:
 		puts, takes, closes = 1, 3, 2
 	case takers > 0 && len(state.Dequeuers[0].Held)+len(state.Buffer) > room(q.attrs):

@@ -30,6 +30,12 @@ type Chooser interface {
 	Intn(n int) int
 }
 
+// ChooserFunc makes a Chooser of a function.
+type ChooserFunc func(n int) int
+
+// Intn calls f.
+func (f ChooserFunc) Intn(n int) int { return f(n) }
+
 // Config says what a script may contain. The zero value allows everything.
 type Config struct {
 	Dialect spec.Dialect
@@ -88,6 +94,10 @@ type generator struct {
 	Config
 	racing bool
 
+	// unsteered keeps the odds of a step from depending on the state, and leaves
+	// cancels to the [Builder].
+	unsteered bool
+
 	bursts []script.Burst
 	burst  script.Burst // the one under way
 	lastID spec.ID
@@ -98,11 +108,15 @@ type generator struct {
 	ended  map[spec.ID]spec.Result
 }
 
-func generate(c Chooser, cfg Config, racing bool) script.Script {
+func newGenerator(c Chooser, cfg Config, racing bool) *generator {
 	if cfg.Ops == nil {
 		cfg.Ops = spec.Ops()
 	}
-	g := &generator{Chooser: c, Config: cfg, racing: racing, state: model.New(cfg.Dialect), ended: map[spec.ID]spec.Result{}}
+	return &generator{Chooser: c, Config: cfg, racing: racing, state: model.New(cfg.Dialect), ended: map[spec.ID]spec.Result{}}
+}
+
+func generate(c Chooser, cfg Config, racing bool) script.Script {
+	g := newGenerator(c, cfg, racing)
 	t := g.theme()
 	if t == nil {
 		return script.Script{Dialect: cfg.Dialect}
@@ -159,7 +173,7 @@ func (g *generator) freeClients() []int {
 // inFlight now and then returns a call of the burst under way, for a cancel that
 // races it. Otherwise it returns 0.
 func (g *generator) inFlight() spec.ID {
-	if len(g.burst) == 0 || !g.oneIn(10) {
+	if g.unsteered || len(g.burst) == 0 || !g.oneIn(10) {
 		return 0
 	}
 	return pick(g, g.burst...).Call.ID
@@ -187,8 +201,9 @@ func (g *generator) add(step script.Step) {
 }
 
 func (g *generator) endBurst() {
-	g.bursts = append(g.bursts, g.burst)
-	g.burst = nil
+	if g.burst != nil {
+		g.bursts, g.burst = append(g.bursts, g.burst), nil
+	}
 }
 
 // alone adds a step as a burst of its own.

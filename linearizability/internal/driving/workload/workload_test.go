@@ -15,11 +15,7 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-type chooser func(n int) int
-
-func (c chooser) Intn(n int) int { return c(n) }
-
-func seeded(seed int) chooser { return rand.New(rand.NewPCG(uint64(seed), 0)).IntN }
+func seeded(seed int) workload.ChooserFunc { return rand.New(rand.NewPCG(uint64(seed), 0)).IntN }
 
 // either returns a stepped script for an even seed and a racing one for an odd.
 func either(seed int, cfg workload.Config) script.Script {
@@ -124,7 +120,7 @@ func TestPlainScriptsHaveOneQueueAndNoMistakes(t *testing.T) {
 // A fuzzer's choices are nothing like random ones.
 func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
 	for k := range 30 {
-		for _, c := range []chooser{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
+		for _, c := range []workload.ChooserFunc{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
 			for _, family := range workload.Families(nil) {
 				cfg := workload.Config{Family: family}
 				for _, s := range []script.Script{workload.Stepped(c, cfg), workload.Racing(c, cfg)} {

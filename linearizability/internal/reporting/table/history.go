@@ -19,10 +19,32 @@ const (
 	extraCalls   = 12 // and, outside that window, these many related calls and as many open ones
 )
 
+// Words say how a contract's calls and results read.
+type Words struct {
+	Op     func(spec.Op) string
+	Call   func(spec.Call) string
+	Result func(spec.Call, spec.Result) string // with what joins it to the call, such as " = "
+}
+
+// TensorFlow has the words for TensorFlow's ops.
+var TensorFlow = Words{
+	Op:     func(op spec.Op) string { return string(op) },
+	Call:   describe.Call,
+	Result: func(_ spec.Call, r spec.Result) string { return " = " + describe.Result(r) },
+}
+
+// Rows is [Words.Rows] for TensorFlow's ops.
+func Rows(h *history.History, marked int, related []spec.ID) []Row {
+	return TensorFlow.Rows(h, marked, related)
+}
+
+// CallText is [Words.CallText] for TensorFlow's ops.
+func CallText(e history.Event, withResource bool) string { return TensorFlow.CallText(e, withResource) }
+
 // Rows returns the rows that explain event marked of a well-formed history.
 // Of a long history it shows the events around that one, the related calls, the
 // calls that are open at the time, and the makers of the resources they act on.
-func Rows(h *history.History, marked int, related []spec.ID) []Row {
+func (w Words) Rows(h *history.History, marked int, related []spec.ID) []Row {
 	shown := choose(h, marked, related)
 	calls, clients := make(map[spec.ID]history.Event), Clients(h)
 	resources := make(map[spec.ID]bool)
@@ -56,17 +78,17 @@ func Rows(h *history.History, marked int, related []spec.ID) []Row {
 		case e.Kind == history.Cancel:
 			row.Text = fmt.Sprintf("cancel #%d", e.ID)
 		case e.Kind == history.Call:
-			row.Text, introduced[e.ID] = CallText(e, len(resources) > 1)+" ...", true
+			row.Text, introduced[e.ID] = w.CallText(e, len(resources) > 1)+" ...", true
 		case follows && h.Events[i-1].Kind == history.Call && h.Events[i-1].ID == e.ID:
 			// A call that returns at once shares a row with its return.
 			call := &rows[len(rows)-1]
 			call.Line, call.Marked = call.Line+"-"+row.Line, call.Marked || row.Marked
-			call.Text = CallText(calls[e.ID], len(resources) > 1) + " = " + describe.Result(e.Result)
+			call.Text = w.CallText(calls[e.ID], len(resources) > 1) + w.Result(*calls[e.ID].Call, e.Result)
 			continue
 		case !introduced[e.ID]:
-			row.Text = fmt.Sprintf("#%d ... %s = %s", e.ID, describe.Call(*calls[e.ID].Call), describe.Result(e.Result))
+			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, w.Call(*calls[e.ID].Call), w.Result(*calls[e.ID].Call, e.Result))
 		default:
-			row.Text = fmt.Sprintf("#%d ... %s = %s", e.ID, calls[e.ID].Call.Op, describe.Result(e.Result))
+			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, w.Op(calls[e.ID].Call.Op), w.Result(*calls[e.ID].Call, e.Result))
 		}
 		rows = append(rows, row)
 	}
@@ -75,8 +97,8 @@ func Rows(h *history.History, marked int, related []spec.ID) []Row {
 }
 
 // CallText describes a call event, with the resource that it acts on if asked.
-func CallText(e history.Event, withResource bool) string {
-	text := fmt.Sprintf("#%d %s", e.ID, describe.Call(*e.Call))
+func (w Words) CallText(e history.Event, withResource bool) string {
+	text := fmt.Sprintf("#%d %s", e.ID, w.Call(*e.Call))
 	if withResource && e.Call.On != 0 {
 		text += fmt.Sprintf(" on #%d", e.Call.On)
 	}

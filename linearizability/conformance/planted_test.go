@@ -1,17 +1,18 @@
-// Package planted holds subjects with one realistic bug each, which show that
-// the conformance suites find bugs.
+package conformance_test
+
+import (
+	"errors"
+	"runtime"
+)
+
+// The planted_*_test.go files hold subjects with one realistic bug each, which
+// show that the suites find bugs.
 //
 // Each subject is a correct design with a switch. With [None] it passes its
 // suite, so that a failure with any other [Fault] is due to that fault alone.
 //
 // A bug that shows only in a race has a [window] where the race is lost. None
 // of them is a data race: the race detector finds nothing here.
-package planted
-
-import (
-	"errors"
-	"runtime"
-)
 
 // A Fault names one bug. The constants beside each subject say what they do.
 type Fault string

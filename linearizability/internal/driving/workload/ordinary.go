@@ -1,23 +1,22 @@
-package blocking
+package workload
 
 import (
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
-	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// Workload says what a script may do to a queue.
-type Workload struct {
+// Ordinary is the [Generator] for an ordinary Go queue.
+type Ordinary struct {
 	Capacities []int
 	Unbounded  bool
 	Close, Len bool // whether the queue has them
 }
 
 // Stepped returns a script that takes one step at a time.
-func (w Workload) Stepped(c workload.Chooser) script.Script {
+func (w Ordinary) Stepped(c Chooser) script.Script {
 	g := w.start(c)
 	for range 4 + c.Intn(20) {
 		g.burst(g.next())
@@ -26,7 +25,7 @@ func (w Workload) Stepped(c workload.Chooser) script.Script {
 }
 
 // Racing returns a script in which a few clients at a time race.
-func (w Workload) Racing(c workload.Chooser) script.Script {
+func (w Ordinary) Racing(c Chooser) script.Script {
 	g := w.start(c)
 	for range 3 + c.Intn(5) {
 		for range c.Intn(3) {
@@ -62,7 +61,7 @@ func (w Workload) Racing(c workload.Chooser) script.Script {
 
 // lineUp tries to park two calls of one kind. It returns those that wait, and
 // the op that would serve them.
-func (g *generator) lineUp() ([]spec.ID, op) {
+func (g *ordinary) lineUp() ([]spec.ID, spec.Op) {
 	line, waiter, server := &g.gets, get, put
 	if len(g.puts) > 0 || !g.Unbounded && g.size > g.capacity/2 {
 		line, waiter, server = &g.puts, put, get
@@ -76,7 +75,7 @@ func (g *generator) lineUp() ([]spec.ID, op) {
 }
 
 // duel returns steps that serve a waiter and cancel it at the same moment.
-func (g *generator) duel() []script.Step {
+func (g *ordinary) duel() []script.Step {
 	line, server := g.lineUp()
 	if len(line) == 0 {
 		return g.crowd()
@@ -86,7 +85,7 @@ func (g *generator) duel() []script.Step {
 
 // run returns steps in which one client serves two waiters in a row, so that
 // its second call can come before the first waiter has woken.
-func (g *generator) run() []script.Step {
+func (g *ordinary) run() []script.Step {
 	_, server := g.lineUp()
 	steps := []script.Step{g.count(g.call(server)), g.count(g.call(server))}
 	steps[0].Client, steps[1].Client = 1, 1
@@ -94,18 +93,18 @@ func (g *generator) run() []script.Step {
 }
 
 // crowd returns as many Puts as Gets, so that wake-ups come thick and fast.
-func (g *generator) crowd() (steps []script.Step) {
+func (g *ordinary) crowd() (steps []script.Step) {
 	for range 2 + g.Intn(2) {
 		steps = append(steps, g.count(g.call(get)), g.count(g.call(put)))
 	}
 	return steps
 }
 
-// A generator is a script in the making. It keeps a rough count of what the
+// An ordinary is a script in the making. It keeps a rough count of what the
 // queue holds and who waits, so that cancels and Close land where they matter.
-type generator struct {
-	Workload
-	workload.Chooser
+type ordinary struct {
+	Ordinary
+	Chooser
 	script   script.Script
 	lastID   spec.ID
 	capacity int
@@ -117,11 +116,13 @@ type generator struct {
 	closed     bool
 }
 
+const put, get, closeQueue, length = spec.QueueEnqueue, spec.QueueDequeue, spec.QueueClose, spec.QueueSize
+
 // queueID is the call that makes the queue.
 const queueID spec.ID = 1
 
-func (w Workload) start(c workload.Chooser) *generator {
-	g := &generator{Workload: w, Chooser: c, lastID: queueID}
+func (w Ordinary) start(c Chooser) *ordinary {
+	g := &ordinary{Ordinary: w, Chooser: c, lastID: queueID}
 	g.capacity = w.Capacities[c.Intn(len(w.Capacities))]
 	g.putOdds = []int{3, 2, 4}[c.Intn(3)]
 	g.burst(script.Step{Call: spec.Call{ID: queueID, Op: spec.FIFOQueue, Attrs: spec.Attrs{
@@ -131,14 +132,14 @@ func (w Workload) start(c workload.Chooser) *generator {
 	return g
 }
 
-func (g *generator) burst(steps ...script.Step) {
+func (g *ordinary) burst(steps ...script.Step) {
 	g.script.Bursts = append(g.script.Bursts, steps)
 	g.fresh = false
 }
 
-func (g *generator) oneIn(n int) bool { return g.Intn(n) == n-1 }
+func (g *ordinary) oneIn(n int) bool { return g.Intn(n) == n-1 }
 
-func (g *generator) next() script.Step {
+func (g *ordinary) next() script.Step {
 	parked := slices.Concat(g.puts, g.gets)
 	switch {
 	case g.fresh && g.oneIn(6):
@@ -164,8 +165,8 @@ func (g *generator) next() script.Step {
 }
 
 // count guesses what a Put or a Get will do, and returns its step.
-func (g *generator) count(step script.Step) script.Step {
-	switch isPut := op(step.Call.Op) == put; {
+func (g *ordinary) count(step script.Step) script.Step {
+	switch isPut := step.Call.Op == put; {
 	case g.closed:
 	case isPut && len(g.gets) > 0:
 		g.gets = g.gets[1:]
@@ -183,9 +184,9 @@ func (g *generator) count(step script.Step) script.Step {
 	return step
 }
 
-func (g *generator) call(op op) script.Step {
+func (g *ordinary) call(op spec.Op) script.Step {
 	g.lastID++
-	call := spec.Call{ID: g.lastID, Op: spec.Op(op), On: queueID}
+	call := spec.Call{ID: g.lastID, Op: op, On: queueID}
 	if op == put {
 		// Elements differ, and come in no order that a priority queue could lean on.
 		call.Inputs = []tensor.Tensor{tensor.Scalar(int64(100*g.Intn(5)) + int64(g.lastID))}
@@ -193,14 +194,32 @@ func (g *generator) call(op op) script.Step {
 	return script.Step{Call: call}
 }
 
-func (g *generator) cancel(id spec.ID) script.Step {
+func (g *ordinary) cancel(id spec.ID) script.Step {
 	is := func(parked spec.ID) bool { return parked == id }
 	g.puts, g.gets = slices.DeleteFunc(g.puts, is), slices.DeleteFunc(g.gets, is)
 	return script.Step{Cancel: id}
 }
 
+// Build opens a script.
+func (w Ordinary) Build(c Chooser) Builder { return w.start(c) }
+
+func (g *ordinary) Add(c Chooser, racing bool) script.Step {
+	last := &g.script.Bursts[len(g.script.Bursts)-1]
+	g.Chooser, g.fresh = c, racing && len(g.script.Bursts) > 1 && len(*last) < maxBurstSteps
+	step := g.next()
+	if g.fresh {
+		step.Client = len(*last) + 1
+		*last = append(*last, step)
+	} else {
+		g.burst(step)
+	}
+	return step
+}
+
+func (g *ordinary) Script() script.Script { return g.script }
+
 // finish drains the queue, so that an element that was lost or doubled shows.
-func (g *generator) finish() script.Script {
+func (g *ordinary) finish() script.Script {
 	for range g.size + len(g.puts) + 2 {
 		g.burst(g.call(get))
 	}

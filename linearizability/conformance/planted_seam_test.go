@@ -1,4 +1,4 @@
-package planted
+package conformance_test
 
 import (
 	"context"

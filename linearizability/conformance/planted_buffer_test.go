@@ -1,4 +1,4 @@
-package planted
+package conformance_test
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ type buffer struct {
 	samples  *philox.Stream    // makes it a shuffle
 }
 
-func newBuffer(config BatchConfig, fault Fault) buffer {
+func newBuffer(config batchConfig, fault Fault) buffer {
 	b := buffer{fault: fault, priority: config.Priority}
 	if config.Seed != 0 || config.Seed2 != 0 {
 		b.samples = new(philox.NewStream(uint64(config.Seed), uint64(config.Seed2)))

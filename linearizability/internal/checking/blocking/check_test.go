@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/linearizability/conformance/internal/blocking"
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/checking/blocking"
+	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"
@@ -98,31 +100,31 @@ func TestCheck(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			h := parse(c.capacity, c.history)
-			v, decided := blocking.Check(h, c.rules, 0)
+			report, err := c.rules.Judge(t.Context(), h)
 			got := ""
-			if v != nil {
-				got = v.Summary
+			if report.Verdict == linearizability.Illegal {
+				got = c.rules.Explain(t.Context(), h).Violation.Summary
 			}
-			if got != c.want || !decided {
-				t.Errorf("got %q (decided: %v), want %q\n%s", got, decided, c.want, blocking.Table(h, -1))
+			if got != c.want || err != nil || report.Verdict == linearizability.Undecided {
+				t.Errorf("got %q (%v, %v), want %q", got, report.Verdict, err, c.want)
 			}
 		})
 	}
 }
 
 func TestTable(t *testing.T) {
-	h := parse(1, "a:put7 a=ok b:put8 idle b:cancel b=err a:get! a=7")
+	h := parse(1, "a:put7 a=ok b:put8 idle b:cancel b=err c:get! c=7")
 	want := `
-  line | client 1                       | client 2
-   2-3 | #1 New(capacity 1)             |
-   4-5 | #2 Put(7) = nil                |
-     6 |                                | #3 Put(8) ...
->    7 | -- idle -----------------------------------------------
-     8 |                                | cancel #3
-     9 |                                | #3 ... Put = error: no
- 10-11 | #2 Get() already cancelled = 7 |
+  line | client 1           | client 2            | client 3
+   2-3 | #1 New(capacity 1) | |
+   4-5 | #2 Put(7) = nil | |
+     6 | | #3 Put(8) ... |
+>    7 | -- idle --------------------------------------------------------------------
+     8 | | cancel #3 |
+     9 | | #3 ... Put = error: no |
+ 10-11 | | | #4 Get() already cancelled = 7
 `
-	if got := blocking.Table(h, 5); strings.Join(strings.Fields(got), " ") != strings.Join(strings.Fields(want), " ") {
+	if got := table.Format(blocking.Rules{}.Words().Rows(h, 5, nil)); strings.Join(strings.Fields(got), " ") != strings.Join(strings.Fields(want), " ") {
 		t.Errorf("got\n%swant%s", got, want)
 	}
 }

@@ -1,4 +1,4 @@
-package planted
+package conformance_test
 
 import (
 	"context"
@@ -41,7 +41,7 @@ const (
 // Batch is a queue of integers with the rules of TensorFlow 2.
 type Batch struct {
 	fault  Fault
-	config BatchConfig
+	config batchConfig
 
 	mu       sync.Mutex
 	buffer   buffer
@@ -50,8 +50,8 @@ type Batch struct {
 	dequeues []*waiter
 }
 
-// BatchConfig describes a [Batch]. It is FIFO unless it has seeds or a Priority.
-type BatchConfig struct {
+// batchConfig describes a [Batch]. It is FIFO unless it has seeds or a Priority.
+type batchConfig struct {
 	Capacity, MinAfterDequeue int
 	Seed, Seed2               int64
 	Priority                  func(int64) int64
@@ -68,7 +68,7 @@ type waiter struct {
 }
 
 // NewBatch returns an empty queue.
-func NewBatch(config BatchConfig, fault Fault) *Batch {
+func NewBatch(config batchConfig, fault Fault) *Batch {
 	if fault == CapacityOffByOne && config.Capacity < 1<<31-1 {
 		config.Capacity++
 	}

@@ -1,5 +1,5 @@
 // Package blocking is the oracle for an ordinary Go blocking queue: its
-// sequential model, the checker on porcupine, and scripts that exercise it.
+// sequential model, and the checker on porcupine.
 //
 // Its histories borrow TensorFlow's op names: FIFOQueue makes the queue, and
 // QueueEnqueue, QueueDequeue, QueueClose and QueueSize stand for Put, Get, Close

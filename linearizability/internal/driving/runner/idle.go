@@ -1,0 +1,132 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/spec"
+)
+
+// pause is how long a call that might be parked gets, when there is no telling.
+// It shapes the history, but no verdict rests on it.
+const pause = 2 * time.Millisecond
+
+// quickTries is how often Settle yields the processor before it starts to sleep.
+const quickTries = 16
+
+// Settle waits until the subject is idle, and reports true. Only a [Session.Guard]
+// keeps it from waiting for ever.
+//
+// If there is no telling, because the subject is opaque or some goroutine sleeps
+// or waits for I/O, it reports false once the only open calls are ones that may
+// be parked. With insist it goes on waiting instead.
+//
+// The error is a [*Fault] or that of ctx.
+func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error) {
+	defer s.dog.Load().Feed()
+	if s.Wait != nil {
+		s.rest(s.patience.Stretch)
+		return true, s.err(ctx)
+	}
+	start := time.Now()
+	for try := 0; ; try++ {
+		// Most calls need only a turn on a processor.
+		if try < quickTries {
+			runtime.Gosched()
+		} else {
+			time.Sleep(min(time.Since(start)/4, 10*time.Millisecond))
+		}
+		if s.active.Load() == 0 {
+			return true, s.err(ctx)
+		}
+		if err := s.err(ctx); err != nil {
+			return false, err
+		}
+		if try < 3 {
+			continue
+		}
+		doing := waiting
+		if !s.Opaque {
+			doing = classify(snapshot())
+		}
+		if doing == blocked {
+			return true, s.err(ctx)
+		}
+		if doing == waiting && !insist && time.Since(start) > pause && !slices.ContainsFunc(s.openCalls(), neverParks) {
+			return false, s.err(ctx)
+		}
+	}
+}
+
+func neverParks(c openCall) bool {
+	return c.Op.On() != spec.Queue || c.Op == spec.QueueSize || c.Op == spec.QueueIsClosed
+}
+
+const (
+	// A stretch passes in slices that grow, so that the watchdog hears from a
+	// subject whose timers take long to run.
+	firstSlice, longestSlice = 4 * time.Second, 256 * time.Second
+	// A call that has looked at its context this often has had its chance.
+	enoughLooks = 200_000
+)
+
+// rest waits until a subject that has a Wait is idle. In a bubble it first moves
+// the clock on by d, which takes no real time, and lets a subject that polls or
+// backs off get on with its work.
+func (s *Session) rest(d time.Duration) {
+	enough := s.looks.Load() + enoughLooks
+	for slice := firstSlice; d > 0 && inBubble() && s.looks.Load() < enough; d, slice = d-slice, min(2*slice, longestSlice) {
+		time.Sleep(min(d, slice))
+		s.dog.Load().Feed()
+	}
+	s.Wait()
+}
+
+// inBubble relies on a bubble's clock having no monotonic reading.
+func inBubble() bool {
+	now := time.Now()
+	return now == now.Round(0)
+}
+
+// watch sees whether the idle that has just been recorded was true, if the
+// session's patience asks for that.
+func (s *Session) watch() error {
+	if !s.patience.Watch || s.active.Load() == 0 {
+		return nil
+	}
+	open, looks := len(s.openCalls()), s.looks.Load()
+	if s.Wait == nil {
+		if time.Sleep(min(s.patience.Linger, s.Timeout/2)); len(s.openCalls()) != open {
+			return fmt.Errorf("%w, so it waits on a timer or another process: declare it opaque", ErrNotIdle)
+		}
+		s.dog.Load().Feed()
+		return nil
+	}
+	if s.rest(LongStretch); len(s.openCalls()) != open {
+		return ErrSlow
+	}
+	if s.looks.Load() != looks {
+		s.polled.Store(true)
+	}
+	return nil
+}
+
+// A countingContext shows that a parked call has woken, even if it parks again.
+type countingContext struct {
+	context.Context
+	looks *atomic.Int64
+}
+
+func (c countingContext) Done() <-chan struct{} {
+	c.looks.Add(1)
+	return c.Context.Done()
+}
+
+func (c countingContext) Err() error {
+	c.looks.Add(1)
+	return c.Context.Err()
+}
