@@ -91,6 +91,8 @@ everything was skipped.`,
 		return fmt.Errorf("%w\nRun '%s --help' for usage.", err, cmd.CommandPath()) //lint:ignore ST1005 it is printed whole
 	})
 	root.AddCommand(
+		newTestCommand(),
+		newToolCommand(),
 		newCheckCommand(),
 		newReplayCommand(),
 		newStressCommand(),

@@ -64,6 +64,7 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 			continue
 		}
 		var count tally
+		s.control(sub.name)
 		o.Ran, o.Err = append(o.Ran, sub.name), sub.run(t.Context(), &count)
 		o.Legal, o.Undecided = o.Legal+count.legal, o.Undecided+count.undecided
 		if count.failure != nil {

@@ -40,7 +40,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 		if err == nil && count.add(trial) && count.legal == 0 {
 			err = errors.New("no verdict: " + trial.Reason)
 		}
-		s.conclude(t, count, err, "") // go test prints the command
+		s.conclude(t, count, err)
 	})
 }
 

@@ -48,6 +48,9 @@ const (
 var (
 	seedFlag = flag.Uint64("sluice.seed", 0, "sluice: seed of the generated scripts (default: as the test says, or 1)")
 	runsFlag = flag.Int("sluice.runs", 0, "sluice: histories in each generated subtest (default: as the test says, or 500)")
+
+	scheduleFlag   = flag.String("sluice.schedule", "", "sluice: run only the schedule that a failure has saved in this `file`")
+	exhaustiveFlag = flag.Int("sluice.exhaustive", 0, "sluice: also run every `n`th small script under every schedule (1: all of them)")
 )
 
 // resolve applies the flags and the defaults.

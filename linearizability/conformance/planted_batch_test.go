@@ -86,7 +86,6 @@ func (q *Batch) EnqueueMany(ctx context.Context, items []int64) error {
 		q.buffer.push(items[0])
 		items = items[1:]
 		q.mu.Unlock()
-		window()
 		q.mu.Lock()
 	}
 	_, err := q.join(ctx, &q.enqueues, &waiter{items: items})
@@ -107,7 +106,6 @@ func (q *Batch) DequeueMany(ctx context.Context, n int, upTo bool) ([]int64, err
 		return q.park(ctx, &q.dequeues, w)
 	case q.fault == CheckThenPark && len(q.buffer.items) == 0 && !q.closed:
 		q.mu.Unlock()
-		window()
 		q.mu.Lock()
 		q.dequeues = append(q.dequeues, w)
 		return q.park(ctx, &q.dequeues, w)
@@ -157,9 +155,6 @@ func (q *Batch) park(ctx context.Context, line *[]*waiter, w *waiter) ([]int64, 
 	case <-w.done:
 		return w.items, w.err
 	case <-ctx.Done():
-	}
-	if q.fault == CancelSwallowsElement {
-		window()
 	}
 	q.mu.Lock()
 	switch i := slices.Index(*line, w); {

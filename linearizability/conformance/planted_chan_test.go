@@ -65,13 +65,11 @@ func (q *Chan) Get(ctx context.Context) (int, error) {
 		return 0, ctx.Err()
 	}
 	if q.fault == ChanStaleLen && len(q.items) > 0 {
-		window()
 		return <-q.items, nil
 	}
 	select {
 	case v := <-q.items:
 		if q.fault == ChanCancelDropsItem {
-			window()
 			return v, ctx.Err()
 		}
 		return v, nil

@@ -67,7 +67,6 @@ func (q *Cond) Put(ctx context.Context, v int) error {
 	}
 	if q.fault == CondCheckThenPut && hadRoom {
 		q.mu.Unlock()
-		window()
 		q.mu.Lock()
 	}
 	q.items = append(q.items, v)
@@ -120,9 +119,6 @@ func (q *Cond) wait(ctx context.Context, c *sync.Cond) {
 		wake = c.Broadcast
 	}
 	defer context.AfterFunc(ctx, wake)()
-	if q.fault == CondUnlockedBroadcast {
-		window()
-	}
 	c.Wait()
 }
 

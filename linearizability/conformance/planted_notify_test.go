@@ -45,16 +45,13 @@ func (q *Notify) Get(ctx context.Context) (int, error) {
 		if v, ok := q.take(); ok {
 			return v, nil
 		}
-		if q.fault == NotifyTokensMerge {
-			window()
-		}
 		select {
 		case <-q.token:
 		case <-ctx.Done():
 			return 0, ctx.Err()
 		}
 		if q.fault == NotifyCancelEatsToken {
-			if window(); ctx.Err() != nil {
+			if ctx.Err() != nil {
 				return 0, ctx.Err()
 			}
 		}

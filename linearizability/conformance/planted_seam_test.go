@@ -101,7 +101,7 @@ func (s *Seam) Do(ctx context.Context, call spec.Call) spec.Result {
 		return spec.Result{Code: status.OutOfRange, Message: "End of sequence"}
 	case at(SharedElementSlot, spec.IteratorGetNext):
 		s.slots[call.On] = result
-		s.unlockedWindow()
+		s.relock()
 		return s.slots[call.On]
 	case at(ZerosLikeIsNone, spec.ZerosLike):
 		result.Outputs = []tensor.Tensor{tensor.Scalar(tensor.Optional{})}
@@ -122,7 +122,7 @@ func (s *Seam) count(call spec.Call, result spec.Result) spec.Result {
 		list, _ := tensor.Items[string](call.Inputs[0])
 		n, old := int64(len(list)), s.counters[call.On]
 		if s.fault == LostUpdate {
-			s.unlockedWindow()
+			s.relock()
 		}
 		i := (old + 1) % n
 		s.counters[call.On] = i
@@ -150,9 +150,8 @@ func (s *Seam) addLeftToRight(ctx context.Context, call spec.Call) spec.Result {
 	return s.correct.Do(ctx, call)
 }
 
-func (s *Seam) unlockedWindow() {
+func (s *Seam) relock() {
 	s.mu.Unlock()
-	window()
 	s.mu.Lock()
 }
 

@@ -2,7 +2,6 @@ package conformance_test
 
 import (
 	"errors"
-	"runtime"
 )
 
 // The planted_*_test.go files hold subjects with one realistic bug each, which
@@ -11,8 +10,7 @@ import (
 // Each subject is a correct design with a switch. With [None] it passes its
 // suite, so that a failure with any other [Fault] is due to that fault alone.
 //
-// A bug that shows only in a race has a [window] where the race is lost. None
-// of them is a data race: the race detector finds nothing here.
+// A bug that shows only in a race has no yield or sleep to help it.
 
 // A Fault names one bug. The constants beside each subject say what they do.
 type Fault string
@@ -22,12 +20,3 @@ const None Fault = ""
 
 // ErrClosed is the error of a closed [Chan] or [Cond].
 var ErrClosed = errors.New("queue is closed")
-
-// window marks the place where a racy subject is exposed. It lets other
-// goroutines run, as a preemption would, so that the race is lost often on any
-// number of processors.
-func window() {
-	for range 3 {
-		runtime.Gosched()
-	}
-}

@@ -26,8 +26,9 @@ import (
 // history. rapid's flags and fail files apply, and Seed, Runs and Dir of the
 // options do not. An undecided history is skipped, which rapid does not count.
 //
-// A race need not come out the same twice. So a script in which calls race is
-// run several times, and one that has failed once stays failed for this property.
+// Under sluice test, rapid draws and shrinks each step's switches between
+// goroutines too. Otherwise a race need not come out the same twice. So a
+// script in which calls race is run several times, and one that has failed once stays failed for this property.
 func SubjectProperty(newSubject func(spec.Dialect) spec.Subject, rules Rules, options Options) func(*rapid.T) {
 	return newProperty(options, subjectSuite(newSubject, rules))
 }
@@ -72,6 +73,7 @@ func newProperty(options Options, build builder) func(*rapid.T) {
 				contract.Search = true
 				s.Contract = contract
 			}
+			s.control("rapid")
 			p.suite = s
 		}
 		p.runIn(bubble)
@@ -132,31 +134,57 @@ func (p *property) try(t *rapid.T, s script.Script) (trial harness.Trial) {
 // draw has rapid draw a script, with one logged draw for each step.
 func (p *property) draw(t *rapid.T) script.Script {
 	var b workload.Builder
+	var switches [][]script.Switch // for each step
 	p.choices = p.choices[:0]
 	p.logged(t, "start", func(c workload.Chooser) []script.Step {
 		b = p.generators[c.Intn(len(p.generators))].Build(c)
+		switches = make([][]script.Switch, len(b.Script().Steps()))
 		return b.Script().Steps()
 	})
 	add := func(racing bool) func(*rapid.T) {
 		return func(t *rapid.T) {
 			p.choices = strconv.AppendBool(p.choices, racing)
-			p.logged(t, "step", func(c workload.Chooser) []script.Step { return []script.Step{b.Add(c, racing)} })
+			p.logged(t, "step", func(c workload.Chooser) []script.Step {
+				step := b.Add(c, racing)
+				if p.Schedules != nil && step.Cancel+step.Call.ID != 0 {
+					step.Switches = drawSwitches(c)
+					switches = append(switches, step.Switches)
+				}
+				return []script.Step{step}
+			})
 		}
 	}
 	t.Repeat(map[string]func(*rapid.T){"alone": add(false), "racing": add(true)})
 
 	s := b.Script()
+	if p.Schedules != nil {
+		s = s.WithSwitches(func(step int) []script.Switch { return switches[step] })
+	}
 	t.Logf("the script has %d calls", s.Calls())
 	s.Name = "rapid"
 	return s
 }
 
+// drawSwitches draws where a step's goroutine gives way, and to whom. It always
+// makes as many choices, so that the later ones keep their places.
+func drawSwitches(c workload.Chooser) (switches []script.Switch) {
+	at := -1
+	for range 3 {
+		if gap, to := c.Intn(10), 1+c.Intn(3); gap > 0 {
+			at += gap
+			switches = append(switches, script.Switch{At: at, To: to})
+		}
+	}
+	return switches
+}
+
 // logged makes the choices of f one draw, which rapid logs as the steps that f returns.
 func (p *property) logged(t *rapid.T, name string, f func(workload.Chooser) []script.Step) {
 	rapid.Custom(func(t *rapid.T) label {
+		drawn := false
 		steps := f(workload.ChooserFunc(func(n int) (choice int) {
-			if n > 1 {
-				choice = rapid.IntRange(0, n-1).Draw(t, "")
+			if n > 1 || !drawn { // rapid insists on one draw
+				choice, drawn = rapid.IntRange(0, n-1).Draw(t, ""), true
 			}
 			p.choices = binary.AppendUvarint(p.choices, uint64(choice))
 			return choice
@@ -180,6 +208,9 @@ func (p *property) list(steps []script.Step) string {
 		}
 		if step.Client > 0 && len(steps) == 1 && step.Call.ID != 1 {
 			texts[i] += fmt.Sprintf(", by client %d of the same burst", step.Client)
+		}
+		if len(step.Switches) > 0 {
+			texts[i] += fmt.Sprintf(", switching %+v", step.Switches)
 		}
 	}
 	return strings.Join(texts, "; ")

@@ -129,6 +129,7 @@ func queueSuite(newQueue func(int) Queue, p Promises) builder {
 		s.local.New = func(spec.Dialect) spec.Subject { return &queueSubject{newQueue: newQueue} }
 		s.source = "conformance.TestQueue: an ordinary queue under TensorFlow's op names, which sluice check would judge by the wrong rules"
 		s.MayLeak = !s.FailOnLeak
+		s.schedulesPerRun = 8
 		s.Chancy = true // select chooses at random
 		s.Admits = func(sc script.Script) bool {
 			return slices.Contains(capacities, int(sc.Bursts[0][0].Call.Attrs.Capacity))

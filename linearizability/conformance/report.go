@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,19 +13,26 @@ import (
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/spec"
 )
 
 // conclude passes, skips or fails t with what a subtest has seen. It shrinks and
-// saves a failure, for which again is the command that repeats it.
-func (s *suite) conclude(t *testing.T, count tally, err error, again string) {
+// saves a failure.
+func (s *suite) conclude(t *testing.T, count tally, err error) {
 	if count.leak != nil {
 		t.Logf("%v, which Options.FailOnLeak would make a failure:\n%s", count.leak.Fault, count.leak.Fault.Stacks())
 	}
-	if count.failure != nil {
+	if count.note != "" {
+		t.Log(count.note)
+	}
+	if count.failure != nil && count.replayed {
+		io.WriteString(t.Output(), s.Describe(t.Context(), s.Cut(t.Context(), *count.failure)))
+		t.Fail()
+	} else if count.failure != nil {
 		var shrunk harness.Trial
 		if shrunk, err = s.Shrink(t.Context(), *count.failure, s.Timeout); shrunk.Failed() {
-			io.WriteString(t.Output(), s.Describe(t.Context(), shrunk)+s.save(shrunk, again)+s.advice(shrunk))
+			io.WriteString(t.Output(), s.Describe(t.Context(), shrunk)+s.save(t, shrunk)+s.advice(shrunk))
 			t.Fail()
 		}
 	}
@@ -41,22 +49,22 @@ func (s *suite) conclude(t *testing.T, count tally, err error, again string) {
 
 // save writes a failure to a file that outlives the test, and returns the lines
 // that say where, and how to repeat it.
-func (s *suite) save(t harness.Trial, again string) string {
-	file, err := t.Save(s.Dir, s.source)
+func (s *suite) save(t *testing.T, trial harness.Trial) string {
+	file, schedule, err := trial.Save(s.Dir, s.source)
 	text := fmt.Sprintf("  saved:  %s\n", spec.ShellWords(file))
 	if err != nil {
-		text = fmt.Sprintf("  saved:  nowhere: %v\n", err)
+		text, schedule = fmt.Sprintf("  saved:  nowhere: %v\n", err), ""
 	}
-	if again != "" {
-		text += fmt.Sprintf("  again:  %s\n", again)
+	if strings.HasPrefix(t.Name(), "Fuzz") {
+		return text // go test prints the command
 	}
-	return text
+	return text + fmt.Sprintf("  again:  %s\n", s.repeatCommand(t, schedule))
 }
 
 func (s *suite) advice(t harness.Trial) (text string) {
 	illegal := t.Verdict == linearizability.Illegal
-	if !t.Script.Stepped() {
-		text += "          (this takes a race, so it may not show every time)\n"
+	if !t.Script.Stepped() && t.Schedule == nil {
+		text += "          (this takes a race, so it may not show every time: under sluice test it would)\n"
 	}
 	if illegal && s.NoBubble && !s.Opaque {
 		text += "          (if calls wait on real timers, the idles here may be premature: set Options.Opaque)\n"
@@ -75,16 +83,23 @@ func advise(err error) error {
 	return err
 }
 
-// repeatCommand returns the command that runs t again with the same scripts.
-func (s *suite) repeatCommand(t *testing.T) string {
-	words := []string{"go", "test"}
+// repeatCommand returns the command that runs t again, with the saved schedule
+// if there is one and otherwise with the same scripts.
+func (s *suite) repeatCommand(t *testing.T, scheduleFile string) string {
+	command := "go test"
+	if schedule.Enabled() {
+		command = cmp.Or(os.Getenv("SLUICE_TEST"), "sluice test") // with the flags that shape the build
+	}
+	var words []string
 	if dir, err := os.Getwd(); err == nil {
 		words = append(words, "-C", dir)
 	}
-	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	words = append(words, "-run", pattern, fmt.Sprint("-sluice.seed=", s.Seed))
-	if s.Runs != defaultRuns {
+	words = append(words, "-run", "^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
+	if scheduleFile != "" {
+		return command + " " + spec.ShellWords(append(words, "-sluice.schedule="+scheduleFile)...)
+	}
+	if words = append(words, fmt.Sprint("-sluice.seed=", s.Seed)); s.Runs != defaultRuns {
 		words = append(words, fmt.Sprint("-sluice.runs=", s.Runs))
 	}
-	return spec.ShellWords(words...)
+	return command + " " + spec.ShellWords(words...)
 }

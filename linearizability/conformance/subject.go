@@ -127,6 +127,7 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 			case mode == "racing":
 				s.generators = append(s.generators, config)
 				s.addGenerated(name, config.Racing, nil)
+				s.addExhaustive("exhaustive/"+family.String(), config.Small)
 			default:
 				var situations []workload.Situation
 				if !slices.ContainsFunc(spec.Ops(), func(op spec.Op) bool { return o.lacks(family, op) }) {

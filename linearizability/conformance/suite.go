@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -23,10 +24,11 @@ import (
 type suite struct {
 	Options
 	harness.Harness
-	local      runner.Local
-	source     string // describes the suite in a saved history
-	subtests   []subtest
-	generators []workload.Generator // of all that the subject has, for rapid
+	local           runner.Local
+	source          string // describes the suite in a saved history
+	subtests        []subtest
+	schedulesPerRun int                  // how many more racing histories there are under the scheduler
+	generators      []workload.Generator // of all that the subject has, for rapid
 }
 
 // A builder sets a suite up for a subject.
@@ -42,6 +44,8 @@ type subtest struct {
 type tally struct {
 	legal, undecided, skipped int
 	failure, leak             *harness.Trial
+	replayed                  bool // a failure is from a saved schedule
+	note                      string
 }
 
 // newSuite sets a suite up, which may run the subject in a bubble.
@@ -50,7 +54,7 @@ func newSuite(bubble func(func()), options Options, build builder) (*suite, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &suite{Options: options, source: "a failure in package conformance"}
+	s := &suite{Options: options, source: "a failure in package conformance", schedulesPerRun: 2}
 	s.local, s.Stretch = runner.Local{Timeout: s.Timeout, Opaque: s.Opaque}, time.Second
 	s.runIn(bubble)
 	err = build(s)
@@ -74,9 +78,13 @@ func bubbleOf(t *testing.T) func(func()) {
 func test(t *testing.T, options Options, build builder) {
 	t.Helper()
 	s, err := newSuite(bubbleOf(t), options, build)
+	if err == nil && *scheduleFlag != "" {
+		err = s.replayOnly(*scheduleFlag)
+	}
 	if err != nil {
 		t.Fatal("conformance: ", err)
 	}
+	defer s.logControl(t)
 	hung := false
 	for _, sub := range s.subtests {
 		t.Run(sub.name, func(t *testing.T) {
@@ -87,10 +95,11 @@ func test(t *testing.T, options Options, build builder) {
 				t.Skip("a call of an earlier subtest still hangs")
 			}
 			s.runIn(bubbleOf(t))
+			s.control(sub.name)
 			var count tally
 			err := sub.run(t.Context(), &count)
 			hung = count.failure != nil && count.failure.Hung()
-			s.conclude(t, count, err, s.repeatCommand(t))
+			s.conclude(t, count, err)
 		})
 	}
 	if !slices.ContainsFunc(s.subtests, func(sub subtest) bool { return sub.skip == "" }) {
@@ -140,7 +149,11 @@ func (s *suite) addGenerated(name string, generate func(workload.Chooser) script
 			unreached = slices.Clone(situations)
 		}
 		choices := workload.ChooserFunc(rand.New(s.randomness(name)).IntN)
-		for count.legal < s.Runs || len(unreached) > 0 && count.legal < s.Runs+overtime {
+		runs := s.Runs
+		if s.Schedules != nil && strings.HasPrefix(name, "racing") {
+			runs *= s.schedulesPerRun
+		}
+		for count.legal < runs || len(unreached) > 0 && count.legal < s.Runs+overtime {
 			sc := generate(choices)
 			sc.Name = fmt.Sprintf("%s (seed %d, run %d)", name, s.Seed, count.legal+count.undecided+1)
 			t, err := s.Try(ctx, sc)
@@ -172,7 +185,7 @@ func (s *suite) randomness(name string) *rand.ChaCha8 {
 func (s *suite) probe(subject spec.Subject, constructor spec.Call) error {
 	local := s.local
 	local.New, constructor.ID = func(spec.Dialect) spec.Subject { return subject }, 1
-	record, err := local.Run(context.Background(), script.Script{Bursts: []script.Burst{{{Call: constructor}}}}, runner.Patience{Stretch: s.Stretch})
+	record, err := local.Run(context.Background(), script.Script{Bursts: []script.Burst{{{Call: constructor}}}}, runner.Manner{Stretch: s.Stretch})
 	if f := record.Fault; f != nil && f.Kind != runner.Leak {
 		return fmt.Errorf("making a queue: %w\n%s", f, f.Stacks())
 	}

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -56,7 +57,7 @@ func (s *suite) addVectors(rules Rules, o offer) error {
 					continue
 				}
 				want := *recorded
-				want.Dialect = rules.Dialect
+				want.Dialect, want.Name = rules.Dialect, fmt.Sprintf("vectors/%s (%s)", file.name, want.Name)
 				t, err := s.Replay(ctx, &want, harness.Strictness{Open: rules.AnyOrder || s.Opaque, Messages: rules.Messages})
 				if err != nil || !count.add(t) {
 					return err

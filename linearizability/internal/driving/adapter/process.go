@@ -60,7 +60,7 @@ func (p *Process) abandon(ctx context.Context, cause error) error {
 
 // Run runs s. If ctx ends while the adapter has long owed an answer, the error
 // says so, and is not that of ctx.
-func (p *Process) Run(ctx context.Context, s script.Script, patience runner.Patience) (runner.Record, error) {
+func (p *Process) Run(ctx context.Context, s script.Script, manner runner.Manner) (runner.Record, error) {
 	header := history.Header{Name: s.Name, Dialect: s.Dialect}
 	var log script.Log
 	log.Begin(header)
@@ -69,7 +69,7 @@ func (p *Process) Run(ctx context.Context, s script.Script, patience runner.Pati
 		_, err = p.begin(ctx, header)
 	}
 	for i := 0; i < len(s.Bursts) && err == nil; i++ {
-		b := burst{Process: p, log: &log, linger: patience.Linger, after: map[spec.ID][]script.Step{}}
+		b := burst{Process: p, log: &log, linger: manner.Linger, after: map[spec.ID][]script.Step{}}
 		err = b.run(ctx, s.Bursts[i])
 	}
 	if silence := time.Since(p.asked); err != nil && p.err == nil {

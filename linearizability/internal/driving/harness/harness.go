@@ -14,12 +14,14 @@ package harness
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec/history"
@@ -55,6 +57,11 @@ type Harness struct {
 	// Chancy says that even a stepped script may have several outcomes.
 	Chancy bool
 
+	// Schedules, if set, puts runs under the scheduler, and samples the order for a
+	// script that has none. If control is lost, it becomes nil, and Lost says why.
+	Schedules *rand.Rand
+	Lost      error
+
 	lingered bool // the target's idles have stood one long watch in real time
 }
 
@@ -80,7 +87,7 @@ func (t Trial) Hung() bool { return t.Fault != nil && t.Fault.Kind == runner.Han
 // Try runs s and judges it. A trial that fails has been confirmed.
 func (h *Harness) Try(ctx context.Context, s script.Script) (Trial, error) {
 	for {
-		t, err := h.run(ctx, s, runner.Patience{})
+		t, err := h.run(ctx, s, runner.Manner{})
 		if err == nil {
 			t, err = h.confirm(ctx, t)
 		}
@@ -91,10 +98,25 @@ func (h *Harness) Try(ctx context.Context, s script.Script) (Trial, error) {
 	}
 }
 
-func (h *Harness) run(ctx context.Context, s script.Script, p runner.Patience) (t Trial, err error) {
+func (h *Harness) run(ctx context.Context, s script.Script, p runner.Manner) (t Trial, err error) {
 	t.Script, p.Stretch = s, h.Stretch
-	if t.Record, err = h.Target.Run(ctx, s, p); err != nil {
+	switch {
+	case h.Schedules == nil || p.Strategy != nil:
+	case s.Scheduled:
+		p.Strategy = schedule.Follow(s)
+	default:
+		p.Strategy = schedule.Sample(h.Schedules)
+	}
+	t.Record, err = h.Target.Run(ctx, s, p)
+	if errors.Is(err, runner.ErrLostControl) {
+		h.Schedules, h.Lost, p.Strategy = nil, err, nil
+		t.Record, err = h.Target.Run(ctx, s, p)
+	}
+	if err != nil {
 		return t, err
+	}
+	if t.Schedule != nil {
+		t.Script = t.Schedule.Script
 	}
 	t.faulty = t.Fault != nil && !(h.MayLeak && t.Fault.Kind == runner.Leak)
 	report, err := h.Judge(ctx, t.History)
@@ -127,7 +149,7 @@ func (h *Harness) confirm(ctx context.Context, t Trial) (Trial, error) {
 	}
 	polled := false
 	for range racingTries {
-		p := runner.Patience{Watch: true, Linger: shortLinger}
+		p := runner.Manner{Watch: true, Linger: shortLinger}
 		if !h.lingered {
 			idles := len(t.History.Events) - len(slices.DeleteFunc(slices.Clone(t.History.Events), isIdle))
 			p.Linger, h.lingered = longLinger/time.Duration(max(idles, 1)), true

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/reporting/table"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -31,6 +33,25 @@ func (h *Harness) Report(ctx context.Context, t Trial) linearizability.Report {
 
 // Describe says what went wrong in a failed trial, and shows its history.
 func (h *Harness) Describe(ctx context.Context, t Trial) string {
+	text := h.describe(ctx, t)
+	if t.Schedule == nil {
+		return text
+	}
+	if t.Verdict == linearizability.Illegal {
+		text += labelled("locks:", t.Schedule.LockWaits)
+	}
+	return text + labelled("order:", t.Schedule.Story())
+}
+
+func labelled(label, lines string) (text string) {
+	for line := range strings.Lines(lines) {
+		text += fmt.Sprintf("  %-7s %s\n", label, spec.Printable(strings.TrimSuffix(line, "\n")))
+		label = ""
+	}
+	return text
+}
+
+func (h *Harness) describe(ctx context.Context, t Trial) string {
 	var text strings.Builder
 	words, explained := h.Words(), t.Verdict == linearizability.Illegal || t.Fault == nil
 	if explained {
@@ -50,22 +71,27 @@ func (h *Harness) Describe(ctx context.Context, t Trial) string {
 	if last := len(t.History.Events) - 1; last >= 0 && !explained {
 		fmt.Fprintf(&text, "The history so far:\n%s\n", table.Format(words.Rows(t.History, last, nil)))
 	}
-	return text.String() + t.Fault.Stacks() + "\n\n"
+	return text.String() + strings.TrimSpace(t.Fault.Stacks()) + "\n\n"
 }
 
 // Save writes the history to a new file in dir, or in the system's temporary
-// folder if dir is empty, and returns the file's name.
-func (t Trial) Save(dir, source string) (string, error) {
+// folder if dir is empty, and the schedule of a controlled run to one beside it.
+func (t Trial) Save(dir, source string) (historyFile, scheduleFile string, err error) {
 	if dir != "" {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return "", err
+			return "", "", err
 		}
 	}
 	file, err := os.CreateTemp(dir, "sluice-*.jsonl")
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	saved := *t.History
 	saved.Source = source
-	return file.Name(), errors.Join(history.Write(file, &saved), file.Close())
+	if err := errors.Join(history.Write(file, &saved), file.Close()); err != nil || t.Schedule == nil {
+		return file.Name(), "", err
+	}
+	var data bytes.Buffer
+	scheduleFile = strings.TrimSuffix(file.Name(), ".jsonl") + ".schedule"
+	return file.Name(), scheduleFile, errors.Join(t.Script.Write(&data), os.WriteFile(scheduleFile, data.Bytes(), 0o666))
 }

@@ -2,20 +2,24 @@ package runner
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 )
 
 // hang describes a session that has made no progress for the timeout. The error
 // is a [*Fault], unless the subject may well be innocent.
 func (s *Session) hang() error {
+	if s.manner.Strategy != nil {
+		return fmt.Errorf("%w:\n%s", ErrLostControl, stacks.Format(slices.DeleteFunc(s.goroutines(), func(g stacks.Goroutine) bool { return g.Durable })))
+	}
 	if f := s.fault.Load(); f != nil {
 		return &Fault{Hang, f.Call, f.What + ", and other calls hang since", f.Stacks}
 	}
 	all := s.goroutines()
-	stacks := format(all)
-	f := &Fault{Kind: Hang, Stacks: func() string { return stacks }}
+	text := stacks.Format(all)
+	f := &Fault{Kind: Hang, Stacks: func() string { return text }}
 	f.What = fmt.Sprintf("the subject hangs: with no call open, it is still busy after %v", s.Timeout)
 	if calls := s.openCalls(); len(calls) > 0 {
 		newest := calls[len(calls)-1]
@@ -23,17 +27,17 @@ func (s *Session) hang() error {
 		f.What = fmt.Sprintf("the subject hangs: call %d (%s) has neither returned nor parked after %v", newest.ID, newest.Op, s.Timeout)
 	}
 
-	has := func(is func(goroutine) bool) bool { return slices.ContainsFunc(all, is) }
-	busy := func(g goroutine) bool { return g.activity() == running }
+	has := func(is func(stacks.Goroutine) bool) bool { return slices.ContainsFunc(all, is) }
+	busy := func(g stacks.Goroutine) bool { return activityOf(g) == running }
 	switch {
 	case s.Bubble == nil:
-		inCall := func(g goroutine) bool { return strings.Contains(g.frames, "/runner.(*Session).shield(") }
-		if f.Call != 0 && !s.Opaque && has(busy) && !has(func(g goroutine) bool { return inCall(g) && g.activity() > locked }) {
+		inCall := func(g stacks.Goroutine) bool { return strings.Contains(g.Frames, "/runner.(*Session).shield(") }
+		if f.Call != 0 && !s.Opaque && has(busy) && !has(func(g stacks.Goroutine) bool { return inCall(g) && activityOf(g) > locked }) {
 			return fmt.Errorf("every call is blocked, but a goroutine beside them has run for %v, so there is no telling whether the subject is idle: "+
-				"stop it, or declare the subject opaque\n\n%s", s.Timeout, format(slices.DeleteFunc(all, func(g goroutine) bool { return !busy(g) })))
+				"stop it, or declare the subject opaque\n\n%s", s.Timeout, stacks.Format(slices.DeleteFunc(all, func(g stacks.Goroutine) bool { return !busy(g) })))
 		}
 	case has(busy):
-	case has(func(g goroutine) bool { return !g.durable && g.activity() != locked }):
+	case has(func(g stacks.Goroutine) bool { return !g.Durable && activityOf(g) != locked }):
 		f.What += " (a wait for I/O or on a channel from outside the bubble is not parking: if that is by design, set Options.NoBubble)"
 	default:
 		f.What += " (a goroutine waits for a lock, whose holder is below unless it has returned without unlocking)"
@@ -45,41 +49,13 @@ func (s *Session) leak() error {
 	return &Fault{Kind: Leak, What: "the subject leaves a goroutine behind when all calls have ended", Stacks: s.stacks}
 }
 
-func (s *Session) stacks() string { return format(s.goroutines()) }
+func (s *Session) stacks() string { return stacks.Format(s.goroutines()) }
 
 // goroutines returns those that may be the subject's.
-func (s *Session) goroutines() []goroutine {
+func (s *Session) goroutines() []stacks.Goroutine {
 	bubble := s.bubble.Load()
-	return slices.DeleteFunc(snapshot(), func(g goroutine) bool {
-		own := strings.Contains(g.frames, "/runner.(*Session).Guard") || strings.Contains(g.frames, "synctest.testingSynctestTest(")
-		return own || g.bubble != bubble || bubble == 0 && g.bystander()
+	return slices.DeleteFunc(stacks.Snapshot(), func(g stacks.Goroutine) bool {
+		own := strings.Contains(g.Frames, "/runner.(*Session).Guard") || strings.Contains(g.Frames, "synctest.testingSynctestTest(")
+		return own || g.Bubble != bubble || bubble == 0 && bystander(g)
 	})
-}
-
-// format prints each distinct stack once.
-func format(all []goroutine) string {
-	var order []string
-	counts := map[string]int{}
-	for _, g := range all {
-		stack := fmt.Sprintf("[%s]:\n%s\n\n", g.state, withoutOwnFrames(g.frames))
-		if counts[stack]++; counts[stack] == 1 {
-			order = append(order, stack)
-		}
-	}
-	var text strings.Builder
-	for _, stack := range order {
-		fmt.Fprintf(&text, "%d × goroutine %s", counts[stack], stack)
-	}
-	return strings.TrimSpace(text.String())
-}
-
-var (
-	// ownFrame matches the two lines of a frame that is not the subject's.
-	ownFrame = regexp.MustCompile(`(?m)^(runtime/debug\.|internal/sync\.|panic\(|.*/sluice/linearizability/(conformance|internal/driving/(runner|schedule))\.).*\n\t.*\n?`)
-	// detail matches what differs between goroutines that stand in one place.
-	detail = regexp.MustCompile(`(?m)\([^()]*\)$| \+0x\w+$| in goroutine \d+$`)
-)
-
-func withoutOwnFrames(stack string) string {
-	return strings.TrimSpace(detail.ReplaceAllString(ownFrame.ReplaceAllString(stack, ""), ""))
 }

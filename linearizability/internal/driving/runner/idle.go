@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -29,7 +29,7 @@ const quickTries = 16
 func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error) {
 	defer s.dog.Load().Feed()
 	if s.Wait != nil {
-		s.rest(s.patience.Stretch)
+		s.rest(s.manner.Stretch)
 		return true, s.err(ctx)
 	}
 	start := time.Now()
@@ -51,7 +51,7 @@ func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error
 		}
 		doing := waiting
 		if !s.Opaque {
-			doing = classify(snapshot())
+			doing = classify(stacks.Snapshot())
 		}
 		if doing == blocked {
 			return true, s.err(ctx)
@@ -78,29 +78,27 @@ const (
 // the clock on by d, which takes no real time, and lets a subject that polls or
 // backs off get on with its work.
 func (s *Session) rest(d time.Duration) {
+	if s.scheduler != nil {
+		s.scheduler.Rest(d)
+		return
+	}
 	enough := s.looks.Load() + enoughLooks
-	for slice := firstSlice; d > 0 && inBubble() && s.looks.Load() < enough; d, slice = d-slice, min(2*slice, longestSlice) {
+	for slice := firstSlice; d > 0 && stacks.InBubble() && s.looks.Load() < enough; d, slice = d-slice, min(2*slice, longestSlice) {
 		time.Sleep(min(d, slice))
 		s.dog.Load().Feed()
 	}
 	s.Wait()
 }
 
-// inBubble relies on a bubble's clock having no monotonic reading.
-func inBubble() bool {
-	now := time.Now()
-	return now == now.Round(0)
-}
-
 // watch sees whether the idle that has just been recorded was true, if the
-// session's patience asks for that.
+// session's manner asks for that.
 func (s *Session) watch() error {
-	if !s.patience.Watch || s.active.Load() == 0 {
+	if !s.manner.Watch || s.active.Load() == 0 {
 		return nil
 	}
 	open, looks := len(s.openCalls()), s.looks.Load()
 	if s.Wait == nil {
-		if time.Sleep(min(s.patience.Linger, s.Timeout/2)); len(s.openCalls()) != open {
+		if time.Sleep(min(s.manner.Linger, s.Timeout/2)); len(s.openCalls()) != open {
 			return fmt.Errorf("%w, so it waits on a timer or another process: declare it opaque", ErrNotIdle)
 		}
 		s.dog.Load().Feed()
@@ -113,20 +111,4 @@ func (s *Session) watch() error {
 		s.polled.Store(true)
 	}
 	return nil
-}
-
-// A countingContext shows that a parked call has woken, even if it parks again.
-type countingContext struct {
-	context.Context
-	looks *atomic.Int64
-}
-
-func (c countingContext) Done() <-chan struct{} {
-	c.looks.Add(1)
-	return c.Context.Done()
-}
-
-func (c countingContext) Err() error {
-	c.looks.Add(1)
-	return c.Context.Err()
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -41,17 +42,24 @@ type Local struct {
 	Timeout time.Duration
 }
 
+// stallTimeout is how long one step may take under the scheduler.
+const stallTimeout = 2 * time.Second
+
 var errTestFailed = errors.New("the test failed during this history, as reported above")
 
 // Run runs s on a new subject. Afterwards it releases the calls that are still
 // parked, and closes the subject.
-func (l Local) Run(ctx context.Context, s script.Script, p Patience) (Record, error) {
+func (l Local) Run(ctx context.Context, s script.Script, p Manner) (Record, error) {
 	r := &run{Session: l.NewSession()}
-	r.patience = p
+	r.manner = p
 	r.log.Begin(history.Header{Name: s.Name, Dialect: s.Dialect})
-	err := r.Guard(ctx, func(ctx context.Context) error { return r.play(ctx, s) })
+	play := r.play
+	if p.Strategy != nil {
+		play, r.Timeout = r.playControlled, min(r.Timeout, stallTimeout)
+	}
+	err := r.Guard(ctx, func(ctx context.Context) error { return play(ctx, s) })
 	r.log.Stop()
-	record := Record{History: r.log.History(), Polled: r.polled.Load()}
+	record := Record{History: r.log.History(), Polled: r.polled.Load(), Schedule: r.schedule.Load()}
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		record.Fault, err = fault, nil
 	}
@@ -85,7 +93,7 @@ func (s *Session) Guard(ctx context.Context, f func(context.Context) error) erro
 			done <- err
 		}()
 		s.Bubble(func() {
-			s.bubble.Store(currentBubble())
+			s.bubble.Store(stacks.Bubble())
 			played = f(ctx)
 		})
 		err = played
@@ -105,6 +113,10 @@ type run struct {
 	// order makes recording a call and opening it one step, so that a cancel
 	// which is recorded later finds it.
 	order sync.Mutex
+
+	// Under the scheduler.
+	lockWaits string
+	schedule  atomic.Pointer[Schedule]
 }
 
 func (r *run) play(ctx context.Context, s script.Script) (err error) {
@@ -113,13 +125,17 @@ func (r *run) play(ctx context.Context, s script.Script) (err error) {
 	}
 	defer func() {
 		r.log.Stop()
+		if r.scheduler != nil {
+			r.scheduler.Finish()
+		}
 		err = cmp.Or(err, r.Close())
 	}()
-	idle := true
+	idle, first := true, 0
 	for _, burst := range s.Bursts {
-		if idle, err = r.burst(ctx, burst); err != nil {
+		if idle, err = r.burst(ctx, burst, first); err != nil {
 			return err
 		}
+		first += len(burst)
 	}
 	if idle {
 		return nil
@@ -135,8 +151,28 @@ func (r *run) play(ctx context.Context, s script.Script) (err error) {
 	return err
 }
 
-func (r *run) burst(ctx context.Context, burst script.Burst) (idle bool, err error) {
+// burst runs a burst whose first step has the given index in its script.
+func (r *run) burst(ctx context.Context, burst script.Burst, first int) (idle bool, err error) {
 	var over atomic.Bool
+	if r.scheduler != nil {
+		r.startControlled(burst, first, over.Load)
+	} else {
+		r.start(burst, over.Load)
+	}
+	idle, err = r.Settle(ctx, false)
+	over.Store(true)
+	if err == nil && r.scheduler != nil {
+		err = r.checkLocks()
+	}
+	if !idle || err != nil {
+		return false, err
+	}
+	r.log.Idle()
+	return true, r.watch()
+}
+
+// start starts the clients of a burst.
+func (r *run) start(burst script.Burst, over func() bool) {
 	var absent atomic.Int32
 	clients := burst.Clients()
 	absent.Store(int32(len(clients)))
@@ -150,19 +186,12 @@ func (r *run) burst(ctx context.Context, burst script.Burst) (idle bool, err err
 			}
 			first()
 			for _, step := range steps[1:] {
-				if !over.Load() {
+				if !over() {
 					r.begin(step)()
 				}
 			}
 		})
 	}
-	idle, err = r.Settle(ctx, false)
-	over.Store(true)
-	if !idle || err != nil {
-		return false, err
-	}
-	r.log.Idle()
-	return true, r.watch()
 }
 
 // begin records the start of a step, and returns the function that takes it.

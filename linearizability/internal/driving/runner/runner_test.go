@@ -86,7 +86,7 @@ func TestIdleIsExactWhateverTheSubjectDoesFirst(t *testing.T) {
 	} {
 		for seed := range uint64(20) {
 			s := queueScript(seed)
-			record, err := (runner.Local{New: before(first)}).Run(t.Context(), s, runner.Patience{})
+			record, err := (runner.Local{New: before(first)}).Run(t.Context(), s, runner.Manner{})
 			if err != nil || record.Fault != nil {
 				t.Fatalf("%s, seed %d: %v", name, seed, err)
 			}
@@ -106,7 +106,7 @@ func TestIdleIsNotRecordedWhenThereIsNoTelling(t *testing.T) {
 	})
 	slowTimer := before(func(spec.Call) { <-time.After(10 * time.Millisecond) })
 	for name, l := range map[string]runner.Local{"sleeps": {New: polls}, "opaque": {New: slowTimer, Opaque: true}} {
-		record, err := l.Run(t.Context(), parkedDequeue, runner.Patience{})
+		record, err := l.Run(t.Context(), parkedDequeue, runner.Manner{})
 		if err != nil || record.Fault != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -119,7 +119,7 @@ func TestIdleIsNotRecordedWhenThereIsNoTelling(t *testing.T) {
 func TestWatchingExposesATimer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := runner.Local{New: before(func(spec.Call) { <-time.After(time.Minute) }), Wait: synctest.Wait}
-		if _, err := l.Run(t.Context(), parkedDequeue, runner.Patience{Watch: true}); !errors.Is(err, runner.ErrSlow) {
+		if _, err := l.Run(t.Context(), parkedDequeue, runner.Manner{Watch: true}); !errors.Is(err, runner.ErrSlow) {
 			t.Errorf("Run = %v, want ErrSlow", err)
 		}
 	})
@@ -132,7 +132,7 @@ func TestParkedCallsAreReleased(t *testing.T) {
 	// The bubble fails the test if a goroutine is left.
 	synctest.Test(t, func(t *testing.T) {
 		for _, newSubject := range []func(spec.Dialect) spec.Subject{before(func(spec.Call) {}), deaf} {
-			record, err := (runner.Local{New: newSubject, Wait: synctest.Wait}).Run(t.Context(), parkedDequeue, runner.Patience{})
+			record, err := (runner.Local{New: newSubject, Wait: synctest.Wait}).Run(t.Context(), parkedDequeue, runner.Manner{})
 			if err != nil || record.Fault != nil {
 				t.Fatal(err, record.Fault)
 			}
@@ -152,7 +152,7 @@ func TestPanicIsReportedWithTheHistorySoFar(t *testing.T) {
 			if c.ID == 2 {
 				fault()
 			}
-		})}.Run(t.Context(), parkedDequeue, runner.Patience{})
+		})}.Run(t.Context(), parkedDequeue, runner.Manner{})
 		if f := record.Fault; f == nil || f.Kind != runner.Panic || f.What != want || !strings.Contains(f.Stacks(), "runner_test.go") {
 			t.Errorf("Run = %v, %v; want %s and its stack", f, err, want)
 		}
@@ -170,7 +170,7 @@ func TestHangIsReportedWithItsStack(t *testing.T) {
 			runtime.Gosched()
 		}
 	})
-	record, err := runner.Local{New: spins, Timeout: 300 * time.Millisecond}.Run(t.Context(), parkedDequeue, runner.Patience{})
+	record, err := runner.Local{New: spins, Timeout: 300 * time.Millisecond}.Run(t.Context(), parkedDequeue, runner.Manner{})
 	if f := record.Fault; f == nil || f.Kind != runner.Hang || f.Call != 1 || !strings.Contains(f.Stacks(), "runner_test.go") {
 		t.Errorf("Run = %v, %v; want a hang of call 1 and its stack", f, err)
 	}
@@ -191,7 +191,7 @@ func TestClientsOfABurstAreInFlightTogether(t *testing.T) {
 			return script.Step{Client: client, Call: spec.Call{ID: id, Op: spec.OptionalNone}}
 		}
 		s := script.Script{Bursts: []script.Burst{{none(1, 1), none(2, 2), none(1, 3)}}}
-		record, err := (runner.Local{New: meet, Wait: synctest.Wait}).Run(t.Context(), s, runner.Patience{})
+		record, err := (runner.Local{New: meet, Wait: synctest.Wait}).Run(t.Context(), s, runner.Manner{})
 		if err != nil || record.Fault != nil {
 			t.Fatal(err, record.Fault)
 		}

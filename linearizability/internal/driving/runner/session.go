@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
+	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
 	"github.com/sluice/sluice/spec"
 )
@@ -19,8 +21,9 @@ import (
 // A Session is one subject and the calls that are open on it.
 type Session struct {
 	Local
-	patience Patience
-	subject  spec.Subject
+	manner    Manner
+	subject   spec.Subject
+	scheduler *schedule.Scheduler // nil unless the run is controlled
 
 	dog    atomic.Pointer[watchdog.Dog]
 	bubble atomic.Int64 // its number, if the session has one of its own
@@ -60,11 +63,15 @@ func (s *Session) alone(ctx context.Context, doing string, f func()) error {
 		<-done
 		return s.err(ctx)
 	}
-	s.rest(s.patience.Stretch)
+	s.rest(s.manner.Stretch)
 	if !closed(done) {
 		s.rest(LongStretch)
 	}
 	if !closed(done) {
+		if s.scheduler != nil {
+			waits := s.scheduler.LockWaits() + s.scheduler.Spinner() + "\n"
+			return &Fault{Kind: Stuck, What: "the subject hangs: " + doing + " never ends", Stacks: func() string { return waits + s.stacks() }}
+		}
 		return &Fault{Kind: Hang, What: "the subject hangs: " + doing + " never ends", Stacks: s.stacks}
 	}
 	return s.err(ctx)
@@ -90,7 +97,7 @@ func (s *Session) shield(call spec.ID, who func() string, f func()) (returned bo
 		if v := recover(); v != nil {
 			what = "panicked: " + spec.Printable(fmt.Sprint(v))
 		}
-		s.fault.CompareAndSwap(nil, &Fault{Panic, call, who() + " " + what, func() string { return withoutOwnFrames(stack) }})
+		s.fault.CompareAndSwap(nil, &Fault{Panic, call, who() + " " + what, func() string { return stacks.Trim(stack) }})
 	}()
 	f()
 	return true
@@ -99,6 +106,13 @@ func (s *Session) shield(call spec.ID, who func() string, f func()) (returned bo
 // Go runs f on a goroutine that Settle waits for.
 func (s *Session) Go(f func()) {
 	s.active.Add(1)
+	if s.scheduler != nil {
+		s.scheduler.Go(-1, func(*schedule.Thread) {
+			defer s.active.Add(-1)
+			f()
+		})
+		return
+	}
 	go func() {
 		defer s.active.Add(-1)
 		f()
@@ -112,9 +126,7 @@ func (s *Session) Prepare(call spec.Call, cancelled bool) func() (spec.Result, b
 	if cancelled {
 		cancel()
 	}
-	if s.patience.Watch {
-		ctx = countingContext{ctx, &s.looks}
-	}
+	ctx = &callContext{ctx, s, call.ID}
 	s.mu.Lock()
 	s.open[call.ID] = openCall{call, cancel}
 	s.mu.Unlock()
@@ -168,7 +180,7 @@ func (s *Session) Close() error {
 		if s.Wait == nil {
 			s.Settle(ctx, s.Opaque)
 		} else {
-			s.rest(s.patience.Stretch)
+			s.rest(s.manner.Stretch)
 		}
 	}
 	if calls := s.openCalls(); len(calls) > 0 {

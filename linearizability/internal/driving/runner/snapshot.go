@@ -1,11 +1,10 @@
 package runner
 
 import (
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 )
 
 // An activity is what a goroutine is doing, or the most that any of several is.
@@ -42,72 +41,25 @@ var bystanders = []string{
 	"/runner.(*Session).Settle(", "\nos/signal.signal_recv(",
 }
 
-// A goroutine is one entry of a stack dump.
-type goroutine struct {
-	state   string
-	durable bool  // only another goroutine of its bubble can wake it
-	bubble  int64 // 0 if it is in none
-	frames  string
-}
-
-// parse reads an entry that starts like "goroutine 7 [select (durable), synctest bubble 3]:".
-func parse(entry string) (g goroutine) {
-	entry, _, _ = strings.Cut(entry, "\n[originating from goroutine") // GODEBUG=tracebackancestors
-	header, _, _ := strings.Cut(entry, "\n")
-	g.frames = entry[len(header):]
-	_, header, _ = strings.Cut(strings.TrimSuffix(header, "]:"), "[")
-	header, _, _ = strings.Cut(header, " labels:")
-	g.state, _, _ = strings.Cut(header, ",")
-	g.state, g.durable = strings.CutSuffix(g.state, " (durable)")
-	_, bubble, _ := strings.Cut(header, "synctest bubble ")
-	g.bubble, _ = strconv.ParseInt(bubble, 10, 64)
-	return g
-}
-
-func (g goroutine) activity() activity {
-	if a, ok := activities[g.state]; ok {
+func activityOf(g stacks.Goroutine) activity {
+	if a, ok := activities[g.State]; ok {
 		return a
 	}
 	return running
 }
 
-func (g goroutine) bystander() bool {
-	return g.bubble != 0 || slices.ContainsFunc(bystanders, func(frame string) bool { return strings.Contains(g.frames, frame) })
-}
-
-func currentBubble() int64 {
-	header := make([]byte, 128)
-	return parse(string(header[:runtime.Stack(header, false)])).bubble
-}
-
-var dumps = sync.Pool{New: func() any { return new(make([]byte, 64<<10)) }}
-
-// snapshot stops the world and looks at every goroutine but the caller. Unlike
-// waiting for a while, that gives the same answer however loaded the machine is.
-//
-// It looks beyond the goroutines that the run has started, because a subject may
-// hand its work to older ones.
-func snapshot() (all []goroutine) {
-	buf := dumps.Get().(*[]byte)
-	defer dumps.Put(buf)
-	n := runtime.Stack(*buf, true)
-	for ; n == len(*buf); n = runtime.Stack(*buf, true) {
-		*buf = make([]byte, 2*n)
-	}
-	for entry := range strings.SplitSeq(strings.TrimSpace(string((*buf)[:n])), "\n\n") {
-		all = append(all, parse(entry))
-	}
-	return all[1:]
+func bystander(g stacks.Goroutine) bool {
+	return g.Bubble != 0 || slices.ContainsFunc(bystanders, func(frame string) bool { return strings.Contains(g.Frames, frame) })
 }
 
 // classify returns blocked, waiting or running.
-func classify(all []goroutine) (most activity) {
+func classify(all []stacks.Goroutine) (most activity) {
 	lockWaiter, bystanderMoves := false, false
 	for _, g := range all {
-		switch doing := g.activity(); {
+		switch doing := activityOf(g); {
 		case doing == blocked:
-		case g.bystander():
-			bystanderMoves = bystanderMoves || !g.durable && !strings.Contains(g.frames, "signal_recv")
+		case bystander(g):
+			bystanderMoves = bystanderMoves || !g.Durable && !strings.Contains(g.Frames, "signal_recv")
 		case doing == locked:
 			lockWaiter = true
 		default:

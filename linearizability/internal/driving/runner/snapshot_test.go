@@ -3,6 +3,8 @@ package runner
 import (
 	"strings"
 	"testing"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 )
 
 func TestClassify(t *testing.T) {
@@ -27,10 +29,10 @@ func TestClassify(t *testing.T) {
 		parked + "goroutine 3 [semacquire]:\nmain.f()":         running,
 		parked + "goroutine 3 [a new state]:\nmain.f()":        running,
 	} {
-		var all []goroutine
+		var all []stacks.Goroutine
 		for entry := range strings.SplitSeq(strings.TrimSpace(dump), "\n\n") {
 			if entry != "" {
-				all = append(all, parse(entry))
+				all = append(all, stacks.Parse(entry))
 			}
 		}
 		if got := classify(all); got != want {

@@ -1,7 +1,7 @@
 // Package runner runs scripts on subjects in this process, and records what
 // they do.
 //
-//	record, err := runner.Local{New: newSubject}.Run(ctx, s, runner.Patience{})
+//	record, err := runner.Local{New: newSubject}.Run(ctx, s, runner.Manner{})
 //
 // The hard part is to know when a subject is idle. An idle that is recorded too
 // soon makes a correct subject look wrong, so it is never inferred from time.
@@ -16,6 +16,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -24,11 +25,15 @@ import (
 // A Target runs each script on a new subject. An error means that the run says
 // nothing about the subject, and the record then has the history so far.
 type Target interface {
-	Run(context.Context, script.Script, Patience) (Record, error)
+	Run(context.Context, script.Script, Manner) (Record, error)
 }
 
-// Patience says how long a target waits before it takes a subject to be idle.
-type Patience struct {
+// A Manner says how to run a script, and above all how long to wait before the
+// subject is taken to be idle.
+type Manner struct {
+	// Strategy, if set, puts a run in a new bubble under the scheduler.
+	Strategy schedule.Strategy
+
 	// Stretch is how far a bubble's clock moves on before each idle.
 	Stretch time.Duration
 
@@ -45,6 +50,8 @@ const LongStretch = time.Hour
 var (
 	// ErrSlow says that the subject needs a longer Stretch.
 	ErrSlow = errors.New("a call returned long after the subject seemed idle")
+	// ErrLostControl says that the script must be run without the scheduler.
+	ErrLostControl = errors.New("the scheduler lost control, because code without points waits for a lock or for I/O, or spins")
 	// ErrNotIdle says that the target's idles cannot be believed.
 	ErrNotIdle = errors.New("a call returned after the subject seemed idle")
 )
@@ -54,6 +61,15 @@ type Record struct {
 	History *history.History
 	Fault   *Fault // what cut the history short or followed it, if anything
 	Polled  bool   // a parked call looked at its context while it was watched
+
+	Schedule *Schedule // nil if the run was not controlled
+}
+
+// A Schedule is the order in which a controlled run's goroutines took their steps.
+type Schedule struct {
+	Script    script.Script // with the switches that repeat it
+	Story     func() string // the switches, in words
+	LockWaits string        // who waited for a lock at the first idle at which any did
 }
 
 // A Fault is misbehaviour that a history cannot show.
@@ -76,6 +92,8 @@ const (
 	Panic FaultKind = iota + 1
 	// Hang means that the subject is still busy, and may be so for good.
 	Hang
+	// Stuck is a hang that the scheduler has seen and ended: a deadlock or a spin.
+	Stuck
 	// Leak means that goroutines were left blocked in the bubble.
 	Leak
 )

@@ -16,6 +16,10 @@ type Script struct {
 	Name    string
 	Dialect spec.Dialect
 	Bursts  []Burst
+
+	// Scheduled says that the steps' switches fix the order of goroutines, where a
+	// scheduler has control of that.
+	Scheduled bool
 }
 
 // A Burst is a set of clients that race. Each takes its own steps in order, and
@@ -29,6 +33,7 @@ type Step struct {
 	Call      spec.Call
 	Cancelled bool    // the call starts already cancelled
 	Cancel    spec.ID // if not 0, the step cancels that call and makes none
+	Switches  []Switch
 }
 
 // FromHistory returns the script that takes h's calls and cancels one at a time,

@@ -1,0 +1,6 @@
+//go:build !race
+
+package schedule
+
+func hide()   {}
+func unhide() {}

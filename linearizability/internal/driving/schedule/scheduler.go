@@ -1,0 +1,346 @@
+package schedule
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/petermattis/goid"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+)
+
+// A Thread is a goroutine under control.
+type Thread struct {
+	requests  chan<- request
+	resume    chan int
+	goroutine int64
+
+	// The rest is the scheduler's.
+	id       int // from 1, in order of appearance
+	helper   int // from 1 for a goroutine that the subject has started, and 0 for a client
+	owner    int // the step of the script that it works for
+	stopped  bool
+	op, site string // the point at which it has stopped; one after an operation keeps the site
+	pinned   bool
+	mayBlock bool // in the operation that it was last let into
+	cases    int  // of a select
+	touches  []access
+	lock     *lock // that it wants
+	reading  bool
+	steps    int     // since its step of the script began, or the last idle
+	priority float64 // for a strategy
+}
+
+// An event is a step that was taken.
+type event struct {
+	thread    *Thread
+	owner     int
+	op, site  string
+	touches   []access
+	preempted bool      // the thread could have gone on, but another did
+	decided   bool      // a strategy had a say in it
+	fired     int       // for a select: the case that was ready, from 1, or 0 for none
+	woke      []*Thread // others that reached a point because of it
+	released  *lock
+}
+
+// Config says how to control a run.
+type Config struct {
+	Strategy Strategy
+	Bubble   int64
+	Wait     func() // synctest.Wait
+	Feed     func() // tells a watchdog that the run goes on
+
+	// Name describes a step of the script, for reports. Step -1 is any other work.
+	Name func(step int) string
+}
+
+// A Scheduler controls one bubble. Only the goroutine that made it may use it,
+// and that must run no code of the subject's.
+type Scheduler struct {
+	Config
+	requests chan request
+	arrived  []request
+
+	all      []*Thread
+	stopped  []*Thread // the longest stopped first
+	ready    []*Thread
+	current  *Thread
+	clock    Thread // lets the next timer fire
+	helpers  int
+	locks    map[any]*lock
+	contexts map[uintptr]uintptr // from a Done channel to its call
+	timers   []time.Time         // in order
+	stale    int                 // steps of tired threads, since the last of any other
+
+	owner     int         // the step of the script to which the next decision belongs
+	decisions map[int]int // how many each step has had
+	switches  map[int][]script.Switch
+	trace     []event
+}
+
+// Start takes control of the caller's bubble, until [Scheduler.Stop].
+func Start(cfg Config) *Scheduler {
+	s := &Scheduler{
+		Config: cfg, requests: make(chan request, 16), owner: -1,
+		locks: map[any]*lock{}, contexts: map[uintptr]uintptr{}, decisions: map[int]int{}, switches: map[int][]script.Switch{},
+		clock: Thread{op: opClock, site: "a timer fires", touches: []access{{everything, true}}},
+	}
+	threads.Store(goid.Get(), (*Thread)(nil))
+	schedulers.Store(s.Bubble, s)
+	running.Add(1)
+	return s
+}
+
+// Stop ends the control. Threads that are stopped stay so for good.
+func (s *Scheduler) Stop() {
+	running.Add(-1)
+	schedulers.Delete(s.Bubble)
+	threads.Delete(goid.Get())
+	for _, t := range s.all {
+		threads.Delete(t.goroutine)
+	}
+	if e, ok := s.Strategy.(*Explorer); ok {
+		e.analyse(s)
+	}
+}
+
+// Go starts a client, which must begin with [Thread.Step] if it takes any steps
+// of the script. The next decision belongs to step first.
+func (s *Scheduler) Go(first int, f func(*Thread)) {
+	t := &Thread{requests: s.requests, resume: make(chan int), id: len(s.all) + 1, owner: first}
+	s.all, s.current, s.owner = append(s.all, t), nil, first
+	go func() {
+		hide()
+		t.register(goid.Get())
+		unhide()
+		f(t)
+	}()
+}
+
+// Step returns when it is a client's turn to take the step of the script with that index.
+func (t *Thread) Step(index int, step script.Step) {
+	if step.Cancel != 0 {
+		t.stop(opCancel, "", uintptr(step.Cancel), uintptr(index))
+	} else {
+		t.stop(opStep, "", uintptr(step.Call.ID), uintptr(index))
+	}
+}
+
+const (
+	// A thread that takes this many steps in one call is tired: it may be
+	// spinning, and runs only when no other can.
+	tiredAfter = 100
+	// For each second of a stretch, tired threads get this many steps each, and
+	// timers this many chances to wake somebody, before the subject counts as idle.
+	chancesPerSecond, maxChances = 48, 20_000
+)
+
+// Rest runs threads until none can go on or all only spin, while the bubble's
+// clock moves on by d.
+func (s *Scheduler) Rest(d time.Duration) {
+	chances := min(chancesPerSecond*max(int(d/time.Second), 1), maxChances)
+	end := time.Now().Add(d)
+	for _, t := range s.all {
+		t.steps = min(t.steps, tiredAfter-chancesPerSecond/2)
+	}
+	for wakes := 0; ; wakes++ {
+		s.run(end, chances)
+		if !time.Now().Before(end) || wakes == chances {
+			return
+		}
+		timer := time.NewTimer(time.Until(end))
+		select {
+		case r := <-s.requests:
+			s.arrived = append(s.arrived, r)
+		case <-timer.C:
+		}
+		timer.Stop()
+		s.trace = append(s.trace, event{thread: &s.clock, touches: s.clock.touches})
+	}
+}
+
+// run takes steps until there are none, or only those of threads that spin.
+func (s *Scheduler) run(horizon time.Time, chances int) {
+	for s.stale = 0; ; {
+		s.collect()
+		ready := s.ready[:0]
+		var tired *Thread
+		spinners := 0
+		for _, t := range s.stopped {
+			switch {
+			case t.lock != nil && t.lock.blocks(t):
+			case t.steps > tiredAfter:
+				tired, spinners = cmp.Or(tired, t), spinners+1
+			case t == s.current && (t.op != opYield || len(s.stopped) == 1):
+				ready = slices.Insert(ready, 0, t)
+			default:
+				ready = append(ready, t)
+			}
+		}
+		if i := slices.IndexFunc(ready, func(t *Thread) bool { return t.pinned }); i >= 0 {
+			ready = ready[i : i+1]
+		} else if len(ready) > 1 && ready[len(ready)-1] == s.current {
+			ready = ready[:len(ready)-1] // it has yielded
+		}
+		for len(s.timers) > 0 && !s.timers[0].After(time.Now()) {
+			s.timers = s.timers[1:]
+		}
+		if len(ready) > 0 && !ready[0].pinned && len(s.timers) > 0 && !s.timers[0].After(horizon) {
+			ready = append(ready, &s.clock)
+		}
+		switch s.ready = ready; {
+		case len(ready) > 0:
+			s.stale = 0
+			s.step(ready[s.decide(len(ready), ready)], true)
+		case tired == nil || s.stale > chances*spinners:
+			return
+		default:
+			s.stale++
+			s.step(tired, false)
+		}
+	}
+}
+
+// decide returns one of n options, which are the ready threads or else the cases
+// of a select, and records any but the first as a switch.
+func (s *Scheduler) decide(n int, ready []*Thread) (choice int) {
+	if s.owner < 0 {
+		return 0
+	}
+	d := Decision{Step: s.owner, At: s.decisions[s.owner], Options: n, ready: ready, index: len(s.trace)}
+	s.decisions[s.owner]++
+	if choice = s.Strategy.Decide(d); choice != 0 {
+		s.switches[d.Step] = append(s.switches[d.Step], script.Switch{At: d.At, To: choice})
+	}
+	return choice
+}
+
+// step lets t go on from its point.
+func (s *Scheduler) step(t *Thread, decided bool) {
+	s.Feed()
+	if last := len(s.trace) - 1; decided && t != s.current && s.ready[0] == s.current {
+		s.trace[last].preempted = s.trace[last].thread == s.current
+	}
+	e := event{thread: t, owner: t.owner, op: t.op, site: t.site, touches: t.touches, decided: decided && s.owner >= 0}
+	if t == &s.clock {
+		s.trace = append(s.trace, e)
+		time.Sleep(time.Until(s.timers[0]))
+		return
+	}
+	if s.current = t; s.owner >= 0 && t.owner >= 0 {
+		s.owner = t.owner
+	}
+	first := 0
+	if t.cases > 1 && decided {
+		first = s.decide(t.cases, nil)
+	} else if t.cases > 1 {
+		first = t.steps % t.cases // a select that spins must not starve a case
+	}
+	s.trace = append(s.trace, e)
+	if t.steps++; t.lock != nil && !t.lock.acquire(t, t.reading, t.site) {
+		return
+	}
+	t.stopped, t.mayBlock = false, t.op != opDone && t.lock == nil && (t.op != opUnlocked || t.mayBlock)
+	s.stopped = slices.DeleteFunc(s.stopped, func(u *Thread) bool { return u == t })
+	hide()
+	t.resume <- first
+	unhide()
+}
+
+// collect waits until every goroutine has stopped, blocked or ended, and notes
+// those that have stopped, in an order that does not depend on who was quicker.
+func (s *Scheduler) collect() {
+	for full := true; full; {
+		s.Wait()
+		full = len(s.requests) == cap(s.requests)
+		for len(s.requests) > 0 {
+			s.arrived = append(s.arrived, <-s.requests)
+		}
+	}
+	if len(s.arrived) > 1 {
+		slices.SortFunc(s.arrived, func(a, b request) int {
+			return cmp.Or(cmp.Compare(uint(a.thread.id-1), uint(b.thread.id-1)), cmp.Compare(a.site, b.site), cmp.Compare(a.thread.goroutine, b.thread.goroutine))
+		})
+	}
+	for _, r := range s.arrived {
+		s.note(r)
+	}
+	s.arrived = s.arrived[:0]
+}
+
+// note takes in that a thread has stopped.
+func (s *Scheduler) note(r request) {
+	t, cause := r.thread, new(event)
+	if last := len(s.trace) - 1; last >= 0 && r.op != opStep && r.op != opCancel {
+		cause = &s.trace[last]
+	}
+	if t.id == 0 {
+		s.helpers++
+		s.all, t.id, t.helper, t.owner = append(s.all, t), len(s.all)+1, s.helpers, s.owner
+	}
+	if cause.thread != t {
+		cause.woke = append(cause.woke, t)
+	} else if r.op == opDone {
+		cause.fired = int(r.addr)
+	}
+	s.stopped = append(s.stopped, t)
+	t.stopped, t.op, t.site, t.pinned, t.cases, t.lock = true, r.op, cmp.Or(r.site, t.site), r.pinned, 0, nil
+
+	var l *lock
+	var reading bool
+	switch r.op {
+	case opStep, opCancel:
+		t.owner, t.steps, s.stale = int(r.addr), 0, 0
+	case opSelect, opPoll:
+		t.cases = len(r.x.([]any)) / 3
+	case opYield:
+		t.steps += tiredAfter / 10
+	case opTimer:
+		at, ok := r.x.(time.Time)
+		if !ok {
+			at = time.Now().Add(r.x.(time.Duration))
+		}
+		i, _ := slices.BinarySearchFunc(s.timers, at, time.Time.Compare)
+		s.timers = slices.Insert(s.timers, i, at)
+	case opLock, opRLock, opLocked, opRLocked, opUnlocked, opRUnlock:
+		l, reading = s.lockOf(r.x)
+		reading = reading || r.op == opRLock || r.op == opRLocked
+	}
+	if l == nil {
+		t.touches = s.accesses(r)
+		return
+	}
+	// What follows an unlock conflicts with the next holder too, since code that
+	// is wrong may still touch what the lock guards.
+	t.touches = []access{{l.address, r.op == opLock || r.op == opRLock}}
+	switch r.op {
+	case opLock, opRLock:
+		t.lock, t.reading = l, reading
+	case opLocked, opRLocked:
+		l.holders, l.shared = append(l.holders, hold{t, r.site}), reading
+	default:
+		l.release(t)
+		cause.released, t.mayBlock = l, r.addr != 0 // in sync.Cond's Wait
+	}
+}
+
+// Spinner returns where a thread is that could go on although the subject has
+// come to rest, or "" if there is none.
+func (s *Scheduler) Spinner() string {
+	for _, t := range s.stopped {
+		if t.awaited() == nil {
+			return s.name(t, t.owner) + " spins in " + t.site
+		}
+	}
+	return ""
+}
+
+// Finish leaves what remains of the run to the default order.
+func (s *Scheduler) Finish() { s.owner = -1 }
+
+// Scheduled returns sc with the switches of this run.
+func (s *Scheduler) Scheduled(sc script.Script) script.Script {
+	return sc.WithSwitches(func(step int) []script.Switch { return s.switches[step] })
+}

@@ -1,0 +1,93 @@
+package schedule
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+)
+
+// A Strategy makes the decisions of one run.
+type Strategy interface {
+	// Decide returns one of the options, counting from 0.
+	Decide(Decision) int
+}
+
+// A Decision is the choice of the thread to run, or of the case that a select
+// tries first. Option 0 is the default: the thread that ran last if it can go on,
+// and otherwise the one that has been stopped longest.
+//
+// A decision belongs to the step of the script for which the last thread worked,
+// so a schedule keeps much of its meaning when other steps are left out.
+type Decision struct {
+	Step, At int // it is that step's At'th, from 0
+	Options  int
+
+	ready []*Thread // the options; nil for a select
+	index int       // of the event that it leads to
+}
+
+// Follow returns the strategy that takes a script's switches, and otherwise the default.
+func Follow(s script.Script) Strategy { return follower(s.Steps()) }
+
+type follower []script.Step
+
+func (f follower) Decide(d Decision) int {
+	switches := f[d.Step].Switches
+	if i := slices.IndexFunc(switches, func(s script.Switch) bool { return s.At == d.At }); i >= 0 && d.Options > 1 {
+		return 1 + (switches[i].To-1)%(d.Options-1)
+	}
+	return 0
+}
+
+// Sample returns a strategy that gives threads random priorities, and runs the
+// highest. It is one of two, each of which finds races that the other finds seldom.
+//
+// Partial-order sampling (Yuan, Yang and Gu, 2018) draws a priority for each step,
+// and again for each waiting step that conflicts with the one taken. PCT
+// (Burckhardt et al., 2010) keeps priorities, and drops one now and then, so that
+// a thread stays stopped while others do much.
+func Sample(r *rand.Rand) Strategy {
+	s := &sampler{Rand: r, afterOps: r.IntN(2) == 0}
+	if r.IntN(2) == 0 {
+		s.dropOneIn = 4 << r.IntN(3)
+	}
+	return s
+}
+
+type sampler struct {
+	*rand.Rand
+	dropOneIn int  // 0 for partial-order sampling
+	afterOps  bool // whether to switch after operations too, which only a data race needs
+	lowest    float64
+}
+
+func (s *sampler) Decide(d Decision) (choice int) {
+	if d.ready == nil {
+		return s.IntN(d.Options)
+	}
+	first := d.ready[0]
+	after := first.op == opDone || first.op == opUnlocked || first.op == opRUnlock
+	if d.Options == 1 || after && !s.afterOps && first.priority == 0 && s.dropOneIn == 0 {
+		return 0
+	}
+	if s.dropOneIn > 0 && (s.afterOps || !after) && s.IntN(s.dropOneIn) == 0 {
+		s.lowest--
+		first.priority = s.lowest
+	}
+	for i, t := range d.ready {
+		if t.priority == 0 {
+			t.priority = 1 - s.Float64()
+		}
+		if t.priority > d.ready[choice].priority {
+			choice = i
+		}
+	}
+	chosen := d.ready[choice]
+	for _, t := range d.ready {
+		if t == chosen && t.op == opClock || s.dropOneIn == 0 && (t == chosen || conflict(t.touches, chosen.touches)) {
+			t.priority = 0
+		}
+	}
+	return choice
+}

@@ -1,0 +1,123 @@
+package script
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// A saved schedule is JSON Lines: a header, and then a line for each step.
+// docs/schedules.md defines it.
+
+const scheduleFormat = 1
+
+type headerLine struct {
+	Schedule int    `json:"schedule"`
+	Name     string `json:"name"`
+	Dialect  string `json:"dialect"`
+}
+
+type stepLine struct {
+	Burst    int            `json:"burst"`
+	Client   int            `json:"client"`
+	Event    *history.Event `json:"step"`
+	Switches []Switch       `json:"switches,omitempty"`
+}
+
+// Write saves s with its switches.
+func (s Script) Write(w io.Writer) error {
+	data, err := json.Marshal(headerLine{scheduleFormat, s.Name, s.Dialect.String()})
+	for i, burst := range s.Bursts {
+		for _, step := range burst {
+			event := history.Event{Kind: history.Cancel, ID: step.Cancel}
+			if step.Cancel == 0 {
+				event = step.Event()
+			}
+			event.Client = 0
+			line, lineErr := json.Marshal(stepLine{i + 1, step.Client, &event, step.Switches})
+			data, err = append(append(data, '\n'), line...), errors.Join(err, lineErr)
+		}
+	}
+	if err == nil {
+		_, err = w.Write(append(data, '\n'))
+	}
+	return err
+}
+
+// Read reads what [Script.Write] wrote. The error is a [*history.Error].
+func Read(r io.Reader, file string) (Script, error) {
+	var s Script
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, history.MaxLineBytes)
+	made := map[spec.ID]bool{}
+	for number := 1; lines.Scan(); number++ {
+		var err error
+		if strings.TrimSpace(lines.Text()) == "" {
+			continue
+		} else if s.Scheduled {
+			err = s.readStep(lines.Bytes(), made)
+		} else {
+			err = s.readHeader(lines.Bytes())
+		}
+		if err != nil {
+			return s, &history.Error{File: file, Line: number, Err: err}
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return s, &history.Error{File: file, Err: err}
+	} else if len(s.Bursts) == 0 {
+		return s, &history.Error{File: file, Err: errors.New("there is no step in it")}
+	}
+	return s, nil
+}
+
+func (s *Script) readHeader(line []byte) (err error) {
+	var h headerLine
+	if json.Unmarshal(line, &h) != nil || h.Schedule == 0 {
+		return errors.New(`this is no saved schedule, which starts with {"schedule":1`)
+	} else if h.Schedule != scheduleFormat {
+		return fmt.Errorf("the schedule has format %d, and this version of sluice reads up to %d", h.Schedule, scheduleFormat)
+	}
+	s.Name, s.Scheduled = h.Name, true
+	s.Dialect, err = spec.ParseDialect(h.Dialect)
+	return err
+}
+
+func (s *Script) readStep(line []byte, made map[spec.ID]bool) error {
+	var l stepLine
+	if err := json.Unmarshal(line, &l, json.RejectUnknownMembers(true)); err != nil {
+		return err
+	}
+	step := Step{Client: l.Client, Switches: l.Switches}
+	switch e := l.Event; {
+	case e == nil || e.Kind != history.Call && e.Kind != history.Cancel:
+		return errors.New(`"step" must be a call or a cancel`)
+	case e.Kind == history.Cancel:
+		step.Cancel = e.ID
+	case made[e.ID]:
+		return fmt.Errorf("duplicate id %d", e.ID)
+	default:
+		step.Call, step.Cancelled, made[e.ID] = *e.Call, e.Cancelled, true
+	}
+	for _, sw := range l.Switches {
+		if sw.At < 0 || sw.To < 1 {
+			return errors.New(`a switch needs "at" from 0 and "to" from 1`)
+		}
+	}
+	if l.Burst == len(s.Bursts)+1 {
+		s.Bursts = append(s.Bursts, nil)
+	} else if l.Burst != len(s.Bursts) || l.Burst == 0 {
+		return fmt.Errorf("burst %d cannot follow burst %d", l.Burst, len(s.Bursts))
+	}
+	s.Bursts[l.Burst-1] = append(s.Bursts[l.Burst-1], step)
+	return nil
+}
