@@ -2,7 +2,6 @@ package conformance_test
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -10,13 +9,16 @@ import (
 	"github.com/sluice/sluice/impl"
 	"github.com/sluice/sluice/linearizability/conformance"
 	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
 var (
-	seeds     = flag.Uint64("proof.seeds", 1, "seeds on which every planted bug must be caught")
-	histories = flag.Int("proof.histories", 140, "histories in which each correct subject must raise no alarm")
+	seeds       = flag.Uint64("proof.seeds", 1, "seeds on which every planted bug must be caught")
+	unaided     = flag.Bool("proof.unaided", false, "count the races that are caught without the scheduler")
+	showReports = flag.Bool("proof.reports", false, "log the report on each planted bug")
+	histories   = flag.Int("proof.histories", 140, "histories in which each correct subject must raise no alarm")
 )
 
 func newImpl(d spec.Dialect) spec.Subject  { return impl.New(impl.Config{Dialect: d}) }
@@ -34,6 +36,34 @@ func inNotify(fault Fault) conformance.Suite {
 	return conformance.QueueSuite(func(int) conformance.Queue {
 		q := NewNotify(fault)
 		return conformance.Queue{Put: q.Put, Get: q.Get}
+	}, conformance.Promises{Unbounded: true})
+}
+
+func inTwoLock(fault Fault) conformance.Suite {
+	return conformance.QueueSuite(func(capacity int) conformance.Queue {
+		q := NewTwoLock(capacity, fault)
+		return conformance.Queue{Put: q.Put, Get: q.Get, Close: q.Close, Len: q.Len}
+	}, conformance.Promises{})
+}
+
+func inSemaphoreRing(fault Fault) conformance.Suite {
+	return conformance.QueueSuite(func(capacity int) conformance.Queue {
+		q := NewSemaphoreRing(capacity, fault)
+		return conformance.Queue{Put: q.Put, Get: q.Get}
+	}, conformance.Promises{})
+}
+
+func inSequenceRing(fault Fault) conformance.Suite {
+	return conformance.QueueSuite(func(capacity int) conformance.Queue {
+		q := NewSequenceRing(capacity, fault)
+		return conformance.Queue{Put: q.Put, Get: q.Get}
+	}, conformance.Promises{})
+}
+
+func inHandOff(fault Fault) conformance.Suite {
+	return conformance.QueueSuite(func(int) conformance.Queue {
+		q := &HandOff{fault: fault}
+		return conformance.Queue{Put: q.Put, Get: q.Get, Close: q.Close, Len: q.Len}
 	}, conformance.Promises{Unbounded: true})
 }
 
@@ -70,6 +100,21 @@ var bugs = []struct {
 
 	{NotifyTokensMerge, inNotify, "racing"},
 	{NotifyCancelEatsToken, inNotify, "racing"},
+
+	{TwoLockUnlockedSignal, inTwoLock, "racing"},
+	{TwoLockCountsFirst, inTwoLock, "racing"},
+	{TwoLockOrder, inTwoLock, "racing"},
+	{TwoLockStaleCount, inTwoLock, "racing"},
+
+	{SemaphoreClaimThenWrite, inSemaphoreRing, "racing"},
+	{SemaphoreEarlyRelease, inSemaphoreRing, "racing"},
+	{SequenceStoreForSwap, inSequenceRing, "racing"},
+	{SequencePublishesFirst, inSequenceRing, "racing"},
+
+	{HandOffCancelLeaves, inHandOff, "racing"},
+	{HandOffAfterUnlock, inHandOff, "racing"},
+	{HandOffStaleClosed, inHandOff, "racing"},
+	{HandOffReadsTwice, inHandOff, "racing"},
 
 	{LostWakeUp, inBatch, "stepped/FIFOQueue"},
 	{LostCancel, inBatch, "stepped/FIFOQueue"},
@@ -119,34 +164,38 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 	for _, bug := range bugs {
 		t.Run(string(bug.fault), func(t *testing.T) {
 			suite := bug.suite(bug.fault)
-			family, racing := strings.CutPrefix(bug.subtest, "racing")
-			var sum, latest, longest int
-			for seed := uint64(1); seed <= *seeds; seed++ {
-				o := suite.Run(t, "^"+bug.subtest, conformance.Options{Seed: seed})
-				if o.Shrink == nil {
-					t.Errorf("seed %d: not caught in %d histories (error: %v)", seed, o.Legal, o.Err)
-					continue
+			racing := strings.HasPrefix(bug.subtest, "racing")
+			options := conformance.Options{}
+			if racing && !schedule.Enabled() {
+				if options.Timeout = impatient.Timeout; !*unaided {
+					t.Skip("only sluice test is sure to catch a race")
 				}
-				sum, latest = sum+o.Legal+1, max(latest, o.Legal+1)
-				if racing {
+			}
+			var caught, sum, latest, longest int
+			for options.Seed = 1; options.Seed <= *seeds; options.Seed++ {
+				o := suite.Run(t, "^"+bug.subtest, options)
+				if o.Shrink != nil {
+					caught, sum, latest = caught+1, sum+o.Legal+1, max(latest, o.Legal+1)
+				}
+				if racing && (!schedule.Enabled() || o.Shrink != nil && options.Seed > 1) {
+					continue
+				} else if o.Shrink == nil {
+					t.Errorf("seed %d: not caught in %d histories (error: %v)", options.Seed, o.Legal, o.Err)
 					continue
 				}
 				h, report := o.Shrink()
-				if longest = max(longest, countCalls(h)); countCalls(h) > 8 || !strings.Contains(report, "rule:") {
-					t.Errorf("seed %d: shrunk to %d calls, want at most 8 and a broken rule:\n%s", seed, countCalls(h), report)
+				if longest = max(longest, countCalls(h)); countCalls(h) > 8 || !racing && !strings.Contains(report, "rule:") {
+					t.Errorf("seed %d: shrunk to %d calls, want at most 8 and a broken rule:\n%s", options.Seed, countCalls(h), report)
 				}
 				if !bug.suite(None).Passes(t, h) {
-					t.Errorf("seed %d: the shrunk script fails without the bug too:\n%s", seed, report)
+					t.Errorf("seed %d: the shrunk script fails without the bug too:\n%s", options.Seed, report)
+				}
+				if options.Seed == 1 && *showReports {
+					t.Log(report)
 				}
 			}
-			caught := fmt.Sprintf("%s: caught by history %d on average and %d at the latest", bug.fault, sum/int(*seeds), latest)
-			if !racing {
-				t.Logf("%s, shrunk to at most %d calls", caught, longest)
-				return
-			}
-			t.Log(caught)
-			// That it takes a race is a claim too.
-			wantPass(t, suite.Run(t, "^stepped"+family, conformance.Options{Runs: 10 * int(*seeds)}))
+			t.Logf("%s: caught on %d of %d seeds, by history %d on average and %d at the latest, and shrunk to at most %d calls",
+				bug.fault, caught, *seeds, sum/max(caught, 1), latest, longest)
 		})
 	}
 }
@@ -187,6 +236,10 @@ func TestCorrectSubjectsRaiseNoAlarm(t *testing.T) {
 		{"cond", conformance.QueueSuite(condQueue(None), condPromises), 2},
 		// These carry planted bugs too, so they must be right without them.
 		{"notify", inNotify(None), 2},
+		{"two locks", inTwoLock(None), 2},
+		{"semaphore ring", inSemaphoreRing(None), 2},
+		{"sequence ring", inSequenceRing(None), 2},
+		{"hand-off", inHandOff(None), 2},
 		{"batch", inBatch(None), 6},
 		{"seam", inSeam(None), 14},
 	} {

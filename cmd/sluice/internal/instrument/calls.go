@@ -17,6 +17,8 @@ func (r *rewriter) call(n *ast.CallExpr) (string, bool) {
 		r.tries = r.tries || strings.HasPrefix(name, "Try")
 		if site := r.site(types.ExprString(selector), n); name == "Do" {
 			return fmt.Sprintf("_sluiceOnceOf(%s, %s).Do%s", site, receiver, r.at(n.Lparen)+r.between(n, n.Lparen, n.End(), nil)), true
+		} else if strings.HasSuffix(name, "Unlock") && r.goesOn(n) {
+			return fmt.Sprintf(`_sluice%s(%s, %s); _sluicePoint("exposed", "", nil)`, name, site, receiver), true
 		} else if name != "" {
 			return fmt.Sprintf("_sluice%s(%s, %s)", name, site, receiver), true
 		}
@@ -44,6 +46,23 @@ func (r *rewriter) call(n *ast.CallExpr) (string, bool) {
 		return text + "; _sluiceDone()", true
 	}
 	return "func() { " + text + "; _sluiceDone() }()", true
+}
+
+// goesOn reports whether a call is a statement, and the next one in its block is
+// neither a return nor a select.
+func (r *rewriter) goesOn(call *ast.CallExpr) bool {
+	statement, _ := r.parents[call].(*ast.ExprStmt)
+	var list []ast.Stmt
+	switch block := r.parents[statement].(type) {
+	case *ast.BlockStmt:
+		list = block.List
+	case *ast.CaseClause:
+		list = block.Body
+	case *ast.CommClause:
+		list = block.Body
+	}
+	next := slices.Index(list, ast.Stmt(statement)) + 1
+	return next > 0 && next < len(list) && !is[*ast.ReturnStmt](list[next]) && !is[*ast.SelectStmt](list[next])
 }
 
 // before returns the operand with a point after its evaluation.

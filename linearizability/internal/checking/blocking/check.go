@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
@@ -50,7 +49,7 @@ type call struct {
 // point at which the queue is idle or no call is open.
 func (r Rules) Judge(_ context.Context, h *history.History) (linearizability.Report, error) {
 	m, steps := read(h, r)
-	switch verdict, _ := m.search(steps, linearizability.DefaultTimeout); verdict {
+	switch porcupine.CheckOperationsTimeout(m.porcupine(), operations(steps), linearizability.DefaultTimeout) {
 	case porcupine.Ok:
 		return linearizability.Report{Verdict: linearizability.Legal}, nil
 	case porcupine.Illegal:
@@ -59,26 +58,30 @@ func (r Rules) Judge(_ context.Context, h *history.History) (linearizability.Rep
 	return linearizability.Report{Reason: fmt.Sprint("the search reached its time limit of ", linearizability.DefaultTimeout)}, nil
 }
 
-func (m *model) search(steps []*call, timeout time.Duration) (porcupine.CheckResult, porcupine.LinearizationInfo) {
+func operations(steps []*call) []porcupine.Operation {
 	operations := make([]porcupine.Operation, len(steps))
 	for i, c := range steps {
 		operations[i] = porcupine.Operation{Input: c, Call: int64(c.earliest), Return: int64(c.returned)}
 	}
-	return porcupine.CheckOperationsVerbose(porcupine.Model{
+	return operations
+}
+
+func (m *model) porcupine() porcupine.Model {
+	return porcupine.Model{
 		Init: func() any { return state{} },
 		Step: func(s, c, _ any) (bool, any) {
 			next, refused := m.step(s.(state), c.(*call))
 			return refused == nil, next
 		},
 		Equal: func(s, t any) bool { return s.(state).equal(t.(state)) },
-	}, operations, timeout)
+	}
 }
 
 // Explain says why a history is illegal. Of the orders that porcupine could not
 // extend, it takes the one that gets furthest into the history.
 func (r Rules) Explain(_ context.Context, h *history.History) linearizability.Report {
 	m, steps := read(h, r)
-	_, info := m.search(steps, 0)
+	_, info := porcupine.CheckOperationsVerbose(m.porcupine(), operations(steps), 0)
 	return linearizability.Report{Verdict: linearizability.Illegal, Violation: m.furthest(steps, info.PartialLinearizations()[0], len(h.Events)-1)}
 }
 

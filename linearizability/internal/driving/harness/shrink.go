@@ -74,6 +74,10 @@ func (h *Harness) Shrink(ctx context.Context, t Trial, limit time.Duration) (Tri
 		script.Shrink(best.Script, stillFails)
 	}
 
+	for best.Schedule != nil && script.Gather(best.Script, stillFails) {
+		script.Shrink(best.Script, stillFails)
+	}
+
 	// Of several schedules that fail, keep the one that needs the fewest switches.
 	for least, round := best, 0; best.Schedule != nil && round < scheduleRounds; round++ {
 		for dropped := true; dropped; {

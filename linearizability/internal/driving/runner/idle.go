@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 	"github.com/sluice/sluice/spec"
 )
@@ -82,8 +83,11 @@ func (s *Session) rest(d time.Duration) {
 		s.scheduler.Rest(d)
 		return
 	}
-	enough := s.looks.Load() + enoughLooks
-	for slice := firstSlice; d > 0 && stacks.InBubble() && s.looks.Load() < enough; d, slice = d-slice, min(2*slice, longestSlice) {
+	start, before := time.Now(), s.looks.Load()
+	for slice := firstSlice; d > 0 && stacks.InBubble(); d, slice = d-slice, min(2*slice, longestSlice) {
+		if looks := int(s.looks.Load() - before); looks > enoughLooks || schedule.Enough(looks, time.Since(start)) {
+			break
+		}
 		time.Sleep(min(d, slice))
 		s.dog.Load().Feed()
 	}

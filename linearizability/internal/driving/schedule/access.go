@@ -51,6 +51,8 @@ func (s *Scheduler) accesses(r request) (all []access) {
 	}
 	switch r.op {
 	case opDone, opYield:
+	case opExposed: // code that is wrong may still touch what the lock guards
+		all = append(all, access{r.thread.unlocked, false})
 	case opStep:
 		all = append(all, access{r.x.(uintptr), false})
 	case opCancel:

@@ -46,6 +46,7 @@ const (
 	// After an operation.
 	opDone     = "done"
 	opUnlocked = "unlocked"
+	opExposed  = "exposed" // follows an unlock that is not the end of what a function does
 	opRUnlock  = "runlocked"
 	opLocked   = "locked" // by TryLock
 	opRLocked  = "rlocked"
@@ -55,6 +56,14 @@ const (
 	opCancel = "cancel" // likewise, and the step is a cancel
 	opClock  = "clock"
 )
+
+func isAfter(op string) bool {
+	switch op {
+	case opDone, opUnlocked, opExposed, opRUnlock, opLocked, opRLocked:
+		return true
+	}
+	return false
+}
 
 var (
 	rewritten  sync.Map     // the folders of the packages that have points
@@ -128,16 +137,26 @@ type request struct {
 	op, site string
 	x        any
 	addr     uintptr
-	pinned   bool // no other thread should run before this one goes on
 }
 
 // stop returns when it is the thread's turn, with the case that a select tries first.
 func (t *Thread) stop(op, site string, x any, addr uintptr) int {
 	hide()
 	defer unhide()
-	t.requests <- request{t, op, site, x, addr, op != opStep && op != opCancel && calledBack()}
-	return <-t.resume
+	t.requests <- request{t, op, site, x, addr}
+	for {
+		if reply := <-t.resume; reply != askCalledBack {
+			return reply
+		} else if calledBack() {
+			t.resume <- 1
+		} else {
+			t.resume <- 0
+		}
+	}
 }
+
+// askCalledBack is sent to a thread in place of its turn.
+const askCalledBack = -1
 
 // calledBack reports whether code without points stands between two callers that
 // have them. It may hold a lock that has no shadow, such as a logger's.

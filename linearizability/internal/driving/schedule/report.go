@@ -39,17 +39,21 @@ func (s *Scheduler) Story() string {
 			turns = append(turns, turn{})
 		}
 		t := &turns[len(turns)-1]
+		e.switched = e.switched || t.switched
 		if t.event = e; e.op != opDone && e.site != "" && (len(t.sites) == 0 || t.sites[len(t.sites)-1] != e.site) {
 			t.sites = append(t.sites, e.site)
 		}
-		if j := slices.IndexFunc(s.trace[i+1:], func(f event) bool { return f.thread == e.thread }); e.preempted && j >= 0 {
-			t.next = whereStopped(s.trace[i+1+j])
+		if e.preempted {
+			t.next = "there"
+			if j := slices.IndexFunc(s.trace[i+1:], func(f event) bool { return f.thread == e.thread && !isAfter(f.op) }); j >= 0 && s.trace[i+1+j].owner == e.owner {
+				t.next = "before " + s.trace[i+1+j].site
+			}
 		}
 	}
 	// The window runs from the first turn that matters to the return of the last
 	// thread that was preempted.
 	for i, t := range turns {
-		if t.preempted || len(s.switches[t.owner]) > 0 {
+		if t.preempted || t.switched {
 			if to = max(to, i+1); from < 0 {
 				from = i
 			}
@@ -79,14 +83,4 @@ func (s *Scheduler) Story() string {
 		text.WriteString("\n")
 	}
 	return text.String()
-}
-
-func whereStopped(next event) string {
-	switch next.op {
-	case opStep, opCancel:
-		return "before its next step"
-	case opDone, opUnlocked, opRUnlock, opLocked, opRLocked:
-		return "there"
-	}
-	return "before " + next.site
 }

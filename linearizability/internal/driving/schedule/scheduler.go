@@ -22,13 +22,14 @@ type Thread struct {
 	owner    int // the step of the script that it works for
 	stopped  bool
 	op, site string // the point at which it has stopped; one after an operation keeps the site
-	pinned   bool
-	mayBlock bool // in the operation that it was last let into
-	cases    int  // of a select
+	mayBlock bool   // in the operation that it was last let into
+	cases    int    // of a select
 	touches  []access
 	lock     *lock // that it wants
 	reading  bool
+	unlocked uintptr // the lock that it released last
 	steps    int     // since its step of the script began, or the last idle
+	rest     int     // the last in which it stopped
 	priority float64 // for a strategy
 }
 
@@ -39,6 +40,7 @@ type event struct {
 	op, site  string
 	touches   []access
 	preempted bool      // the thread could have gone on, but another did
+	switched  bool      // it was not the default
 	decided   bool      // a strategy had a say in it
 	fired     int       // for a select: the case that was ready, from 1, or 0 for none
 	woke      []*Thread // others that reached a point because of it
@@ -63,16 +65,17 @@ type Scheduler struct {
 	requests chan request
 	arrived  []request
 
-	all      []*Thread
-	stopped  []*Thread // the longest stopped first
-	ready    []*Thread
-	current  *Thread
-	clock    Thread // lets the next timer fire
-	helpers  int
-	locks    map[any]*lock
-	contexts map[uintptr]uintptr // from a Done channel to its call
-	timers   []time.Time         // in order
-	stale    int                 // steps of tired threads, since the last of any other
+	all            []*Thread
+	stopped        []*Thread // the longest stopped first
+	ready          []*Thread
+	current        *Thread
+	clock          Thread // lets the next timer fire
+	alarm          *time.Timer
+	helpers, rests int
+	locks          map[any]*lock
+	contexts       map[uintptr]uintptr // from a Done channel to its call
+	timers         []time.Time         // in order
+	stale          int                 // steps of tired threads, since the last of any other
 
 	owner     int         // the step of the script to which the next decision belongs
 	decisions map[int]int // how many each step has had
@@ -85,6 +88,7 @@ func Start(cfg Config) *Scheduler {
 	s := &Scheduler{
 		Config: cfg, requests: make(chan request, 16), owner: -1,
 		locks: map[any]*lock{}, contexts: map[uintptr]uintptr{}, decisions: map[int]int{}, switches: map[int][]script.Switch{},
+		trace: make([]event, 0, 256), alarm: time.NewTimer(0),
 		clock: Thread{op: opClock, site: "a timer fires", touches: []access{{everything, true}}},
 	}
 	threads.Store(goid.Get(), (*Thread)(nil))
@@ -137,26 +141,32 @@ const (
 	chancesPerSecond, maxChances = 48, 20_000
 )
 
+// Enough reports whether a subject that polls has had its chance, after it has
+// woken so often in so long a time.
+func Enough(wakes int, d time.Duration) bool { return wakes >= 300 && d >= time.Minute }
+
 // Rest runs threads until none can go on or all only spin, while the bubble's
 // clock moves on by d.
 func (s *Scheduler) Rest(d time.Duration) {
 	chances := min(chancesPerSecond*max(int(d/time.Second), 1), maxChances)
-	end := time.Now().Add(d)
-	for _, t := range s.all {
-		t.steps = min(t.steps, tiredAfter-chancesPerSecond/2)
+	start := time.Now()
+	end := start.Add(d)
+	s.rests++
+	for _, t := range s.stopped {
+		t.steps, t.rest = min(t.steps, tiredAfter-chancesPerSecond/2), s.rests
 	}
 	for wakes := 0; ; wakes++ {
 		s.run(end, chances)
-		if !time.Now().Before(end) || wakes == chances {
+		if !time.Now().Before(end) || wakes == chances || Enough(wakes, time.Since(start)) {
 			return
 		}
-		timer := time.NewTimer(time.Until(end))
+		s.alarm.Reset(time.Until(end))
 		select {
 		case r := <-s.requests:
 			s.arrived = append(s.arrived, r)
-		case <-timer.C:
+		case <-s.alarm.C:
 		}
-		timer.Stop()
+		s.alarm.Stop()
 		s.trace = append(s.trace, event{thread: &s.clock, touches: s.clock.touches})
 	}
 }
@@ -179,16 +189,17 @@ func (s *Scheduler) run(horizon time.Time, chances int) {
 				ready = append(ready, t)
 			}
 		}
-		if i := slices.IndexFunc(ready, func(t *Thread) bool { return t.pinned }); i >= 0 {
-			ready = ready[i : i+1]
-		} else if len(ready) > 1 && ready[len(ready)-1] == s.current {
+		if len(ready) > 1 && ready[len(ready)-1] == s.current {
 			ready = ready[:len(ready)-1] // it has yielded
 		}
 		for len(s.timers) > 0 && !s.timers[0].After(time.Now()) {
 			s.timers = s.timers[1:]
 		}
-		if len(ready) > 0 && !ready[0].pinned && len(s.timers) > 0 && !s.timers[0].After(horizon) {
+		if len(ready) > 0 && len(s.timers) > 0 && !s.timers[0].After(horizon) {
 			ready = append(ready, &s.clock)
+		}
+		if _, exploring := s.Strategy.(*Explorer); exploring && len(ready) > 1 && s.pinned(ready[0]) {
+			ready = ready[:1] // it has to know its true options
 		}
 		switch s.ready = ready; {
 		case len(ready) > 0:
@@ -211,10 +222,24 @@ func (s *Scheduler) decide(n int, ready []*Thread) (choice int) {
 	}
 	d := Decision{Step: s.owner, At: s.decisions[s.owner], Options: n, ready: ready, index: len(s.trace)}
 	s.decisions[s.owner]++
-	if choice = s.Strategy.Decide(d); choice != 0 {
+	if choice = s.Strategy.Decide(d); choice != 0 && ready != nil && s.pinned(ready[0]) {
+		return 0
+	} else if choice != 0 {
 		s.switches[d.Step] = append(s.switches[d.Step], script.Switch{At: d.At, To: choice})
 	}
 	return choice
+}
+
+// pinned reports whether t has to go on before any other thread does. Finding
+// that out takes as long as several steps, so it is done only before a switch.
+func (s *Scheduler) pinned(t *Thread) bool {
+	if t != s.current || t.op == opStep || t.op == opCancel {
+		return false
+	}
+	hide()
+	defer unhide()
+	t.resume <- askCalledBack
+	return <-t.resume == 1
 }
 
 // step lets t go on from its point.
@@ -223,7 +248,7 @@ func (s *Scheduler) step(t *Thread, decided bool) {
 	if last := len(s.trace) - 1; decided && t != s.current && s.ready[0] == s.current {
 		s.trace[last].preempted = s.trace[last].thread == s.current
 	}
-	e := event{thread: t, owner: t.owner, op: t.op, site: t.site, touches: t.touches, decided: decided && s.owner >= 0}
+	e := event{thread: t, owner: t.owner, op: t.op, site: t.site, touches: t.touches, decided: decided && s.owner >= 0, switched: decided && t != s.ready[0]}
 	if t == &s.clock {
 		s.trace = append(s.trace, e)
 		time.Sleep(time.Until(s.timers[0]))
@@ -235,6 +260,7 @@ func (s *Scheduler) step(t *Thread, decided bool) {
 	first := 0
 	if t.cases > 1 && decided {
 		first = s.decide(t.cases, nil)
+		e.switched = e.switched || first != 0
 	} else if t.cases > 1 {
 		first = t.steps % t.cases // a select that spins must not starve a case
 	}
@@ -242,7 +268,7 @@ func (s *Scheduler) step(t *Thread, decided bool) {
 	if t.steps++; t.lock != nil && !t.lock.acquire(t, t.reading, t.site) {
 		return
 	}
-	t.stopped, t.mayBlock = false, t.op != opDone && t.lock == nil && (t.op != opUnlocked || t.mayBlock)
+	t.stopped, t.mayBlock = false, t.lock == nil && (!isAfter(t.op) || t.op == opUnlocked && t.mayBlock)
 	s.stopped = slices.DeleteFunc(s.stopped, func(u *Thread) bool { return u == t })
 	hide()
 	t.resume <- first
@@ -272,7 +298,7 @@ func (s *Scheduler) collect() {
 
 // note takes in that a thread has stopped.
 func (s *Scheduler) note(r request) {
-	t, cause := r.thread, new(event)
+	t, cause := r.thread, &event{}
 	if last := len(s.trace) - 1; last >= 0 && r.op != opStep && r.op != opCancel {
 		cause = &s.trace[last]
 	}
@@ -285,8 +311,10 @@ func (s *Scheduler) note(r request) {
 	} else if r.op == opDone {
 		cause.fired = int(r.addr)
 	}
-	s.stopped = append(s.stopped, t)
-	t.stopped, t.op, t.site, t.pinned, t.cases, t.lock = true, r.op, cmp.Or(r.site, t.site), r.pinned, 0, nil
+	if s.stopped = append(s.stopped, t); t.rest != s.rests {
+		t.steps, t.rest = 0, s.rests
+	}
+	t.stopped, t.op, t.site, t.cases, t.lock = true, r.op, cmp.Or(r.site, t.site), 0, nil
 
 	var l *lock
 	var reading bool
@@ -312,16 +340,14 @@ func (s *Scheduler) note(r request) {
 		t.touches = s.accesses(r)
 		return
 	}
-	// What follows an unlock conflicts with the next holder too, since code that
-	// is wrong may still touch what the lock guards.
-	t.touches = []access{{l.address, r.op == opLock || r.op == opRLock}}
-	switch r.op {
+	switch t.touches = nil; r.op {
 	case opLock, opRLock:
-		t.lock, t.reading = l, reading
+		t.lock, t.reading, t.touches = l, reading, []access{{l.address, true}}
 	case opLocked, opRLocked:
 		l.holders, l.shared = append(l.holders, hold{t, r.site}), reading
 	default:
 		l.release(t)
+		t.unlocked = l.address
 		cause.released, t.mayBlock = l, r.addr != 0 // in sync.Cond's Wait
 	}
 }

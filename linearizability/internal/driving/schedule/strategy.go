@@ -67,7 +67,7 @@ func (s *sampler) Decide(d Decision) (choice int) {
 		return s.IntN(d.Options)
 	}
 	first := d.ready[0]
-	after := first.op == opDone || first.op == opUnlocked || first.op == opRUnlock
+	after := isAfter(first.op)
 	if d.Options == 1 || after && !s.afterOps && first.priority == 0 && s.dropOneIn == 0 {
 		return 0
 	}
