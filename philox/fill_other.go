@@ -2,8 +2,6 @@
 
 package philox
 
-const hasVector = false
-
 func fill(dst []uint32, first uint32, r *run) {
 	fillPortable(dst, first, r)
 }

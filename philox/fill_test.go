@@ -1,6 +1,7 @@
 package philox
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"testing"
@@ -57,10 +58,27 @@ func TestFillAcrossCarries(t *testing.T) {
 	}
 }
 
-func TestVectorEqualsPortable(t *testing.T) {
-	if !hasVector {
-		t.Skip("this build or processor has only the portable code")
+// useOnly turns off all vector code but the named kind, until the test ends.
+func useOnly(t testing.TB, name string) {
+	for other, on := range vectorPaths {
+		was := *on
+		t.Cleanup(func() { *on = was })
+		if *on = was && other == name; other == name && !was {
+			t.Skip("this processor lacks", name)
+		}
 	}
+}
+
+func TestVectorEqualsPortable(t *testing.T) {
+	for name := range vectorPaths {
+		t.Run(name, func(t *testing.T) {
+			useOnly(t, name)
+			compareWithPortable(t)
+		})
+	}
+}
+
+func compareWithPortable(t *testing.T) {
 	random := NewStream(1, 2)
 	for pairs := range 100 {
 		counter := [4]uint32{min(random.Uint32(), math.MaxUint32-200), random.Uint32(), random.Uint32(), random.Uint32()}
@@ -90,22 +108,13 @@ func TestFillDoesNotAllocate(t *testing.T) {
 // BenchmarkFill fills 64 KiB. Its peer is testdata/random123.c.
 func BenchmarkFill(b *testing.B) {
 	dst, s := make([]uint32, 16<<10), NewStream(1, 2)
-	b.Run("vector", func(b *testing.B) {
-		if !hasVector {
-			b.Skip("this build or processor has only the portable code")
-		}
-		b.SetBytes(int64(4 * len(dst)))
-		for b.Loop() {
-			s.Fill(dst)
-		}
-	})
-	b.Run("portable", func(b *testing.B) {
-		b.SetBytes(int64(4 * len(dst)))
-		for b.Loop() {
-			var r run
-			r.init(s.counterWords(), s.keyWords())
-			fillPortable(dst, uint32(s.lo), &r)
-			s.advance(uint64(len(dst) / 4))
-		}
-	})
+	for _, name := range append(slices.Sorted(maps.Keys(vectorPaths)), "portable") {
+		b.Run(name, func(b *testing.B) {
+			useOnly(b, name)
+			b.SetBytes(int64(4 * len(dst)))
+			for b.Loop() {
+				s.Fill(dst)
+			}
+		})
+	}
 }

@@ -54,8 +54,8 @@ func (s *Stream) Uint64() uint64 {
 const maxRun = 4096
 
 // Fill sets dst to the next len(dst) samples. It gives what as many calls of
-// [Stream.Uint32] would, several times faster, and uses AVX2 where the
-// processor has it unless the program is built with the purego tag.
+// [Stream.Uint32] would, several times faster, and uses AVX-512 or AVX2 where
+// the processor has it, unless the program is built with the purego tag.
 func (s *Stream) Fill(dst []uint32) {
 	for len(dst) > 0 {
 		// A run is whole pairs of blocks, and stops where the counter's first

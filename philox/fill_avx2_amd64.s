@@ -124,7 +124,7 @@ blocks:
 	BOTH(9)
 	STORE(Y0, Y1, Y2, Y3)
 	STORE(Y4, Y5, Y6, Y7)
-	SUBQ $const_vectorWords, CX
+	SUBQ $const_avx2Words, CX
 	JNZ  blocks
 
 	VZEROUPPER

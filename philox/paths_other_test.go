@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package philox
+
+var vectorPaths map[string]*bool
