@@ -3,79 +3,70 @@ package model
 import (
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// A Queue is the state of one queue of any of the four kinds. Make one with
-// [NewQueue]. States share their slices, so never write to one.
-type Queue struct {
-	// Buffer is oldest first in a FIFO or padding queue, a binary heap in a
-	// priority queue, and in no useful order in a shuffle queue.
-	Buffer []*Element
-	Closed bool
-	// The two lines of parked calls, first come first.
-	Enqueuers, Dequeuers []Waiter
-
-	config  *queueConfig
-	drawn   uint64        // how many samples a shuffle queue has used
-	samples philox.Stream // the rest of them
+// A PersistentQueue is the state of one queue of any of the four kinds. A step
+// shares with the state before it all that it does not move, so its cost hardly
+// depends on the backlog or the lines. Make one with [Queue.Persistent].
+type PersistentQueue struct {
+	config               *queueConfig
+	buffer               persistent.List[*Element]
+	closed               bool
+	enqueuers, dequeuers line
+	drawn                uint64 // how many samples a shuffle queue has used
 }
 
-// A Waiter is a call in a line, with its progress.
-type Waiter struct {
-	ID   spec.ID
-	Op   spec.Op
-	ToGo []*Element // what an enqueue has yet to move in
-	Held []*Element // what a dequeue has taken so far
-	Need int        // how many more a dequeue needs
-}
-
-// Ended is a call that a step has ended.
-type Ended struct {
-	ID     spec.ID
-	Result spec.Result
+// A waiter is a call in a line, with its progress.
+type waiter struct {
+	id     spec.ID
+	op     spec.Op
+	toGo   []*Element                // what an enqueue has yet to move in
+	held   persistent.List[*Element] // what a dequeue has taken so far
+	need   int                       // how many more a dequeue needs
+	ticket int                       // see line
 }
 
 // Arrive is the step in which a call on q, not yet cancelled, reaches it. The
-// call ends at once or joins a line. Serving the lines is left to [Queue.Flush].
-func (q Queue) Arrive(call spec.Call) (Queue, []Ended) {
-	w, err := q.config.admit(call)
-	var outputs []tensor.Tensor
+// call ends at once or joins a line. Serving the lines is left to the flush.
+func (q PersistentQueue) Arrive(call *Arrival) (PersistentQueue, []Ending) {
+	end := Ending{ID: call.id}
 	switch {
-	case err != nil: // a bad call is refused, even by a closed queue
+	case call.err != nil: // a bad call is refused, even by a closed queue
+		end.result = spec.ResultOf(nil, call.err)
 
-	case call.Op == spec.QueueSize:
-		outputs = append(outputs, tensor.Scalar(int32(min(len(q.Buffer), math.MaxInt32))))
+	case call.op == spec.QueueSize:
+		end.result.Outputs = []tensor.Tensor{tensor.Scalar(int32(min(q.buffer.Len(), math.MaxInt32)))}
 
-	case call.Op == spec.QueueIsClosed:
-		outputs = append(outputs, tensor.Scalar(q.Closed))
+	case call.op == spec.QueueIsClosed:
+		end.result.Outputs = []tensor.Tensor{tensor.Scalar(q.closed)}
 
-	case call.Op == spec.QueueClose && call.Attrs.CancelPendingEnqueues:
-		var ended []Ended
-		for _, parked := range q.Enqueuers {
-			ended = append(ended, Ended{parked.ID, enqueueCancelled})
+	case call.op == spec.QueueClose && call.cancelPending:
+		var ended []Ending
+		for _, parked := range q.enqueuers.Slice() {
+			ended = append(ended, Ending{ID: parked.id, result: enqueueCancelled})
 		}
-		q.Closed, q.Enqueuers = true, nil
-		return q, append(ended, Ended{ID: call.ID})
+		q.closed, q.enqueuers = true, line{}
+		return q, append(ended, end)
 
-	case call.Op == spec.QueueClose || len(w.ToGo) > 0:
-		q.Enqueuers = append(slices.Clip(q.Enqueuers), w)
+	case call.op == spec.QueueClose || len(call.toGo) > 0:
+		q.enqueuers.join(call.waiter)
 		return q, nil
 
-	case w.Need > 0:
-		q.Dequeuers = append(slices.Clip(q.Dequeuers), w)
+	case call.need > 0:
+		q.dequeuers.join(call.waiter)
 		return q, nil
 
 	// What is left is a batch of 0, which ignores the lines and the closed flag.
-	case call.Op != spec.QueueEnqueueMany:
-		outputs, err = q.config.batch(nil)
+	case call.op != spec.QueueEnqueueMany:
+		end.batch = batch{config: q.config}
 	}
-	return q, []Ended{{call.ID, spec.ResultOf(outputs, err)}}
+	return q, []Ending{end}
 }
 
 // Cancel is the step in which a cancellation reaches a call. It does nothing
@@ -83,15 +74,14 @@ func (q Queue) Arrive(call spec.Call) (Queue, []Ended) {
 //
 // What an enqueue has moved in stays in. What a dequeue holds does not go back,
 // so TensorFlow loses it: see the vector FIFOQueue/cancelled-dequeue-many.
-func (q Queue) Cancel(id spec.ID) (Queue, []Ended) {
-	is := func(w Waiter) bool { return w.ID == id }
-	if i := slices.IndexFunc(q.Enqueuers, is); i >= 0 && q.Enqueuers[i].Op != spec.QueueClose {
-		q.Enqueuers = slices.Concat(q.Enqueuers[:i], q.Enqueuers[i+1:])
-		return q, []Ended{{id, enqueueCancelled}}
+func (q PersistentQueue) Cancel(id spec.ID) (PersistentQueue, []Ending) {
+	if i := q.enqueuers.index(id); i >= 0 && q.enqueuers.At(i).op != spec.QueueClose {
+		q.enqueuers.leave(i)
+		return q, []Ending{{ID: id, result: enqueueCancelled}}
 	}
-	if i := slices.IndexFunc(q.Dequeuers, is); i >= 0 {
-		q.Dequeuers = slices.Concat(q.Dequeuers[:i], q.Dequeuers[i+1:])
-		return q, []Ended{{id, dequeueCancelled}}
+	if i := q.dequeuers.index(id); i >= 0 {
+		q.dequeuers.leave(i)
+		return q, []Ending{{ID: id, result: dequeueCancelled}}
 	}
 	return q, nil
 }
@@ -99,107 +89,114 @@ func (q Queue) Cancel(id spec.ID) (Queue, []Ended) {
 // Flush is the step that serves the enqueue line until its head cannot finish,
 // then the dequeue line likewise, and repeats both until nothing moves. A flush
 // that no step owes does nothing.
-func (q Queue) Flush() (Queue, []Ended) { return q.FlushChoosing(nil) }
-
-// A Chooser settles a take that TensorFlow would settle by its generator or its
-// heap. It is given the call that takes, and the elements that the kind of queue
-// allows: all those of a shuffle queue, or those of the smallest priority. It
-// returns the index of one of them, and must not keep the slice.
-type Chooser func(taker Waiter, allowed []*Element) int
-
-// FlushChoosing is [Queue.Flush] with the order left to choose, if that is not
-// nil. The buffer is then only a bag, so do not go back to Flush afterwards.
-func (q Queue) FlushChoosing(choose Chooser) (Queue, []Ended) {
-	if len(q.Enqueuers)+len(q.Dequeuers) == 0 {
-		return q, nil
+//
+// If free is not nil, it decides the order that a generator or a heap otherwise
+// would. Give a picker to every flush of a queue, or to none.
+func (q PersistentQueue) Flush(free Picker) (PersistentQueue, []Ending) {
+	if free == nil {
+		return q.flush(nil)
 	}
-	f := flush{Queue: q, choose: choose}
-	f.Buffer = append(make([]*Element, 0, len(q.Buffer)+4), q.Buffer...)
-	f.Enqueuers, f.Dequeuers = slices.Clone(q.Enqueuers), slices.Clone(q.Dequeuers)
+	return q.flush(&bag{free.Rank, func(w waiter, allowed Elements) int { return free.Pick(w.id, w.held.Len(), allowed) }})
+}
+
+func (q PersistentQueue) flush(free *bag) (PersistentQueue, []Ending) {
+	f := flush{PersistentQueue: q, buffer: q.buffer.Edit(), free: free}
 	for f.moved = true; f.moved; {
 		f.moved = false
-		f.Enqueuers = f.serve(f.Enqueuers, f.enqueue)
-		f.Dequeuers = f.serve(f.Dequeuers, f.dequeue)
+		f.serve(&f.enqueuers)
+		f.serve(&f.dequeuers)
 	}
-	return f.Queue, f.ended
+	f.PersistentQueue.buffer = f.buffer.List()
+	return f.PersistentQueue, f.ended
 }
 
-// A flush works on its own copy of the buffer and the lines.
+// A flush works on its own draft of the buffer.
 type flush struct {
-	Queue
-	choose Chooser
-	moved  bool
-	ended  []Ended
+	PersistentQueue
+	buffer  persistent.Draft[*Element]
+	free    *bag           // nil unless the order is free
+	samples *philox.Stream // from sample number drawn on, once one is needed
+	moved   bool
+	ended   []Ending
 }
 
-// serve gives the head of the line its turn until one cannot finish, and
-// returns the calls that are left.
-func (f *flush) serve(line []Waiter, turn func(*Waiter) (r spec.Result, done bool)) []Waiter {
-	for len(line) > 0 {
-		result, done := turn(&line[0])
+// serve gives the head of the line its turn until one cannot finish.
+func (f *flush) serve(l *line) {
+	for l.Len() > 0 {
+		head := *l.At(0)
+		end, done := f.turn(&head)
 		if !done {
-			break
+			l.update(head)
+			return
 		}
-		f.ended, f.moved = append(f.ended, Ended{line[0].ID, result}), true
-		line = line[1:]
+		end.ID = head.id
+		f.ended, f.moved = append(f.ended, end), true
+		l.leave(0)
 	}
-	return line
+}
+
+func (f *flush) turn(w *waiter) (end Ending, done bool) {
+	if w.need > 0 {
+		return f.dequeue(w)
+	}
+	end.result, done = f.enqueue(w)
+	return end, done
 }
 
 // enqueue is the turn of the head of the enqueue line.
-func (f *flush) enqueue(w *Waiter) (r spec.Result, done bool) {
+func (f *flush) enqueue(w *waiter) (r spec.Result, done bool) {
 	switch {
-	case f.Closed:
-		return f.config.closed(w.Op), true
-	case w.Op == spec.QueueClose:
-		f.Closed = true
+	case f.closed:
+		return f.config.closed(w.op), true
+	case w.op == spec.QueueClose:
+		f.closed = true
 		return spec.Result{}, true
 	}
-	for len(w.ToGo) > 0 && len(f.Buffer) < f.config.capacity {
-		f.put(w.ToGo[0])
-		w.ToGo, f.moved = w.ToGo[1:], true
+	for len(w.toGo) > 0 && f.buffer.Len() < f.config.capacity {
+		f.put(w.toGo[0])
+		w.toGo, f.moved = w.toGo[1:], true
 	}
-	return spec.Result{}, len(w.ToGo) == 0
+	return spec.Result{}, len(w.toGo) == 0
 }
 
 // dequeue is the turn of the head of the dequeue line.
-func (f *flush) dequeue(w *Waiter) (r spec.Result, done bool) {
+func (f *flush) dequeue(w *waiter) (end Ending, done bool) {
 	c := f.config
-	if f.Closed && len(f.Buffer) < w.Need {
-		if c.kind == spec.PriorityQueue && w.Op == spec.QueueDequeueUpTo {
+	if f.closed && f.buffer.Len() < w.need {
+		if c.kind == spec.PriorityQueue && w.op == spec.QueueDequeueUpTo {
 			// It takes all there is and still fails, losing them: see the
 			// vector PriorityQueue/dequeue-up-to-after-close.
-			w.Need -= len(f.Buffer)
-			f.Buffer = nil
+			w.need -= f.buffer.Len()
+			f.buffer = persistent.Draft[*Element]{}
 		}
-		failure := c.insufficient(w.Op, w.Need, len(f.Buffer))
+		failure := c.insufficient(w.op, w.need, f.buffer.Len())
 		if c.dialect != spec.TF0 {
-			f.putBack(w.Held) // which may take the buffer past capacity
+			f.putBack(w.held.Slice()) // which may take the buffer past capacity
 		}
-		if w.Op != spec.QueueDequeueUpTo || len(f.Buffer) == 0 {
-			return failure, true
+		if w.op != spec.QueueDequeueUpTo || f.buffer.Len() == 0 {
+			return Ending{result: failure}, true
 		}
-		w.Held, w.Need = nil, len(f.Buffer)
+		w.held, w.need = persistent.List[*Element]{}, f.buffer.Len()
 	}
-	if c.kind == spec.PriorityQueue && len(f.Buffer) < w.Need {
-		return spec.Result{}, false // all at once, so that the batch is sorted
+	if c.kind == spec.PriorityQueue && f.buffer.Len() < w.need {
+		return Ending{}, false // all at once, so that the batch is sorted
 	}
 	floor := c.minAfterDequeue
-	if f.Closed {
+	if f.closed {
 		floor = 0
 	}
-	w.Held = slices.Clip(w.Held) // earlier states share it
-	for w.Need > 0 && len(f.Buffer) > floor {
-		w.Held = append(w.Held, f.take(*w))
-		w.Need, f.moved = w.Need-1, true
+	held := w.held.Edit()
+	for w.need > 0 && f.buffer.Len() > floor {
+		held.Append(f.take(w))
+		w.held, w.need, f.moved = held.Peek(), w.need-1, true
 	}
 	switch {
-	case w.Need > 0:
-		return spec.Result{}, false
-	case w.Op == spec.QueueDequeue:
-		return spec.Result{Outputs: w.Held[0].Components()}, true
+	case w.need > 0:
+		return Ending{}, false
+	case w.op == spec.QueueDequeue:
+		return Ending{result: spec.Result{Outputs: w.held.At(0).components}}, true
 	}
-	return spec.ResultOf(c.batch(w.Held)), true
+	return Ending{batch: batch{c, w.held.Slice()}}, true
 }
 
 // The error texts, which are TensorFlow's.

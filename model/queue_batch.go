@@ -10,16 +10,110 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// batch returns the outputs of a batch dequeue that took the given elements:
-// each component stacked, and padded to the batch's own largest sizes. Only in
-// a padding queue can those differ from the elements' sizes.
-func (c *queueConfig) batch(elements []*Element) ([]tensor.Tensor, error) {
+// An Ending is a call that a step has ended. A few elements can make a huge padded
+// batch, so its result is built only on demand.
+type Ending struct {
+	ID     spec.ID
+	result spec.Result
+	batch  batch // in place of result, if it has a config
+}
+
+// Result returns how the call ended.
+func (e *Ending) Result() spec.Result {
+	if e.batch.config != nil {
+		return spec.ResultOf(e.batch.outputs())
+	}
+	return spec.Result{Outputs: slices.Clone(e.result.Outputs), Code: e.result.Code, Message: e.result.Message}
+}
+
+// Is reports whether r equals the result, without building a batch.
+func (e *Ending) Is(r spec.Result) bool {
+	if e.batch.config == nil {
+		return r.Equal(e.result)
+	}
+	shapes, err := e.batch.shapes()
+	if err != nil {
+		return r.Equal(spec.ResultOf(nil, err))
+	}
+	if r.Code != status.OK || len(r.Outputs) != len(shapes) {
+		return false
+	}
+	for i, t := range r.Outputs {
+		if t.DType() != e.batch.config.types[i] || !slices.Equal(t.Shape(), shapes[i]) {
+			return false
+		}
+		for row, element := range e.batch.elements {
+			if !isPadded(t.Row(row), element.components[i]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isPadded reports whether t is small with padding after it in each dimension. No
+// dimension of t is shorter than small's.
+func isPadded(t, small tensor.Tensor) bool {
+	switch {
+	case t.Len() == 0:
+		return true
+	case t.Len() == small.Len():
+		return t.Equal(small)
+	case small.Len() == 0:
+		return isBlank(t)
+	}
+	for i := range t.Dim(0) {
+		if i < small.Dim(0) && !isPadded(t.Row(i), small.Row(i)) || i >= small.Dim(0) && !isBlank(t.Row(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isBlank reports whether all of t's items are those that padding has.
+func isBlank(t tensor.Tensor) bool {
+	switch t.DType() {
+	case tensor.String:
+		items, _ := tensor.Items[string](t)
+		return !slices.ContainsFunc(items, func(s string) bool { return s != "" })
+	case tensor.Variant:
+		items, _ := tensor.Items[tensor.Optional](t)
+		return !slices.ContainsFunc(items, tensor.Optional.HasValue)
+	}
+	return strings.TrimLeft(t.Bytes(), "\x00") == ""
+}
+
+// A batch is what a batch dequeue took.
+type batch struct {
+	config   *queueConfig
+	elements []*Element
+}
+
+// shapes returns the shape of each output, or the error that the call ends with.
+func (b batch) shapes() ([]tensor.Shape, error) {
+	c := b.config
 	shapes := make([]tensor.Shape, len(c.types))
 	for i := range shapes {
-		shapes[i] = c.batchShape(i, elements)
+		shapes[i] = c.batchShape(i, b.elements)
 	}
-	if c.kind == spec.PaddingFIFOQueue && c.padding(shapes, elements).Cmp(big.NewInt(spec.MaxPadding)) > 0 {
+	if c.kind == spec.PaddingFIFOQueue && c.padding(shapes, b.elements).Cmp(big.NewInt(spec.MaxPadding)) > 0 {
 		return nil, status.Errorf(status.ResourceExhausted, "the batch needs more padding than the limit of %d items", spec.MaxPadding)
+	}
+	for _, shape := range shapes {
+		if _, err := shape.Len(); err != nil {
+			return nil, err
+		}
+	}
+	return shapes, nil
+}
+
+// outputs returns each component stacked, and padded to the batch's own largest
+// sizes. Only in a padding queue can those differ from the elements' sizes.
+func (b batch) outputs() ([]tensor.Tensor, error) {
+	c, elements := b.config, b.elements
+	shapes, err := b.shapes()
+	if err != nil {
+		return nil, err
 	}
 	outputs := make([]tensor.Tensor, len(c.types))
 	rows := make([]tensor.Tensor, len(elements))
@@ -27,7 +121,6 @@ func (c *queueConfig) batch(elements []*Element) ([]tensor.Tensor, error) {
 		for row, e := range elements {
 			rows[row] = e.components[i]
 		}
-		var err error
 		switch dtype {
 		case tensor.String:
 			outputs[i], err = padBoxed[string](shapes[i], rows)
@@ -74,10 +167,7 @@ func (c *queueConfig) padding(shapes []tensor.Shape, elements []*Element) *big.I
 }
 
 func padBytes(dtype tensor.DType, shape tensor.Shape, rows []tensor.Tensor) (tensor.Tensor, error) {
-	n, err := shape.Len()
-	if err != nil {
-		return tensor.Tensor{}, err
-	}
+	n, _ := shape.Len() // checked with the other shapes
 	var data strings.Builder
 	data.Grow(n * dtype.Size())
 	var blank [1024]byte
@@ -92,10 +182,7 @@ func padBytes(dtype tensor.DType, shape tensor.Shape, rows []tensor.Tensor) (ten
 }
 
 func padBoxed[T string | tensor.Optional](shape tensor.Shape, rows []tensor.Tensor) (tensor.Tensor, error) {
-	n, err := shape.Len()
-	if err != nil {
-		return tensor.Tensor{}, err
-	}
+	n, _ := shape.Len() // checked with the other shapes
 	all := make([]T, 0, n)
 	pad(shape, rows,
 		func(run tensor.Tensor) {

@@ -2,105 +2,124 @@ package model
 
 import (
 	"slices"
+	"sort"
 
+	"github.com/sluice/sluice/model/internal/persistent"
+	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
 )
 
 // This file holds all that the four kinds of queue do differently to the buffer.
 
+// A Picker settles the takes that TensorFlow would settle by its generator or
+// its heap. The buffer is then a bag, kept in order of priority and then of rank.
+type Picker interface {
+	// Rank returns the same number for an element every time.
+	Rank(*Element) uint64
+	// Pick returns the index of one of the elements that the kind of queue allows:
+	// all those of a shuffle queue, or those of the smallest priority. The call that
+	// takes it holds the given number already. Pick must not keep allowed.
+	Pick(taker spec.ID, held int, allowed Elements) int
+}
+
+// A bag is a Picker or a Chooser, as a flush uses it.
+type bag struct {
+	rank func(*Element) uint64
+	pick func(taker waiter, allowed Elements) int
+}
+
+func (c *queueConfig) fifo() bool { return c.kind == spec.FIFOQueue || c.kind == spec.PaddingFIFOQueue }
+
 // put moves one element in.
 func (f *flush) put(e *Element) {
-	f.Buffer = append(f.Buffer, e)
-	if f.config.kind == spec.PriorityQueue {
-		rise(f.Buffer, len(f.Buffer)-1)
+	switch {
+	case f.free != nil && !f.config.fifo():
+		rank := f.free.rank(e)
+		f.buffer.Insert(sort.Search(f.buffer.Len(), func(i int) bool {
+			other := f.buffer.At(i)
+			return other.priority > e.priority || other.priority == e.priority && f.free.rank(other) > rank
+		}), e)
+
+	case f.config.kind == spec.PriorityQueue:
+		f.buffer.Append(e)
+		rise(&f.buffer, f.buffer.Len()-1, e)
+
+	default:
+		f.buffer.Append(e)
 	}
 }
 
 // take moves one element out of the buffer, which is not empty.
-func (f *flush) take(taker Waiter) *Element {
-	kind, last := f.config.kind, len(f.Buffer)-1
-	switch {
-	case kind == spec.FIFOQueue || kind == spec.PaddingFIFOQueue:
-		oldest := f.Buffer[0]
-		f.Buffer = f.Buffer[1:]
-		return oldest
+func (f *flush) take(taker *waiter) *Element {
+	switch c := f.config; {
+	case c.fifo():
+		return f.buffer.Remove(0)
 
-	case f.choose != nil:
-		allowed := f.Buffer
-		if kind == spec.PriorityQueue {
-			allowed = smallest(f.Buffer)
-		}
-		chosen := allowed[f.choose(taker, allowed)]
-		i := slices.Index(f.Buffer, chosen)
-		f.Buffer = slices.Delete(f.Buffer, i, i+1)
-		return chosen
+	case f.free != nil:
+		smallest := f.buffer.At(0).priority // 0 throughout a shuffle queue
+		ties := sort.Search(f.buffer.Len(), func(i int) bool { return f.buffer.At(i).priority > smallest })
+		return f.buffer.Remove(f.free.pick(*taker, Elements{f.buffer.Peek(), ties}))
 
-	case kind == spec.RandomShuffleQueue:
-		i := f.samples.Uint32() % uint32(len(f.Buffer)) // drawn even at length 1
-		f.drawn++
-		picked := f.Buffer[i]
-		f.Buffer[i] = f.Buffer[last]
-		f.Buffer = f.Buffer[:last]
+	case c.kind == spec.RandomShuffleQueue:
+		i, last := int(f.draw()%uint32(f.buffer.Len())), f.buffer.Len()-1 // drawn even at length 1
+		picked := f.buffer.At(i)
+		f.buffer.Set(i, f.buffer.At(last))
+		f.buffer.Remove(last)
 		return picked
 	}
-	root := f.Buffer[0]
-	f.Buffer = popHeap(f.Buffer)
-	return root
+	return popHeap(&f.buffer)
+}
+
+// draw returns a shuffle queue's next sample.
+func (f *flush) draw() uint32 {
+	if f.samples == nil {
+		f.samples = new(philox.NewStream(uint64(f.config.seeds[0]), uint64(f.config.seeds[1])))
+		f.samples.Skip(f.drawn)
+	}
+	f.drawn++
+	return f.samples.Uint32()
 }
 
 // putBack returns what a dequeue holds to the buffer. A dequeue on a priority
 // queue never holds anything between turns.
 func (f *flush) putBack(held []*Element) {
-	if f.config.kind != spec.RandomShuffleQueue {
-		f.Buffer = slices.Concat(held, f.Buffer)
-		return
-	}
 	for _, e := range slices.Backward(held) {
-		f.Buffer = append(f.Buffer, e)
-	}
-}
-
-// smallest returns the elements that share the smallest priority.
-func smallest(buffer []*Element) []*Element {
-	var ties []*Element
-	for _, e := range buffer {
-		switch {
-		case len(ties) == 0 || e.priority < ties[0].priority:
-			ties = append(ties[:0], e)
-		case e.priority == ties[0].priority:
-			ties = append(ties, e)
+		if f.config.fifo() {
+			f.buffer.Insert(0, e)
+		} else {
+			f.put(e)
 		}
 	}
-	return ties
 }
 
 // The heap moves exactly as that of GNU's C++ library does, since that decides
 // the order of equal priorities: see the vector PriorityQueue/ties-follow-the-heap.
 
-// rise moves item i up for as long as its parent's priority is greater.
-func rise(heap []*Element, i int) {
-	for parent := (i - 1) / 2; i > 0 && heap[parent].priority > heap[i].priority; parent = (i - 1) / 2 {
-		heap[parent], heap[i] = heap[i], heap[parent]
-		i = parent
+// rise moves a hole up for as long as its parent's priority is greater than e's,
+// and puts e there.
+func rise(heap *persistent.Draft[*Element], hole int, e *Element) {
+	for parent := (hole - 1) / 2; hole > 0 && heap.At(parent).priority > e.priority; parent = (hole - 1) / 2 {
+		heap.Set(hole, heap.At(parent))
+		hole = parent
 	}
+	heap.Set(hole, e)
 }
 
 // popHeap removes the root. The hole goes all the way down to a leaf, to the
 // right on a tie, and the last item rises from there.
-func popHeap(heap []*Element) []*Element {
-	last := heap[len(heap)-1]
-	heap = heap[:len(heap)-1]
-	if len(heap) == 0 {
-		return heap
+func popHeap(heap *persistent.Draft[*Element]) *Element {
+	root, last := heap.At(0), heap.Remove(heap.Len()-1)
+	if heap.Len() == 0 {
+		return root
 	}
 	hole := 0
-	for child := 1; child < len(heap); child = 2*hole + 1 {
-		if right := child + 1; right < len(heap) && heap[right].priority <= heap[child].priority {
+	for child := 1; child < heap.Len(); child = 2*hole + 1 {
+		if right := child + 1; right < heap.Len() && heap.At(right).priority <= heap.At(child).priority {
 			child = right
 		}
-		heap[hole], hole = heap[child], child
+		heap.Set(hole, heap.At(child))
+		hole = child
 	}
-	heap[hole] = last
-	rise(heap, hole)
-	return heap
+	rise(heap, hole, last)
+	return root
 }

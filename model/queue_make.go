@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
@@ -31,7 +30,7 @@ func NewQueue(call spec.Call, dialect spec.Dialect) (Queue, error) {
 	if err != nil {
 		return Queue{}, err
 	}
-	return Queue{config: c, samples: philox.NewStream(uint64(c.seeds[0]), uint64(c.seeds[1]))}, nil
+	return Queue{config: c}, nil
 }
 
 var containerName = regexp.MustCompile(`^[A-Za-z0-9._/-]*$`)
@@ -117,22 +116,32 @@ func refuse(format string, args ...any) error {
 	return status.Errorf(status.InvalidArgument, format, args...)
 }
 
-// admit checks the arguments of a call, and returns the call as it would stand
-// in a line.
-func (c *queueConfig) admit(call spec.Call) (w Waiter, err error) {
-	w = Waiter{ID: call.ID, Op: call.Op}
-	n := call.Attrs.N
+// An Arrival is a call whose arguments have been checked and cut into elements.
+// It serves for every state of the queue that admitted it.
+type Arrival struct {
+	waiter
+	cancelPending bool
+	err           error
+}
+
+// Elements returns what a valid enqueue offers. Never write to the slice.
+func (a *Arrival) Elements() []*Element { return a.toGo }
+
+// Admit checks the arguments of a call on q.
+func (q PersistentQueue) Admit(call *spec.Call) *Arrival {
+	c, w, n := q.config, waiter{id: call.ID, op: call.Op}, call.Attrs.N
+	var err error
 	switch {
 	case call.Op.On() != spec.Queue:
 		err = refuse("%s is not an op on a queue", call.Op)
 	case call.Op == spec.QueueDequeueUpTo && c.dialect == spec.TF0:
 		err = status.Errorf(status.Unimplemented, "dialect tf0 has no DequeueUpTo")
 	case call.Op.TakesInputs():
-		w.ToGo, err = c.elements(call.Inputs, call.Op == spec.QueueEnqueueMany)
+		w.toGo, err = c.elements(call.Inputs, call.Op == spec.QueueEnqueueMany)
 	case len(call.Inputs) > 0:
 		err = refuse("%s takes no inputs", call.Op)
 	case call.Op == spec.QueueDequeue:
-		w.Need = 1
+		w.need = 1
 	case call.Op != spec.QueueDequeueMany && call.Op != spec.QueueDequeueUpTo:
 	case n < 0 || n > math.MaxInt32:
 		err = refuse("cannot dequeue %d elements: n must be from 0 to 2^31-1", n)
@@ -141,9 +150,9 @@ func (c *queueConfig) admit(call spec.Call) (w Waiter, err error) {
 	case slices.ContainsFunc(c.shapes, func(s tensor.PartialShape) bool { return s.Rank() == tensor.MaxRank }):
 		err = refuse("a batch would have a rank above the limit of %d", tensor.MaxRank)
 	default:
-		w.Need = int(n)
+		w.need = int(n)
 	}
-	return w, err
+	return &Arrival{w, call.Attrs.CancelPendingEnqueues, err}
 }
 
 // elements checks the inputs of an enqueue, and returns its elements.

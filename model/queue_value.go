@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// This file lets a search compare, hash and print queues. It holds no rule.
+// This file lets a search read, compare and hash queues. It holds no rule.
 
 // An Element is one immutable tuple of tensors in a queue.
 type Element struct {
@@ -58,17 +59,40 @@ func (e *Element) String() string {
 	return "(" + strings.Join(texts, ", ") + ")"
 }
 
-// Equal reports whether q and r are the same state of the same queue.
-func (q Queue) Equal(r Queue) bool {
-	return q.Closed == r.Closed && q.drawn == r.drawn && q.config.equal(r.config) &&
-		slices.EqualFunc(q.Enqueuers, r.Enqueuers, Waiter.equal) &&
-		slices.EqualFunc(q.Dequeuers, r.Dequeuers, Waiter.equal) &&
-		slices.EqualFunc(q.Buffer, r.Buffer, (*Element).Equal)
+// Elements is a read-only view of some elements.
+type Elements struct {
+	list persistent.List[*Element]
+	n    int
 }
 
-func (w Waiter) equal(v Waiter) bool {
-	return w.ID == v.ID && w.Op == v.Op && w.Need == v.Need &&
-		slices.EqualFunc(w.ToGo, v.ToGo, (*Element).Equal) && slices.EqualFunc(w.Held, v.Held, (*Element).Equal)
+// Len returns the number of elements.
+func (e Elements) Len() int { return e.n }
+
+// At returns element i.
+func (e Elements) At(i int) *Element { return e.list.At(i) }
+
+// Len returns the number of elements in the buffer.
+func (q PersistentQueue) Len() int { return q.buffer.Len() }
+
+// Lines returns how many calls are parked in each line.
+func (q PersistentQueue) Lines() (enqueuers, dequeuers int) {
+	return q.enqueuers.Len(), q.dequeuers.Len()
+}
+
+// Parked reports whether a call is in one of the lines.
+func (q PersistentQueue) Parked(id spec.ID) bool {
+	return q.enqueuers.index(id) >= 0 || q.dequeuers.index(id) >= 0
+}
+
+// Equal reports whether q and r are the same state of the same queue.
+func (q PersistentQueue) Equal(r PersistentQueue) bool {
+	return q.closed == r.closed && q.drawn == r.drawn && q.buffer.Len() == r.buffer.Len() && q.config.equal(r.config) &&
+		q.enqueuers.Equal(r.enqueuers.List) && q.dequeuers.Equal(r.dequeuers.List) && q.buffer.Equal(r.buffer)
+}
+
+func (w *waiter) Equal(v *waiter) bool {
+	return w.id == v.id && w.op == v.op && w.need == v.need && len(w.toGo) == len(v.toGo) && w.held.Equal(v.held) &&
+		(len(w.toGo) == 0 || &w.toGo[0] == &v.toGo[0] || slices.EqualFunc(w.toGo, v.toGo, (*Element).Equal))
 }
 
 func (c *queueConfig) equal(d *queueConfig) bool {
@@ -81,68 +105,20 @@ func (c *queueConfig) equal(d *queueConfig) bool {
 }
 
 // Hash returns a hash that equal states share, within one process.
-func (q Queue) Hash() uint64 {
+func (q PersistentQueue) Hash() uint64 {
 	h := q.drawn << 1
-	if q.Closed {
+	if q.closed {
 		h++
 	}
-	for _, e := range q.Buffer {
-		h = fold(h, e.hash)
-	}
-	for _, line := range [][]Waiter{q.Enqueuers, q.Dequeuers} {
-		for _, w := range line {
-			h = fold(fold(h, uint64(w.ID)), uint64(len(w.ToGo)))
-			for _, e := range w.Held {
-				h = fold(h, e.hash)
-			}
-		}
-	}
-	return h
+	return fold(fold(fold(h, q.buffer.Hash()), q.enqueuers.Hash()), q.dequeuers.Hash())
+}
+
+func (w *waiter) Hash() uint64 {
+	return fold(fold(uint64(w.id)<<32, uint64(len(w.toGo))), w.held.Hash())
 }
 
 // fold adds x to the hash h.
 func fold(h, x uint64) uint64 {
 	h = (h + x + 1) * 0x9e3779b97f4a7c15
 	return h ^ h>>29
-}
-
-// String describes q in a line, with long lists cut short:
-//
-//	open, buffer [7 8], parked: call 3 (QueueEnqueueMany, [9] to go)
-func (q Queue) String() string {
-	state := "open"
-	if q.Closed {
-		state = "closed"
-	}
-	state += ", buffer [" + listSome(q.Buffer, " ") + "]"
-	if parked := slices.Concat(q.Enqueuers, q.Dequeuers); len(parked) > 0 {
-		return state + ", parked: " + listSome(parked, ", ")
-	}
-	return state + ", nothing parked"
-}
-
-// String describes the call and its progress.
-func (w Waiter) String() string {
-	progress := ""
-	switch {
-	case len(w.ToGo) > 0:
-		progress = fmt.Sprintf(", [%s] to go", listSome(w.ToGo, " "))
-	case len(w.Held) > 0:
-		progress = fmt.Sprintf(", holds [%s], needs %d", listSome(w.Held, " "), w.Need)
-	case w.Need > 1:
-		progress = fmt.Sprintf(", needs %d", w.Need)
-	}
-	return fmt.Sprintf("call %d (%s%s)", w.ID, w.Op, progress)
-}
-
-func listSome[T fmt.Stringer](items []T, separator string) string {
-	const most = 12
-	var texts []string
-	for _, item := range items[:min(len(items), most)] {
-		texts = append(texts, item.String())
-	}
-	if len(items) > most {
-		texts = append(texts, fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(texts, separator)
 }

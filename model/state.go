@@ -1,9 +1,9 @@
 package model
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 )
@@ -12,8 +12,11 @@ import (
 // has no resources, in dialect tf2.
 type State struct {
 	dialect spec.Dialect
-	queues  []Queue
-	handles map[spec.ID]int // the constructor calls, each with its index in queues
+	queues  persistent.Map[int, PersistentQueue] // numbered in the order of their making
+	made    int
+	handles persistent.Map[spec.ID, int]   // the constructor calls, each with its queue
+	names   persistent.Map[[2]string, int] // by container and shared name
+	busy    []int                          // the queues with a parked call, ascending
 	data    Data
 }
 
@@ -25,15 +28,16 @@ func New(dialect spec.Dialect) State { return State{dialect: dialect} }
 // on a queue can be left parked.
 func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 	var result spec.Result
-	i, onQueue := s.handles[call.On]
+	i, onQueue := s.handles.Get(call.On)
 	switch {
 	case cancelled:
 		result.Code = status.Cancelled
 	case call.Op.Makes() == spec.Queue:
 		s, result = s.makeQueue(call)
 	case onQueue:
-		q, ended := s.queues[i].Arrive(call)
-		return s.with(i, q), ended
+		q := s.queue(i)
+		q, ended := q.Arrive(q.Admit(&call))
+		return s.with(i, q), results(ended)
 	case call.Op.On() == spec.Queue:
 		code := status.NotFound
 		if _, made := s.data.resources.Get(call.On); made {
@@ -44,7 +48,7 @@ func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 		s.data, result = s.data.Step(call)
 		// Data knows no queue, so it takes one for a handle that does not exist.
 		_, known := s.data.resources.Get(call.On)
-		if _, isQueue := s.handles[call.Attrs.Checkpoint]; isQueue && known && result.Code == status.NotFound {
+		if _, isQueue := s.handles.Get(call.Attrs.Checkpoint); isQueue && known && result.Code == status.NotFound {
 			result = spec.ResultOf(nil, refuse("call %d made a queue, not a checkpoint", call.Attrs.Checkpoint))
 		}
 	}
@@ -54,29 +58,29 @@ func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 // makeQueue looks up or creates the queue of a constructor call. A queue
 // without a name is always new.
 func (s State) makeQueue(call spec.Call) (State, spec.Result) {
-	i := slices.IndexFunc(s.queues, func(q Queue) bool {
-		return q.config.name != "" && q.config.name == call.Attrs.SharedName && q.config.container == call.Attrs.Container
-	})
-	if i < 0 {
+	name := [2]string{call.Attrs.Container, call.Attrs.SharedName}
+	i, exists := s.names.Get(name)
+	if !exists {
 		q, err := NewQueue(call, s.dialect)
 		if err != nil {
 			return s, spec.ResultOf(nil, err)
 		}
-		i, s.queues = len(s.queues), append(slices.Clip(s.queues), q)
-	} else if err := s.queues[i].Share(call); err != nil {
+		i, s.made, s.queues = s.made, s.made+1, s.queues.Set(s.made, q.Persistent())
+		if call.Attrs.SharedName != "" {
+			s.names = s.names.Set(name, i)
+		}
+	} else if err := (Queue{config: s.queue(i).config}).Share(call); err != nil {
 		return s, spec.ResultOf(nil, err)
 	}
-	handles := map[spec.ID]int{call.ID: i}
-	maps.Copy(handles, s.handles)
-	s.handles = handles
+	s.handles = s.handles.Set(call.ID, i)
 	return s, spec.Result{}
 }
 
 // Cancel is [Queue.Cancel] on the queue where the call is parked, if any.
 func (s State) Cancel(id spec.ID) (State, []Ended) {
-	for i, q := range s.queues {
-		if q, ended := q.Cancel(id); ended != nil {
-			return s.with(i, q), ended
+	for _, i := range s.busy {
+		if q, ended := s.queue(i).Cancel(id); ended != nil {
+			return s.with(i, q), results(ended)
 		}
 	}
 	return s, nil
@@ -85,25 +89,33 @@ func (s State) Cancel(id spec.ID) (State, []Ended) {
 // Flush is [Queue.Flush] on every queue.
 func (s State) Flush() (State, []Ended) {
 	var all []Ended
-	s.queues = slices.Clone(s.queues)
-	for i, q := range s.queues {
-		var ended []Ended
-		s.queues[i], ended = q.Flush()
-		all = append(all, ended...)
+	for _, i := range s.busy {
+		q, ended := s.queue(i).Flush(nil)
+		s, all = s.with(i, q), append(all, results(ended)...)
 	}
 	return s, all
 }
 
-// Queue returns the queue that call id made or shared, if there is one.
+// Queue returns a copy of the queue that call id made or shared, if there is one.
 func (s State) Queue(id spec.ID) (q Queue, ok bool) {
-	if i, ok := s.handles[id]; ok {
-		return s.queues[i], true
+	if i, ok := s.handles.Get(id); ok {
+		return s.queue(i).Slices(), true
 	}
 	return Queue{}, false
 }
 
-func (s State) with(i int, q Queue) State {
-	s.queues = slices.Clone(s.queues)
-	s.queues[i] = q
+func (s State) queue(i int) PersistentQueue {
+	q, _ := s.queues.Get(i)
+	return q
+}
+
+func (s State) with(i int, q PersistentQueue) State {
+	s.queues = s.queues.Set(i, q)
+	switch at, was := slices.BinarySearch(s.busy, i); {
+	case was && q.enqueuers.Len()+q.dequeuers.Len() == 0:
+		s.busy = slices.Concat(s.busy[:at], s.busy[at+1:])
+	case !was && q.enqueuers.Len()+q.dequeuers.Len() > 0:
+		s.busy = slices.Concat(s.busy[:at], []int{i}, s.busy[at:])
+	}
 	return s
 }

@@ -3,7 +3,8 @@
 //
 // A [Map] is never changed: Set returns a new one that shares nearly all its
 // memory with the old. A [Table] also keeps a [Fingerprint] of its contents, so
-// that two tables compare in constant time. Zero values are empty.
+// that two tables compare in constant time. A [List] is a sequence that shares
+// its memory in the same way. Zero values are empty.
 package persistent
 
 import (
