@@ -3,23 +3,34 @@ package linearizability_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
-	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
-var (
-	saveLong = flag.String("save", "", "a folder in which BenchmarkLong leaves its histories")
-	races    = flag.Int("races", 0, "how many long racing histories of each kind TestLongRaces records and reports on")
-)
+var saveTo = flag.String("save", "", "a folder in which the benchmarks and TestDecidedRaces leave their histories")
+
+// save writes a file of histories to the folder of -save, if there is one.
+func save(t testing.TB, name string, histories ...*history.History) {
+	if *saveTo == "" {
+		return
+	}
+	f, err := os.Create(filepath.Join(*saveTo, name+".jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(history.Write(f, histories...), f.Close()); err != nil {
+		t.Fatal(err)
+	}
+}
 
 func BenchmarkWide(b *testing.B) {
 	for file, want := range map[string]linearizability.Verdict{
@@ -42,14 +53,11 @@ func BenchmarkLong(b *testing.B) {
 		for _, calls := range []int{100_000, 1_000_000} {
 			b.Run(fmt.Sprint(kind, "/", calls), func(b *testing.B) {
 				var file bytes.Buffer
-				if err := history.Write(&file, wideHistory(kind, calls)); err != nil {
+				h := wideHistory(kind, calls)
+				if err := history.Write(&file, h); err != nil {
 					b.Fatal(err)
 				}
-				if *saveLong != "" {
-					if err := os.WriteFile(filepath.Join(*saveLong, fmt.Sprint(kind, "-", calls, ".jsonl")), file.Bytes(), 0o666); err != nil {
-						b.Fatal(err)
-					}
-				}
+				save(b, fmt.Sprint(kind, "-", calls), h)
 				runtime.GC()
 				b.Run("sluice", func(b *testing.B) {
 					for b.Loop() {
@@ -85,40 +93,5 @@ func decodeLines(b *testing.B, file []byte) {
 		if err := json.Unmarshal(line, &event); err != nil {
 			b.Fatal(err)
 		}
-	}
-}
-
-// TestLongRaces checks histories of impl that are too long for porcupine. None
-// may be illegal. With -races it reports how many are decided in time, which is a
-// measurement and no part of the test.
-func TestLongRaces(t *testing.T) {
-	for _, w := range []race{
-		{kind: spec.FIFOQueue, priorities: 1},
-		{kind: spec.PriorityQueue, priorities: 1 << 40},
-		{kind: spec.PriorityQueue, priorities: 100},
-		{kind: spec.RandomShuffleQueue, priorities: 1},
-	} {
-		t.Run(fmt.Sprint(w.kind, "/", w.priorities), func(t *testing.T) {
-			if *races == 0 {
-				// With three clients a sweep gets through, however they race.
-				w.clients, w.calls, w.capacity = 3, 600, 4
-				wantVerdict(t, w.record(t), linearizability.Options{Atomic: true}, linearizability.Legal)
-				return
-			}
-			w.clients, w.calls, w.capacity = 16, 10_000, 64
-			decided, slowest := 0, time.Duration(0)
-			for seed := range *races {
-				w.seed = uint64(seed)
-				h := w.record(t)
-				start := time.Now()
-				switch report, err := linearizability.Check(t.Context(), h, linearizability.Options{Timeout: 5 * time.Second}); {
-				case err != nil || report.Verdict == linearizability.Illegal:
-					t.Fatalf("seed %d: %v %+v", seed, err, report.Violation)
-				case report.Verdict == linearizability.Legal:
-					decided, slowest = decided+1, max(slowest, time.Since(start))
-				}
-			}
-			t.Logf("%d of %d decided within 5 s, the slowest in %v", decided, *races, slowest.Round(time.Millisecond))
-		})
 	}
 }

@@ -66,7 +66,7 @@ func (o Options) memory() int64 { return cmp.Or(o.MemoryLimit, DefaultMemoryLimi
 
 func (o Options) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	timeout := cmp.Or(o.Timeout, DefaultTimeout)
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the search reached its time limit of %v", timeout))
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the search reached its time limit of %v, which --timeout raises", timeout))
 }
 
 // A Verdict is the checker's answer. The zero value is Undecided.
@@ -162,10 +162,10 @@ func judge(ctx context.Context, h *history.History, opts Options) (Report, culpr
 	// A hard part must not use up the time in which an easy one would be found
 	// illegal, so with several parts the hard ones wait until the end.
 	report := Report{Verdict: Legal}
-	for _, quick := range []bool{len(parts) > 1, false} {
+	for _, rounds := range []int{min(len(parts)-1, 1), 0} {
 		var hard []*part.Part
 		for _, p := range parts {
-			answer, err := decide.Part(ctx, p, decide.Config{Rules: opts.rules(), Memory: opts.memory(), Quick: quick})
+			answer, err := decide.Part(ctx, p, decide.Config{Rules: opts.rules(), Memory: opts.memory(), Rounds: rounds})
 			switch {
 			case err == decide.ErrHard:
 				hard = append(hard, p)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -163,6 +164,8 @@ func TestCallsLostInACrowdAreFound(t *testing.T) {
 	for ending, want := range map[string]string{
 		"idle":                        "call 2 is still parked but should have returned elements",
 		"return 9 7; cancel 12; idle": "call 12 is still parked but should have returned CANCELLED",
+		"return 9 OUT_OF_RANGE":       "call 9",
+		"call 21 QueueIsClosed on 1; return 21 CANCELLED": "call 21: QueueIsClosed() = CANCELLED",
 	} {
 		v := wantVerdict(t, shorthand(t, crowd()+ending), linearizability.Options{}, linearizability.Illegal).Violation
 		if v != nil && !strings.HasPrefix(v.Summary, want) {
@@ -171,24 +174,54 @@ func TestCallsLostInACrowdAreFound(t *testing.T) {
 	}
 }
 
-// hardHistory is illegal, but in no pattern, so showing it takes every order of the crowd.
-func hardHistory(t *testing.T) *history.History { return shorthand(t, crowd()+"return 9 OUT_OF_RANGE") }
+// hardHistory is legal in free order. To show that the last two elements leave the
+// heap in the wrong order takes every order of the 24 that race before them.
+func hardHistory(t *testing.T) *history.History {
+	const racers = 24
+	text := `call 1 PriorityQueue {INT}; return 1;`
+	for _, format := range []string{"call %d QueueEnqueue on 1 %[1]d;", "return %d;", "call 1%02d QueueDequeue on 1; return 1%02[1]d %[1]d;"} {
+		for id := 2; id < 2+racers; id++ {
+			text += fmt.Sprintf(format, id)
+		}
+	}
+	h := shorthand(t, text+`call 50 QueueEnqueue on 1 50; return 50; call 51 QueueEnqueue on 1 51; return 51; call 52 QueueDequeue on 1; return 52 51`)
+	for i := range h.Events {
+		if e := &h.Events[i]; len(e.Result.Outputs) > 0 {
+			e.Result.Outputs = slices.Insert(e.Result.Outputs, 0, tensor.Scalar[int64](0))
+		} else if e.Call != nil && len(e.Call.Inputs) > 0 {
+			e.Call.Inputs = slices.Insert(e.Call.Inputs, 0, tensor.Scalar[int64](0))
+		}
+	}
+	return h
+}
 
-func TestLimitsGiveUndecided(t *testing.T) {
+func TestUndecidedNamesItsLimit(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	for reason, c := range map[string]struct {
 		ctx  context.Context
 		opts linearizability.Options
 	}{
-		"time limit of 20ms": {t.Context(), linearizability.Options{Timeout: 20 * time.Millisecond, MemoryLimit: 1 << 40}},
-		"memory limit":       {t.Context(), linearizability.Options{Timeout: patient, MemoryLimit: 1 << 20}},
-		"context canceled":   {ended, linearizability.Options{}},
+		"time limit of 20ms, which --timeout raises":                        {t.Context(), linearizability.Options{Timeout: 20 * time.Millisecond, MemoryLimit: 1 << 40}},
+		"memory limit of 0.25 MiB, which --memory raises; all is legal but": {t.Context(), linearizability.Options{Timeout: patient, MemoryLimit: 1 << 18}},
+		"context canceled": {ended, linearizability.Options{}},
 	} {
 		report, err := linearizability.Check(c.ctx, hardHistory(t), c.opts)
 		if err != nil || report.Verdict != linearizability.Undecided || !strings.Contains(report.Reason, reason) {
 			t.Errorf("got %+v, %v; want undecided because of %q", report, err, reason)
 		}
+	}
+	wantVerdict(t, hardHistory(t), linearizability.Options{AnyOrder: true}, linearizability.Legal)
+}
+
+func TestPipelinePastTheLimitIsUndecided(t *testing.T) {
+	var text strings.Builder
+	text.WriteString(`call 1 RangeDataset {"stop":1}; return 1;`)
+	for id := 2; id <= 1001; id++ {
+		fmt.Fprintf(&text, `call %d TakeDataset on %d {"count":1}; return %[1]d;`, id, id-1)
+	}
+	if r := wantVerdict(t, shorthand(t, text.String()), linearizability.Options{}, linearizability.Undecided); !strings.Contains(r.Reason, "1000 stages") {
+		t.Errorf("the reason is %q, which does not name the limit", r.Reason)
 	}
 }
 

@@ -7,11 +7,14 @@ import (
 	"sort"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/decide"
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/turns"
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
 // explain finds where an illegal part goes wrong. Every prefix of a legal
@@ -23,52 +26,129 @@ func explain(ctx context.Context, h *history.History, c culprit, opts Options) *
 	if c.answer.Fault != nil && !h.Stepped() {
 		return faultViolation(h, c.answer.Fault)
 	}
-	config := decide.Config{Rules: opts.rules(), Memory: opts.memory()}
-	checks := slices.DeleteFunc(c.part.Steps(), func(s part.Step) bool { return s.Kind != part.Return && s.Kind != part.Rest })
-	// An undecided prefix counts as legal here, so what is found is always illegal.
-	offence := checks[sort.Search(len(checks)-1, func(i int) bool {
-		answer, err := decide.Part(ctx, c.part.Before(checks[i].From+1), config)
-		return err == nil && !answer.Legal
-	})]
-
-	v := &Violation{Event: offence.From, Line: h.Line(offence.From)}
-	if offence.Call != nil {
-		v.Call, v.Got = offence.Call.ID, offence.Call.Seen
-	}
-	config.NeedEnd = true
-	before, _ := decide.Part(ctx, c.part.Before(offence.From), config)
-	if before.End == nil && c.answer.Fault != nil {
-		return faultViolation(h, c.answer.Fault)
-	} else if before.End == nil {
-		v.Summary = "no order of steps explains the history up to here, and time ran out before the cause was found"
-		v.Rule = "the model must be able to end each call as it ended, and to park each call that is open at an idle"
-		return v
-	}
-
-	call, state := offence.Call, before.End
-	for o := before.End.Unseen; o != nil; o = o.Earlier {
-		if offence.Call == nil || o.Call.ID == offence.Call.ID {
-			call, state, v.Want = o.Call, o.Before, &o.Result
+	// A prefix gets a little more work than the whole took, and not all the time there is.
+	config := decide.Config{Rules: opts.rules(), Memory: opts.memory(), Rounds: max(c.answer.Rounds+1, 3), NeedEnd: true}
+	for {
+		offence, why := firstOffence(ctx, c, config)
+		prefix := c.part.Before(offence.From)
+		before, err := decide.Part(ctx, prefix, config)
+		switch {
+		case before.End != nil:
+			return modelViolation(h, c.part, offence, before.End, why.Proof, opts)
+		case err == nil: // looser rules found the offence, and there is an earlier one
+			c = culprit{prefix, before}
+		case why.Fault != nil:
+			return faultViolation(h, why.Fault)
+		default:
+			return bareViolation(h, c.part, offence, why)
 		}
 	}
+}
+
+// firstOffence returns the first return or idle that is found to make a prefix
+// illegal, with the answer for that prefix. An undecided prefix counts as legal
+// here, so what is found is always illegal.
+func firstOffence(ctx context.Context, c culprit, config decide.Config) (part.Step, decide.Answer) {
+	config.Rules, config.NeedEnd = c.answer.Rules, false
+	stuck, why := c.answer.Stuck, c.answer
+	if why.Fault != nil {
+		stuck = why.Fault.At
+	}
+	checks := slices.DeleteFunc(c.part.Steps(), func(s part.Step) bool {
+		return s.Kind != part.Return && s.Kind != part.Rest || s.From < stuck
+	})
+	if len(checks) == 0 { // only the flush at the very end fails
+		c.answer.Stuck = 0
+		return firstOffence(ctx, c, config)
+	}
+	illegal := func(i int) bool {
+		answer, err := decide.Part(ctx, c.part.Before(checks[i].From+1), config)
+		if err == nil && !answer.Legal {
+			why = answer
+		}
+		return err == nil && !answer.Legal
+	}
+	// The offence is most often where the search got stuck, or soon after.
+	low, high := 0, len(checks)-1
+	for next := 0; stuck > 0 && next < high; next = 2*next + 1 {
+		if illegal(next) {
+			high = next
+		} else {
+			low = next + 1
+		}
+	}
+	return checks[low+sort.Search(high-low, func(i int) bool { return illegal(low + i) })], why
+}
+
+// bareViolation words an offence that no order is known to lead up to.
+func bareViolation(h *history.History, p *part.Part, offence part.Step, why decide.Answer) *Violation {
+	v := &Violation{Event: offence.From, Line: h.Line(offence.From), Rule: bareRule(p, offence.Call)}
+	v.Summary = "no order of steps leaves all the open calls parked at this idle"
+	if c := offence.Call; c != nil {
+		v.Call, v.Got = c.ID, c.Seen
+		v.Summary = fmt.Sprintf("call %d: %s = %s, which no order of steps explains", c.ID, describe.Call(*c.Call), describe.Result(*c.Seen))
+	} else {
+		v.Call = p.Calls[slices.IndexFunc(p.Calls, func(c *part.Call) bool { return c.Returned > offence.From })].ID
+	}
+	v.Summary += sizes(offence.Call, why.Proof)
+	if why.Proof != nil && why.Proof.From > 0 {
+		v.Summary += fmt.Sprintf("; lines %d to %d show it, whatever the queue held before them", h.Line(why.Proof.From), v.Line)
+	}
+	return v
+}
+
+// sizes words the sizes that the buffer can have had during a QueueSize, if they are
+// known and its result is not among them.
+func sizes(c *part.Call, proof *turns.Proof) string {
+	if c == nil || proof == nil || c.Op != spec.QueueSize || len(c.Seen.Outputs) != 1 {
+		return ""
+	}
+	least, most, known := proof.Sizes(c)
+	if got, err := tensor.Item[int32](c.Seen.Outputs[0]); !known || err != nil || least <= int(got) && int(got) <= most {
+		return ""
+	}
+	return "; " + monitor.Held(least, most)
+}
+
+// modelViolation words an offence by what the model does at the end of an order
+// that explains all before it.
+func modelViolation(h *history.History, p *part.Part, offence part.Step, end *machine.State, proof *turns.Proof, opts Options) *Violation {
+	v := &Violation{Event: offence.From, Line: h.Line(offence.From)}
+	if offence.Call != nil {
+		v.Got = offence.Call.Seen
+	}
+	call, state := offence.Call, end
+	var want *machine.Outcome
+	for o := end.Unseen; o != nil; o = o.Earlier {
+		if offence.Call == nil || o.Call.ID == offence.Call.ID {
+			call, state, want = o.Call, o.Before, o
+		}
+	}
+	if want != nil {
+		v.Want = new(want.Result())
+	}
 	v.Call, v.State, v.WantParked = call.ID, state.String(), v.Want == nil
-	if c.part.IsQueue() && !state.Made {
+	if p.IsQueue() && !state.Made() {
 		v.State = "no such queue yet"
 	}
-	for _, w := range slices.Concat(state.Queue.Enqueuers, state.Queue.Dequeuers) {
+	queue := state.Queue.Slices()
+	for _, w := range slices.Concat(queue.Enqueuers, queue.Dequeuers) {
 		if w.ID != v.Call {
 			v.Related = append(v.Related, w.ID)
 		}
 	}
-	v.Rule = rule(c.part, call, offence.From, state, v.Got, v.Want)
-	free := opts.AnyOrder || unseeded(c.part)
-	if free && !c.part.IsQueue() && call.Op.On() == spec.Iterator && v.Got != nil && v.Got.Code == v.Want.Code {
+	v.Rule = rule(p, call, offence.From, state, v.Got, v.Want)
+	free := opts.AnyOrder || unseeded(p)
+	if free && !p.IsQueue() && call.Op.On() == spec.Iterator && v.Got != nil && v.Got.Code == v.Want.Code {
 		// The model's own samples are no more likely than any others.
 		v.Summary = fmt.Sprintf("call %d returned %s, which no generator could give here", call.ID, describe.Result(*v.Got))
 		v.Want, v.State = nil, ""
 		return v
 	}
 	v.Summary = summary(call, v.Got, v.Want, h.Stepped() && !free)
+	if !h.Stepped() {
+		v.Summary += sizes(offence.Call, proof)
+	}
 	return v
 }
 

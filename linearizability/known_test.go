@@ -3,6 +3,7 @@ package linearizability_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,6 +64,7 @@ func TestKnownVerdicts(t *testing.T) {
 		{"altered-stepped.jsonl.gz", 247, linearizability.Illegal, linearizability.Illegal},
 		{"altered-racing.jsonl.gz", 70, linearizability.Illegal, linearizability.Illegal},
 		{"tensorflow-lost-cancel.jsonl.gz", 17, linearizability.Illegal, linearizability.Illegal},
+		{"impossible-size.jsonl", 1, linearizability.Illegal, linearizability.Illegal},
 		{"split-only.jsonl", 3, linearizability.Legal, linearizability.Illegal},
 		{"wide-legal.jsonl.gz", 6, linearizability.Legal, linearizability.Legal},
 		{"wide-illegal.jsonl.gz", 6, linearizability.Illegal, linearizability.Illegal},
@@ -83,5 +85,26 @@ func TestKnownVerdicts(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Each history is there as recorded, with a late size altered, and with two late results swapped.
+func TestRacesWithALateFaultAreDecided(t *testing.T) {
+	histories := load(t, "racing-300.jsonl.gz")
+	if len(histories) != 60 {
+		t.Fatalf("the file has %d histories, want 60", len(histories))
+	}
+	for i, h := range histories {
+		recorded, want := histories[i-i%3], linearizability.Illegal
+		if h == recorded || h.Name == "unseeded-16-300-1/swap" || h.Name == "unseeded-8-300-1/swap" {
+			want = linearizability.Legal
+		}
+		v := wantVerdict(t, h, linearizability.Options{}, want).Violation
+		if v == nil || !strings.HasSuffix(h.Name, "/size") {
+			continue
+		}
+		if v.Got == nil || v.Got.Equal(recorded.Events[v.Event].Result) || !strings.Contains(v.Summary, "the buffer held") {
+			t.Errorf("%s: the report is not about the altered size: line %d: %s", h.Name, v.Line, v.Summary)
+		}
 	}
 }

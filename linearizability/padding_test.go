@@ -1,6 +1,7 @@
 package linearizability_test
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -46,5 +47,16 @@ func TestBatchPastThePaddingLimitIsIllegalOnlyIfItCannotBeRight(t *testing.T) {
 				t.Errorf("%s (atomic %t): got %v, %v; want %v", name, atomic, report.Verdict, err, test.want)
 			}
 		}
+	}
+}
+
+// Each of the twelve batches would take 256 MB, and no call that takes one returns.
+func TestPaddingThatNobodySeesIsNotBuilt(t *testing.T) {
+	h := load(t, "twelve-padded-batches.jsonl")[0]
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	wantVerdict(t, h, linearizability.Options{}, linearizability.Legal)
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 100<<20 {
+		t.Errorf("the check allocated %d MB", (after.TotalAlloc-before.TotalAlloc)>>20)
 	}
 }

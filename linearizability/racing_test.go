@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -23,6 +24,7 @@ type race struct {
 	clients, calls int
 	capacity       int64
 	priorities     int64 // how many different ones there are
+	shuffleSeed    int64
 	seed           uint64
 }
 
@@ -33,7 +35,10 @@ func (w race) record(t *testing.T) (h *history.History) {
 		r := linearizability.NewRecorder(impl.New(impl.Config{}), history.Header{Name: string(w.kind)})
 		attrs := spec.Attrs{
 			ComponentTypes: []tensor.DType{tensor.Int64}, Shapes: []tensor.PartialShape{tensor.Partial()},
-			Capacity: w.capacity, Seed: 7, Seed2: 11,
+			Capacity: w.capacity, Seed: w.shuffleSeed,
+		}
+		if w.kind == spec.PaddingFIFOQueue {
+			attrs.Shapes[0] = tensor.Partial(-1)
 		}
 		if result := r.Do(t.Context(), spec.Call{ID: 1, Op: w.kind, Attrs: attrs}); result.Err() != nil {
 			t.Fatal(result.Err())
@@ -85,7 +90,7 @@ func (w race) call(rng *rand.Rand, id int64) spec.Call {
 	n := 1 + rng.Int64N(4)
 	priorities, values := make([]int64, n), make([]int64, n)
 	for i := range values {
-		priorities[i], values[i] = rng.Int64N(w.priorities), 4*id+int64(i)
+		priorities[i], values[i] = rng.Int64N(max(1, w.priorities)), 4*id+int64(i)
 	}
 	switch choice := rng.IntN(21); {
 	case id == int64(w.calls)*99/100:
@@ -106,5 +111,19 @@ func (w race) call(rng *rand.Rand, id int64) spec.Call {
 	if call.Inputs != nil && w.kind != spec.PriorityQueue {
 		call.Inputs = call.Inputs[1:]
 	}
+	if call.Inputs != nil && w.kind == spec.PaddingFIFOQueue {
+		call.Inputs[0] = widen(call.Inputs[0], 1+rng.IntN(3))
+	}
 	return call
+}
+
+// widen repeats each item of an int64 tensor along a new last dimension.
+func widen(t tensor.Tensor, width int) tensor.Tensor {
+	items, _ := tensor.Items[int64](t)
+	var wide []int64
+	for _, item := range items {
+		wide = append(wide, slices.Repeat([]int64{item}, width)...)
+	}
+	t, _ = tensor.New(append(t.Shape(), width), wide)
+	return t
 }

@@ -44,6 +44,18 @@ func rule(p *part.Part, call *part.Call, now int, s *machine.State, got, want *s
 	return queueRule(p, call, s, got, want)
 }
 
+// bareRule picks the words for the rule that a return or an idle broke, when the
+// model's state is not known. The call is nil at an idle.
+func bareRule(p *part.Part, call *part.Call) string {
+	switch {
+	case call == nil:
+		return monitor.LostWakeUp
+	case !p.IsQueue():
+		return dataRule(call.Op)
+	}
+	return rule(p, call, call.Returned, new(machine.State), call.Seen, new(spec.Result))
+}
+
 // failsOnceClosed reports whether a closed queue makes op fail with CANCELLED.
 func failsOnceClosed(op spec.Op) bool {
 	return op == spec.QueueEnqueue || op == spec.QueueEnqueueMany || op == spec.QueueClose
@@ -54,7 +66,7 @@ func failsOnceClosed(op spec.Op) bool {
 func queueRule(p *part.Part, call *part.Call, s *machine.State, got, want *spec.Result) string {
 	switch call.Op {
 	case spec.QueueSize:
-		return "Size counts the buffer, which fills up to capacity; what a dequeue holds is outside it, and does not go back on a cancel"
+		return monitor.SizeRule
 	case spec.QueueIsClosed:
 		return "a queue is closed once a Close has had its turn in the enqueue line, or at once with cancel_pending_enqueues"
 	case spec.QueueClose:
@@ -80,11 +92,11 @@ func dequeueRule(kind spec.Op, s *machine.State, got, want *spec.Result) string 
 		return "a dequeue ends OUT_OF_RANGE when the queue is closed and has too few elements for it, and only then"
 	case want == nil:
 		return "a dequeue waits its turn, and takes only elements that are in the buffer, above min_after_dequeue while the queue is open"
-	case kind == spec.RandomShuffleQueue && s.Free:
+	case kind == spec.RandomShuffleQueue && s.Free():
 		return "a shuffle queue delivers elements that are in its buffer, each once"
 	case kind == spec.RandomShuffleQueue:
 		return "a seeded shuffle takes item r mod length, with one Philox sample r for each take, and the last item fills the gap"
-	case kind == spec.PriorityQueue && s.Free:
+	case kind == spec.PriorityQueue && s.Free():
 		return "a priority queue delivers the smallest priority first"
 	case kind == spec.PriorityQueue:
 		return "a priority queue delivers the smallest priority first, and equal ones in the order of TensorFlow's binary heap"

@@ -5,8 +5,8 @@ package decide
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
@@ -14,12 +14,14 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/search"
+	"github.com/sluice/sluice/linearizability/internal/checking/turns"
 )
 
 const (
 	// A part of at most this many calls is short. It goes to porcupine first.
 	short = 200
-	// firstShare is the work that each search gets in the first round.
+	// firstShare is the work that each search gets in the first round, in steps of
+	// the model. Each round has four times the share of the last.
 	firstShare = 1 << 12
 )
 
@@ -27,25 +29,29 @@ const (
 type Answer struct {
 	Legal bool
 	End   *machine.State // where an order that works ends, if a search found one
-	Fault *monitor.Fault // why the part is illegal, if the monitor found that
-}
 
-var (
-	errIncomplete = errors.New("a call is past the model's work limit of 2^20 units, or has more possible outcomes than the checker will try")
-	errEntangled  = errors.New("calls overlap on different iterators that share a reshuffling dataset, " +
-		"whose seed draws TensorFlow interleaves, and the model cannot explain the results")
-)
+	// Why the part is illegal, as far as the engine that found it out can say.
+	Fault *monitor.Fault
+	Proof *turns.Proof
+	Stuck int           // a time that no order gets past, or 0
+	Rules machine.Rules // which it breaks; they may be looser than those asked for
+
+	Rounds int // that it took
+}
 
 // Config says how to decide.
 type Config struct {
 	Rules   machine.Rules
 	Memory  int64 // bytes of search state
-	Quick   bool  // give up with ErrHard after one round
+	Rounds  int   // after which to give up with ErrHard, unless it is 0
 	NeedEnd bool  // a legal answer must have an End
 }
 
-// ErrHard is the error of a quick attempt that more work might complete.
+// ErrHard is the error of an attempt that more rounds might complete.
 var ErrHard = search.ErrWork
+
+var errEntangled = errors.New("calls overlap on different iterators that share a reshuffling dataset, " +
+	"whose seed draws TensorFlow interleaves, and the model cannot explain the results")
 
 // Part decides p, or returns the reason why it could not.
 func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
@@ -54,8 +60,15 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 	}
 	d := decider{Config: config, part: p, ev: evidence.Gather(p), steps: sync.OnceValue(p.Steps)}
 	a, err := d.decide(ctx)
-	if err == nil && !a.Legal && p.Entangled {
+	switch {
+	case err == nil && !a.Legal && p.Entangled:
 		return Answer{}, errEntangled
+	case err == search.ErrMemory:
+		err = fmt.Errorf("the search reached its memory limit of %.4g MiB, which --memory raises", float64(d.Memory)/(1<<20))
+	}
+	if err != nil && err != ErrHard && d.freeIsLegal {
+		err = fmt.Errorf("%w; all is legal but for the exact order of a seeded shuffle or of equal priorities, "+
+			"which is still in doubt and which --any-order does not judge", err)
 	}
 	return a, err
 }
@@ -65,122 +78,122 @@ type decider struct {
 	part  *part.Part
 	ev    *evidence.Evidence
 	steps func() []part.Step
+
+	freeIsLegal bool // the part is legal with AnyOrder
 }
+
+// An engine is one of the searches, which does a share of work at a time. Its error
+// is ErrHard to ask for more, errNothing or search.ErrMemory to drop out, and
+// otherwise the reason why the part cannot be decided.
+type engine func(ctx context.Context, work int, memory int64) (Answer, error)
+
+var errNothing = errors.New("the search has nothing more to say")
 
 func (d *decider) decide(ctx context.Context) (Answer, error) {
 	if len(d.part.Calls) <= short {
-		engines := []engine{d.porcupine(d.Rules.Atomic)}
+		engines := []engine{d.porcupine(d.Rules)}
 		if !d.Rules.Atomic && d.part.IsQueue() {
 			// An atomic order is a split one too, and much cheaper to find.
-			engines = []engine{d.porcupine(true), engines[0]}
+			engines = []engine{d.porcupine(machine.Rules{Atomic: true, AnyOrder: d.Rules.AnyOrder}), engines[0]}
 		}
-		if a, err := d.search(ctx, engines, true); err != ErrHard && err != search.ErrMemory {
+		if a, err := d.race(ctx, engines, 1); err != ErrHard && err != search.ErrMemory {
 			return a, err
 		}
 	}
-	if d.ev != nil {
-		if fault, legal := monitor.Check(d.ev, d.Rules.AnyOrder); fault != nil || legal && !d.NeedEnd {
-			return Answer{Legal: legal, Fault: fault}, nil
-		}
+	if d.ev == nil {
+		return d.race(ctx, []engine{d.sweep(true, 1), d.sweep(false, 1)}, d.Rounds)
 	}
-	// Porcupine starts afresh in every round, so it gets the smallest share.
-	fallback := d.porcupine(d.Rules.Atomic)
-	fallback.divisor = 16
-	engines := []engine{d.guided(true), d.sweep(d.Rules.Atomic), fallback}
-	switch {
-	case !d.part.IsQueue():
-	case d.Rules.Atomic:
-		engines = append(engines, d.sweep(false)) // which has fewer orders to rule out
-	default:
-		engines = append(engines, d.guided(false))
+	if fault, legal := monitor.Check(d.ev, d.Rules.AnyOrder); fault != nil || legal && !d.NeedEnd {
+		return Answer{Legal: legal, Fault: fault, Rules: d.Rules}, nil
 	}
-	return d.search(ctx, engines, d.Quick)
-}
-
-// An engine is one of the searches, on a machine of its own. That machine's
-// condition may be stricter or looser than the one asked for, and then only one
-// of the engine's two answers counts.
-type engine struct {
-	divisor    int  // of its share of work
-	exhaustive bool // it can prove that there is no order
-	get        func() (*machine.Machine, runner)
-}
-
-// A runner is the Run method of a search.
-type runner func(ctx context.Context, work int, memory int64) (*machine.State, error)
-
-// engine returns an engine that is set up only when its first turn comes.
-func (d *decider) engine(atomic bool, divisor int, start func(*machine.Machine) runner) engine {
-	rules := machine.Rules{Atomic: atomic, AnyOrder: d.Rules.AnyOrder}
-	if !d.part.IsQueue() {
-		rules = d.Rules // only a queue has flushes
+	engines := []engine{d.turns(d.Rules)}
+	if maker := d.ev.Maker; evidence.Free(maker, d.ev, true) != evidence.Free(maker, d.ev, d.Rules.AnyOrder) {
+		engines = append(engines, d.turns(machine.Rules{Atomic: d.Rules.Atomic, AnyOrder: true}))
 	}
-	return engine{divisor, true, sync.OnceValues(func() (*machine.Machine, runner) {
-		m := machine.New(d.part, d.ev, rules)
-		return m, start(m)
-	})}
+	// The sweeps are for the few histories whose plan the model does not follow.
+	return d.race(ctx, append(engines, d.sweep(true, 32), d.sweep(false, 32)), d.Rounds)
 }
 
-func (d *decider) porcupine(atomic bool) engine {
-	return d.engine(atomic, 1, func(m *machine.Machine) runner {
-		return func(ctx context.Context, work int, memory int64) (*machine.State, error) {
-			return search.Porcupine(ctx, m, d.steps(), work, memory)
-		}
-	})
-}
-
-// A sweep is likely to get through a short part, and a guided search is the best
-// hope for a long one. That one is far quicker when it may assume atomic steps.
-
-func (d *decider) guided(atomic bool) engine {
-	divisor := 1
-	if len(d.part.Calls) <= short || !atomic {
-		divisor = 8
-	}
-	e := d.engine(atomic, divisor, func(m *machine.Machine) runner { return search.NewGuided(m, d.steps()).Run })
-	e.exhaustive = false
-	return e
-}
-
-func (d *decider) sweep(atomic bool) engine {
-	divisor := 1
-	if len(d.part.Calls) > short {
-		divisor = 4
-	}
-	return d.engine(atomic, divisor, func(m *machine.Machine) runner { return search.NewSweep(m, d.steps()).Run })
-}
-
-// search gives each engine a share of work in turn, and then ever larger shares,
-// until one of them answers or all have given up for good.
-func (d *decider) search(ctx context.Context, engines []engine, quick bool) (Answer, error) {
+// race gives each engine a share of work in turn, and then ever larger shares,
+// until one of them answers or all have dropped out.
+func (d *decider) race(ctx context.Context, engines []engine, rounds int) (Answer, error) {
 	memory := d.Memory / int64(len(engines))
-	for share := firstShare; len(engines) > 0; share = min(share, math.MaxInt/4) * 4 {
-		if quick && share > firstShare {
+	for round, share := 1, firstShare; len(engines) > 0; round, share = round+1, min(share, math.MaxInt/64)*4 {
+		if rounds > 0 && round > rounds {
 			return Answer{}, ErrHard
 		}
 		var live []engine
-		for _, e := range engines {
-			m, run := e.get()
-			end, err := run(ctx, share/e.divisor, memory)
-			stricter, looser := m.Atomic && !d.Rules.Atomic, !m.Atomic && d.Rules.Atomic
-			switch {
-			case end != nil && !looser:
-				return Answer{Legal: true, End: end}, nil
+		for _, run := range engines {
+			switch a, err := run(ctx, share, memory); {
+			case err == nil:
+				a.Rounds = round
+				return a, nil
 			case ctx.Err() != nil:
 				return Answer{}, context.Cause(ctx)
-			case err == search.ErrWork:
-				live = append(live, e)
-			case end != nil || stricter || err != nil: // that proves nothing
-			case m.Incomplete:
-				return Answer{}, errIncomplete
-			default:
-				return Answer{}, nil
+			case err == ErrHard:
+				live = append(live, run)
+			case err != errNothing && err != search.ErrMemory:
+				return Answer{}, err
 			}
-		}
-		if !slices.ContainsFunc(engines, func(e engine) bool { return e.exhaustive }) {
-			break // the guided searches have had one more round by themselves
 		}
 		engines = live
 	}
-	return Answer{}, search.ErrMemory // the only way for an exhaustive search to give up for good
+	return Answer{}, search.ErrMemory // the only way for an exhaustive search to drop out
+}
+
+// conclude returns what the end of an exhaustive search on m says about the part.
+func (d *decider) conclude(m *machine.Machine, end *machine.State, err error) (Answer, error) {
+	switch {
+	case end != nil:
+		return Answer{Legal: true, End: end}, nil
+	case err != nil:
+		return Answer{}, err
+	case m.Rules != d.Rules: // which are stricter
+		return Answer{}, errNothing
+	}
+	return Answer{Rules: d.Rules}, m.Incomplete
+}
+
+func (d *decider) porcupine(rules machine.Rules) engine {
+	return func(ctx context.Context, work int, memory int64) (Answer, error) {
+		m := machine.New(d.part, d.ev, rules)
+		end, err := search.Porcupine(ctx, m, d.steps(), work, memory)
+		return d.conclude(m, end, err)
+	}
+}
+
+// sweep returns a sweep that does the given fraction of its share.
+func (d *decider) sweep(deep bool, divisor int) engine {
+	start := sync.OnceValues(func() (*machine.Machine, *search.Sweep) {
+		m := machine.New(d.part, d.ev, d.Rules)
+		return m, search.NewSweep(m, d.steps(), deep)
+	})
+	return func(ctx context.Context, work int, memory int64) (Answer, error) {
+		m, s := start()
+		end, err := s.Run(ctx, work/divisor, memory)
+		a, err := d.conclude(m, end, err)
+		a.Stuck = s.Furthest()
+		return a, err
+	}
+}
+
+// turns returns the search by turns, under the rules asked for or looser ones.
+func (d *decider) turns(rules machine.Rules) engine {
+	const movesPerStep = 8 // a move is about that much cheaper than a step of the model
+	start := sync.OnceValue(func() *turns.Search { return turns.New(d.ev, d.steps(), rules) })
+	return func(ctx context.Context, work int, memory int64) (Answer, error) {
+		plan, proof, err := start().Run(ctx, work*movesPerStep, memory)
+		switch {
+		case err != nil:
+			return Answer{}, err
+		case proof != nil:
+			return Answer{Proof: proof, Stuck: proof.Stuck, Rules: rules}, nil
+		}
+		end := machine.New(d.part, d.ev, rules).Follow(ctx, d.steps(), plan)
+		if end != nil && rules == d.Rules {
+			return Answer{Legal: true, End: end}, nil
+		}
+		d.freeIsLegal = d.freeIsLegal || end != nil
+		return Answer{}, errNothing
+	}
 }

@@ -2,6 +2,7 @@ package decide_test
 
 import (
 	"flag"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/search"
+	"github.com/sluice/sluice/linearizability/internal/checking/turns"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -26,7 +29,7 @@ func TestShortcutsAgreeWithPlainPorcupine(t *testing.T) {
 	reached := map[string]int{}
 	for seed := range *simulations {
 		rng := rand.New(rand.NewPCG(1, uint64(seed)))
-		sim := simulate(rng, seed%3 == 0)
+		sim := simulate(rng, spec.ID(4+rng.IntN(8)), 2+rng.IntN(3), seed%3 == 0)
 		rules := machine.Rules{Atomic: sim.atomic, AnyOrder: sim.free}
 		if !crossCheck(t, sim.h, rules, reached) {
 			fail(t, sim.h, rules, "porcupine alone rejects a run of the model")
@@ -47,10 +50,10 @@ func TestShortcutsAgreeWithPlainPorcupine(t *testing.T) {
 	}
 	t.Log(reached)
 	for _, what := range []string{
-		"legal", "illegal", "guided finds an order",
+		"legal", "illegal", "a plan", "a proof", "a proof by a window",
 		"monitor: legal FIFOQueue", "monitor: legal PriorityQueue",
 		"monitor: a queue delivers only what was enqueued, and each element once",
-		"monitor: " + monitor.LostCancel, "monitor: " + monitor.LostWakeUp,
+		"monitor: " + monitor.SizeRule, "monitor: " + monitor.LostCancel, "monitor: " + monitor.LostWakeUp,
 		"monitor: a FIFO queue delivers the oldest element first",
 		"monitor: a priority queue delivers the smallest priority first",
 	} {
@@ -58,8 +61,42 @@ func TestShortcutsAgreeWithPlainPorcupine(t *testing.T) {
 			t.Errorf("%q came up only %d times", what, reached[what])
 		}
 	}
-	if found, legal := reached["guided finds an order"], reached["legal"]; found < legal*98/100 {
-		t.Errorf("the guided search finds only %d of %d orders", found, legal)
+	if failed, plans := reached["a plan that fails"], reached["a plan"]; failed > plans/50 {
+		t.Errorf("the model fails to follow %d of %d plans", failed, plans)
+	}
+}
+
+// Porcupine cannot judge these, but they are legal by construction.
+func TestLongSimulationsAreLegal(t *testing.T) {
+	for seed := range *simulations / 25 {
+		rng := rand.New(rand.NewPCG(2, uint64(seed)))
+		sim := simulate(rng, 100, 3+rng.IntN(6), false)
+		rules := machine.Rules{Atomic: sim.atomic && rng.IntN(2) == 0, AnyOrder: sim.free}
+		p := part.Split(sim.h)[0]
+		for proof := range turns.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 12, 500) {
+			if proof != nil {
+				fail(t, sim.h, rules, fmt.Sprintf("the window from event %d rejects a run of the model", proof.From))
+			}
+		}
+		if answer, err := decide.Part(t.Context(), p, decide.Config{Rules: rules, Memory: plenty, Rounds: 4}); !answer.Legal {
+			fail(t, sim.h, rules, fmt.Sprint("a run of the model is not found legal: ", err))
+		}
+	}
+}
+
+func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
+	reached := map[string]int{}
+	for seed := range *simulations / 8 {
+		rng := rand.New(rand.NewPCG(3, uint64(seed)))
+		h, rules := simulateData(rng), machine.Rules{AnyOrder: rng.IntN(4) == 0}
+		if !crossCheck(t, h, rules, reached) {
+			fail(t, h, rules, "porcupine alone rejects a run of the model")
+		}
+		crossCheck(t, swapResults(rng, h), rules, reached)
+		crossCheck(t, alter(rng, h), rules, reached)
+	}
+	if reached["illegal"] < *simulations/16 {
+		t.Errorf("too few are illegal: %v", reached)
 	}
 }
 
@@ -85,16 +122,31 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 	end, err = search.Porcupine(ctx, machine.New(p, ev, rules), steps, math.MaxInt, plenty)
 	agree("porcupine with evidence", end != nil, err)
 
-	// Small shares, so that stopping and going on is tested too.
-	sweep := search.NewSweep(machine.New(p, ev, rules), steps)
-	for share := 1; share == 1 || err == search.ErrWork; share *= 2 {
-		end, err = sweep.Run(ctx, share, plenty)
+	for _, deep := range []bool{false, true} {
+		// Small shares, so that stopping and going on is tested too.
+		sweep := search.NewSweep(machine.New(p, ev, rules), steps, deep)
+		for share := 1; share == 1 || err == search.ErrWork; share *= 2 {
+			end, err = sweep.Run(ctx, share, plenty)
+		}
+		agree("a sweep", end != nil, err)
 	}
-	agree("the sweep", end != nil, err)
 
-	if end, _ = search.NewGuided(machine.New(p, ev, rules), steps).Run(ctx, 300, plenty); end != nil {
-		agree("the guided search", true, nil)
-		reached["guided finds an order"]++
+	if ev != nil {
+		s := turns.New(ev, steps, rules)
+		for proof := range s.Windows(ctx, math.MaxInt16, 1<<20) {
+			if proof != nil {
+				agree(fmt.Sprint("the window from event ", proof.From), false, nil)
+				reached[map[bool]string{true: "a proof", false: "a proof by a window"}[proof.From == 0]]++
+			}
+		}
+		plan, _, err := s.Run(ctx, 200, plenty)
+		if err == nil && plan != nil {
+			if reached["a plan"]++; machine.New(p, ev, rules).Follow(ctx, steps, plan) != nil {
+				agree("the plan", true, nil)
+			} else {
+				reached["a plan that fails"]++
+			}
+		}
 	}
 
 	var fault *monitor.Fault
@@ -112,7 +164,9 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 	}
 
 	answer, err := decide.Part(ctx, p, decide.Config{Rules: rules, Memory: plenty})
-	agree("the whole checker", answer.Legal, err)
+	if legal || !p.Entangled {
+		agree("the whole checker", answer.Legal, err)
+	}
 	return legal
 }
 

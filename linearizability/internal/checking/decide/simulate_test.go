@@ -22,12 +22,14 @@ type simulation struct {
 	free    bool // pick any allowed element
 	simple  bool // single enqueues and dequeues only, which all return
 	repeats bool // values may be offered twice
+	tagged  bool // elements have a string as well
 
-	q       model.Queue
-	open    []*running
-	lastID  spec.ID
-	values  int64
-	balance int // enqueues less dequeues, when simple
+	q             model.Queue
+	handles       []spec.ID
+	open          []*running
+	lastID, calls spec.ID
+	values        int64
+	balance       int // enqueues less dequeues, when simple
 }
 
 type running struct {
@@ -36,14 +38,15 @@ type running struct {
 	result                             *spec.Result
 }
 
-func simulate(rng *rand.Rand, simple bool) *simulation {
-	s := &simulation{Rand: rng, h: new(history.History), lastID: 1}
-	s.kind = pick(rng, spec.FIFOQueue, spec.FIFOQueue, spec.PriorityQueue, spec.RandomShuffleQueue)
+// simulate returns a run of about the given number of calls on one queue.
+func simulate(rng *rand.Rand, calls spec.ID, clients int, simple bool) *simulation {
+	s := &simulation{Rand: rng, h: new(history.History), lastID: 1, handles: []spec.ID{1}, calls: calls}
+	s.kind = pick(rng, spec.FIFOQueue, spec.PaddingFIFOQueue, spec.PriorityQueue, spec.RandomShuffleQueue, spec.PriorityQueue, spec.RandomShuffleQueue)
 	if simple {
 		s.kind = pick(rng, spec.FIFOQueue, spec.PriorityQueue)
 	}
 	s.atomic, s.simple, s.repeats = s.chance(2), simple, s.chance(4)
-	s.free = s.kind != spec.FIFOQueue && s.chance(3)
+	s.free, s.tagged = (s.kind == spec.PriorityQueue || s.kind == spec.RandomShuffleQueue) && s.chance(3), s.chance(4)
 	if s.chance(4) {
 		s.h.Dialect = spec.TF0
 	}
@@ -51,6 +54,12 @@ func simulate(rng *rand.Rand, simple bool) *simulation {
 		ComponentTypes: []tensor.DType{tensor.Int64}, Shapes: []tensor.PartialShape{tensor.Partial()},
 		SharedName: "q", Capacity: pick[int64](rng, 1, 2, 3, 4, -1), Seed: 7,
 	}}
+	if s.kind == spec.PaddingFIFOQueue {
+		maker.Attrs.Shapes[0] = tensor.Partial(-1)
+	}
+	if s.tagged {
+		maker.Attrs.ComponentTypes, maker.Attrs.Shapes = append(maker.Attrs.ComponentTypes, tensor.String), append(maker.Attrs.Shapes, tensor.Partial())
+	}
 	if s.simple && !s.chance(5) {
 		maker.Attrs.Capacity = -1
 	} else if s.kind == spec.RandomShuffleQueue && maker.Attrs.Capacity != 1 {
@@ -61,9 +70,12 @@ func simulate(rng *rand.Rand, simple bool) *simulation {
 		panic(err)
 	}
 	s.write(history.Event{Kind: history.Call, ID: 1, Call: maker}, history.Event{Kind: history.Return, ID: 1})
+	if !simple && s.chance(4) {
+		s.lastID, s.handles = 2, append(s.handles, 2)
+		s.write(history.Event{Kind: history.Call, ID: 2, Call: &spec.Call{ID: 2, Op: s.kind, Attrs: maker.Attrs}}, history.Event{Kind: history.Return, ID: 2})
+	}
 
-	calls, clients := spec.ID(4+s.IntN(8)), 2+s.IntN(3)
-	for range 200 {
+	for range 100 + 12*calls {
 		switch choice := s.IntN(20); {
 		case choice < 6 && s.lastID <= calls && len(s.open) < clients:
 			s.start()
@@ -86,10 +98,13 @@ func (s *simulation) write(events ...history.Event) { s.h.Events = append(s.h.Ev
 
 func (s *simulation) start() {
 	s.lastID++
-	call := &spec.Call{ID: s.lastID, On: 1}
+	call := &spec.Call{ID: s.lastID, On: pick(s.Rand, s.handles...)}
 	call.Op = pick(s.Rand, spec.QueueEnqueue, spec.QueueEnqueue, spec.QueueEnqueueMany, spec.QueueEnqueueMany, spec.QueueEnqueueMany,
 		spec.QueueDequeue, spec.QueueDequeue, spec.QueueDequeueMany, spec.QueueDequeueMany, spec.QueueDequeueUpTo,
 		pick(s.Rand, spec.QueueSize, spec.QueueSize, spec.QueueIsClosed), pick(s.Rand, spec.QueueSize, spec.QueueClose, spec.QueueClose))
+	if call.Op == spec.QueueClose && s.lastID < s.calls-12 {
+		call.Op = spec.QueueSize // little happens on a closed queue
+	}
 	if s.simple {
 		if call.Op, s.balance = spec.QueueEnqueue, s.balance+1; s.balance > 1 && s.chance(2) {
 			call.Op, s.balance = spec.QueueDequeue, s.balance-2
@@ -124,10 +139,21 @@ func (s *simulation) batch(n int) []tensor.Tensor {
 			priorities[i] %= 3
 		}
 	}
-	if s.kind == spec.PriorityQueue {
-		return []tensor.Tensor{tensor.Vector(priorities...), tensor.Vector(values...)}
+	batch := []tensor.Tensor{tensor.Vector(values...)}
+	switch s.kind {
+	case spec.PriorityQueue:
+		batch = slices.Insert(batch, 0, tensor.Vector(priorities...))
+	case spec.PaddingFIFOQueue: // some rows end in zeros, which look like padding
+		width, rows := s.IntN(3), []int64(nil)
+		for _, value := range values {
+			rows = append(rows, []int64{value, s.Int64N(2) * value}[:width]...)
+		}
+		batch[0], _ = tensor.New(tensor.Shape{n, width}, rows)
 	}
-	return []tensor.Tensor{tensor.Vector(values...)}
+	if s.tagged {
+		batch = append(batch, tensor.Vector(slices.Repeat([]string{pick(s.Rand, "", "a")}, n)...))
+	}
+	return batch
 }
 
 // move lets one thing happen to an open call.
@@ -201,107 +227,4 @@ func (s *simulation) idle() {
 		return r.result != nil
 	})
 	s.write(history.Event{Kind: history.Idle})
-}
-
-// swapResults returns h with the results of two dequeues that delivered exchanged.
-func swapResults(rng *rand.Rand, h *history.History) *history.History {
-	events := slices.Clone(h.Events)
-	var delivered []*spec.Result
-	for i := range events {
-		if outputs := events[i].Result.Outputs; len(outputs) > 0 && outputs[0].DType() == tensor.Int64 {
-			delivered = append(delivered, &events[i].Result)
-		}
-	}
-	if len(delivered) < 2 {
-		return alter(rng, h)
-	}
-	order := rng.Perm(len(delivered))
-	a, b := delivered[order[0]], delivered[order[1]]
-	*a, *b = *b, *a
-	return &history.History{Header: h.Header, Events: events}
-}
-
-// addOddCall returns h with one more call, of a kind that a simulation never
-// makes: a second constructor, a bad argument, or a result of the wrong type. It
-// may start cancelled, be cancelled, or never return.
-func addOddCall(rng *rand.Rand, h *history.History) *history.History {
-	const id = 100
-	call, result := spec.Call{On: 1}, spec.Result{Code: status.InvalidArgument}
-	switch maker := *h.Events[0].Call; rng.IntN(8) {
-	case 0:
-		call.Op, call.Inputs = spec.QueueEnqueue, []tensor.Tensor{tensor.Scalar("x")}
-	case 1:
-		call.Op, call.Inputs = spec.QueueEnqueueMany, []tensor.Tensor{tensor.Vector[int32](1, 2)}
-	case 2:
-		call.Op, call.Attrs.N = spec.QueueDequeueMany, -1
-	case 3:
-		call.Op = spec.QueueDequeue
-		result = spec.Result{Outputs: []tensor.Tensor{pick(rng, tensor.Scalar("x"), tensor.Vector[int64](1))}}
-	default:
-		call, result.Code = maker, pick(rng, status.OK, status.InvalidArgument)
-		call.Attrs.Seed = pick[int64](rng, 0, 7)
-		call.Attrs.Capacity = pick(rng, 9, maker.Attrs.Capacity, maker.Attrs.Capacity)
-		call.Attrs.ComponentTypes = []tensor.DType{pick(rng, tensor.Int32, tensor.Int64, tensor.Int64)}
-	}
-	call.ID = id
-	added := []history.Event{{Kind: history.Call, ID: id, Call: &call, Cancelled: rng.IntN(8) == 0}}
-	if rng.IntN(4) == 0 {
-		added = append(added, history.Event{Kind: history.Cancel, ID: id})
-	}
-	if (added[0].Cancelled || len(added) > 1) && rng.IntN(3) > 0 {
-		result = spec.Result{Code: status.Cancelled}
-	}
-	if rng.IntN(5) > 0 {
-		added = append(added, history.Event{Kind: history.Return, ID: id, Result: result})
-	}
-	events, at := slices.Clone(h.Events), 2+rng.IntN(len(h.Events)-1)
-	if call.On == 0 && rng.IntN(2) == 0 {
-		at = 1 // racing the first constructor
-	}
-	for _, e := range added {
-		events = slices.Insert(events, at, e)
-		at = min(len(events), at+1+rng.IntN(5))
-	}
-	return &history.History{Header: h.Header, Events: events}
-}
-
-// alter returns h with one thing changed, which may or may not make it illegal.
-func alter(rng *rand.Rand, h *history.History) *history.History {
-	for {
-		events := slices.Clone(h.Events)
-		i, j := 2+rng.IntN(len(events)-2), 2+rng.IntN(len(events)-2)
-		a, b := &events[i], &events[j]
-		returns := a.Kind == history.Return && b.Kind == history.Return
-		switch how := rng.IntN(8); {
-		case how == 0 && returns && i != j:
-			a.Result = b.Result
-		case how == 1 && returns:
-			a.Result = spec.Result{Code: pick(rng, status.OK, status.Cancelled, status.OutOfRange)}
-		case how == 2 && returns && len(a.Result.Outputs) > 0 && a.Result.Outputs[0].Len() > 1:
-			a.Result.Outputs = reversed(a.Result.Outputs)
-		case how == 3 || how == 4:
-			moved := *a
-			events = slices.Insert(slices.Delete(events, i, i+1), j, moved)
-		case how == 5 && a.Kind != history.Call && rng.IntN(3) == 0:
-			events = slices.Delete(events, i, i+1)
-		case how == 6 && rng.IntN(2) == 0:
-			events = slices.Insert(events, i, history.Event{Kind: history.Idle})
-		case how == 7 && rng.IntN(8) == 0:
-			events = events[:i+1]
-		default:
-			continue
-		}
-		if altered := (&history.History{Header: h.Header, Events: events}); altered.Validate() == nil {
-			return altered
-		}
-	}
-}
-
-func reversed(batch []tensor.Tensor) (out []tensor.Tensor) {
-	for _, t := range batch {
-		items, _ := tensor.Items[int64](t)
-		slices.Reverse(items)
-		out = append(out, tensor.Vector(items...))
-	}
-	return out
 }

@@ -1,7 +1,8 @@
 // Package evidence reads off a queue's history, without any search, who offered
 // each element and who received it. The checker's shortcuts all start from this.
 //
-// Elements go by their hash, and there is no evidence if two different ones share one.
+// Elements go by their hash, and there is no evidence if two different ones share
+// one. Where batches are padded, elements that differ only by padding are one value.
 package evidence
 
 import (
@@ -17,13 +18,18 @@ import (
 // Evidence is what one queue's history shows about its elements.
 type Evidence struct {
 	Part  *part.Part
-	Maker *spec.Call // a constructor call that succeeded
+	Made  *part.Call // a constructor call that succeeded
+	Maker *spec.Call // its arguments
 	Items []Item     // the distinct values, in order of first mention
 
 	byHash map[uint64]int32
-	lists  []int32 // the items of every call, end to end
-	starts []int32 // where each call's are in lists
-	empty  model.Queue
+	lists  []int32               // the items of every call, end to end
+	starts []int32               // where each call's are in lists
+	Empty  model.Queue           // as Maker makes it
+	Queue  model.PersistentQueue // the same
+
+	padded bool
+	sorted []*Item // see ByPriority
 }
 
 // An Item is a value, with the calls that offered it and that received it.
@@ -32,7 +38,6 @@ type Item struct {
 	InAt, OutAt        int32 // its place in the batches of In and Out
 	In, Out            *part.Call
 	Priority           int64
-	Hash               uint64
 
 	sample *model.Element // to compare with later mentions
 }
@@ -57,10 +62,12 @@ func Gather(p *part.Part) *Evidence {
 		return nil
 	}
 	ev := &Evidence{
-		Part: p, Maker: maker, empty: empty,
+		Part: p, Made: p.Calls[first], Maker: maker, Empty: empty, Queue: empty.Persistent(),
 		byHash: make(map[uint64]int32, len(p.Calls)/2),
 		starts: make([]int32, 1, len(p.Calls)+1),
 	}
+	ev.padded = slices.ContainsFunc(maker.Attrs.Shapes, func(s tensor.PartialShape) bool { return !s.Full() }) &&
+		slices.ContainsFunc(p.Calls, func(c *part.Call) bool { return IsDequeue(c) && c.Op != spec.QueueDequeue })
 	for _, c := range p.Calls {
 		if ev.obscures(c) {
 			return nil
@@ -79,18 +86,16 @@ func Gather(p *part.Part) *Evidence {
 func (ev *Evidence) obscures(c *part.Call) bool {
 	shapes := ev.Maker.Attrs.Shapes
 	switch {
-	case c.On == 0 && ev.empty.Share(*c.Call) != nil:
+	case c.On == 0 && ev.Empty.Share(*c.Call) != nil:
 		return Succeeded(c) // and then Maker may not be the one that describes the queue
 	case c.On == 0:
 		return !slices.EqualFunc(shapes, c.Attrs.Shapes, tensor.PartialShape.Equal) // likewise
 	case c.Op != spec.QueueDequeueMany && c.Op != spec.QueueDequeueUpTo || !Succeeded(c):
 		return false
 	}
-	// Padding changes elements on the way out. And rows with no items take no
-	// room in a file, so their count is not one to allocate from.
+	// Rows with no items take no room in a file, so their count is not one to allocate from.
 	const mostEmptyRows = 1 << 12
-	return slices.ContainsFunc(shapes, func(s tensor.PartialShape) bool { return !s.Full() }) ||
-		slices.ContainsFunc(c.Seen.Outputs, func(t tensor.Tensor) bool { return t.Len() == 0 && t.Rank() > 0 && t.Dim(0) > mostEmptyRows })
+	return slices.ContainsFunc(c.Seen.Outputs, func(t tensor.Tensor) bool { return t.Len() == 0 && t.Rank() > 0 && t.Dim(0) > mostEmptyRows })
 }
 
 // Elements returns what call c offered or received. The model cuts up both, so
@@ -108,19 +113,20 @@ func (ev *Evidence) Elements(c *part.Call) []*model.Element {
 	if c.Op == spec.QueueEnqueue || c.Op == spec.QueueDequeue {
 		offer.Op = spec.QueueEnqueue
 	}
-	if q, _ := ev.empty.Arrive(offer); len(q.Enqueuers) > 0 {
-		return q.Enqueuers[0].ToGo
-	}
-	return nil
+	return ev.Queue.Admit(&offer).Elements()
 }
 
 // note records one element of call c, and reports whether its hash is its own.
 func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) bool {
-	i, known := ev.byHash[e.Hash()]
+	hash := e.Hash()
+	if ev.padded {
+		hash = hashUnpadded(e)
+	}
+	i, known := ev.byHash[hash]
 	if !known {
 		i = int32(len(ev.Items))
-		ev.byHash[e.Hash()] = i
-		ev.Items = append(ev.Items, Item{Hash: e.Hash(), sample: e})
+		ev.byHash[hash] = i
+		ev.Items = append(ev.Items, Item{sample: e})
 		if ev.Maker.Op == spec.PriorityQueue {
 			ev.Items[i].Priority, _ = tensor.Item[int64](e.Components()[0]) // the model has checked it
 		}
@@ -130,7 +136,7 @@ func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) bool {
 	if it.sample == nil {
 		it.sample = ev.Elements(it.In)[0]
 	}
-	if !it.sample.Equal(e) {
+	if !ev.padded && !it.sample.Equal(e) {
 		return false
 	}
 	if IsEnqueue(c) {
@@ -149,11 +155,9 @@ func (ev *Evidence) Of(c *part.Call) []int32 {
 	return ev.lists[ev.starts[c.Index]:ev.starts[c.Index+1]]
 }
 
-// Index returns the index in Items of an element that some call offered.
+// Index returns the index in Items of an element that some call offered, in a
+// queue that does not pad.
 func (ev *Evidence) Index(e *model.Element) int32 { return ev.byHash[e.Hash()] }
-
-// Item returns the item of an element that some call offered.
-func (ev *Evidence) Item(e *model.Element) *Item { return &ev.Items[ev.Index(e)] }
 
 // FIFO reports whether the queue delivers the oldest first.
 func (ev *Evidence) FIFO() bool {
@@ -162,6 +166,9 @@ func (ev *Evidence) FIFO() bool {
 
 // ByPriority returns the offered items, by priority and then by time of offer.
 func (ev *Evidence) ByPriority() []*Item {
+	if ev.sorted != nil {
+		return ev.sorted
+	}
 	type key struct {
 		priority int64
 		item     *Item
@@ -181,17 +188,29 @@ func (ev *Evidence) ByPriority() []*Item {
 		}
 		return a.item.In.Called - b.item.In.Called
 	})
-	items := make([]*Item, len(keys))
+	ev.sorted = make([]*Item, len(keys))
 	for i, k := range keys {
-		items[i] = k.item
+		ev.sorted[i] = k.item
 	}
-	return items
+	return ev.sorted
 }
 
-// Ties reports whether two different elements of one priority can be in the
-// queue together, given the result of [Evidence.ByPriority]. If not, the layout
-// of the heap cannot be observed.
-func Ties(sorted []*Item) bool {
+// Free reports whether the queue that maker makes may be taken for a bag, from
+// which a take picks any element that its kind allows. The evidence may be nil.
+func Free(maker *spec.Call, ev *Evidence, anyOrder bool) bool {
+	switch maker.Op {
+	case spec.RandomShuffleQueue:
+		return anyOrder || maker.Attrs.Seed == 0 && maker.Attrs.Seed2 == 0
+	case spec.PriorityQueue:
+		return anyOrder || ev != nil && ev.Maker.Op == maker.Op && !ev.ties()
+	}
+	return false
+}
+
+// ties reports whether two different elements of one priority can be in the
+// queue together. If not, the layout of the heap cannot be observed.
+func (ev *Evidence) ties() bool {
+	sorted := ev.ByPriority()
 	for i := 1; i < len(sorted); i++ {
 		a, b := sorted[i-1], sorted[i]
 		if a.Priority == b.Priority && !(a.Unique() && b.Unique() && a.Out != nil && a.Out.Returned < b.In.Called) {

@@ -1,6 +1,6 @@
 // Package machine states the correctness condition as a nondeterministic step
-// function over the model. Every search goes through it, so whatever order a
-// search finds is one that the model has really run.
+// function over the model. Every order that a search finds goes through it, so
+// it is one that the model has really run.
 package machine
 
 import (
@@ -28,37 +28,62 @@ type Machine struct {
 	// Stop is asked whenever one step branches. Once it says true, steps may
 	// leave out states, and the search that said so must not trust them.
 	Stop func() bool
-	// Incomplete is set once a step has left out states unasked, after which a dead
-	// end proves nothing.
-	Incomplete bool
+	// Incomplete names the limit at which a step left out states unasked, after
+	// which a dead end proves nothing.
+	Incomplete error
 
 	byID   map[spec.ID]*part.Call
 	queue  bool
-	noTies bool
+	queues map[*part.Call]*queue // what each constructor makes if it comes first
+	once   bool                  // each call arrives once, so its arrival is not kept
+}
 
-	batches map[*part.Call][]*model.Element // see shareElements
+// A queue is what all the states of one queue share.
+type queue struct {
+	empty    model.Queue
+	free     bool             // the buffer is a bag, from which takes may pick
+	arrivals []*model.Arrival // by index of call, once they are needed
 }
 
 // New returns the machine for p. The evidence, which may be nil, only lets it
 // merge states that no later step could tell apart.
 func New(p *part.Part, ev *evidence.Evidence, rules Rules) *Machine {
 	m := &Machine{Rules: rules, Part: p, Evidence: ev, queue: p.IsQueue(), Stop: func() bool { return false }}
-	m.byID = make(map[spec.ID]*part.Call, len(p.Calls))
-	for _, c := range p.Calls {
-		m.byID[c.ID] = c
+	if m.queue {
+		m.byID, m.queues = make(map[spec.ID]*part.Call, len(p.Calls)), map[*part.Call]*queue{}
+		for _, c := range p.Calls {
+			m.byID[c.ID] = c
+		}
 	}
-	// A take from a bag looks at every element, so for a huge batch the heap is cheaper.
-	huge := func(c *part.Call) bool { return c.Attrs.N > 256 }
-	m.noTies = ev != nil && ev.Maker.Op == spec.PriorityQueue && !slices.ContainsFunc(p.Calls, huge) && !evidence.Ties(ev.ByPriority())
 	return m
 }
 
-// Call returns the call with the given ID.
-func (m *Machine) Call(id spec.ID) *part.Call { return m.byID[id] }
-
-// Next returns every state that step can lead to from s. Those in which the
-// flush has run come before the one in which it is still owed.
+// Next returns every state that step can lead to from s. An owed flush runs now
+// or, under the split condition, after a later step. The states in which it has
+// run come first.
 func (m *Machine) Next(s *State, step *part.Step) []*State {
+	if step.Kind == part.End {
+		return m.flush(s, s)
+	}
+	if step.Kind == part.Arrive && !m.queue && !cancelledFirst(s, step.Call) {
+		return m.arriveData(s, step.Call)
+	}
+	next := m.take(s, step)
+	switch {
+	case next == nil:
+		return nil
+	case !next.Owed || step.Kind == part.Return:
+		return []*State{next}
+	}
+	flushed := m.flush(s, next)
+	if m.Atomic || len(flushed) == 1 && flushed[0].Queue.Equal(next.Queue) {
+		return flushed
+	}
+	return append(flushed, next)
+}
+
+// take returns the state after step, without a flush, or nil if the step does not fit.
+func (m *Machine) take(s *State, step *part.Step) *State {
 	switch c := step.Call; step.Kind {
 	case part.Arrive:
 		return m.arrive(s, c)
@@ -66,9 +91,10 @@ func (m *Machine) Next(s *State, step *part.Step) []*State {
 	case part.Cancel:
 		next := s.fork()
 		next.cancelled = with(s.cancelled, c.ID)
-		var ended []model.Ended
+		var ended []model.Ending
 		next.Queue, ended = s.Queue.Cancel(c.ID)
-		return m.after(s, next, ended, len(ended) > 0)
+		next.Owed = s.Owed || len(ended) > 0
+		return m.accept(s, next, ended)
 
 	case part.Return:
 		if s.Parked(c.ID) || slices.Contains(s.closing, c.ID) {
@@ -78,66 +104,87 @@ func (m *Machine) Next(s *State, step *part.Step) []*State {
 			s = s.fork()
 			s.cancelled = without(s.cancelled, c.ID)
 		}
-		return []*State{s}
 
 	case part.Rest:
-		if s.Owed || len(s.Queue.Enqueuers)+len(s.Queue.Dequeuers) != step.Open {
+		if enqueuers, dequeuers := s.Queue.Lines(); s.Owed || enqueuers+dequeuers != step.Open {
 			return nil
 		}
-		return []*State{s}
 	}
-	return m.Flush(s)
+	return s
 }
 
-func (m *Machine) arrive(s *State, c *part.Call) []*State {
+func cancelledFirst(s *State, c *part.Call) bool { return c.PreCancelled || s.Cancelled(c.ID) }
+
+func (m *Machine) arrive(s *State, c *part.Call) *State {
 	next := s.fork()
 	var result spec.Result
 	switch {
-	case c.PreCancelled || s.Cancelled(c.ID):
+	case cancelledFirst(s, c):
 		result.Code = status.Cancelled
-	case !m.queue:
-		return m.arriveData(s, c)
 	case c.On == 0:
-		result = spec.ResultOf(nil, m.makeQueue(next, c.Call))
+		result = spec.ResultOf(nil, m.makeQueue(next, c))
+	case s.queue == nil: // its constructor failed in the model, so the history is already wrong
+		return nil
 	default:
-		var ended []model.Ended
-		next.Queue, ended = s.Queue.Arrive(*c.Call)
-		if c.Op == spec.QueueEnqueueMany && len(ended) == 0 {
-			m.shareElements(next.Queue, c)
-		}
+		var ended []model.Ending
+		next.Queue, ended = s.Queue.Arrive(m.admit(s, c))
 		closing := c.Op == spec.QueueClose && c.Attrs.CancelPendingEnqueues
 		if closing {
 			next.closing = with(s.closing, c.ID)
 		}
-		return m.after(s, next, ended, closing || len(ended) == 0)
+		next.Owed = s.Owed || closing || len(ended) == 0
+		return m.accept(s, next, ended)
 	}
-	return m.after(s, next, []model.Ended{{ID: c.ID, Result: result}}, false)
+	if c.Seen == nil {
+		next.Unseen = &Outcome{Call: c, Result: func() spec.Result { return result }, Before: s, Earlier: s.Unseen}
+	} else if !c.Seen.Equal(result) {
+		return nil
+	}
+	return next
 }
 
-func (m *Machine) makeQueue(s *State, call *spec.Call) (err error) {
-	if s.Made {
-		return s.Queue.Share(*call)
+// admit returns the arrival of c. All states share it, and with it c's elements.
+func (m *Machine) admit(s *State, c *part.Call) *model.Arrival {
+	if m.once {
+		return s.Queue.Admit(c.Call)
 	}
-	if s.Queue, err = model.NewQueue(*call, m.Part.Dialect); err != nil {
-		return err
+	if s.queue.arrivals == nil {
+		s.queue.arrivals = make([]*model.Arrival, len(m.Part.Calls))
 	}
-	s.Made = true
-	switch call.Op {
-	case spec.RandomShuffleQueue:
-		s.Free = m.AnyOrder || call.Attrs.Seed == 0 && call.Attrs.Seed2 == 0
-	case spec.PriorityQueue:
-		s.Free = m.AnyOrder || m.noTies
+	if s.queue.arrivals[c.Index] == nil {
+		s.queue.arrivals[c.Index] = s.Queue.Admit(c.Call)
 	}
+	return s.queue.arrivals[c.Index]
+}
+
+func (m *Machine) makeQueue(s *State, c *part.Call) error {
+	if s.queue != nil {
+		return s.queue.empty.Share(*c.Call)
+	}
+	if m.queues[c] == nil {
+		empty, err := model.NewQueue(*c.Call, m.Part.Dialect)
+		if err != nil {
+			return err
+		}
+		m.queues[c] = &queue{empty: empty, free: evidence.Free(c.Call, m.Evidence, m.AnyOrder)}
+	}
+	s.queue, s.Queue = m.queues[c], m.queues[c].empty.Persistent()
 	return nil
 }
 
 func (m *Machine) arriveData(s *State, c *part.Call) []*State {
 	all, complete := s.data.Match(*c.Call, c.Seen, m.AnyOrder)
-	m.Incomplete = m.Incomplete || !complete
+	if !complete {
+		m.Incomplete = errWork
+	} else if len(all) == 0 {
+		m.notePastStages(s, c)
+	}
 	unseen := s.Unseen
 	if c.Seen == nil && len(all) > 0 {
-		_, result := s.data.Step(*c.Call)
-		unseen = &Outcome{Call: c, Result: result, Before: s, Earlier: unseen}
+		unseen = &Outcome{Call: c, Before: s, Earlier: unseen, Result: func() spec.Result {
+			_, result := s.data.Step(*c.Call)
+			return result
+		}}
 	}
 	states := make([]*State, len(all))
 	for i, data := range all {
@@ -147,80 +194,53 @@ func (m *Machine) arriveData(s *State, c *part.Call) []*State {
 	return states
 }
 
-// after finishes the step from s to next, which ended some calls and may owe a
-// flush. An owed flush runs now or, under the split condition, after a later step.
-func (m *Machine) after(s, next *State, ended []model.Ended, owes bool) []*State {
-	if !m.accept(s, next, ended) {
-		return nil
-	}
-	if next.Owed = s.Owed || owes; !next.Owed {
-		return []*State{next}
-	}
-	flushed := m.flush(s, next)
-	if m.Atomic || len(flushed) == 1 && sameProgress(next.Queue, flushed[0].Queue) {
-		return flushed
-	}
-	return append(flushed, next)
-}
-
-// sameProgress reports whether the flush from q to r moved nothing.
-func sameProgress(q, r model.Queue) bool {
-	same := func(a, b []model.Waiter) bool {
-		return len(a) == len(b) && (len(a) == 0 || a[0].Need == b[0].Need && len(a[0].ToGo) == len(b[0].ToGo))
-	}
-	return same(q.Enqueuers, r.Enqueuers) && same(q.Dequeuers, r.Dequeuers)
-}
-
-// accept reports whether the calls that the model ended, on the way from s to
-// next, ended as the history says. Asking now, not at their returns, kills a
-// wrong branch early.
-func (m *Machine) accept(s, next *State, ended []model.Ended) bool {
-	for _, e := range ended {
-		switch c := m.byID[e.ID]; {
+// accept returns next if the calls that the model ended, on the way there from s,
+// ended as the history says. Asking now, not at their returns, kills a wrong
+// branch early.
+func (m *Machine) accept(s, next *State, ended []model.Ending) *State {
+	next.moved += abs(next.Queue.Len() - s.Queue.Len())
+	for i := range ended {
+		switch e, c := &ended[i], m.byID[ended[i].ID]; {
 		case c.Seen == nil:
 			next.Unseen = &Outcome{Call: c, Result: e.Result, Before: s, Earlier: next.Unseen}
-		case !c.Seen.Equal(e.Result):
-			m.Incomplete = m.Incomplete || pastPadding(*c.Seen, e.Result)
-			return false
+		case !e.Is(*c.Seen):
+			m.notePastPadding(*c.Seen, e)
+			return nil
 		}
 	}
-	return true
+	return next
 }
 
+func abs(n int) int { return max(n, -n) }
+
 // Flush returns the states in which any flush that s owes has run.
-func (m *Machine) Flush(s *State) []*State {
+func (m *Machine) Flush(s *State) []*State { return m.flush(s, s) }
+
+// flush runs any flush that s owes, which the step from before brought about.
+func (m *Machine) flush(before, s *State) (states []*State) {
 	if !s.Owed {
 		return []*State{s}
 	}
-	return m.flush(s, s)
-}
-
-// flush runs the flush that s owes, which the step from before brought about.
-func (m *Machine) flush(before, s *State) (states []*State) {
-	picks := picker{m: m}
+	var picks *picker
+	var free model.Picker
+	if s.Free() {
+		picks = &picker{m: m}
+		free = picks
+	}
 	for bytes := 0; ; {
-		q, ended, ok := picks.flush(s)
-		if !ok {
-			return states
-		}
 		next := s.fork()
-		next.Queue, next.Owed, next.closing = q, false, nil
-		if m.accept(before, next, ended) {
-			next.sortBag()
+		var ended []model.Ending
+		next.Queue, ended = s.Queue.Flush(free)
+		next.Owed, next.closing = false, nil
+		if m.accept(before, next, ended) != nil {
 			states, bytes = append(states, next), bytes+next.Bytes()
 		}
-		if !picks.advance() {
+		if picks == nil || !picks.advance() || m.Stop() {
 			return states
 		}
 		if bytes > maxBranchBytes {
-			m.Incomplete = true
-			return states
-		}
-		if m.Stop() {
+			m.Incomplete = errBranches
 			return states
 		}
 	}
 }
-
-// maxBranchBytes bounds the states that one flush may give.
-const maxBranchBytes = 16 << 20

@@ -1,47 +1,59 @@
 package machine
 
 import (
-	"slices"
+	"sort"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/model"
+	"github.com/sluice/sluice/spec"
 )
 
 // A picker runs through the ways that one flush can pick its elements when the
 // order is free. It counts like an odometer, with one wheel for each take.
 type picker struct {
-	m      *Machine
-	wheels []wheel
-	takes  int // in the run under way
+	m       *Machine
+	wheels  []wheel
+	takes   int  // in the run under way
+	stopped bool // the machine has to stop, so picks no longer matter
 }
 
 type wheel struct{ at, size int }
 
-// stopped is what choose panics with to get out of the model's flush.
-type stopped struct{}
+// The top bits of a rank put first the elements that can best go undelivered.
+const (
+	neverDelivered uint64 = iota << 62
+	spareCopy
+	needed
+)
 
-// flush makes the next run. Each pick looks through the buffer, so a run can be
-// long; it is abandoned, and ok is false, if the machine has to stop meanwhile.
-func (p *picker) flush(s *State) (q model.Queue, ended []model.Ended, ok bool) {
-	var choose model.Chooser
-	if s.Free {
-		choose = p.choose
-		defer func() {
-			if r := recover(); r != nil && r != (stopped{}) {
-				panic(r)
-			}
-		}()
+func rankOf(ev *evidence.Evidence, item int32) uint64 {
+	switch it := &ev.Items[item]; {
+	case it.Delivered == 0:
+		return neverDelivered | uint64(item)
+	case it.Spare():
+		return spareCopy | uint64(item)
 	}
-	q, ended = s.Queue.FlushChoosing(choose)
-	return q, ended, true
+	return needed | uint64(item)
 }
 
-func (p *picker) choose(taker model.Waiter, allowed []*model.Element) int {
-	if len(taker.Held)%64 == 63 && p.m.Stop() {
-		panic(stopped{})
+// Rank gives equal bags equal buffers.
+func (p *picker) Rank(e *model.Element) uint64 {
+	if p.m.Evidence == nil {
+		return spareCopy | e.Hash()>>2
 	}
-	worth := p.m.worthTrying(taker, allowed)
-	if len(worth) == 1 {
+	return rankOf(p.m.Evidence, p.m.Evidence.Index(e))
+}
+
+// Pick picks as the wheels say.
+func (p *picker) Pick(taker spec.ID, held int, allowed model.Elements) int {
+	if p.stopped = p.stopped || held%64 == 63 && p.m.Stop(); p.stopped || allowed.Len() == 1 {
+		return 0
+	}
+	worth := p.worthTrying(taker, held, allowed)
+	switch len(worth) {
+	case 0: // the call goes wrong or puts back all it holds, so any pick is as good
+		return 0
+	case 1:
 		return worth[0]
 	}
 	if p.takes == len(p.wheels) {
@@ -63,45 +75,41 @@ func (p *picker) advance() bool {
 	return false
 }
 
-// worthTrying returns at least one index into allowed, such that if any pick
+// worthTrying returns indexes into allowed such that, if the pick matters and any
 // explains the history, one of these does.
-func (m *Machine) worthTrying(taker model.Waiter, allowed []*model.Element) []int {
-	ev, c := m.Evidence, m.byID[taker.ID]
+func (p *picker) worthTrying(taker spec.ID, held int, allowed model.Elements) []int {
+	ev, c := p.m.Evidence, p.m.byID[taker]
 	switch {
-	case len(allowed) == 1:
-		return []int{0}
-
-	case ev != nil && evidence.Succeeded(c):
-		// The result says what to take. If that is not there, the call either
-		// goes wrong or puts back all it holds, and any pick is as good.
-		if got := ev.Of(c); len(taker.Held) < len(got) {
-			want := ev.Items[got[len(taker.Held)]].Hash
-			return distinct(allowed, func(e *model.Element) bool { return e.Hash() == want })
+	case ev != nil && evidence.Succeeded(c): // the result says what to take
+		got := ev.Of(c)
+		if held >= len(got) {
+			return nil
 		}
-		return []int{0}
+		rank := rankOf(ev, got[held])
+		return p.distinct(allowed, rank, rank+1)
 
-	case ev != nil:
-		// Nobody sees what this call takes. An element that is never delivered
-		// can stand in for any other; failing that, it must be a spare copy.
-		if i := slices.IndexFunc(allowed, func(e *model.Element) bool { return ev.Item(e).Delivered == 0 }); i >= 0 {
-			return []int{i}
-		}
-		return distinct(allowed, func(e *model.Element) bool { return ev.Item(e).Spare() })
+	// Nobody sees what this call takes. An element that is never delivered can
+	// stand in for any other; failing that, it must be a spare copy.
+	case p.Rank(allowed.At(0)) < spareCopy:
+		return []int{0}
 	}
-	return distinct(allowed, func(*model.Element) bool { return true })
+	return p.distinct(allowed, spareCopy, needed)
 }
 
-// distinct returns an index for each value that keep accepts, or else just 0.
-func distinct(elements []*model.Element, keep func(*model.Element) bool) []int {
-	var indexes []int
-	seen := map[uint64]*model.Element{}
-	for i, e := range elements {
-		if keep(e) && (seen[e.Hash()] == nil || !seen[e.Hash()].Equal(e)) {
-			indexes, seen[e.Hash()] = append(indexes, i), e
-		}
+// distinct returns an index for each value whose rank is in [from, to).
+func (p *picker) distinct(elements model.Elements, from, to uint64) (indexes []int) {
+	first := func(rank uint64) int {
+		return sort.Search(elements.Len(), func(i int) bool { return p.Rank(elements.At(i)) >= rank })
 	}
-	if indexes == nil {
-		return []int{0}
+	for i, end := first(from), first(to); i < end; {
+		indexes = append(indexes, i)
+		if e := elements.At(i); p.m.Evidence != nil {
+			i = first(p.Rank(e) + 1) // with evidence, one rank is one value
+		} else {
+			for i < end && elements.At(i).Equal(e) {
+				i++
+			}
+		}
 	}
 	return indexes
 }

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
@@ -13,15 +12,15 @@ import (
 // The zero value is where every part starts. A state that a step has returned
 // never changes.
 type State struct {
-	Made  bool // a constructor has made the queue
-	Queue model.Queue
-	Free  bool // the buffer is a bag, from which takes may pick
+	Queue model.PersistentQueue
 	Owed  bool // a flush is owed, and would move something
 
 	// Unseen lists how the model ended the calls that never returned, latest
 	// first. It is for explanations, and takes no part in equality.
 	Unseen *Outcome
 
+	queue     *queue // nil until a constructor has made it
+	moved     int    // about how many elements the last step moved
 	data      model.Data
 	cancelled []spec.ID // open calls whose cancellation has taken effect
 	closing   []spec.ID // closings that have to flush before they return
@@ -31,14 +30,14 @@ type State struct {
 // An Outcome is how the model ended a call.
 type Outcome struct {
 	Call    *part.Call
-	Result  spec.Result
+	Result  func() spec.Result
 	Before  *State // the state before the step that ended it
 	Earlier *Outcome
 }
 
 func (s *State) fork() *State {
 	next := *s
-	next.hash = 0
+	next.hash, next.moved = 0, 0
 	return &next
 }
 
@@ -46,32 +45,17 @@ func (s *State) fork() *State {
 func (s *State) Cancelled(id spec.ID) bool { return slices.Contains(s.cancelled, id) }
 
 // Parked reports whether the call is in one of the queue's lines.
-func (s *State) Parked(id spec.ID) bool { return s.Waiter(id) != nil }
+func (s *State) Parked(id spec.ID) bool { return s.Queue.Parked(id) }
 
-// Waiter returns the call's place in its line, or nil.
-func (s *State) Waiter(id spec.ID) *model.Waiter {
-	for _, line := range [...][]model.Waiter{s.Queue.Enqueuers, s.Queue.Dequeuers} {
-		for i := range line {
-			if line[i].ID == id {
-				return &line[i]
-			}
-		}
-	}
-	return nil
-}
+// Made reports whether a constructor has made the queue.
+func (s *State) Made() bool { return s.queue != nil }
 
-// sortBag gives equal bags equal buffers.
-func (s *State) sortBag() {
-	byHash := func(a, b *model.Element) int { return cmp.Compare(a.Hash(), b.Hash()) }
-	if s.Free && !slices.IsSortedFunc(s.Queue.Buffer, byHash) {
-		s.Queue.Buffer = slices.Clone(s.Queue.Buffer)
-		slices.SortFunc(s.Queue.Buffer, byHash)
-	}
-}
+// Free reports whether the buffer is a bag, from which takes may pick.
+func (s *State) Free() bool { return s.queue != nil && s.queue.free }
 
 // Equal reports whether no later step could tell s from t.
 func (s *State) Equal(t *State) bool {
-	return s == t || s.Hash() == t.Hash() && s.Made == t.Made && s.Owed == t.Owed &&
+	return s == t || s.Hash() == t.Hash() && s.Owed == t.Owed &&
 		slices.Equal(s.cancelled, t.cancelled) && slices.Equal(s.closing, t.closing) &&
 		s.Queue.Equal(t.Queue) && s.data.Equal(t.data)
 }
@@ -79,7 +63,7 @@ func (s *State) Equal(t *State) bool {
 // Hash returns a hash that equal states share.
 func (s *State) Hash() uint64 {
 	if s.hash == 0 {
-		if s.Made {
+		if s.Made() {
 			s.hash = s.Queue.Hash()
 		} else {
 			s.hash = s.data.Hash()
@@ -93,25 +77,21 @@ func (s *State) Hash() uint64 {
 
 // Bytes estimates the memory that keeping s takes, beyond what it shares.
 func (s *State) Bytes() int {
-	if !s.Made {
+	if !s.Made() {
 		return 2048
 	}
-	bytes := 512 + 8*len(s.Queue.Buffer) + 96*(len(s.Queue.Enqueuers)+len(s.Queue.Dequeuers))
-	if n := len(s.Queue.Enqueuers); n > 0 {
-		bytes += 128 * len(s.Queue.Enqueuers[n-1].ToGo)
-	}
-	return bytes
+	return 640 + min(16*s.Queue.Len(), 1024*(1+min(s.moved, 1<<20)))
 }
 
 // String describes the model's state.
 func (s *State) String() string {
 	switch {
-	case !s.Made:
+	case !s.Made():
 		return s.data.String()
 	case s.Owed:
-		return s.Queue.String() + "; a flush is owed"
+		return s.Queue.Slices().String() + "; a flush is owed"
 	}
-	return s.Queue.String()
+	return s.Queue.Slices().String()
 }
 
 // with and without keep a set as a sorted slice that states can share.

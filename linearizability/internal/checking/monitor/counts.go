@@ -2,16 +2,22 @@ package monitor
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
-// The rules that a call breaks by staying parked.
+// This file finds the faults that show in counts alone, however wide a history is.
+
+// The rules that they break.
 const (
+	SizeRule   = "Size counts the buffer, which fills up to capacity; what a dequeue holds is outside it, and does not go back on a cancel"
 	LostCancel = "a cancellation always takes effect: the call leaves its line and ends (lost cancel)"
 	LostWakeUp = "every arrival, cancellation and closing serves both lines until no call can move (lost wake-up)"
 )
@@ -26,57 +32,121 @@ func (m monitor) lostCancel() (fault *Fault) {
 	return fault
 }
 
-// lostWakeUp finds, by counting alone, an idle at which a dequeue waits although
-// there must be enough elements, or an enqueue although there must be room.
-func (m monitor) lostWakeUp() *Fault {
-	if len(m.Part.Idles) == 0 {
+// A tally counts what has happened before some time.
+type tally struct {
+	enqueues, dequeues int   // open
+	least, most        int64 // bounds on what is in the buffer or held
+	offered, entered   int64 // by all enqueues, and by those that have succeeded
+	asked              int64 // by the open dequeues
+	largest            int64 // n of any dequeue
+	closes             int
+}
+
+// tallies returns the tally at each of the given times.
+func (m monitor) tallies(times []int) map[int]tally {
+	if len(times) == 0 {
 		return nil
-	}
-	capacity, floor := m.Maker.Attrs.Capacity, int64(0)
-	if capacity < 0 {
-		capacity = math.MaxInt32
-	}
-	if m.Maker.Op == spec.RandomShuffleQueue {
-		floor = m.Maker.Attrs.MinAfterDequeue
 	}
 	called := m.Part.Calls
 	returned := slices.SortedFunc(slices.Values(called), func(a, b *part.Call) int { return cmp.Compare(a.Returned, b.Returned) })
-
-	var enqueues, dequeues int // open
-	var least, most int64      // bounds on what is in the buffer or held
-	var largest int64          // n of any dequeue so far
-	for _, idle := range m.Part.Idles {
-		for ; len(called) > 0 && called[0].Called < idle.At; called = called[1:] {
-			if c := called[0]; evidence.IsEnqueue(c) {
-				enqueues, most = enqueues+1, most+int64(len(m.Of(c)))
-			} else if evidence.IsDequeue(c) {
-				dequeues, largest = dequeues+1, max(largest, asksFor(c))
-			}
-		}
-		for ; len(returned) > 0 && returned[0].Returned < idle.At; returned = returned[1:] {
-			c := returned[0]
-			n := int64(len(m.Of(c)))
-			switch {
-			case evidence.IsEnqueue(c) && evidence.Succeeded(c):
-				enqueues, least = enqueues-1, least+n
+	all := make(map[int]tally, len(times))
+	var t tally
+	slices.Sort(times)
+	for _, now := range times {
+		for ; len(called) > 0 && called[0].Called < now; called = called[1:] {
+			switch c, n := called[0], int64(len(m.Of(called[0]))); {
 			case evidence.IsEnqueue(c):
-				enqueues--
-			case evidence.IsDequeue(c) && evidence.Succeeded(c):
-				dequeues, least, most = dequeues-1, least-n, most-n
+				t.enqueues, t.most, t.offered = t.enqueues+1, t.most+n, t.offered+n
 			case evidence.IsDequeue(c):
-				dequeues, least = dequeues-1, least-(asksFor(c)-1) // it may have lost all but one
+				t.dequeues, t.asked, t.largest = t.dequeues+1, t.asked+asksFor(c), max(t.largest, asksFor(c))
+			case c.Op == spec.QueueClose:
+				t.closes++
 			}
 		}
+		for ; len(returned) > 0 && returned[0].Returned < now; returned = returned[1:] {
+			switch c, n := returned[0], int64(len(m.Of(returned[0]))); {
+			case evidence.IsEnqueue(c) && evidence.Succeeded(c):
+				t.enqueues, t.least, t.entered = t.enqueues-1, t.least+n, t.entered+n
+			case evidence.IsEnqueue(c):
+				t.enqueues--
+			case evidence.IsDequeue(c) && evidence.Succeeded(c):
+				t.dequeues, t.asked, t.least, t.most = t.dequeues-1, t.asked-asksFor(c), t.least-n, t.most-n
+			case evidence.IsDequeue(c): // it may have lost all but one, or all of a batch past the padding limit
+				lost := asksFor(c) - 1
+				if c.Seen.Code == status.ResourceExhausted {
+					lost++
+				}
+				t.dequeues, t.asked, t.least = t.dequeues-1, t.asked-asksFor(c), t.least-lost
+			}
+		}
+		all[now] = t
+	}
+	return all
+}
+
+func (m monitor) capacity() int64 {
+	if m.Maker.Attrs.Capacity < 0 {
+		return math.MaxInt32
+	}
+	return m.Maker.Attrs.Capacity
+}
+
+// lostWakeUp finds an idle at which a dequeue waits although there must be enough
+// elements, or an enqueue although there must be room.
+func (m monitor) lostWakeUp() *Fault {
+	var floor int64
+	if m.Maker.Op == spec.RandomShuffleQueue {
+		floor = m.Maker.Attrs.MinAfterDequeue
+	}
+	var times []int
+	for _, idle := range m.Part.Idles {
+		times = append(times, idle.At)
+	}
+	tallies := m.tallies(times)
+	for _, at := range times {
 		// The first dequeue waits with fewer than it asks for, held or above the
 		// floor. The first enqueue waits with an element in hand and a full buffer.
-		if dequeues > 0 && least-floor >= largest {
-			return m.stillParked(idle.At, evidence.IsDequeue, "elements, since there are enough")
-		}
-		if enqueues > 0 && most <= capacity {
-			return m.stillParked(idle.At, evidence.IsEnqueue, "OK, since there is room")
+		switch t := tallies[at]; {
+		case t.dequeues > 0 && t.least-floor >= t.largest:
+			return m.stillParked(at, evidence.IsDequeue, "elements, since there are enough")
+		case t.enqueues > 0 && t.most <= m.capacity():
+			return m.stillParked(at, evidence.IsEnqueue, "OK, since there is room")
 		}
 	}
 	return nil
+}
+
+// wrongSize finds a Size that gives more or fewer elements than there can be.
+func (m monitor) wrongSize() (fault *Fault) {
+	var sizes []*part.Call
+	var times []int
+	for _, c := range m.Part.Calls {
+		if c.Op == spec.QueueSize && evidence.Succeeded(c) && len(c.Seen.Outputs) == 1 {
+			sizes, times = append(sizes, c), append(times, c.Called, c.Returned)
+		}
+	}
+	tallies := m.tallies(times)
+	for _, c := range sizes {
+		start, end := tallies[c.Called], tallies[c.Returned]
+		least := max(0, end.least-(end.entered-start.entered)-end.asked)
+		most := start.most + end.offered - start.offered
+		if end.closes == 0 { // only a put-back goes past the capacity
+			most = min(most, m.capacity())
+		}
+		size, err := tensor.Item[int32](c.Seen.Outputs[0])
+		if err == nil && least <= most && (int64(size) < least || int64(size) > most) && (fault == nil || c.Returned < fault.At) {
+			fault = &Fault{At: c.Returned, Call: c, Why: Held(int(least), int(most)), Rule: SizeRule}
+		}
+	}
+	return fault
+}
+
+// Held words bounds on the size of the buffer during a call.
+func Held(least, most int) string {
+	if least == most {
+		return fmt.Sprintf("the buffer held %d all the while", least)
+	}
+	return fmt.Sprintf("the buffer held between %d and %d all the while", least, most)
 }
 
 // asksFor returns the most elements that a dequeue can take, and at least 1.

@@ -2,7 +2,8 @@
 // with no search.
 //
 // The patterns are faults in any history: an element from nowhere, one that
-// overtakes another, and a call that is parked for no reason.
+// overtakes another, a call that is parked for no reason, and a size that the
+// counts rule out.
 //
 // In a simple history, of single enqueues and dequeues of
 // distinct elements with nothing else going on, they are the only faults there
@@ -23,7 +24,7 @@ import (
 	"github.com/sluice/sluice/spec/status"
 )
 
-// A Fault is a dequeue whose result cannot be right, or a call that cannot be parked.
+// A Fault is a call whose result cannot be right, or a call that cannot be parked.
 type Fault struct {
 	At      int // the time of the call's return, or of an idle
 	Call    *part.Call
@@ -45,11 +46,10 @@ func Check(ev *evidence.Evidence, anyOrder bool) (fault *Fault, legal bool) {
 		}
 		legal = fault == nil && m.simple()
 	case ev.Maker.Op == spec.PriorityQueue:
-		sorted := ev.ByPriority()
-		fault = m.notSmallest(sorted)
-		legal = fault == nil && (anyOrder || !evidence.Ties(sorted)) && m.simple()
+		fault = m.notSmallest(ev.ByPriority())
+		legal = fault == nil && evidence.Free(ev.Maker, ev, anyOrder) && m.simple()
 	}
-	return fault, legal
+	return cmp.Or(fault, m.wrongSize()), legal
 }
 
 type monitor struct {

@@ -1,10 +1,8 @@
-// Package search looks for an order of a part's steps that the machine accepts.
+// Package search looks for an order of a part's steps by trying them on the
+// machine. It knows nothing about queues or datasets.
 //
-// [Porcupine] is the general engine and the authority: it tries every order and
-// knows nothing about queues. The other two are shortcuts, and are tested against
-// it. [Sweep] tries every order that could matter, so it too can prove that none
-// works. [Guided] follows the likeliest order and mends it where it fails. It
-// reaches furthest, but proves nothing by giving up.
+// [Porcupine] tries every order, and is the authority. A [Sweep] tries every order
+// that could matter, in far less memory, and is tested against it.
 package search
 
 import (
@@ -16,7 +14,6 @@ import (
 var (
 	ErrWork   = errors.New("the search used up its share of work")
 	ErrMemory = errors.New("the search reached its memory limit")
-	ErrStuck  = errors.New("the guided search cannot get any further")
 )
 
 // A budget says when a search has to stop.

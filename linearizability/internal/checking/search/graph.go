@@ -1,7 +1,6 @@
 package search
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
@@ -10,23 +9,21 @@ import (
 	"github.com/sluice/sluice/spec/status"
 )
 
-// A graph holds the orders of a part's steps, less three kinds that are never
+// A graph holds the orders of a part's steps, less two kinds that are never
 // needed. If any order works, one in the graph does.
 //
 //   - An arrival or a cancel is placed only when a return or an idle cannot go
 //     on without more. Passing a return changes nothing, so it can be done first.
 //   - A step that changes nothing is placed as soon as it fits.
-//   - An order that the hints rule out is not followed.
 type graph struct {
 	m       *machine.Machine
 	steps   []part.Step
 	arrival []int32 // for each call, its step of kind Arrive
-	hints   *hints
 	budget  *budget
 }
 
 func newGraph(m *machine.Machine, steps []part.Step) graph {
-	g := graph{m: m, steps: steps, hints: newHints(m), budget: new(budget), arrival: make([]int32, len(m.Part.Calls))}
+	g := graph{m: m, steps: steps, budget: new(budget), arrival: make([]int32, len(m.Part.Calls))}
 	for i, s := range steps {
 		if s.Kind == part.Arrive {
 			g.arrival[s.Call.Index] = int32(i)
@@ -41,13 +38,7 @@ type node struct {
 	state   *machine.State
 	at      int     // the step it is stuck at, or len(steps) if it is complete
 	pending []int32 // the arrivals and cancels that have begun and have no place yet, ascending
-	putOff  []int32 // those of them that a guided search tries last
-	depth   int64   // how many moves it has made
-	placed  int32   // the last of those: a step, or justFlush
 }
-
-// justFlush is the move in which only an owed flush runs.
-const justFlush = -1
 
 // bytes estimates the memory that keeping n takes.
 func (n *node) bytes() int64 { return int64(n.state.Bytes() + 8*len(n.pending) + 192) }
@@ -58,58 +49,34 @@ func (n *node) key() uint64 {
 	for _, i := range n.pending {
 		key += scatter(3*uint64(i) + 1)
 	}
-	for _, i := range n.putOff {
-		key += scatter(3*uint64(i) + 2)
-	}
 	return key
 }
 
 func (g *graph) start() *node { return g.advance(&node{state: new(machine.State)}) }
 
-// moves returns the pending steps that may come next.
-func (g *graph) moves(n *node) []int32 {
-	unarrived := func(c *part.Call) bool { return c.Called > g.steps[n.at].From || g.arriving(n, c) }
-	return slices.DeleteFunc(slices.Clone(n.pending), func(i int32) bool {
-		c := g.steps[i].Call
-		if g.steps[i].Kind == part.Cancel {
-			return !g.hints.mayCancel(n.state, c, g.arriving(n, c))
-		}
-		return observes(c) || slices.ContainsFunc(g.hints.after(c), unarrived)
-	})
-}
-
-// play yields the nodes that each move leads to, and then those of an owed
-// flush. A move's own flush comes first at once and then put off, unless late
-// says otherwise. It stops early if the budget runs out.
-func (g *graph) play(n *node, moves []int32, late func(int32) bool) iter.Seq[*node] {
-	return func(yield func(*node) bool) {
-		offer := func(placed int32, states []*machine.State) bool {
-			for _, s := range states {
-				if g.hints.viable(s) && !yield(g.advance(&node{
-					state: s, at: n.at, depth: n.depth + 1, placed: placed,
-					pending: drop(n.pending, placed), putOff: drop(n.putOff, placed),
-				})) {
-					return false
-				}
-			}
-			return true
-		}
-		for _, i := range moves {
-			if g.budget.spend() {
-				return
-			}
-			states := g.m.Next(n.state, &g.steps[i])
-			if late(i) {
-				slices.Reverse(states)
-			}
-			if !offer(i, states) {
-				return
-			}
-		}
-		if n.state.Owed && !g.budget.spend() {
-			offer(justFlush, g.m.Flush(n.state))
+// children returns the nodes that one more move leads to, the likeliest first: a
+// pending step, or an owed flush. It stops early if the budget runs out.
+func (g *graph) children(n *node) (children []*node) {
+	add := func(states []*machine.State, pending []int32) {
+		for _, s := range states {
+			children = append(children, g.advance(&node{state: s, at: n.at, pending: pending}))
 		}
 	}
+	for at, i := range n.pending {
+		step := &g.steps[i]
+		// A cancel that takes effect ends its call CANCELLED.
+		if seen := step.Call.Seen; step.Kind == part.Cancel && seen != nil && seen.Code != status.Cancelled {
+			continue
+		}
+		if g.budget.spend() {
+			return children
+		}
+		add(g.m.Next(n.state, step), slices.Concat(n.pending[:at], n.pending[at+1:]))
+	}
+	if n.state.Owed && !g.budget.spend() {
+		add(g.m.Flush(n.state), n.pending)
+	}
+	return children
 }
 
 // arriving reports whether the arrival of c is pending.
@@ -172,12 +139,4 @@ func (g *graph) advance(n *node) *node {
 		n.state = states[0]
 	}
 	return n
-}
-
-// drop returns list without i, and leaves list as it is.
-func drop(list []int32, i int32) []int32 {
-	if at := slices.Index(list, i); at >= 0 {
-		return slices.Concat(list[:at], list[at+1:])
-	}
-	return list
 }

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -28,7 +27,7 @@ func Model(m *machine.Machine) porcupine.Model {
 				}
 				next = append(next, m.Next(s, input.(*part.Step))...)
 			}
-			return len(next) > 0, next.normal()
+			return len(next) > 0, States(machine.Distinct(next))
 		},
 		Equal: func(a, b any) bool { return slices.EqualFunc(a.(States), b.(States), (*machine.State).Equal) },
 		Hash: func(state any) (h uint64) {
@@ -38,12 +37,6 @@ func Model(m *machine.Machine) porcupine.Model {
 			return h
 		},
 	}
-}
-
-// normal sorts the states and drops repeats, in place.
-func (ss States) normal() States {
-	slices.SortStableFunc(ss, func(a, b *machine.State) int { return cmp.Compare(a.Hash(), b.Hash()) })
-	return slices.CompactFunc(ss, (*machine.State).Equal)
 }
 
 func (ss States) bytes() (n int64) {

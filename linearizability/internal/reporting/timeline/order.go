@@ -41,7 +41,7 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 			left := memory
 			legal, finished := try(ctx, m, steps, &left)
 			final := atomic == p.Rules.Atomic
-			if finished && (legal || final && !m.Incomplete && !pt.Entangled) {
+			if finished && (legal || final && m.Incomplete == nil && !pt.Entangled) {
 				searches, memory = append(searches, &finishing{search.Model(m), steps}), left
 				break
 			}
