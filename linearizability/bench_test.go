@@ -47,7 +47,7 @@ func BenchmarkWide(b *testing.B) {
 }
 
 // BenchmarkLong reads and checks a long history, beside encoding/json merely
-// decoding its lines.
+// decoding its lines. Run it with -cpu 1, since the peer uses one core.
 func BenchmarkLong(b *testing.B) {
 	for _, kind := range []spec.Op{spec.FIFOQueue, spec.PriorityQueue} {
 		for _, calls := range []int{100_000, 1_000_000} {

@@ -55,11 +55,11 @@ func (q PersistentQueue) Arrive(call *Arrival) (PersistentQueue, []Ending) {
 		return q, append(ended, end)
 
 	case call.op == spec.QueueClose || len(call.toGo) > 0:
-		q.enqueuers.join(call.waiter)
+		q.enqueuers.join(&call.waiter)
 		return q, nil
 
 	case call.need > 0:
-		q.dequeuers.join(call.waiter)
+		q.dequeuers.join(&call.waiter)
 		return q, nil
 
 	// What is left is a batch of 0, which ignores the lines and the closed flag.

@@ -19,15 +19,17 @@ type line struct {
 // nearFront is how much of a line is simply looked through.
 const nearFront = 16
 
-func (l *line) join(w waiter) {
+// join adds w, which has no ticket yet and is left as it is.
+func (l *line) join(w *waiter) {
 	if n := l.Len(); n > 0 {
+		w = new(*w)
 		w.ticket = l.At(n-1).ticket + 1
 	}
 	if l.Len() >= nearFront {
 		l.tickets = l.tickets.Set(w.id, w.ticket)
 	}
 	d := l.Edit()
-	d.Append(&w)
+	d.Append(w)
 	l.List = d.List()
 }
 

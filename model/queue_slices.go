@@ -44,7 +44,7 @@ type Ended struct {
 func (q Queue) Persistent() PersistentQueue {
 	lineOf := func(waiters []Waiter) (l line) {
 		for _, w := range waiters {
-			l.join(waiter{id: w.ID, op: w.Op, toGo: w.ToGo, held: listOf(w.Held), need: w.Need})
+			l.join(&waiter{id: w.ID, op: w.Op, toGo: w.ToGo, held: listOf(w.Held), need: w.Need})
 		}
 		return l
 	}

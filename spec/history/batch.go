@@ -70,7 +70,12 @@ func (b *batch) decode() []line {
 func (d *decoder) lines(text []byte, lines []line) {
 	for i := range lines {
 		l := &lines[i]
-		if l.event, l.err = d.event(content(text[l.start:l.end])); l.err != nil {
+		if line := content(text[l.start:l.end]); d.quick(line, &l.event) {
+			l.err = l.event.validate()
+		} else {
+			l.event, l.err = d.event(line)
+		}
+		if l.err != nil {
 			return
 		}
 		l.event.Line = l.number

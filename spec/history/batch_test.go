@@ -12,7 +12,7 @@ import (
 
 // The lines of a long history are decoded in parallel.
 func TestLongHistoryKeepsItsOrderAndItsFirstError(t *testing.T) {
-	const calls = 20_000
+	const calls = 40_000
 	lines := make([]string, calls)
 	for i := range lines {
 		lines[i] = fmt.Sprintf(`{"event":"call","id":%d,"op":"OptionalNone"}`, i+1)
@@ -26,7 +26,7 @@ func TestLongHistoryKeepsItsOrderAndItsFirstError(t *testing.T) {
 			t.Fatalf("event %d has id %d and line %d", i, e.ID, e.Line)
 		}
 	}
-	for bad := calls - 500; bad > calls/2; bad -= 1500 { // each before the last
+	for bad := calls - 500; bad > calls/2; bad -= 6000 { // each before the last
 		lines[bad-1] = "{"
 		_, err := history.ReadAll(strings.NewReader(strings.Join(lines, "\n")), "long")
 		if e, ok := errors.AsType[*history.Error](err); !ok || e.Line != bad {

@@ -102,6 +102,7 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 type decoder struct {
 	source bytes.Buffer
 	tokens jsontext.Decoder
+	ops    map[string]spec.Op // by the names that quick has met
 }
 
 // scan returns a token reader over data, good until the next scan.

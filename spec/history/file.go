@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"io/fs"
 	"iter"
 	"slices"
 
@@ -19,16 +20,18 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 	return func(yield func(*History, error) bool) {
 		var h *History
 		var calls *ledger
-		for e, err := range readEvents(r, file, 1<<20) {
+		size, source := sizeOf(r), &counter{r: r}
+		var begun int64 // how much had been read when h began
+		for e, err := range readEvents(source, file, 1<<20) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if e.Kind == Begin && h != nil && !yield(h, nil) {
+			if e.Kind == Begin && h != nil && !yield(h.trimmed(), nil) {
 				return
 			}
 			if e.Kind == Begin || h == nil {
-				h, calls = new(History), newLedger()
+				h, calls, begun = new(History), newLedger(), source.n
 			}
 			if e.Kind == Begin {
 				h.Header = *e.Header
@@ -39,7 +42,7 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 				return
 			}
 			if n := len(h.Events); n == cap(h.Events) {
-				h.Events = slices.Grow(h.Events, n) // append's slower growth copies a long history five times over
+				h.Events = slices.Grow(h.Events, eventsToCome(n, source.n-begun, size-source.n))
 			}
 			h.Events = append(h.Events, e)
 		}
@@ -47,8 +50,39 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 			yield(nil, &Error{File: file, Err: errors.New("there is no history in it")})
 			return
 		}
-		yield(h, nil)
+		yield(h.trimmed(), nil)
 	}
+}
+
+// sizeOf returns the size of a file or a buffer, or 0.
+func sizeOf(r io.Reader) int64 {
+	switch r := r.(type) {
+	case fs.File:
+		if info, err := r.Stat(); err == nil {
+			return info.Size()
+		}
+	case interface{ Len() int }:
+		return int64(r.Len())
+	}
+	return 0
+}
+
+// eventsToCome guesses how many events follow the n that took the given bytes. Each
+// time that a long history outgrows its room, it is in memory twice.
+func eventsToCome(n int, read, unread int64) int {
+	const long = 1 << 15
+	if n < long || read <= 0 || unread <= 0 {
+		return n
+	}
+	return int(float64(n) * min(8, 0.25+float64(unread)/float64(read)))
+}
+
+// trimmed gives up the room that too high a guess has left in h.
+func (h *History) trimmed() *History {
+	if cap(h.Events) > 3*len(h.Events) {
+		h.Events = slices.Clone(h.Events)
+	}
+	return h
 }
 
 // ReadAll returns all that [Read] yields.

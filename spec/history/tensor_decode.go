@@ -84,6 +84,11 @@ func (d *decoder) tensor(w tensorJSON, depth int) (tensor.Tensor, error) {
 	if err != nil {
 		return tensor.Tensor{}, err
 	}
+	return d.items(dtype, w, depth)
+}
+
+// items decodes the shape and data of w.
+func (d *decoder) items(dtype tensor.DType, w tensorJSON, depth int) (tensor.Tensor, error) {
 	switch dtype {
 	case tensor.Int8:
 		return decodeItems(d, w, signed[int8])

@@ -3,6 +3,7 @@ package tensor
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/x448/float16"
 )
@@ -62,7 +63,7 @@ func ParseDType(name string) (DType, error) {
 			return d, nil
 		}
 	}
-	return 0, invalid("unknown dtype %.40q: write one of %v", name, allDTypes)
+	return 0, invalid("unknown dtype %.40q: write one of %v", strings.Clone(name), allDTypes)
 }
 
 // Valid reports whether d is one of the dtypes.

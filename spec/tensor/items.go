@@ -79,7 +79,8 @@ func pack[T Value](shape Shape, items []T) Tensor {
 		t.boxed = &boxed{optionals: slices.Clone(items)}
 	default:
 		// Append fails only for types of no fixed size, which are handled above.
-		data, _ := binary.Append(nil, binary.LittleEndian, items)
+		var small [32]byte
+		data, _ := binary.Append(small[:0], binary.LittleEndian, items)
 		t.data = string(data)
 	}
 	return t

@@ -23,6 +23,7 @@ type chunk[T Item[T]] struct {
 	size  int           // how many items are at or under it
 	draft uint64        // the one that made it, and alone may change it
 	hash  atomic.Uint64 // or 0 until it is needed
+	few   [2]T          // where a new leaf keeps its items, to save an allocation
 }
 
 const (
@@ -170,7 +171,9 @@ func (d *Draft[T]) own(c *chunk[T]) *chunk[T] {
 	}
 	switch {
 	case c == nil:
-		return &chunk[T]{draft: d.id}
+		c = &chunk[T]{draft: d.id}
+		c.items = c.few[:0]
+		return c
 	case c.draft == d.id:
 		return c
 	case c.kids != nil:

@@ -29,7 +29,9 @@ type Evidence struct {
 	Queue  model.PersistentQueue // the same
 
 	padded bool
-	sorted []*Item // see ByPriority
+	valid  []tensor.Tensor    // the last single element that the model took
+	tuples [2][]tensor.Tensor // room for two elements of batches
+	sorted []*Item            // see ByPriority
 }
 
 // An Item is a value, with the calls that offered it and that received it.
@@ -38,8 +40,6 @@ type Item struct {
 	InAt, OutAt        int32 // its place in the batches of In and Out
 	In, Out            *part.Call
 	Priority           int64
-
-	sample *model.Element // to compare with later mentions
 }
 
 // Unique reports whether the item is one element, whose In and Out (if it has
@@ -64,6 +64,7 @@ func Gather(p *part.Part) *Evidence {
 	ev := &Evidence{
 		Part: p, Made: p.Calls[first], Maker: maker, Empty: empty, Queue: empty.Persistent(),
 		byHash: make(map[uint64]int32, len(p.Calls)/2),
+		Items:  make([]Item, 0, len(p.Calls)/2), lists: make([]int32, 0, len(p.Calls)),
 		starts: make([]int32, 1, len(p.Calls)+1),
 	}
 	ev.padded = slices.ContainsFunc(maker.Attrs.Shapes, func(s tensor.PartialShape) bool { return !s.Full() }) &&
@@ -72,8 +73,8 @@ func Gather(p *part.Part) *Evidence {
 		if ev.obscures(c) {
 			return nil
 		}
-		for at, e := range ev.Elements(c) {
-			if !ev.note(c, int32(at), e) {
+		for at := range ev.count(c) {
+			if !ev.note(c, int32(at)) {
 				return nil
 			}
 		}
@@ -98,54 +99,99 @@ func (ev *Evidence) obscures(c *part.Call) bool {
 	return slices.ContainsFunc(c.Seen.Outputs, func(t tensor.Tensor) bool { return t.Len() == 0 && t.Rank() > 0 && t.Dim(0) > mostEmptyRows })
 }
 
+// tensors returns what call c offered or received, and whether that is a batch.
+func tensors(c *part.Call) (_ []tensor.Tensor, batch bool) {
+	switch {
+	case IsEnqueue(c) && !c.PreCancelled:
+		return c.Inputs, c.Op != spec.QueueEnqueue
+	case IsDequeue(c) && Succeeded(c):
+		return c.Seen.Outputs, c.Op != spec.QueueDequeue
+	}
+	return nil, false
+}
+
 // Elements returns what call c offered or received. The model cuts up both, so
 // that they compare. Tensors that the queue could never hold give nothing.
 func (ev *Evidence) Elements(c *part.Call) []*model.Element {
-	offer := spec.Call{Op: spec.QueueEnqueueMany}
-	switch {
-	case IsEnqueue(c) && !c.PreCancelled:
-		offer.Inputs = c.Inputs
-	case IsDequeue(c) && Succeeded(c):
-		offer.Inputs = c.Seen.Outputs
-	default:
+	inputs, batch := tensors(c)
+	if inputs == nil {
 		return nil
 	}
-	if c.Op == spec.QueueEnqueue || c.Op == spec.QueueDequeue {
-		offer.Op = spec.QueueEnqueue
+	offer := spec.Call{Op: spec.QueueEnqueue, Inputs: inputs}
+	if batch {
+		offer.Op = spec.QueueEnqueueMany
 	}
 	return ev.Queue.Admit(&offer).Elements()
 }
 
+// count returns the length of [Evidence.Elements]. The model takes or refuses a single
+// element by its dtypes and shapes, so it is asked only when those change.
+func (ev *Evidence) count(c *part.Call) int {
+	tuple, batch := tensors(c)
+	if !batch && ev.valid != nil && slices.EqualFunc(tuple, ev.valid, alike) {
+		return 1
+	}
+	n := len(ev.Elements(c))
+	if !batch && n == 1 {
+		ev.valid = tuple
+	}
+	return n
+}
+
+func alike(t, u tensor.Tensor) bool {
+	same := t.DType() == u.DType() && t.Rank() == u.Rank()
+	for d := 0; same && d < t.Rank(); d++ {
+		same = t.Dim(d) == u.Dim(d)
+	}
+	return same
+}
+
+// tuple returns element at of call c. It is good until the same room is used again.
+func (ev *Evidence) tuple(c *part.Call, at int32, room int) []tensor.Tensor {
+	all, batch := tensors(c)
+	if !batch {
+		return all
+	}
+	ev.tuples[room] = ev.tuples[room][:0]
+	for _, t := range all {
+		ev.tuples[room] = append(ev.tuples[room], t.Row(int(at)))
+	}
+	return ev.tuples[room]
+}
+
 // note records one element of call c, and reports whether its hash is its own.
-func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) bool {
-	hash := e.Hash()
-	if ev.padded {
-		hash = hashUnpadded(e)
+func (ev *Evidence) note(c *part.Call, at int32) bool {
+	tuple := ev.tuple(c, at, 0)
+	var hash uint64
+	for i, t := range tuple {
+		if ev.padded {
+			hash += placed(i, hashUnpadded(t))
+		} else {
+			hash += placed(i, t.Hash())
+		}
 	}
 	i, known := ev.byHash[hash]
 	if !known {
 		i = int32(len(ev.Items))
-		ev.byHash[hash] = i
-		ev.Items = append(ev.Items, Item{sample: e})
-		if ev.Maker.Op == spec.PriorityQueue {
-			ev.Items[i].Priority, _ = tensor.Item[int64](e.Components()[0]) // the model has checked it
-		}
+		ev.byHash[hash], ev.Items = i, append(ev.Items, Item{})
 	}
 	ev.lists = append(ev.lists, i)
 	it := &ev.Items[i]
-	if it.sample == nil {
-		it.sample = ev.Elements(it.In)[0]
-	}
-	if !ev.padded && !it.sample.Equal(e) {
-		return false
+	switch mention, place := it.In, it.InAt; {
+	case !known && ev.Maker.Op == spec.PriorityQueue:
+		it.Priority, _ = tensor.Item[int64](tuple[0]) // the model has checked it
+	case known && !ev.padded:
+		if mention == nil {
+			mention, place = it.Out, it.OutAt
+		}
+		if !slices.EqualFunc(tuple, ev.tuple(mention, place, 1), tensor.Tensor.Equal) {
+			return false
+		}
 	}
 	if IsEnqueue(c) {
 		it.Offered, it.In, it.InAt = it.Offered+1, c, at
 	} else {
 		it.Delivered, it.Out, it.OutAt = it.Delivered+1, c, at
-	}
-	if it.Unique() && it.Out != nil && it.In.Op == spec.QueueEnqueue {
-		it.sample = nil // it is unlikely to be needed again, and cheap to make
 	}
 	return true
 }
@@ -154,10 +200,6 @@ func (ev *Evidence) note(c *part.Call, at int32, e *model.Element) bool {
 func (ev *Evidence) Of(c *part.Call) []int32 {
 	return ev.lists[ev.starts[c.Index]:ev.starts[c.Index+1]]
 }
-
-// Index returns the index in Items of an element that some call offered, in a
-// queue that does not pad.
-func (ev *Evidence) Index(e *model.Element) int32 { return ev.byHash[e.Hash()] }
 
 // FIFO reports whether the queue delivers the oldest first.
 func (ev *Evidence) FIFO() bool {

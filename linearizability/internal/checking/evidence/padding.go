@@ -4,28 +4,19 @@ import (
 	"hash/maphash"
 	"strings"
 
-	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
 var seed = maphash.MakeSeed()
 
-// hashUnpadded returns a hash that padding does not change: that of the items
-// other than zeros, empty strings and nones, each with its place.
-func hashUnpadded(e *model.Element) (hash uint64) {
-	for i, t := range e.Components() {
-		hash += placed(i, hashItems(t))
-	}
-	return hash
-}
-
-// hashItems returns 0 for a tensor that is all padding.
-func hashItems(t tensor.Tensor) (hash uint64) {
+// hashUnpadded returns a hash that padding does not change: that of the items other
+// than zeros, empty strings and nones, each with its place. It is 0 if there are none.
+func hashUnpadded(t tensor.Tensor) (hash uint64) {
 	switch {
 	case t.Len() == 0 || t.DType().Size() > 0 && strings.TrimLeft(t.Bytes(), "\x00") == "":
 	case t.Rank() > 0:
 		for i := range t.Dim(0) {
-			hash += placed(i, hashItems(t.Row(i)))
+			hash += placed(i, hashUnpadded(t.Row(i)))
 		}
 	case !t.Equal(emptyString) && !t.Equal(none):
 		hash = t.Hash()
@@ -35,6 +26,7 @@ func hashItems(t tensor.Tensor) (hash uint64) {
 
 var emptyString, none = tensor.Scalar(""), tensor.Scalar(tensor.Optional{})
 
+// placed returns the share that a hash at place i has in a sum of hashes.
 func placed(i int, hash uint64) uint64 {
 	if hash == 0 {
 		return 0

@@ -34,8 +34,9 @@ type Machine struct {
 
 	byID   map[spec.ID]*part.Call
 	queue  bool
-	queues map[*part.Call]*queue // what each constructor makes if it comes first
-	once   bool                  // each call arrives once, so its arrival is not kept
+	queues map[*part.Call]*queue     // what each constructor makes if it comes first
+	ranks  map[*model.Element]uint64 // in a bag, if there is evidence
+	once   bool                      // each call arrives once, so its arrival is not kept
 }
 
 // A queue is what all the states of one queue share.
@@ -145,16 +146,27 @@ func (m *Machine) arrive(s *State, c *part.Call) *State {
 
 // admit returns the arrival of c. All states share it, and with it c's elements.
 func (m *Machine) admit(s *State, c *part.Call) *model.Arrival {
-	if m.once {
-		return s.Queue.Admit(c.Call)
+	q := s.queue
+	if q.arrivals == nil && !m.once {
+		q.arrivals = make([]*model.Arrival, len(m.Part.Calls))
 	}
-	if s.queue.arrivals == nil {
-		s.queue.arrivals = make([]*model.Arrival, len(m.Part.Calls))
+	if !m.once && q.arrivals[c.Index] != nil {
+		return q.arrivals[c.Index]
 	}
-	if s.queue.arrivals[c.Index] == nil {
-		s.queue.arrivals[c.Index] = s.Queue.Admit(c.Call)
+	arrival := s.Queue.Admit(c.Call)
+	if !m.once {
+		q.arrivals[c.Index] = arrival
 	}
-	return s.queue.arrivals[c.Index]
+	// The counts differ only if the queue is not the evidence's, whose constructor must then fail.
+	if ev := m.Evidence; q.free && ev != nil && len(ev.Of(c)) == len(arrival.Elements()) {
+		if m.ranks == nil {
+			m.ranks = map[*model.Element]uint64{}
+		}
+		for i, e := range arrival.Elements() {
+			m.ranks[e] = rankOf(ev, ev.Of(c)[i])
+		}
+	}
+	return arrival
 }
 
 func (m *Machine) makeQueue(s *State, c *part.Call) error {

@@ -41,7 +41,7 @@ func (p *picker) Rank(e *model.Element) uint64 {
 	if p.m.Evidence == nil {
 		return spareCopy | e.Hash()>>2
 	}
-	return rankOf(p.m.Evidence, p.m.Evidence.Index(e))
+	return p.m.ranks[e]
 }
 
 // Pick picks as the wheels say.

@@ -51,10 +51,14 @@ func Split(h *history.History) []*Part {
 	var parts []*Part
 	partOf := make([]*progress, len(calls))
 	groups := group(calls, makers)
+	sizes := make([]int32, len(calls))
+	for i := range calls {
+		sizes[groups.find(i)]++
+	}
 	for i := range calls {
 		first := groups.find(i)
 		if first == i {
-			partOf[i] = &progress{Part: &Part{Dialect: h.Dialect}}
+			partOf[i] = &progress{Part: &Part{Dialect: h.Dialect, Calls: make([]*Call, 0, sizes[i])}}
 			parts = append(parts, partOf[i].Part)
 		}
 		partOf[i] = partOf[first]
@@ -80,7 +84,8 @@ func collect(h *history.History) (calls []Call, makers map[spec.ID]int, callAt [
 	}
 	calls, makers, callAt = make([]Call, 0, n), map[spec.ID]int{}, make([]int32, len(h.Events))
 	open := map[spec.ID]int{}
-	var untilIdle []*int // deadlines that the next idle sets, if no return has
+	var untilIdle []*int // deadlines of cancels that the next idle sets, if no return has
+	settled := 0         // calls before this one have their ArrivesBy
 	for at := range h.Events {
 		e := &h.Events[at]
 		i, isOpen := open[e.ID]
@@ -88,6 +93,9 @@ func collect(h *history.History) (calls []Call, makers map[spec.ID]int, callAt [
 		case e.Kind == history.Idle:
 			for _, deadline := range untilIdle {
 				*deadline = min(*deadline, at)
+			}
+			for ; settled < len(calls); settled++ {
+				calls[settled].ArrivesBy = min(calls[settled].ArrivesBy, at)
 			}
 			i, untilIdle = -1, untilIdle[:0]
 		case e.Kind == history.Call:
@@ -99,7 +107,6 @@ func collect(h *history.History) (calls []Call, makers map[spec.ID]int, callAt [
 				Call: e.Call, Client: e.Client, PreCancelled: e.Cancelled,
 				Called: at, Cancelled: Never, Returned: Never, ArrivesBy: Never, CancelledBy: Never,
 			})
-			untilIdle = append(untilIdle, &calls[i].ArrivesBy)
 		case !isOpen:
 			i = -1
 		case e.Kind == history.Return:
