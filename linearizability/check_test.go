@@ -176,7 +176,7 @@ func TestCallsLostInACrowdAreFound(t *testing.T) {
 
 // hardHistory is legal in free order. To show that the last two elements leave the
 // heap in the wrong order takes every order of the 24 that race before them.
-func hardHistory(t *testing.T) *history.History {
+func hardHistory(t *testing.T, more string) *history.History {
 	const racers = 24
 	text := `call 1 PriorityQueue {INT}; return 1;`
 	for _, format := range []string{"call %d QueueEnqueue on 1 %[1]d;", "return %d;", "call 1%02d QueueDequeue on 1; return 1%02[1]d %[1]d;"} {
@@ -184,7 +184,7 @@ func hardHistory(t *testing.T) *history.History {
 			text += fmt.Sprintf(format, id)
 		}
 	}
-	h := shorthand(t, text+`call 50 QueueEnqueue on 1 50; return 50; call 51 QueueEnqueue on 1 51; return 51; call 52 QueueDequeue on 1; return 52 51`)
+	h := shorthand(t, text+`call 50 QueueEnqueue on 1 50; return 50; call 51 QueueEnqueue on 1 51; return 51; call 52 QueueDequeue on 1; return 52 51;`+more)
 	for i := range h.Events {
 		if e := &h.Events[i]; len(e.Result.Outputs) > 0 {
 			e.Result.Outputs = slices.Insert(e.Result.Outputs, 0, tensor.Scalar[int64](0))
@@ -206,12 +206,21 @@ func TestUndecidedNamesItsLimit(t *testing.T) {
 		"memory limit of 0.25 MiB, which --memory raises; all is legal but": {t.Context(), linearizability.Options{Timeout: patient, MemoryLimit: 1 << 18}},
 		"context canceled": {ended, linearizability.Options{}},
 	} {
-		report, err := linearizability.Check(c.ctx, hardHistory(t), c.opts)
+		report, err := linearizability.Check(c.ctx, hardHistory(t, ""), c.opts)
 		if err != nil || report.Verdict != linearizability.Undecided || !strings.Contains(report.Reason, reason) {
 			t.Errorf("got %+v, %v; want undecided because of %q", report, err, reason)
 		}
 	}
-	wantVerdict(t, hardHistory(t), linearizability.Options{AnyOrder: true}, linearizability.Legal)
+	wantVerdict(t, hardHistory(t, ""), linearizability.Options{AnyOrder: true}, linearizability.Legal)
+}
+
+func TestFaultIsFoundAfterAnOrderThatStaysInDoubt(t *testing.T) {
+	h := hardHistory(t, `call 53 QueueDequeue on 1; return 53 OUT_OF_RANGE; call 54 QueueDequeue on 1; return 54 50`)
+	v := wantVerdict(t, h, linearizability.Options{}, linearizability.Illegal).Violation
+	const want = "call 53: QueueDequeue() = OUT_OF_RANGE, which no order of steps explains; lines "
+	if v == nil || v.Line != len(h.Events)-2 || !strings.HasPrefix(v.Summary, want) || !strings.Contains(v.Rule, "closed") {
+		t.Errorf("got %+v, want %q at the return of call 53", v, want)
+	}
 }
 
 func TestPipelinePastTheLimitIsUndecided(t *testing.T) {

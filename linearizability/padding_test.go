@@ -1,6 +1,7 @@
 package linearizability_test
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -58,5 +59,19 @@ func TestPaddingThatNobodySeesIsNotBuilt(t *testing.T) {
 	wantVerdict(t, h, linearizability.Options{}, linearizability.Legal)
 	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 100<<20 {
 		t.Errorf("the check allocated %d MB", (after.TotalAlloc-before.TotalAlloc)>>20)
+	}
+}
+
+// No sweep gets through the orders of the twenty enqueues.
+func TestTooMuchPaddingIsFoundAfterARace(t *testing.T) {
+	text := `call 1 PaddingFIFOQueue {"component_types":["int64"],"shapes":[[-1]]}; return 1; call 2 QueueEnqueue on 1 [7]; return 2;`
+	for _, format := range []string{"call %d QueueEnqueue on 1 [%[1]d,1];", "return %d;"} {
+		for id := 10; id < 30; id++ {
+			text += fmt.Sprintf(format, id)
+		}
+	}
+	h := shorthand(t, text+`call 3 QueueDequeue on 1; return 3 [7,0]; call 4 QueueDequeueMany on 1 {"n":2}`)
+	if v := wantVerdict(t, h, linearizability.Options{}, linearizability.Illegal).Violation; v == nil || v.Call != 3 {
+		t.Errorf("got %+v, want a violation by call 3", v)
 	}
 }

@@ -2,8 +2,10 @@ package evidence
 
 import (
 	"hash/maphash"
+	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -32,4 +34,25 @@ func placed(i int, hash uint64) uint64 {
 		return 0
 	}
 	return maphash.Comparable(seed, [2]uint64{uint64(i), hash})
+}
+
+// Misshapen reports whether dequeue c received elements in another shape than that of
+// the largest of them, in each dimension. Their hashes leave that open if they are padded.
+func (ev *Evidence) Misshapen(c *part.Call) bool {
+	items := ev.Of(c)
+	if !ev.padded || len(items) == 0 || slices.ContainsFunc(items, func(i int32) bool { return ev.Items[i].Offered != 1 }) {
+		return false
+	}
+	for component, got := range ev.tuple(c, 0, 0) {
+		want := make(tensor.Shape, got.Rank())
+		for _, i := range items {
+			for d, size := range ev.tuple(ev.Items[i].In, ev.Items[i].InAt, 1)[component].Shape() {
+				want[d] = max(want[d], size)
+			}
+		}
+		if !slices.Equal(got.Shape(), want) {
+			return true
+		}
+	}
+	return false
 }

@@ -43,7 +43,9 @@ const price = 2
 func newFinder(p *puzzle, f *fuel) *finder {
 	b := newBoard(p, 0)
 	b.advance()
-	return &finder{diver: newDiver(b, f), luck: rand.New(rand.NewPCG(1, 2)), followed: map[uint64]struct{}{}}
+	d := newDiver(b, f)
+	d.stack = make([]frame, 0, len(p.calls)+len(p.Part.Idles))
+	return &finder{diver: d, luck: rand.New(rand.NewPCG(1, 2)), followed: map[uint64]struct{}{}}
 }
 
 // run returns the moves of a whole order, unless the fuel runs out first. The fuel is

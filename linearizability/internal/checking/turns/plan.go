@@ -42,7 +42,7 @@ type planner struct {
 
 // plan returns the steps that make the model do what the moves do.
 func (p *puzzle) plan(moves []move, steps []part.Step) machine.Plan {
-	var notes []note
+	notes := make([]note, 0, 2*len(moves)+len(steps))
 	b := newBoard(p, 0)
 	b.journal = &notes
 	b.advance()

@@ -145,6 +145,7 @@ func newPuzzle(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *p
 	}
 	p.largest = min(p.largest, p.offers)
 	returned := 0
+	p.checks = make([]check, 0, len(p.calls)+len(ev.Part.Idles)+1)
 	for _, s := range steps {
 		switch s.Kind {
 		case part.Return:
@@ -202,7 +203,7 @@ func (p *puzzle) describe(pc *part.Call) call {
 			c.need = int(pc.Attrs.N)
 		}
 	}
-	if c.inLine() && c.side() == in && c.code == status.OK && len(pc.Seen.Outputs) > 0 {
+	if c.inLine() && c.side() == in && c.code == status.OK && len(pc.Seen.Outputs) > 0 || c.role == dequeuer && p.Misshapen(pc) {
 		c.code = noCode
 	}
 	return c

@@ -102,7 +102,7 @@ func (s *Search) start() int32 {
 	}
 	// The costs are rough numbers of moves: for each check, and for each guess at the open calls.
 	const perCheck, perGuess = 32, 256
-	latest := s.suspect - 2*(s.suspect-s.open) - 16
+	latest := s.suspect - 2*(s.suspect-s.open) - 2
 	best, least := int32(0), perCheck*float64(latest)
 	for first := latest; first > 0 && perCheck*float64(latest-first) < least; first-- {
 		doubts := int(s.doubts[first])
