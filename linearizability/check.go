@@ -19,6 +19,8 @@
 // open when the history stops may have had any effect that the model allows, or
 // none. docs/correctness.md has the whole story.
 //
+// The history of an ordinary queue is judged by the promises in its header instead.
+//
 // Running out of time or memory is a verdict of its own, [Undecided], which is
 // never a pass. Run the checker outside any synctest bubble, where time passes.
 //
@@ -114,6 +116,7 @@ type Violation struct {
 	Summary string // what went wrong, in a sentence
 	State   string // the model's state just before
 	Rule    string // the rule that was broken
+	Hint    string // for an ordinary queue: the promises under which this would be no failure
 	Stack   string // of a call that panicked or hung; only package drive sets it
 }
 
@@ -125,7 +128,11 @@ func Check(ctx context.Context, h *history.History, opts Options) (Report, error
 	if report.Verdict == Illegal {
 		ctx, cancel := opts.withTimeout(ctx)
 		defer cancel()
-		report.Violation = explain(ctx, h, culprit, opts)
+		if h.Object != "" {
+			report.Violation = explainQueue(ctx, h, opts)
+		} else {
+			report.Violation = explain(ctx, h, culprit, opts)
+		}
 	}
 	return report, err
 }
@@ -155,9 +162,13 @@ func judge(ctx context.Context, h *history.History, opts Options) (Report, culpr
 	if err := validate(h); err != nil {
 		return Report{}, culprit{}, err
 	}
-	parts := part.Split(h)
 	ctx, cancel := opts.withTimeout(ctx)
 	defer cancel()
+	if h.Object != "" {
+		report, err := judgeQueue(ctx, h, opts)
+		return report, culprit{}, err
+	}
+	parts := part.Split(h)
 
 	// A hard part must not use up the time in which an easy one would be found
 	// illegal, so with several parts the hard ones wait until the end.

@@ -96,7 +96,11 @@ func again(cmd *cobra.Command, words, flags []string, files ...string) string {
 		case flag.NoOptDefVal != "":
 			words = append(words, "--"+name)
 		default:
-			words = append(words, "--"+name, flag.Value.String())
+			value := flag.Value.String()
+			if flag.Value.Type() == "intSlice" {
+				value = strings.Trim(value, "[]")
+			}
+			words = append(words, "--"+name, value)
 		}
 	}
 	for _, file := range files {

@@ -46,7 +46,8 @@ The exit status is 1 if a history is illegal, and 3 if one is undecided or none
 was run.`,
 		Example: `  sluice stress
   sluice stress --atomic --ops RandomShuffleQueue --duration 10s
-  sluice stress --adapter 'python3 docs/examples/fifo_adapter.py' --histories 500`,
+  sluice stress --adapter 'python3 docs/examples/fifo_adapter.py' --histories 500
+  sluice stress --adapter 'python3 docs/examples/asyncio_adapter.py' --promises StrictCancel`,
 		Args: cobra.NoArgs,
 		RunE: s.run,
 	}
@@ -58,6 +59,8 @@ was run.`,
 	flags.StringVar(&s.ops, "ops", "", "use only the ops in this comma-separated `LIST`, and those that they need")
 	flags.StringVar(&s.dialect, "dialect", "", "use only dialect `tf2|tf0` (default each that is supported)")
 	flags.BoolVar(&s.config.Plain, "plain", false, "keep queue workloads to valid calls on one queue of int64 scalars")
+	flags.StringVar(&s.config.Promises, "promises", "", "hold an adapter's ordinary queue to the promises in this comma-separated `LIST`")
+	flags.IntSliceVar(&s.config.Capacities, "capacities", nil, "give an adapter's ordinary queue the capacities in this `LIST` (default 1,2,3,4,7,64)")
 	flags.BoolVar(&s.config.Atomic, "atomic", false, "require every step to flush at once")
 	flags.BoolVar(&s.config.AnyOrder, "any-order", false, "allow another random generator and another order of equal priorities")
 	flags.StringVar(&s.out, "out", "sluice-failures", "save a failure in `DIR`")
@@ -180,7 +183,10 @@ func (s *stressCommand) saveFailure(cmd *cobra.Command, out io.Writer, f *drive.
 
 	// A race may take more tries the next time, so its command has no limit.
 	repeat := again(cmd, []string{"stress", "--seed", strconv.FormatUint(s.config.Seed, 10), "--duration", "0"},
-		[]string{"against", "adapter", "timeout", "ops", "dialect", "plain", "atomic", "any-order"})
+		[]string{"against", "adapter", "timeout", "ops", "dialect", "plain", "promises", "capacities", "atomic", "any-order"})
+	if f.History.Object != "" && f.History.Stepped() {
+		repeat = again(cmd, []string{"replay"}, []string{"adapter", "timeout"}, path)
+	}
 	if f.Want != nil {
 		path := filepath.Join(s.out, f.History.Name+".want.jsonl")
 		if err := writeNew(path, func(w io.Writer) error { return history.Write(w, f.Want) }); err != nil {

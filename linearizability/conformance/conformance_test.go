@@ -28,7 +28,6 @@ func TestDialectTF0(t *testing.T) {
 }
 
 func TestCorrectDesignsPass(t *testing.T) {
-	type promises = conformance.Promises
 	for name, suite := range map[string]conformance.Suite{
 		"channel, promising least": conformance.QueueSuite(chanQueue(None), promises{Order: conformance.Unordered, CloseDropsItems: true}),
 		"semaphores":               conformance.QueueSuite(semaphoreQueue(smallest), promises{Order: conformance.Priority}),
@@ -54,7 +53,6 @@ func wantFailure(t *testing.T, o conformance.Outcome, words string) {
 }
 
 func TestBrokenPromisesFail(t *testing.T) {
-	type promises = conformance.Promises
 	channel := chanQueue(None)
 	for _, c := range []struct {
 		name     string
@@ -66,7 +64,7 @@ func TestBrokenPromisesFail(t *testing.T) {
 		{"Priority", channel, promises{Order: conformance.Priority}, "the smallest element"},
 		{"Fair", pollingQueue, promises{Fair: true}, "promises Fair"},
 		{"bounded", pumpQueue, promises{CloseDropsItems: true}, "at most its capacity"},
-		{"Unbounded", channel, promises{Unbounded: true}, "only while the queue is full"},
+		{"Unbounded", channel, promises{Unbounded: true}, "Put does not wait"},
 		{"Rendezvous", condQueue(None), promises{Rendezvous: true}, "that both wait meet"},
 		{"StrictCancel", channel, promises{StrictCancel: true}, "promises StrictCancel"},
 		{"CloseFailsPuts", gracefulQueue(false), promises{}, "does not wait on a closed queue"},
@@ -198,7 +196,6 @@ type subjectFunc func(context.Context, spec.Call) spec.Result
 func (f subjectFunc) Do(ctx context.Context, call spec.Call) spec.Result { return f(ctx, call) }
 
 func TestBadSetUp(t *testing.T) {
-	type promises = conformance.Promises
 	channel := chanQueue(None)
 	for want, suite := range map[string]conformance.Suite{
 		"needs both Put and Get":       conformance.QueueSuite(func(int) conformance.Queue { return conformance.Queue{} }, promises{}),

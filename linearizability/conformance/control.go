@@ -71,10 +71,10 @@ func (s *suite) replayOnly(file string) error {
 }
 
 // addExhaustive adds a subtest that runs each script under every schedule.
-func (s *suite) addExhaustive(name string, scripts func() []script.Script) {
+func (s *suite) addExhaustive(name string, small func() []script.Script) {
 	var all []script.Script
 	if *exhaustiveFlag > 0 {
-		all = scripts()
+		all = small()
 	}
 	if len(all) == 0 {
 		return

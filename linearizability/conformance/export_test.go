@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -16,6 +17,10 @@ type Suite builder
 
 func QueueSuite(newQueue func(int) Queue, promises Promises) Suite {
 	return Suite(queueSuite(newQueue, promises))
+}
+
+func ObjectSuite[S any](model blocking.Model[S], newObject func(int) Object) Suite {
+	return Suite(objectSuite(model, newObject))
 }
 
 func BatchSuite(newQueue func(BatchConfig) BatchQueue, rules Rules) Suite {
@@ -67,7 +72,14 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 		s.control(sub.name)
 		o.Ran, o.Err = append(o.Ran, sub.name), sub.run(t.Context(), &count)
 		o.Legal, o.Undecided = o.Legal+count.legal, o.Undecided+count.undecided
-		if count.failure != nil {
+		if count.failure != nil && s.doubtFailure != nil {
+			if err := s.doubtFailure(t.Context(), *count.failure); err != nil {
+				return Outcome{Err: err}
+			}
+		}
+		if errors.As(o.Err, new(miscount)) {
+			o.Shrink = func() (*history.History, string) { return nil, o.Err.Error() }
+		} else if count.failure != nil {
 			o.Err = errors.New("the subject fails " + count.failure.Script.Name)
 			o.Shrink = func() (*history.History, string) {
 				shrunk, err := s.Shrink(t.Context(), *count.failure, s.Timeout)

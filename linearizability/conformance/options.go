@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"time"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 )
 
 // Options say how a suite runs. The zero value is the default suite.
@@ -13,8 +15,8 @@ type Options struct {
 	// -sluice.seed overrides it.
 	Seed uint64
 
-	// Runs is the number of histories in each generated subtest, and is 500 if
-	// left at 0. The flag -sluice.runs overrides it.
+	// Runs is the number of histories in each subtest of short scripts, and is 500 if
+	// left at 0. Wide scripts and the soak grow with it. The flag -sluice.runs overrides it.
 	Runs int
 
 	// NoBubble runs the subject in real time, outside [testing/synctest]. Set
@@ -27,11 +29,15 @@ type Options struct {
 	// only results, and that every call ends once it is cancelled.
 	Opaque bool
 
+	// Spins is for a subject whose calls wait by spinning. sluice test can tell
+	// when that is idle. Under plain go test it implies Opaque.
+	Spins bool
+
 	// Timeout is how long the subject may stay busy after a step before it
 	// counts as hung, and is 10 seconds if left at 0. It also bounds shrinking.
 	Timeout time.Duration
 
-	// FailOnLeak fails a [Queue] that leaves a goroutine blocked in the bubble,
+	// FailOnLeak fails a [Queue] or an [Object] that leaves a goroutine blocked in the bubble,
 	// which is otherwise only logged. For other subjects that is always a failure.
 	FailOnLeak bool
 
@@ -58,6 +64,7 @@ func (o Options) resolve() (Options, error) {
 	o.Seed = cmp.Or(*seedFlag, o.Seed, 1)
 	o.Runs = cmp.Or(*runsFlag, o.Runs, defaultRuns)
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	o.Opaque = o.Opaque || o.Spins && !schedule.Enabled()
 	o.NoBubble = o.NoBubble || o.Opaque
 	if o.Runs < 0 || o.Timeout < 0 {
 		return o, fmt.Errorf("the number of runs (%d) and the timeout (%v) must not be negative", o.Runs, o.Timeout)

@@ -67,6 +67,29 @@ func inHandOff(fault Fault) conformance.Suite {
 	}, conformance.Promises{Unbounded: true})
 }
 
+func inLines(fault Fault) conformance.Suite {
+	return conformance.QueueSuite(linesQueue(promises{}, false, fault, inSlice), promises{Fair: true})
+}
+
+func inHeap(fault Fault) conformance.Suite {
+	p := promises{Order: conformance.Priority}
+	return conformance.QueueSuite(linesQueue(p, false, None, func(int) store { return &heapStore{fault: fault} }), p)
+}
+
+func inRing(fault Fault) conformance.Suite {
+	p := promises{Unbounded: true}
+	return conformance.QueueSuite(linesQueue(p, false, None, func(int) store { return &ringStore{fault: fault} }), p)
+}
+
+func inBlocks(fault Fault) conformance.Suite {
+	p := promises{Unbounded: true}
+	return conformance.QueueSuite(linesQueue(p, false, None, func(int) store { return &blockStore{fault: fault} }), p)
+}
+
+func inCountingRing(fault Fault) conformance.Suite {
+	return conformance.QueueSuite(linesQueue(promises{}, false, None, func(n int) store { return newCountingStore(n, fault) }), promises{})
+}
+
 func inBatch(fault Fault) conformance.Suite {
 	return conformance.BatchSuite(batchQueue(fault), conformance.Rules{})
 }
@@ -115,6 +138,18 @@ var bugs = []struct {
 	{HandOffAfterUnlock, inHandOff, "racing"},
 	{HandOffStaleClosed, inHandOff, "racing"},
 	{HandOffReadsTwice, inHandOff, "racing"},
+
+	{LinesDeadlineStays, inLines, "stepped"},
+	{LinesIdleMinute, inLines, "stepped"},
+	{LinesTimeoutDropsItem, inLines, "racing"},
+	{HeapLeftOnly, inHeap, "stepped"},
+
+	{LinesCloseWakesBatch, inLines, "wide"},
+	{RingGrowsWrapped, inRing, "wide"},
+	{RingShrinksWrapped, inRing, "wide|^soak"},
+	{BlockKeepsLink, inBlocks, "wide|^soak"},
+	{IndexWrapsAt8Bits, inCountingRing, "soak"},
+	{IndexWrapsAt16Bits, inCountingRing, "soak"},
 
 	{LostWakeUp, inBatch, "stepped/FIFOQueue"},
 	{LostCancel, inBatch, "stepped/FIFOQueue"},
@@ -165,33 +200,38 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 		t.Run(string(bug.fault), func(t *testing.T) {
 			suite := bug.suite(bug.fault)
 			racing := strings.HasPrefix(bug.subtest, "racing")
-			options := conformance.Options{}
+			options, subtests := conformance.Options{}, "^"+bug.subtest
 			if racing && !schedule.Enabled() {
-				if options.Timeout = impatient.Timeout; !*unaided {
+				if options.Timeout, subtests = impatient.Timeout, subtests+"|^wide|^soak"; !*unaided {
 					t.Skip("only sluice test is sure to catch a race")
 				}
 			}
 			var caught, sum, latest, longest int
 			for options.Seed = 1; options.Seed <= *seeds; options.Seed++ {
-				o := suite.Run(t, "^"+bug.subtest, options)
+				o := suite.Run(t, subtests, options)
 				if o.Shrink != nil {
 					caught, sum, latest = caught+1, sum+o.Legal+1, max(latest, o.Legal+1)
 				}
-				if racing && (!schedule.Enabled() || o.Shrink != nil && options.Seed > 1) {
+				if large := !racing && !strings.HasPrefix(bug.subtest, "stepped"); large && o.Shrink != nil && !*showReports {
+					continue // it takes many calls, so shrinking takes long
+				} else if racing && (!schedule.Enabled() || o.Shrink != nil && options.Seed > 1) {
 					continue
 				} else if o.Shrink == nil {
 					t.Errorf("seed %d: not caught in %d histories (error: %v)", options.Seed, o.Legal, o.Err)
 					continue
 				}
 				h, report := o.Shrink()
+				if *showReports && options.Seed == 1 {
+					t.Log(report)
+				}
+				if h == nil || strings.HasPrefix(bug.subtest, "wide") {
+					continue
+				}
 				if longest = max(longest, countCalls(h)); countCalls(h) > 8 || !racing && !strings.Contains(report, "rule:") {
 					t.Errorf("seed %d: shrunk to %d calls, want at most 8 and a broken rule:\n%s", options.Seed, countCalls(h), report)
 				}
 				if !bug.suite(None).Passes(t, h) {
 					t.Errorf("seed %d: the shrunk script fails without the bug too:\n%s", options.Seed, report)
-				}
-				if options.Seed == 1 && *showReports {
-					t.Log(report)
 				}
 			}
 			t.Logf("%s: caught on %d of %d seeds, by history %d on average and %d at the latest, and shrunk to at most %d calls",
@@ -240,12 +280,17 @@ func TestCorrectSubjectsRaiseNoAlarm(t *testing.T) {
 		{"semaphore ring", inSemaphoreRing(None), 2},
 		{"sequence ring", inSequenceRing(None), 2},
 		{"hand-off", inHandOff(None), 2},
+		{"lines", inLines(None), 2},
+		{"heap", inHeap(None), 2},
+		{"ring", inRing(None), 2},
+		{"blocks", inBlocks(None), 2},
+		{"counting ring", inCountingRing(None), 2},
 		{"batch", inBatch(None), 6},
 		{"seam", inSeam(None), 14},
 	} {
 		t.Run(subject.name, func(t *testing.T) {
 			runs := (*histories + subject.subtests - 1) / subject.subtests
-			o := subject.suite.Run(t, "^(stepped|racing)", conformance.Options{Runs: runs})
+			o := subject.suite.Run(t, "^(stepped|racing|wide|soak)", conformance.Options{Runs: runs})
 			wantPass(t, o)
 			t.Logf("%d histories legal, %d undecided", o.Legal, o.Undecided)
 			if o.Legal < *histories || o.Undecided*1000 > o.Legal+o.Undecided {

@@ -11,9 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
+	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -28,7 +30,8 @@ import (
 //
 // Under sluice test, rapid draws and shrinks each step's switches between
 // goroutines too. Otherwise a race need not come out the same twice. So a
-// script in which calls race is run several times, and one that has failed once stays failed for this property.
+// script in which calls race is run several times, and one that has failed once
+// stays failed for this property.
 func SubjectProperty(newSubject func(spec.Dialect) spec.Subject, rules Rules, options Options) func(*rapid.T) {
 	return newProperty(options, subjectSuite(newSubject, rules))
 }
@@ -41,6 +44,11 @@ func BatchQueueProperty(newQueue func(BatchConfig) BatchQueue, rules Rules, opti
 // QueueProperty is to [TestQueue] what [SubjectProperty] is to [TestSubject].
 func QueueProperty(newQueue func(capacity int) Queue, promises Promises, options Options) func(*rapid.T) {
 	return newProperty(options, queueSuite(newQueue, promises))
+}
+
+// ObjectProperty is to [TestObject] what [SubjectProperty] is to [TestSubject].
+func ObjectProperty[S any](model blocking.Model[S], newObject func(size int) Object, options Options) func(*rapid.T) {
+	return newProperty(options, objectSuite(model, newObject))
 }
 
 type property struct {
@@ -146,7 +154,7 @@ func (p *property) draw(t *rapid.T) script.Script {
 			p.choices = strconv.AppendBool(p.choices, racing)
 			p.logged(t, "step", func(c workload.Chooser) []script.Step {
 				step := b.Add(c, racing)
-				if p.Schedules != nil && step.Cancel+step.Call.ID != 0 {
+				if p.Schedules != nil && (step.Cancel != 0 || step.Call.ID != 0) {
 					step.Switches = drawSwitches(c)
 					switches = append(switches, step.Switches)
 				}
@@ -201,10 +209,15 @@ func (l label) GoString() string { return l() }
 func (p *property) list(steps []script.Step) string {
 	texts := make([]string, len(steps))
 	for i, step := range steps {
-		if texts[i] = fmt.Sprintf("cancel #%d", step.Cancel); step.Cancel == 0 && step.Call.ID == 0 {
+		if texts[i] = fmt.Sprintf("cancel #%d", step.Cancel); step.Cancel < 0 {
+			texts[i] = fmt.Sprintf("cancel parked call %d, counting from the oldest", -step.Cancel)
+		} else if step.Cancel == 0 && step.Call.ID == 0 {
 			texts[i] = "nothing to cancel"
 		} else if step.Cancel == 0 {
-			texts[i] = p.Words().CallText(step.Event(), false)
+			texts[i] = table.CallText(step.Event(), false)
+		}
+		if step.Timeout > 0 {
+			texts[i] += ", with a deadline"
 		}
 		if step.Client > 0 && len(steps) == 1 && step.Call.ID != 1 {
 			texts[i] += fmt.Sprintf(", by client %d of the same burst", step.Client)

@@ -4,20 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync/atomic"
+	"sync"
 	"testing"
+	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/checking/blocking"
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
-	"github.com/sluice/sluice/linearizability/internal/driving/workload"
-	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/tensor"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
 )
 
-// A Queue is an ordinary blocking queue. Put and Get are required.
+// A Queue is an ordinary blocking queue. It needs a way to put and a way to get,
+// and the rest may be left out.
 //
-// They wait until they are served, their context ends or the queue is closed,
+// Put and Get wait until they are served, their context ends or the queue is closed,
 // and return an error in the last two cases. Which error is up to the queue. A
 // call that returns an error has had no effect. If a call is cancelled just as
 // it is served, it may go either way.
@@ -36,6 +34,54 @@ type Queue struct {
 	// Stop is called when a history is over, to end any goroutines that the
 	// queue has started.
 	Stop func()
+
+	// These never wait. They report false if the queue is full or closed, or if it
+	// is empty. Peek leaves its element in the queue.
+	TryPut       func(element int) bool
+	TryGet, Peek func() (int, bool)
+
+	// These fail when their time-out, which is positive, has passed.
+	PutWithin func(element int, timeout time.Duration) error
+	GetWithin func(timeout time.Duration) (int, error)
+
+	// GetUpTo waits for one element, and takes all that there are, up to n, in one step.
+	GetUpTo func(ctx context.Context, n int) ([]int, error)
+
+	ofChannels bool
+}
+
+// Channels returns the queue whose elements go into one channel and come out of
+// another, or of the same. Close closes in, so [LatePutForbidden] is implied.
+func Channels(in chan<- int, out <-chan int) Queue {
+	var once sync.Once
+	q := Queue{ofChannels: true, Close: func() { once.Do(func() { close(in) }) }}
+	q.Put = func(ctx context.Context, element int) error {
+		select {
+		case in <- element:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	q.Get = func(ctx context.Context) (int, error) {
+		select {
+		case element, ok := <-out:
+			if !ok {
+				return 0, errors.New("the channel is closed")
+			}
+			return element, nil
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	q.Stop = func() {
+		q.Close()
+		ctx, stop := context.WithTimeout(context.Background(), time.Second)
+		defer stop()
+		for _, err := q.Get(ctx); err == nil; _, err = q.Get(ctx) {
+		}
+	}
+	return q
 }
 
 // Promises say what a [Queue] guarantees. The zero value describes a bounded
@@ -54,8 +100,8 @@ type Promises struct {
 	// Unbounded promises that Put never waits, whatever the capacity.
 	Unbounded bool
 
-	// Capacities are the capacities to try, by default 1, 2 and 3. Small ones
-	// find the most, because a script makes only some 20 calls.
+	// Capacities are the capacities to try, by default 1, 2, 3, 4, 7 and 64. Races
+	// show soonest in the smallest.
 	Capacities []int
 
 	// StrictCancel promises that a call whose context has already ended fails.
@@ -73,7 +119,35 @@ type Promises struct {
 	// CloseDropsItems allows a Get on a closed queue to fail while elements are
 	// left. Otherwise they must all come out first.
 	CloseDropsItems bool
+
+	// LatePut says what a Put after Close does.
+	LatePut LatePut
+
+	// DropOldest promises that a Put on a full queue does not wait, but pushes
+	// the oldest element out.
+	DropOldest bool
+
+	// These say that Put, or Get and GetUpTo, cannot be cancelled.
+	PutIgnoresContext, GetIgnoresContext bool
+
+	// These keep the calls that put, or those that get or peek, from overlapping.
+	OneProducer, OneConsumer bool
+
+	// WeakTry allows TryPut, TryGet and Peek to fail whenever another call runs
+	// beside them, as they do in many lock-free queues.
+	WeakTry bool
 }
+
+// A LatePut says what a Put after Close does.
+type LatePut int
+
+// The fates of late Puts.
+const (
+	LatePutFails     LatePut = iota // it fails
+	LatePutForbidden                // it is never made, and Close is never called while a Put is open
+	LatePutDropped                  // it may report success, but its element is gone
+	LatePutAccepted                 // it is as if the queue were open, and so are parked Puts
+)
 
 // An Order says which element a Get gives.
 type Order int
@@ -95,11 +169,12 @@ const (
 	CloseAwaitsPuts                // Close waits until they have gone in or are cancelled
 )
 
-// TestQueue tests an ordinary blocking queue against its owner's promises, in
-// the subtests "stepped" and "racing".
+// TestQueue tests an ordinary blocking queue against its owner's promises, in the
+// subtests of [TestObject] and in "soak". That passes many elements from producers
+// to consumers at full speed, and accounts for each.
 //
-// It calls newQueue for each history, and once beforehand to see whether there
-// is a Close and a Len. The elements are positive.
+// It calls newQueue for each history, and once beforehand to see what the queue
+// has. The elements are positive.
 func TestQueue(t *testing.T, newQueue func(capacity int) Queue, promises Promises, options Options) {
 	t.Helper()
 	test(t, options, queueSuite(newQueue, promises))
@@ -107,17 +182,26 @@ func TestQueue(t *testing.T, newQueue func(capacity int) Queue, promises Promise
 
 func queueSuite(newQueue func(int) Queue, p Promises) builder {
 	return func(s *suite) error {
-		capacities, err := p.capacities()
+		promises, err := p.set()
 		if err != nil {
 			return err
 		}
-		probe := &queueSubject{newQueue: newQueue}
-		if err := s.probe(probe, spec.Call{Op: spec.FIFOQueue, Attrs: spec.Attrs{Capacity: int64(capacities[0])}}); err != nil {
+		capacities, err := promises.Capacities(p.Capacities, object.DefaultSizes())
+		if err != nil {
 			return err
 		}
-		q := probe.queue
-		if q.Put == nil || q.Get == nil {
-			return errors.New("a Queue needs both Put and Get")
+		var q Queue
+		if err := s.probeObject(capacities[0], func(capacity int) Object { q = newQueue(capacity); return q.object() }); err != nil {
+			return err
+		}
+		if q.Put == nil && q.TryPut == nil && q.PutWithin == nil || q.Get == nil && q.TryGet == nil && q.GetWithin == nil && q.GetUpTo == nil {
+			return errors.New("a Queue needs both Put and Get, or another form of each")
+		}
+		if q.ofChannels && p.LatePut == LatePutFails {
+			promises |= ordinary.LatePutForbidden
+		}
+		if err := promises.Validate(); err != nil {
+			return err
 		}
 		if q.Close == nil {
 			s.skip("missing/Close", "the queue has no Close")
@@ -125,82 +209,70 @@ func queueSuite(newQueue func(int) Queue, p Promises) builder {
 		if q.Len == nil {
 			s.skip("missing/Len", "the queue has no Len")
 		}
-
-		s.local.New = func(spec.Dialect) spec.Subject { return &queueSubject{newQueue: newQueue} }
-		s.source = "conformance.TestQueue: an ordinary queue under TensorFlow's op names, which sluice check would judge by the wrong rules"
-		s.MayLeak = !s.FailOnLeak
-		s.schedulesPerRun = 8
-		s.Chancy = true // select chooses at random
-		s.Admits = func(sc script.Script) bool {
-			return slices.Contains(capacities, int(sc.Bursts[0][0].Call.Attrs.Capacity))
+		s.addObject(promises.Checker(), capacities, q.object(), func(capacity int) Object { return newQueue(capacity).object() })
+		if !s.NoBubble && !s.Spins && !p.DropOldest && q.Put != nil && q.Get != nil {
+			s.addSoak(newQueue, p, capacities)
 		}
-		s.Contract = blocking.Rules{
-			Order: blocking.Order(p.Order), Fair: p.Fair, Unbounded: p.Unbounded, StrictCancel: p.StrictCancel,
-			OnClose: blocking.OnClose(p.OnClose), StrictClose: p.StrictClose, CloseDropsItems: p.CloseDropsItems,
-		}
-		w := workload.Ordinary{Capacities: capacities, Unbounded: p.Unbounded, Close: q.Close != nil, Len: q.Len != nil}
-		s.generators = append(s.generators, w)
-		s.addGenerated("stepped", w.Stepped, nil)
-		s.addGenerated("racing", w.Racing, nil)
 		return nil
 	}
 }
 
-// capacities checks the promises, and returns the capacities to try.
-func (p Promises) capacities() ([]int, error) {
-	capacities := p.Capacities
-	if len(capacities) == 0 {
-		capacities = []int{1, 2, 3}
-	}
-	switch least := slices.Min(capacities); {
+// set checks the promises, and returns them as the model takes them.
+func (p Promises) set() (set ordinary.Promises, err error) {
+	switch {
 	case p.Order < FIFO || p.Order > Unordered:
-		return nil, fmt.Errorf("unknown Order %d", p.Order)
+		return 0, fmt.Errorf("unknown Order %d", p.Order)
 	case p.OnClose < CloseFailsPuts || p.OnClose > CloseAwaitsPuts:
-		return nil, fmt.Errorf("unknown OnClose %d", p.OnClose)
-	case p.Rendezvous && p.Unbounded:
-		return nil, errors.New("an Unbounded queue cannot be a Rendezvous")
-	case least < 0:
-		return nil, fmt.Errorf("capacity %d is negative: for a queue with no limit, promise Unbounded", least)
-	case least == 0 && !p.Rendezvous && !p.Unbounded:
-		return nil, errors.New("capacity 0 needs the promise Rendezvous")
-	case least > 0 && p.Rendezvous:
-		return slices.Concat(capacities, []int{0}), nil
+		return 0, fmt.Errorf("unknown OnClose %d", p.OnClose)
+	case p.LatePut < LatePutFails || p.LatePut > LatePutAccepted:
+		return 0, fmt.Errorf("unknown LatePut %d", p.LatePut)
 	}
-	return capacities, nil
-}
-
-// queueSubject puts a Queue behind the seam.
-type queueSubject struct {
-	newQueue func(int) Queue
-	queue    Queue
-	closed   atomic.Bool
-}
-
-func (s *queueSubject) Do(ctx context.Context, call spec.Call) spec.Result {
-	var err error
-	switch call.Op {
-	case spec.FIFOQueue:
-		s.queue = s.newQueue(int(call.Attrs.Capacity))
-	case spec.QueueEnqueue:
-		err = s.queue.Put(ctx, int(integers(call.Inputs[0])[0]))
-	case spec.QueueDequeue:
-		v, err := s.queue.Get(ctx)
-		return spec.ResultOf([]tensor.Tensor{tensor.Scalar(int64(v))}, err)
-	case spec.QueueClose:
-		// After a history, the runner closes a queue whose calls will not end.
-		if s.queue.Close != nil && !s.closed.Swap(true) {
-			s.queue.Close()
+	for promise, made := range map[ordinary.Promises]bool{
+		ordinary.Priority: p.Order == Priority, ordinary.Unordered: p.Order == Unordered,
+		ordinary.Fair: p.Fair, ordinary.Rendezvous: p.Rendezvous, ordinary.Unbounded: p.Unbounded, ordinary.DropOldest: p.DropOldest,
+		ordinary.StrictCancel: p.StrictCancel, ordinary.PutIgnoresContext: p.PutIgnoresContext, ordinary.GetIgnoresContext: p.GetIgnoresContext,
+		ordinary.OneProducer: p.OneProducer, ordinary.OneConsumer: p.OneConsumer, ordinary.WeakTry: p.WeakTry,
+		ordinary.CloseKeepsPuts: p.OnClose == CloseKeepsPuts, ordinary.CloseAwaitsPuts: p.OnClose == CloseAwaitsPuts,
+		ordinary.StrictClose: p.StrictClose, ordinary.CloseDropsItems: p.CloseDropsItems, ordinary.LatePutForbidden: p.LatePut == LatePutForbidden,
+		ordinary.LatePutDropped: p.LatePut == LatePutDropped, ordinary.LatePutAccepted: p.LatePut == LatePutAccepted,
+	} {
+		if made {
+			set |= promise
 		}
-	case spec.QueueSize:
-		return spec.Result{Outputs: []tensor.Tensor{tensor.Scalar(int64(s.queue.Len()))}}
 	}
-	return spec.ResultOf(nil, err)
+	return set, set.Validate()
 }
 
-// Close ends the history, not the queue.
-func (s *queueSubject) Close() error {
-	if s.queue.Stop != nil {
-		s.queue.Stop()
+var errRefused = errors.New("false")
+
+// object returns the ops that q has, under the names that its model gives them.
+func (q Queue) object() Object {
+	o := Object{Ops: map[string]Func{}, Stop: q.Stop}
+	add := func(name string, has bool, f Func) {
+		if has {
+			o.Ops[name] = f
+		}
 	}
-	return nil
+	one := func(v int, err error) ([]int, error) { return []int{v}, err }
+	tried := func(v int, ok bool) ([]int, error) {
+		if !ok {
+			return nil, errRefused
+		}
+		return []int{v}, nil
+	}
+	timeout := func(ctx context.Context) time.Duration {
+		deadline, _ := ctx.Deadline()
+		return max(time.Until(deadline), 1)
+	}
+	add(ordinary.Put, q.Put != nil, func(ctx context.Context, v int) ([]int, error) { return nil, q.Put(ctx, v) })
+	add(ordinary.TryPut, q.TryPut != nil, func(_ context.Context, v int) ([]int, error) { _, err := tried(v, q.TryPut(v)); return nil, err })
+	add(ordinary.PutWithin, q.PutWithin != nil, func(ctx context.Context, v int) ([]int, error) { return nil, q.PutWithin(v, timeout(ctx)) })
+	add(ordinary.Get, q.Get != nil, func(ctx context.Context, _ int) ([]int, error) { return one(q.Get(ctx)) })
+	add(ordinary.TryGet, q.TryGet != nil, func(context.Context, int) ([]int, error) { return tried(q.TryGet()) })
+	add(ordinary.GetWithin, q.GetWithin != nil, func(ctx context.Context, _ int) ([]int, error) { return one(q.GetWithin(timeout(ctx))) })
+	add(ordinary.GetUpTo, q.GetUpTo != nil, q.GetUpTo)
+	add(ordinary.Peek, q.Peek != nil, func(context.Context, int) ([]int, error) { return tried(q.Peek()) })
+	add(ordinary.Len, q.Len != nil, func(context.Context, int) ([]int, error) { return one(q.Len(), nil) })
+	add(ordinary.Close, q.Close != nil, func(context.Context, int) ([]int, error) { q.Close(); return nil, nil })
+	return o
 }

@@ -26,6 +26,11 @@ func (s *suite) conclude(t *testing.T, count tally, err error) {
 	if count.note != "" {
 		t.Log(count.note)
 	}
+	if count.failure != nil && s.doubtFailure != nil {
+		if err := s.doubtFailure(t.Context(), *count.failure); err != nil {
+			t.Fatal(err)
+		}
+	}
 	if count.failure != nil && count.replayed {
 		io.WriteString(t.Output(), s.Describe(t.Context(), s.Cut(t.Context(), *count.failure)))
 		t.Fail()
@@ -37,6 +42,8 @@ func (s *suite) conclude(t *testing.T, count tally, err error) {
 		}
 	}
 	switch {
+	case errors.As(err, new(miscount)):
+		t.Fatalf("%v\n  again:  %s\n          (this takes a race, so it may not show every time)", err, s.repeatCommand(t, ""))
 	case err != nil:
 		t.Fatal(advise(err))
 	case count.failure != nil:
@@ -70,7 +77,7 @@ func (s *suite) advice(t harness.Trial) (text string) {
 		text += "          (if calls wait on real timers, the idles here may be premature: set Options.Opaque)\n"
 	}
 	if !illegal && t.Fault != nil && t.Fault.Kind == runner.Leak {
-		text += "          (if it needs to be told to stop, give a Queue a Stop, or make a Subject an io.Closer)\n"
+		text += "          (if it needs to be told to stop, give a Queue or an Object a Stop, or make a Subject an io.Closer)\n"
 	}
 	return text
 }

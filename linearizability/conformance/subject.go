@@ -59,6 +59,7 @@ func (r Rules) validate() error {
 //   - vectors/FILE replays what TensorFlow did;
 //   - stepped/FAMILY compares it with the model, one step at a time;
 //   - racing/FAMILY checks the histories of clients that race;
+//   - wide/FAMILY has larger queues, crowds, backlogs and deadlines;
 //   - missing/OP is skipped, for each op that is not in rules.Ops.
 //
 // A family is a kind of queue, "datasets", "counters" or "optionals".
@@ -126,14 +127,17 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 				s.skip(name, "the subject lacks the ops of this family")
 			case mode == "racing":
 				s.generators = append(s.generators, config)
-				s.addGenerated(name, config.Racing, nil)
+				s.addGenerated(name, scripts{config.Racing, nil, 100, 200})
+				if slices.Contains(familiesOf(spec.QueueEnqueue), family) {
+					s.addWide("wide/"+family.String(), config, 3, 3)
+				}
 				s.addExhaustive("exhaustive/"+family.String(), config.Small)
 			default:
 				var situations []workload.Situation
 				if !slices.ContainsFunc(spec.Ops(), func(op spec.Op) bool { return o.lacks(family, op) }) {
 					situations = workload.Deterministic(family, rules.Dialect)
 				}
-				s.addGenerated(name, config.Stepped, situations)
+				s.addGenerated(name, scripts{config.Stepped, situations, 100, 100})
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -24,11 +23,15 @@ import (
 type suite struct {
 	Options
 	harness.Harness
-	local           runner.Local
-	source          string // describes the suite in a saved history
-	subtests        []subtest
-	schedulesPerRun int                  // how many more racing histories there are under the scheduler
-	generators      []workload.Generator // of all that the subject has, for rapid
+	local      runner.Local
+	source     string // describes the suite in a saved history
+	subtests   []subtest
+	generators []workload.Generator // of all that the subject has, for rapid
+
+	// If set, these look for a fault in a user's model: one behind a failure, and
+	// one behind a subtest that has passed, given how its calls have ended.
+	doubtFailure func(context.Context, harness.Trial) error
+	doubtPass    func(made, succeeded map[spec.Op]int) error
 }
 
 // A builder sets a suite up for a subject.
@@ -54,7 +57,7 @@ func newSuite(bubble func(func()), options Options, build builder) (*suite, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &suite{Options: options, source: "a failure in package conformance", schedulesPerRun: 2}
+	s := &suite{Options: options, source: "a failure in package conformance"}
 	s.local, s.Stretch = runner.Local{Timeout: s.Timeout, Opaque: s.Opaque}, time.Second
 	s.runIn(bubble)
 	err = build(s)
@@ -140,21 +143,38 @@ func (s *suite) tooManyUndecided(count *tally) error {
 // seed has missed so far.
 const overtime = 10 * defaultRuns
 
-// addGenerated adds a subtest whose scripts come from the suite's seed. A run of
-// the default size or more must reach each of the given situations.
-func (s *suite) addGenerated(name string, generate func(workload.Chooser) script.Script, situations []workload.Situation) {
+// A scripts makes up the scripts of one subtest.
+type scripts struct {
+	generate   func(workload.Chooser) script.Script
+	situations []workload.Situation // that a run of the default size or more must reach
+
+	// How many there are for each hundred runs: under Go's scheduler, and under sluice's.
+	percent, percentControlled int
+}
+
+// addWide adds a subtest of wide scripts, stepped and racing, unless there is no
+// telling when the subject is idle: the checker would then give up on a crowd.
+func (s *suite) addWide(name string, g workload.Generator, percent, percentControlled int) {
+	if !s.Opaque {
+		s.addGenerated(name, scripts{func(c workload.Chooser) script.Script { return g.Wide(c, c.Intn(2) == 1) }, nil, percent, percentControlled})
+	}
+}
+
+// addGenerated adds a subtest whose scripts come from the suite's seed.
+func (s *suite) addGenerated(name string, from scripts) {
 	s.subtests = append(s.subtests, subtest{name: name, run: func(ctx context.Context, count *tally) error {
 		var unreached []workload.Situation
 		if s.Runs >= defaultRuns {
-			unreached = slices.Clone(situations)
+			unreached = slices.Clone(from.situations)
 		}
 		choices := workload.ChooserFunc(rand.New(s.randomness(name)).IntN)
-		runs := s.Runs
-		if s.Schedules != nil && strings.HasPrefix(name, "racing") {
-			runs *= s.schedulesPerRun
+		runs := (s.Runs*from.percent + 99) / 100
+		if s.Schedules != nil {
+			runs = (s.Runs*from.percentControlled + 99) / 100
 		}
+		made, succeeded := map[spec.Op]int{}, map[spec.Op]int{}
 		for count.legal < runs || len(unreached) > 0 && count.legal < s.Runs+overtime {
-			sc := generate(choices)
+			sc := from.generate(choices)
 			sc.Name = fmt.Sprintf("%s (seed %d, run %d)", name, s.Seed, count.legal+count.undecided+1)
 			t, err := s.Try(ctx, sc)
 			if err != nil {
@@ -164,6 +184,9 @@ func (s *suite) addGenerated(name string, generate func(workload.Chooser) script
 			} else if err := s.tooManyUndecided(count); err != nil {
 				return err
 			}
+			if s.doubtPass != nil {
+				countOutcomes(t.History, made, succeeded)
+			}
 			if len(unreached) > 0 {
 				reached := workload.Situations(script.Expect(sc))
 				unreached = slices.DeleteFunc(unreached, func(u workload.Situation) bool { return slices.Contains(reached, u) })
@@ -171,6 +194,8 @@ func (s *suite) addGenerated(name string, generate func(workload.Chooser) script
 		}
 		if len(unreached) > 0 {
 			return fmt.Errorf("%d scripts never reached %q: that is a fault in sluice's generators, not in the subject", count.legal, unreached)
+		} else if s.doubtPass != nil {
+			return s.doubtPass(made, succeeded)
 		}
 		return nil
 	}})
@@ -181,13 +206,13 @@ func (s *suite) randomness(name string) *rand.ChaCha8 {
 	return rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, s.Seed, " ", name)))
 }
 
-// probe makes one queue on the given subject, which can then say what it offers.
+// probe makes one queue or object on the given subject, which can then say what it offers.
 func (s *suite) probe(subject spec.Subject, constructor spec.Call) error {
 	local := s.local
 	local.New, constructor.ID = func(spec.Dialect) spec.Subject { return subject }, 1
 	record, err := local.Run(context.Background(), script.Script{Bursts: []script.Burst{{{Call: constructor}}}}, runner.Manner{Stretch: s.Stretch})
 	if f := record.Fault; f != nil && f.Kind != runner.Leak {
-		return fmt.Errorf("making a queue: %w\n%s", f, f.Stacks())
+		return fmt.Errorf("making the subject: %w\n%s", f, f.Stacks())
 	}
 	return err
 }

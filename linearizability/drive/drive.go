@@ -49,6 +49,7 @@ import (
 type Target struct {
 	support adapter.Support
 	harness harness.Harness // which keeps what it learns of the target's idles
+	opaque  bool
 	close   func()
 }
 
@@ -57,7 +58,7 @@ func (t *Target) under(rules linearizability.Options) (*harness.Harness, error) 
 	if t.harness.Target == nil {
 		return nil, errNoSubject
 	}
-	t.harness.Contract = harness.TensorFlow{Options: rules}
+	t.harness.Contract, t.harness.Admits = harness.TensorFlow{Options: rules}, nil
 	return &t.harness, nil
 }
 
@@ -106,7 +107,7 @@ var errNoSubject = errors.New("LocalConfig.New is nil")
 
 // Local returns the target for an implementation in this process.
 func Local(cfg LocalConfig) *Target {
-	t := &Target{support: cfg.support(), close: func() {}}
+	t := &Target{support: cfg.support(), opaque: cfg.Opaque, close: func() {}}
 	if cfg.New != nil {
 		t.harness.Target = cfg.runner()
 	}
@@ -144,7 +145,7 @@ func (t *Target) Close() { t.close() }
 
 // lacks names something that s needs and t does not support, or returns "".
 func (t *Target) lacks(s script.Script) string {
-	if !slices.Contains(t.support.Dialects, s.Dialect) {
+	if !t.hasQueue() && !slices.Contains(t.support.Dialects, s.Dialect) {
 		return fmt.Sprint("dialect ", s.Dialect)
 	}
 	for _, step := range s.Steps() {

@@ -60,18 +60,27 @@ type Outcome struct {
 	Report linearizability.Report
 }
 
+const racingReason = "its calls race, so it can be checked but not replayed"
+
 // Replay takes the calls and cancels of the stepped history h one at a time, and
 // compares which calls return after each, and with what.
 //
 // A history with unseeded resources has no single right outcome, and neither has
 // any under AnyOrder. If the target then strays from the recording, it passes as
 // long as the checker finds what it did legal. An illegal h never passes.
+//
+// The history of an ordinary queue only gives the steps, and the promises by which
+// the target is then judged. So the one that a failure has saved passes once the bug
+// is mended. If the target cannot take its steps, an illegal one fails.
 func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptions) (Outcome, error) {
 	if err := h.Validate(); err != nil {
 		return Outcome{}, err
 	}
+	if h.Object != "" {
+		return replayQueue(ctx, t, h)
+	}
 	if !h.Stepped() {
-		return Outcome{Verdict: Skipped, Reason: "its calls race, so it can be checked but not replayed"}, nil
+		return Outcome{Verdict: Skipped, Reason: racingReason}, nil
 	}
 	if missing := t.lacks(script.FromHistory(h)); missing != "" {
 		return Outcome{Verdict: Skipped, Reason: "the implementation lacks " + missing}, nil
@@ -85,6 +94,10 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 		return Outcome{}, err
 	}
 	script.Align(trial.History, h)
+	return outcome(ctx, rig, trial)
+}
+
+func outcome(ctx context.Context, rig *harness.Harness, trial harness.Trial) (Outcome, error) {
 	switch {
 	case trial.Failed() && len(trial.History.Events) == 0:
 		return Outcome{}, trial.Fault // no subject was made

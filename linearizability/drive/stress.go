@@ -42,6 +42,12 @@ type StressConfig struct {
 	// Atomic and AnyOrder are those of [linearizability.Options].
 	Atomic, AnyOrder bool
 
+	// Promises and Capacities are for an adapter that offers an ordinary queue, with
+	// the op "Put" or "TryPut". Promises are named as in a history's header, and the
+	// capacities to try are by default 1, 2, 3, 4, 7 and 64.
+	Promises   string
+	Capacities []int
+
 	// Progress, if set, is called after each history. It is called once more if
 	// one fails, with Failure set, before that is shrunk. It must not keep the
 	// summary's map.
@@ -78,7 +84,8 @@ type Failure struct {
 	Report linearizability.Report
 
 	// Want is the same steps with the model's results, if the failure needs no
-	// race. [Replay] of it fails until the bug is mended.
+	// race. [Replay] of it fails until the bug is mended. An ordinary queue has no
+	// one right result, and History itself serves for that.
 	Want *history.History
 }
 
@@ -86,13 +93,14 @@ type Failure struct {
 const shrinkTime = 30 * time.Second
 
 // Stress runs generated workloads on the target and checks their histories. Three
-// in four have clients that race, and the rest are stepped.
+// in four have clients that race, and the rest are stepped. One in sixteen is wide,
+// with a larger queue, a crowd of waiters or a long backlog.
 //
 // The end of ctx stops the run, or the shrinking, and is an error only if an
 // adapter had stopped answering. The summary is valid even with an error.
 func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 	sum := Summary{Situations: map[string]int{}}
-	ops, dialects, err := t.choose(cfg)
+	rig, generator, err := t.plan(cfg)
 	if err != nil {
 		return sum, err
 	}
@@ -101,19 +109,19 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 			cfg.Progress(sum)
 		}
 	}
-	rig, err := t.under(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
-	if err != nil {
-		return sum, err
-	}
 	start := time.Now()
 	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
 		n := sum.Histories
 		choices := workload.ChooserFunc(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
-		generate := workload.Racing
-		if choices(4) == 0 {
-			generate = workload.Stepped
+		var s script.Script
+		switch g, racing := generator(n), choices(4) > 0; {
+		case n%16 == 15 && !t.opaque:
+			s = g.Wide(choices, racing)
+		case racing:
+			s = g.Racing(choices)
+		default:
+			s = g.Stepped(choices)
 		}
-		s := generate(choices, workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, Plain: cfg.Plain, AnyOrder: cfg.AnyOrder})
 		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
 
 		trial, err := rig.Try(ctx, s)
@@ -137,7 +145,7 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 				return sum, err
 			}
 			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}
-			if trial.Script.Stepped() {
+			if trial.Script.Stepped() && trial.Script.Object == nil {
 				sum.Failure.Want = script.Expect(trial.Script)
 			}
 			return sum, err
@@ -146,11 +154,29 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 	return sum, nil
 }
 
-// choose returns the ops and dialects of a run.
-func (t *Target) choose(cfg StressConfig) (ops []spec.Op, dialects []spec.Dialect, err error) {
+// plan returns the harness of a run, and the generator for its nth script.
+func (t *Target) plan(cfg StressConfig) (*harness.Harness, func(n int) workload.Generator, error) {
 	if cfg.Histories < 0 || cfg.Duration < 0 {
 		return nil, nil, errors.New("the number of histories and the duration cannot be negative")
 	}
+	if t.hasQueue() && (cfg.Ops == nil || len(workload.Families(t.support.Ops)) == 0) {
+		rig, usage, err := t.promising(cfg.Promises, cfg.Capacities)
+		return rig, func(int) workload.Generator { return workload.Object{Definition: usage} }, err
+	} else if cfg.Promises != "" || cfg.Capacities != nil {
+		return nil, nil, fmt.Errorf("%w: promises and capacities are for an adapter of an ordinary queue, which offers New, Put and Get", ErrNothingToRun)
+	}
+	ops, dialects, err := t.choose(cfg)
+	if err != nil {
+		return nil, nil, err
+	}
+	rig, err := t.under(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
+	return rig, func(n int) workload.Generator {
+		return workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, Plain: cfg.Plain, AnyOrder: cfg.AnyOrder}
+	}, err
+}
+
+// choose returns the ops and dialects of a run.
+func (t *Target) choose(cfg StressConfig) (ops []spec.Op, dialects []spec.Dialect, err error) {
 	for _, d := range cfg.Dialects {
 		if !slices.Contains(t.support.Dialects, d) {
 			return nil, nil, fmt.Errorf("%w: the implementation lacks dialect %v", ErrNothingToRun, d)
@@ -222,6 +248,9 @@ func (s *Summary) count(t harness.Trial) {
 		if e.Kind == history.Call {
 			s.Calls++
 		}
+	}
+	if h.Object != "" {
+		return
 	}
 	for _, situation := range workload.Situations(h) {
 		s.Situations[string(situation)]++

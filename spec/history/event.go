@@ -59,6 +59,9 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	}
 	// A name or message may hold any bytes. Tensors spell theirs in base64.
 	lenient := jsontext.AllowInvalidUTF8(true)
+	if e.OfObject || e.Kind == Begin && e.Header.Object != "" {
+		return e.marshalObject(lenient)
+	}
 	name := e.Kind.String()
 	switch e.Kind {
 	case Begin:
@@ -127,7 +130,7 @@ func (d *decoder) event(line []byte) (e Event, err error) {
 	case Idle:
 		err = unmarshal(line, new(bareLine))
 	}
-	if err != nil {
+	if err != nil && !decodeObjectLine(line, &e) {
 		return Event{}, err
 	}
 	return e, e.validate()
@@ -174,8 +177,8 @@ func decodeBegin(line []byte) (*Header, error) {
 	var version struct {
 		Format int64 `json:"format"`
 	}
-	if unmarshal(line, &version) == nil && version.Format > Format {
-		return nil, fmt.Errorf("format %d is newer than this sluice, which reads format %d", version.Format, Format)
+	if unmarshal(line, &version) == nil && version.Format > objectFormat {
+		return nil, fmt.Errorf("format %d is newer than this sluice, which reads formats up to %d", version.Format, objectFormat)
 	}
 	var l beginLine
 	err := unmarshal(line, &l)
@@ -188,6 +191,9 @@ func decodeBegin(line []byte) (*Header, error) {
 	h := &Header{Name: l.Name, Source: l.Source}
 	if l.Dialect != "" {
 		h.Dialect, err = spec.ParseDialect(l.Dialect)
+	}
+	if err == nil && version.Format == objectFormat {
+		err = decodeObjectBegin(line, h)
 	}
 	return h, err
 }

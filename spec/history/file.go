@@ -24,7 +24,7 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 		var begun int64 // how much had been read when h began
 		for e, err := range readEvents(source, file, 1<<20) {
 			if err != nil {
-				yield(nil, err)
+				yield(nil, explainObjectLine(err, h))
 				return
 			}
 			if e.Kind == Begin && h != nil && !yield(h.trimmed(), nil) {
@@ -34,9 +34,10 @@ func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 				h, calls, begun = new(History), newLedger(), source.n
 			}
 			if e.Kind == Begin {
-				h.Header = *e.Header
+				h.Header, calls.object = *e.Header, e.Header.Object != ""
 				continue
 			}
+			e.OfObject = e.OfObject || e.Kind == Return && calls.object // one with no outputs does not show it
 			if err := calls.add(&e); err != nil {
 				yield(nil, &Error{File: file, Line: e.Line, Err: err})
 				return

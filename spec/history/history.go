@@ -16,9 +16,12 @@ import (
 	"github.com/sluice/sluice/spec"
 )
 
-// Format is the version of the format that this package writes. It reads this
-// one and every earlier one.
+// Format is the version of the format in which this package writes a history of
+// TensorFlow's ops.
 const Format = 1
+
+// objectFormat adds the histories of blocking objects, and is written only for those.
+const objectFormat = 2
 
 // A History is one run, from a subject with no resources.
 type History struct {
@@ -31,6 +34,11 @@ type Header struct {
 	Name    string
 	Dialect spec.Dialect
 	Source  string // where the history came from
+
+	// Object, if set, says that the calls are not TensorFlow's ops but those of one
+	// blocking object: "queue" for an ordinary queue, or the name of a user's model.
+	Object   string
+	Promises string // of an ordinary queue: their names, separated by commas
 }
 
 // A Kind is one of the five kinds of event.
@@ -64,6 +72,7 @@ func (k Kind) String() string {
 type Event struct {
 	Kind      Kind
 	Cancelled bool        // Call: it starts already cancelled
+	OfObject  bool        // Call, Return: the op is an object's own, and its tensors are int64 scalars
 	ID        spec.ID     // Call, Return, Cancel: the call. For Call, it equals Call.ID
 	Call      *spec.Call  // Call
 	Client    int         // Call: picks a column in pictures, and nothing else

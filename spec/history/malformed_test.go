@@ -66,9 +66,9 @@ func TestMalformedLinesAreNamedWithTheirCause(t *testing.T) {
 		{`{"event":"invoke"}`, `unknown event "invoke"`},
 		{`{"event":"` + strings.Repeat("x", 1000) + `"}`, "unknown event"},
 
-		{`{"event":"begin","format":2}`, "format 2 is newer than this sluice"},
-		{`{"event":"begin","format":2,"name":{"new":1}}`, "format 2 is newer"},
-		{`{"event":"begin","name":{"new":1},"format":2}`, "format 2 is newer"},
+		{`{"event":"begin","format":3}`, "format 3 is newer than this sluice"},
+		{`{"event":"begin","format":3,"name":{"new":1}}`, "format 3 is newer"},
+		{`{"event":"begin","name":{"new":1},"format":3}`, "format 3 is newer"},
 		{`{"event":"begin","format":0}`, "no format 0"},
 		{`{"event":"begin","format":"1"}`, `"format" must be an integer`},
 		{`{"event":"begin","dialect":"tf1"}`, `unknown dialect "tf1"`},

@@ -17,6 +17,7 @@ func (h *History) Validate() error {
 		return &Error{Err: err}
 	}
 	calls := newLedger()
+	calls.object = h.Object != ""
 	for i := range h.Events {
 		if err := calls.add(&h.Events[i]); err != nil {
 			return &Error{Line: h.Line(i), Err: err}
@@ -30,6 +31,7 @@ type ledger struct {
 	// IDs usually count up, so pages keep the calls in use close together.
 	pages     map[spec.ID]*[pageSize]entry
 	batchRows int64
+	object    bool // the history is of a blocking object
 }
 
 const pageSize = 16
@@ -53,6 +55,9 @@ type entry struct {
 
 func (l *ledger) add(e *Event) error {
 	if err := e.validate(); err != nil {
+		return err
+	}
+	if err := e.belongs(l.object); err != nil {
 		return err
 	}
 	earlier := l.at(e.ID)
@@ -133,6 +138,9 @@ func (e *Event) validate() error {
 	case Call:
 		if e.Call == nil || e.Call.ID != e.ID {
 			return fmt.Errorf("the call event with id %d does not carry that call", e.ID)
+		}
+		if e.OfObject {
+			return validateObjectCall(e.Call)
 		}
 		return validateCall(e.Call)
 	case Return:

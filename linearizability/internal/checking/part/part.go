@@ -72,6 +72,13 @@ func Split(h *history.History) []*Part {
 	return parts
 }
 
+// Calls returns what a well-formed history says about each call, in the order in
+// which they were made.
+func Calls(h *history.History) []Call {
+	calls, _, _ := collect(h)
+	return calls
+}
+
 // collect gathers what the history says about each call. It also returns
 // indexes into calls: for each call that makes a resource, and for each event,
 // where -1 stands for one that concerns no open call.

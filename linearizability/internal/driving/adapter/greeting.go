@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -42,7 +44,11 @@ func parseGreeting(line []byte) (Support, error) {
 	}
 	s := Support{Ops: make([]spec.Op, len(g.Ops)), Dialects: make([]spec.Dialect, len(g.Dialects))}
 	var err error
+	ofQueue := ordinary.Promises(0).Checker().Definition()
 	for i, name := range g.Ops {
+		if s.Ops[i] = spec.Op(name); s.Ops[i] == object.New || ofQueue.Op(s.Ops[i]).Name != "" {
+			continue
+		}
 		if s.Ops[i], err = spec.ParseOp(name); err != nil {
 			return Support{}, err
 		}

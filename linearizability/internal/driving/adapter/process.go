@@ -61,8 +61,7 @@ func (p *Process) abandon(ctx context.Context, cause error) error {
 // Run runs s. If ctx ends while the adapter has long owed an answer, the error
 // says so, and is not that of ctx.
 func (p *Process) Run(ctx context.Context, s script.Script, manner runner.Manner) (runner.Record, error) {
-	header := history.Header{Name: s.Name, Dialect: s.Dialect}
-	var log script.Log
+	header, log := s.Header(), script.Log{Object: s.Object}
 	log.Begin(header)
 	live, err := ctx.Err() == nil, p.err
 	if err == nil {
@@ -70,7 +69,7 @@ func (p *Process) Run(ctx context.Context, s script.Script, manner runner.Manner
 	}
 	for i := 0; i < len(s.Bursts) && err == nil; i++ {
 		b := burst{Process: p, log: &log, linger: manner.Linger, after: map[spec.ID][]script.Step{}}
-		err = b.run(ctx, s.Bursts[i])
+		err = b.run(ctx, log.Aim(s.Bursts[i]))
 	}
 	if silence := time.Since(p.asked); err != nil && p.err == nil {
 		if err = p.abandon(ctx, err); err == ctx.Err() && live && silence > suspicious {
@@ -251,6 +250,9 @@ func (b *burst) advance() (events []history.Event) {
 func (b *burst) returned(e history.Event) error {
 	if e.Kind != history.Return {
 		return unexpected(e)
+	}
+	if object := b.log.Object != nil; len(e.Result.Outputs) > 0 && e.OfObject != object {
+		return fmt.Errorf("the outputs of call %d must be tensors for TensorFlow's ops, and plain integers for an ordinary queue's", e.ID)
 	}
 	if !b.log.Return(e.ID, e.Result) {
 		return fmt.Errorf("it wrote a return for call %d, which is not open", e.ID)

@@ -23,7 +23,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
-	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -33,10 +32,8 @@ type Contract interface {
 	Judge(context.Context, *history.History) (linearizability.Report, error)
 	// Explain says what is wrong with an illegal history.
 	Explain(context.Context, *history.History) linearizability.Report
-	// Text prints a report that has a violation.
-	Text(*history.History, linearizability.Report) string
-	// Words are those of the contract's tables.
-	Words() table.Words
+	// Hint names a nearby contract under which a failure would be none, or is "".
+	Hint(context.Context, *history.History) string
 }
 
 // A Harness holds one target to one contract. It serves one goroutine at a time.
@@ -99,6 +96,9 @@ func (h *Harness) Try(ctx context.Context, s script.Script) (Trial, error) {
 }
 
 func (h *Harness) run(ctx context.Context, s script.Script, p runner.Manner) (t Trial, err error) {
+	if o, ok := h.Contract.(Object); ok {
+		s.Object = o.Usage
+	}
 	t.Script, p.Stretch = s, h.Stretch
 	switch {
 	case h.Schedules == nil || p.Strategy != nil:

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -26,14 +28,14 @@ func (h *Harness) Report(ctx context.Context, t Trial) linearizability.Report {
 		report = linearizability.Report{Verdict: linearizability.Illegal, Violation: v}
 	}
 	if v := report.Violation; v.Event >= 0 {
-		v.Line = t.History.Line(v.Event)
+		v.Line, v.Hint = t.History.Line(v.Event), h.Hint(context.WithoutCancel(ctx), t.History)
 	}
 	return report
 }
 
 // Describe says what went wrong in a failed trial, and shows its history.
 func (h *Harness) Describe(ctx context.Context, t Trial) string {
-	text := h.describe(ctx, t)
+	text := h.describe(ctx, t) + labelled("clock:", clock(t))
 	if t.Schedule == nil {
 		return text
 	}
@@ -51,27 +53,44 @@ func labelled(label, lines string) (text string) {
 	return text
 }
 
+// clock says what the table does not show about the passing of time.
+func clock(t Trial) (lines string) {
+	for _, step := range t.Script.Steps() {
+		what := fmt.Sprintf("#%d", step.Call.ID)
+		if step.Cancel != 0 {
+			what = "a cancel"
+		}
+		if step.After > 0 {
+			lines += fmt.Sprintf("%v pass before %s\n", step.After, what)
+		}
+		cancelled := slices.ContainsFunc(t.History.Events, func(e history.Event) bool { return e.Kind == history.Cancel && e.ID == step.Call.ID })
+		if o := t.Script.Object; cancelled && (step.Timeout > 0 || o != nil && o.Op(step.Call.Op).GivesUp == blocking.AtDeadline) {
+			lines += fmt.Sprintf("%s has a deadline, and \"cancel %[1]s\" shows it pass\n", what)
+		}
+	}
+	return lines
+}
+
 func (h *Harness) describe(ctx context.Context, t Trial) string {
 	var text strings.Builder
-	words, explained := h.Words(), t.Verdict == linearizability.Illegal || t.Fault == nil
+	report, explained := h.Report(ctx, t), t.Verdict == linearizability.Illegal || t.Fault == nil
 	if explained {
-		text.WriteString(h.Text(t.History, h.Report(ctx, t)))
+		if err := linearizability.WriteText(&text, t.History, report); err != nil { // it is malformed
+			fmt.Fprintf(&text, "%s\n\n%s", report.Violation.Summary, table.Format(table.Rows(t.History, report.Violation.Event, nil)))
+		}
 		if !t.Hung() {
 			return text.String()
 		}
 		text.WriteString("\nAfter that, ")
 	}
-	what := t.Fault.What
-	for _, e := range t.History.Events {
-		if e.Kind == history.Call && e.ID == t.Fault.Call {
-			what = strings.Replace(what, "("+string(e.Call.Op)+")", "("+words.Op(e.Call.Op)+")", 1)
-		}
-	}
-	fmt.Fprintf(&text, "%s\n\n", what)
+	fmt.Fprintf(&text, "%s\n\n", t.Fault.What)
 	if last := len(t.History.Events) - 1; last >= 0 && !explained {
-		fmt.Fprintf(&text, "The history so far:\n%s\n", table.Format(words.Rows(t.History, last, nil)))
+		fmt.Fprintf(&text, "The history so far:\n%s\n", table.Format(table.Rows(t.History, last, nil)))
 	}
-	return text.String() + strings.TrimSpace(t.Fault.Stacks()) + "\n\n"
+	if text.WriteString(strings.TrimSpace(t.Fault.Stacks()) + "\n\n"); !explained {
+		text.WriteString(labelled("hint:", report.Violation.Hint))
+	}
+	return text.String()
 }
 
 // Save writes the history to a new file in dir, or in the system's temporary

@@ -2,11 +2,9 @@ package harness
 
 import (
 	"context"
-	"strings"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
-	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -64,14 +62,5 @@ func (c TensorFlow) Explain(ctx context.Context, h *history.History) linearizabi
 	return report
 }
 
-// Text is [linearizability.WriteText], or the summary and a table for a malformed history.
-func (c TensorFlow) Text(h *history.History, r linearizability.Report) string {
-	var text strings.Builder
-	if err := linearizability.WriteText(&text, h, r); err != nil {
-		return r.Violation.Summary + "\n\n" + table.Format(table.Rows(h, r.Violation.Event, nil))
-	}
-	return text.String()
-}
-
-// Words returns TensorFlow's.
-func (TensorFlow) Words() table.Words { return table.TensorFlow }
+// Hint has none.
+func (TensorFlow) Hint(context.Context, *history.History) string { return "" }

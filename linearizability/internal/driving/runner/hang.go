@@ -36,6 +36,8 @@ func (s *Session) hang() error {
 			return fmt.Errorf("every call is blocked, but a goroutine beside them has run for %v, so there is no telling whether the subject is idle: "+
 				"stop it, or declare the subject opaque\n\n%s", s.Timeout, stacks.Format(slices.DeleteFunc(all, func(g stacks.Goroutine) bool { return !busy(g) })))
 		}
+	case has(func(g stacks.Goroutine) bool { return busy(g) && strings.Contains(g.Frames, "runtime.Gosched(") }):
+		f.What += " (spinning is not parking: if that is by design, set Options.Spins)"
 	case has(busy):
 	case has(func(g stacks.Goroutine) bool { return !g.Durable && activityOf(g) != locked }):
 		f.What += " (a wait for I/O or on a channel from outside the bubble is not parking: if that is by design, set Options.NoBubble)"

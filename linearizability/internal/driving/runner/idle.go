@@ -50,20 +50,30 @@ func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error
 		if try < 3 {
 			continue
 		}
+		timed := s.timed.Load()
+		if slices.ContainsFunc(s.openCalls(), func(c openCall) bool { return c.timed }) {
+			continue // in real time, a deadline is always near
+		}
 		doing := waiting
 		if !s.Opaque {
 			doing = classify(stacks.Snapshot())
 		}
+		if s.timed.Load() != timed {
+			continue // a client has gone on to such a call meanwhile
+		}
 		if doing == blocked {
 			return true, s.err(ctx)
 		}
-		if doing == waiting && !insist && time.Since(start) > pause && !slices.ContainsFunc(s.openCalls(), neverParks) {
+		if doing == waiting && !insist && time.Since(start) > pause && !slices.ContainsFunc(s.openCalls(), s.neverParks) {
 			return false, s.err(ctx)
 		}
 	}
 }
 
-func neverParks(c openCall) bool {
+func (s *Session) neverParks(c openCall) bool {
+	if s.object != nil {
+		return !s.object.Op(c.Op).Waits
+	}
 	return c.Op.On() != spec.Queue || c.Op == spec.QueueSize || c.Op == spec.QueueIsClosed
 }
 
@@ -74,6 +84,16 @@ const (
 	// A call that has looked at its context this often has had its chance.
 	enoughLooks = 200_000
 )
+
+// Alive tells a [Session.Guard] that the subject is getting on.
+func (s *Session) Alive() { s.dog.Load().Feed() }
+
+// Rest is Settle in a bubble, whose clock moves on by d.
+func (s *Session) Rest(ctx context.Context, d time.Duration) error {
+	defer s.dog.Load().Feed()
+	s.rest(d)
+	return s.err(ctx)
+}
 
 // rest waits until a subject that has a Wait is idle. In a bubble it first moves
 // the clock on by d, which takes no real time, and lets a subject that polls or

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
@@ -23,13 +24,17 @@ type Session struct {
 	Local
 	manner    Manner
 	subject   spec.Subject
+	object    *object.Definition  // nil for TensorFlow's ops
+	rescue    func() bool         // if set, starts a call that may end another, if there is one
 	scheduler *schedule.Scheduler // nil unless the run is controlled
 
 	dog    atomic.Pointer[watchdog.Dog]
 	bubble atomic.Int64 // its number, if the session has one of its own
 	active atomic.Int64 // goroutines started by Go that have not ended
 	looks  atomic.Int64 // how often calls have looked at their contexts
+	timed  atomic.Int64 // how many calls have had a deadline
 	polled atomic.Bool
+	yields atomic.Bool // whether contexts yield the processor now and then
 	fault  atomic.Pointer[Fault]
 
 	mu   sync.Mutex
@@ -39,6 +44,7 @@ type Session struct {
 type openCall struct {
 	spec.Call
 	cancel context.CancelFunc
+	timed  bool
 }
 
 // NewSession returns a session that has no subject until it is opened.
@@ -119,16 +125,35 @@ func (s *Session) Go(f func()) {
 	}()
 }
 
+// GoShielded is Go for work of the subject's that is not one call. A panic in it
+// is the session's fault.
+func (s *Session) GoShielded(f func()) {
+	s.Go(func() { s.shield(0, func() string { return "a call" }, f) })
+}
+
 // Prepare opens a call, so that it can be cancelled from now on, and returns the
 // function that makes it. That function reports false if the subject panicked.
 func (s *Session) Prepare(call spec.Call, cancelled bool) func() (spec.Result, bool) {
-	ctx, cancel := context.WithCancel(context.Background())
+	return s.prepare(call, cancelled, time.Time{})
+}
+
+func (s *Session) prepare(call spec.Call, cancelled bool, deadline time.Time) func() (spec.Result, bool) {
+	var ctx context.Context
+	var cancel context.CancelFunc
+	if deadline.IsZero() {
+		ctx, cancel = context.WithCancel(context.Background())
+	} else {
+		ctx, cancel = context.WithDeadline(context.Background(), deadline)
+	}
 	if cancelled {
 		cancel()
 	}
 	ctx = &callContext{ctx, s, call.ID}
 	s.mu.Lock()
-	s.open[call.ID] = openCall{call, cancel}
+	s.open[call.ID] = openCall{call, cancel, !deadline.IsZero()}
+	if !deadline.IsZero() {
+		s.timed.Add(1)
+	}
 	s.mu.Unlock()
 
 	return func() (r spec.Result, returned bool) {
@@ -169,7 +194,7 @@ func (s *Session) err(ctx context.Context) error {
 }
 
 // Close ends the open calls, so that no goroutine is left behind, and closes the
-// subject. It cancels the calls, and closes the queues of any that stay. A subject
+// subject. It cancels the calls, and makes others to end any that stay. A subject
 // that ignores both, or has panicked with a lock held, keeps those goroutines.
 func (s *Session) Close() error {
 	// The history is over, so what its calls do now is not reported.
@@ -189,7 +214,11 @@ func (s *Session) Close() error {
 		}
 		settle()
 	}
-	if calls := s.openCalls(); len(calls) > 0 {
+	if calls := s.openCalls(); s.object != nil {
+		for n := 2 * len(calls); n > 0 && s.fault.Load() == nil && s.rescue(); n-- {
+			settle()
+		}
+	} else if len(calls) > 0 {
 		for _, c := range calls {
 			if c.Op.On() == spec.Queue {
 				// IDs from the top of the range are in no script.

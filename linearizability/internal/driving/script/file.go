@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
@@ -29,7 +30,10 @@ type headerLine struct {
 type stepLine struct {
 	Burst    int            `json:"burst"`
 	Client   int            `json:"client"`
-	Event    *history.Event `json:"step"`
+	Event    *history.Event `json:"step,omitempty"`
+	Parked   spec.ID        `json:"cancel_parked,omitzero"`
+	After    int64          `json:"after_ns,omitzero"`
+	Timeout  int            `json:"timeout,omitzero"`
 	Switches []Switch       `json:"switches,omitempty"`
 }
 
@@ -43,7 +47,11 @@ func (s Script) Write(w io.Writer) error {
 				event = step.Event()
 			}
 			event.Client = 0
-			line, lineErr := json.Marshal(stepLine{i + 1, step.Client, &event, step.Switches})
+			l := stepLine{Burst: i + 1, Client: step.Client, Event: &event, After: int64(step.After), Timeout: step.Timeout, Switches: step.Switches}
+			if step.Cancel < 0 {
+				l.Event, l.Parked = nil, -step.Cancel
+			}
+			line, lineErr := json.Marshal(l)
 			data, err = append(append(data, '\n'), line...), errors.Join(err, lineErr)
 		}
 	}
@@ -97,8 +105,12 @@ func (s *Script) readStep(line []byte, made map[spec.ID]bool) error {
 	if err := json.Unmarshal(line, &l, json.RejectUnknownMembers(true)); err != nil {
 		return err
 	}
-	step := Step{Client: l.Client, Switches: l.Switches}
+	step := Step{Client: l.Client, Switches: l.Switches, After: time.Duration(l.After), Timeout: l.Timeout}
 	switch e := l.Event; {
+	case l.After < 0 || step.After > 24*time.Hour || l.Timeout < 0 || l.Timeout > 100:
+		return errors.New(`"after_ns" must be from 0 to a day, and "timeout" from 0 to 100`)
+	case e == nil && l.Parked > 0:
+		step.Cancel = -l.Parked
 	case e == nil || e.Kind != history.Call && e.Kind != history.Cancel:
 		return errors.New(`"step" must be a call or a cancel`)
 	case e.Kind == history.Cancel:

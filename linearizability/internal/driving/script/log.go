@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"
@@ -14,6 +16,8 @@ import (
 // A Log turns the run of a script into a well-formed history. The zero value is
 // ready, and it is safe for concurrent use.
 type Log struct {
+	Object *object.Definition // as in a Script
+
 	mu      sync.Mutex
 	history history.History
 	stopped bool
@@ -22,6 +26,7 @@ type Log struct {
 	codes   map[spec.ID]status.Code   // of the calls that have returned
 	doomed  map[spec.ID]bool          // calls that were cancelled before they began
 	columns map[int]bool              // the clients that have an open call
+	usage   usage
 }
 
 // Begin starts the history afresh.
@@ -31,6 +36,7 @@ func (l *Log) Begin(header history.Header) {
 	l.history, l.stopped = history.History{Header: header}, false
 	l.open, l.codes = map[spec.ID]history.Event{}, map[spec.ID]status.Code{}
 	l.doomed, l.columns = map[spec.ID]bool{}, map[int]bool{}
+	l.usage = usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}}
 }
 
 // Take records that a step is about to be taken, and returns its event. If ok is
@@ -42,28 +48,37 @@ func (l *Log) Take(step *Step) (e history.Event, ok bool) {
 	if l.stopped {
 		return e, false
 	}
+	return l.take(step)
+}
+
+func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	if id := step.Cancel; id != 0 {
-		_, open := l.open[id]
+		call, open := l.open[id]
 		if _, returned := l.codes[id]; !open && !returned {
 			l.doomed[id] = true
+			return e, false
+		} else if l.Object != nil && (!open || !l.cancellable(call.Call.Op)) {
 			return e, false
 		}
 		return l.add(history.Event{Kind: history.Cancel, ID: id}), true
 	}
 
-	call := step.Call
-	for _, id := range Needs(call) {
+	for _, id := range Needs(step.Call) {
 		if code, returned := l.codes[id]; !returned || code != status.OK {
 			return e, false
 		}
 	}
-	step.Cancelled = step.Cancelled || l.doomed[call.ID]
+	if l.Object != nil && !l.admit(step) {
+		return e, false
+	}
+	call := step.Call
+	step.Cancelled = (step.Cancelled || l.doomed[call.ID]) && l.cancellable(call.Op)
 	// A parked call keeps its column, so its client moves on to a free one.
 	column := max(step.Client, 1)
 	for l.columns[column] {
 		column++
 	}
-	e = history.Event{Kind: history.Call, ID: call.ID, Call: &call, Cancelled: step.Cancelled, Client: column}
+	e = history.Event{Kind: history.Call, OfObject: l.Object != nil, ID: call.ID, Call: &call, Cancelled: step.Cancelled, Client: column}
 	l.open[call.ID], l.columns[column] = e, true
 	return l.add(e), true
 }
@@ -77,9 +92,37 @@ func (l *Log) Return(id spec.ID, r spec.Result) bool {
 		delete(l.open, id)
 		delete(l.columns, call.Client)
 		l.codes[id] = r.Code
-		l.add(history.Event{Kind: history.Return, ID: id, Result: r})
+		l.add(history.Event{Kind: history.Return, OfObject: l.Object != nil, ID: id, Result: r})
+		if l.Object != nil {
+			l.usage.returned(call.Call, r)
+		}
 	}
 	return open
+}
+
+// Expire records that the deadline of a call has passed, if it is still open.
+func (l *Log) Expire(id spec.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, open := l.open[id]; open {
+		l.add(history.Event{Kind: history.Cancel, ID: id})
+	}
+}
+
+// Aim returns a burst that is about to begin, with its cancels of parked calls
+// turned into cancels of IDs. One that finds none stays, and will be dropped.
+func (l *Log) Aim(b Burst) Burst {
+	if !slices.ContainsFunc(b, func(s Step) bool { return s.Cancel < 0 }) {
+		return b
+	}
+	parked := slices.DeleteFunc(l.Open(), func(c spec.Call) bool { return l.Object != nil && l.Object.Op(c.Op).GivesUp == blocking.Never })
+	b = slices.Clone(b)
+	for i := range b {
+		if n := -b[i].Cancel; n > 0 && len(parked) > 0 {
+			b[i].Cancel = parked[(n-1)%spec.ID(len(parked))].ID
+		}
+	}
+	return b
 }
 
 // Idle records that the subject is idle, unless no call is open, when that goes

@@ -5,7 +5,9 @@ package script
 
 import (
 	"slices"
+	"time"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -16,6 +18,9 @@ type Script struct {
 	Name    string
 	Dialect spec.Dialect
 	Bursts  []Burst
+
+	// Object is nil for TensorFlow's ops. Otherwise a call that it forbids is dropped.
+	Object *object.Definition
 
 	// Scheduled says that the steps' switches fix the order of goroutines, where a
 	// scheduler has control of that.
@@ -31,9 +36,28 @@ type Burst []Step
 type Step struct {
 	Client    int
 	Call      spec.Call
-	Cancelled bool    // the call starts already cancelled
-	Cancel    spec.ID // if not 0, the step cancels that call and makes none
-	Switches  []Switch
+	Cancelled bool // the call starts already cancelled
+
+	// Cancel, if not 0, makes the step cancel that call and make none. -n stands
+	// for the nth of the calls that are parked when the burst begins.
+	Cancel spec.ID
+
+	Switches []Switch
+
+	// In a bubble, the clock moves on by After before the burst. And the call has a
+	// deadline if Timeout is not 0: at 1 within its burst, or else about that many
+	// idles later. To cancel it in a later burst is to move the clock to then.
+	After   time.Duration
+	Timeout int
+}
+
+// Header returns that of the script's histories.
+func (s Script) Header() history.Header {
+	h := history.Header{Name: s.Name, Dialect: s.Dialect}
+	if s.Object != nil {
+		h.Object, h.Promises = s.Object.Name, s.Object.Promises
+	}
+	return h
 }
 
 // FromHistory returns the script that takes h's calls and cancels one at a time,
@@ -85,7 +109,8 @@ func (b Burst) Clients() [][]Step {
 
 // Event returns the event that records a step which makes a call.
 func (s Step) Event() history.Event {
-	return history.Event{Kind: history.Call, ID: s.Call.ID, Call: &s.Call, Cancelled: s.Cancelled, Client: s.Client}
+	_, unknown := spec.ParseOp(string(s.Call.Op))
+	return history.Event{Kind: history.Call, OfObject: unknown != nil, ID: s.Call.ID, Call: &s.Call, Cancelled: s.Cancelled, Client: s.Client}
 }
 
 // Apply takes the step in the model, with its flush, and returns the calls that end.
@@ -107,6 +132,7 @@ func Expect(s Script) *history.History {
 	log.Begin(history.Header{Name: s.Name, Dialect: s.Dialect, Source: "sluice's model"})
 	state := model.New(s.Dialect)
 	for _, step := range s.Steps() {
+		step = log.Aim(Burst{step})[0]
 		if _, ok := log.Take(&step); !ok {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -25,9 +26,10 @@ func Shrink(s Script, fails func(Script) bool) Script {
 		}
 		return false
 	}
+	run := len(s.Steps()) / 2
 	// Cheap and drastic first. The last two get out of local minima: an enqueue
 	// can often go only with its dequeue, or with a place in the queue.
-	for try(s.cuts()) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) {
+	for try(s.cuts(&run)) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) {
 	}
 	if r := s.renumbered(); !reflect.DeepEqual(r, s) && fails(r) {
 		return r
@@ -35,13 +37,14 @@ func Shrink(s Script, fails func(Script) bool) Script {
 	return s
 }
 
-// cuts yields s without a run of its steps: long runs first, and from the end.
-func (s Script) cuts() iter.Seq[Script] {
+// cuts yields s without a run of its steps: long runs first, and from the end. It
+// starts near the length that it last tried, as longer runs seldom go after that.
+func (s Script) cuts(run *int) iter.Seq[Script] {
 	return func(yield func(Script) bool) {
 		n := len(s.Steps())
-		for size := n / 2; size > 0; size /= 2 {
-			for end := n; end > 0; end -= size {
-				if !yield(s.without(end-size, end)) {
+		for *run = min(n/2, max(2**run, 8)); *run > 0; *run /= 2 {
+			for end := n; end > 0; end -= *run {
+				if !yield(s.without(end-*run, end)) {
 					return
 				}
 			}
@@ -126,7 +129,31 @@ func (s Step) simpler() []Step {
 			keep()
 		}
 	}
+	if s.After > 0 {
+		c.After = 0
+		keep()
+	}
+	if s.Timeout > 0 {
+		c.Timeout = 0
+		keep()
+	}
+	if s.Cancel < -1 {
+		c.Cancel = -1
+		keep()
+	}
+	// With other seeds, a wrong order may show in fewer elements.
+	for seed := int64(1); seed <= 3 && (s.Call.Attrs.Seed2 > seed || s.Call.Attrs.Seed2 < 0); seed++ {
+		a.Seed, a.Seed2 = 1, seed
+		keep()
+	}
 	switch inputs := s.Call.Inputs; s.Call.Op {
+	case object.New:
+		size := object.Integers(inputs)[0]
+		for _, smaller := range append(object.DefaultSizes(), size/2, size-1) {
+			if c.Call.Inputs = object.Scalars(smaller); 0 <= smaller && smaller < size {
+				keep()
+			}
+		}
 	case spec.QueueEnqueueMany, spec.TensorSliceDataset:
 		for _, first := range []bool{false, true} {
 			if c.Call.Inputs = withoutRow(inputs, first); c.Call.Inputs != nil {
@@ -208,7 +235,7 @@ func (s Script) pruned() Script {
 		has[step.Call.ID] = has[step.Call.On] && has[step.Call.Attrs.Checkpoint]
 		return has[step.Call.ID]
 	})
-	return s.mapped(func(step *Step) bool { return has[step.Cancel] })
+	return s.mapped(func(step *Step) bool { return step.Cancel < 0 || has[step.Cancel] })
 }
 
 // renumbered returns s with its calls, and the clients of each burst, numbered from 1.
@@ -228,7 +255,9 @@ func (s Script) renumbered() Script {
 	return s.mapped(func(step *Step) bool {
 		step.Client, clients = clients[0], clients[1:]
 		for _, id := range []*spec.ID{&step.Call.ID, &step.Call.On, &step.Call.Attrs.Checkpoint, &step.Cancel} {
-			*id = ids[*id]
+			if *id > 0 {
+				*id = ids[*id]
+			}
 		}
 		return true
 	})

@@ -11,6 +11,7 @@ import (
 type Generator interface {
 	Stepped(Chooser) script.Script
 	Racing(Chooser) script.Script
+	Wide(c Chooser, racing bool) script.Script
 
 	// Build opens a script that its caller then extends step by step.
 	Build(Chooser) Builder

@@ -1,14 +1,18 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
 // How much of a history a table shows.
@@ -19,32 +23,10 @@ const (
 	extraCalls   = 12 // and, outside that window, these many related calls and as many open ones
 )
 
-// Words say how a contract's calls and results read.
-type Words struct {
-	Op     func(spec.Op) string
-	Call   func(spec.Call) string
-	Result func(spec.Call, spec.Result) string // with what joins it to the call, such as " = "
-}
-
-// TensorFlow has the words for TensorFlow's ops.
-var TensorFlow = Words{
-	Op:     func(op spec.Op) string { return string(op) },
-	Call:   describe.Call,
-	Result: func(_ spec.Call, r spec.Result) string { return " = " + describe.Result(r) },
-}
-
-// Rows is [Words.Rows] for TensorFlow's ops.
-func Rows(h *history.History, marked int, related []spec.ID) []Row {
-	return TensorFlow.Rows(h, marked, related)
-}
-
-// CallText is [Words.CallText] for TensorFlow's ops.
-func CallText(e history.Event, withResource bool) string { return TensorFlow.CallText(e, withResource) }
-
 // Rows returns the rows that explain event marked of a well-formed history.
 // Of a long history it shows the events around that one, the related calls, the
 // calls that are open at the time, and the makers of the resources they act on.
-func (w Words) Rows(h *history.History, marked int, related []spec.ID) []Row {
+func Rows(h *history.History, marked int, related []spec.ID) []Row {
 	shown := choose(h, marked, related)
 	calls, clients := make(map[spec.ID]history.Event), Clients(h)
 	resources := make(map[spec.ID]bool)
@@ -78,17 +60,17 @@ func (w Words) Rows(h *history.History, marked int, related []spec.ID) []Row {
 		case e.Kind == history.Cancel:
 			row.Text = fmt.Sprintf("cancel #%d", e.ID)
 		case e.Kind == history.Call:
-			row.Text, introduced[e.ID] = w.CallText(e, len(resources) > 1)+" ...", true
+			row.Text, introduced[e.ID] = CallText(e, len(resources) > 1)+" ...", true
 		case follows && h.Events[i-1].Kind == history.Call && h.Events[i-1].ID == e.ID:
 			// A call that returns at once shares a row with its return.
 			call := &rows[len(rows)-1]
 			call.Line, call.Marked = call.Line+"-"+row.Line, call.Marked || row.Marked
-			call.Text = w.CallText(calls[e.ID], len(resources) > 1) + w.Result(*calls[e.ID].Call, e.Result)
+			call.Text = CallText(calls[e.ID], len(resources) > 1) + " = " + ResultText(e)
 			continue
 		case !introduced[e.ID]:
-			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, w.Call(*calls[e.ID].Call), w.Result(*calls[e.ID].Call, e.Result))
+			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, callText(calls[e.ID]), " = "+ResultText(e))
 		default:
-			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, w.Op(calls[e.ID].Call.Op), w.Result(*calls[e.ID].Call, e.Result))
+			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, calls[e.ID].Call.Op, " = "+ResultText(e))
 		}
 		rows = append(rows, row)
 	}
@@ -97,8 +79,8 @@ func (w Words) Rows(h *history.History, marked int, related []spec.ID) []Row {
 }
 
 // CallText describes a call event, with the resource that it acts on if asked.
-func (w Words) CallText(e history.Event, withResource bool) string {
-	text := fmt.Sprintf("#%d %s", e.ID, w.Call(*e.Call))
+func CallText(e history.Event, withResource bool) string {
+	text := fmt.Sprintf("#%d %s", e.ID, callText(e))
 	if withResource && e.Call.On != 0 {
 		text += fmt.Sprintf(" on #%d", e.Call.On)
 	}
@@ -106,6 +88,34 @@ func (w Words) CallText(e history.Event, withResource bool) string {
 		text += " already cancelled"
 	}
 	return text
+}
+
+func callText(e history.Event) string {
+	if e.OfObject {
+		return fmt.Sprintf("%s(%s)", describe.Clip(string(e.Call.Op), 60), integers(e.Call.Inputs))
+	}
+	return describe.Call(*e.Call)
+}
+
+// ResultText describes a return event.
+func ResultText(e history.Event) string {
+	switch r := e.Result; {
+	case !e.OfObject:
+		return describe.Result(r)
+	case r.Code != status.OK:
+		return "error: " + describe.Clip(cmp.Or(r.Message, r.Code.String()), 60)
+	default:
+		return cmp.Or(integers(r.Outputs), "ok")
+	}
+}
+
+func integers(scalars []tensor.Tensor) string {
+	texts := make([]string, len(scalars))
+	for i, t := range scalars {
+		n, _ := tensor.Item[int64](t)
+		texts[i] = fmt.Sprint(n)
+	}
+	return describe.Clip(strings.Join(texts, ", "), 100)
 }
 
 // choose returns the indexes of the events to show, in order.
@@ -125,6 +135,9 @@ func choose(h *history.History, marked int, related []spec.ID) []int {
 		}
 	}
 	extra := map[spec.ID]bool{h.Events[marked].ID: true}
+	if h.Object != "" {
+		extra[h.Events[0].ID] = true // it makes the object
+	}
 	for _, id := range related[:min(len(related), extraCalls)] {
 		extra[id] = true
 	}

@@ -96,8 +96,8 @@ func layOut(h *history.History, parts []*part.Part, from, to, fault int) (boxes 
 				})
 			}
 		case history.Return:
-			b.text = fmt.Sprintf("#%d = %s", e.ID, describe.Result(e.Result))
-			b.details = fmt.Sprintf("%s = %s %s", table.CallText(h.Events[c.Called], true), describe.Result(e.Result), e.Result.Message)
+			b.text = fmt.Sprintf("#%d = %s", e.ID, table.ResultText(e))
+			b.details = fmt.Sprintf("%s = %s %s", table.CallText(h.Events[c.Called], true), table.ResultText(e), e.Result.Message)
 		case history.Cancel:
 			if c != nil && c.Cancelled == i { // any other does nothing
 				b.to = min(c.CancelledBy, to) - 1

@@ -51,10 +51,12 @@ func (p Page) Write(ctx context.Context, w io.Writer) error {
 		notes = append(notes, fmt.Sprintf("Only lines %d to %d of this long history are drawn.", h.Line(from), h.Line(to-1)))
 	}
 	var ordered []*finishing
-	if from == 0 {
+	if from == 0 && h.Object == "" {
 		ordered = p.order(ctx, parts)
 	}
-	if len(ordered) < len(parts) {
+	if h.Object != "" {
+		notes = append(notes, "The calls of an ordinary queue or other object are drawn without an order of steps.")
+	} else if len(ordered) < len(parts) {
 		notes = append(notes, "Grey calls are drawn without an order of steps, which would take too long to find. The verdict does not depend on it.")
 	}
 

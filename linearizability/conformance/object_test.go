@@ -1,0 +1,74 @@
+package conformance_test
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/conformance"
+)
+
+func TestSlots(t *testing.T) { checkSlots(t) }
+
+func TestObjectProperty(t *testing.T) {
+	rapid.Check(t, conformance.ObjectProperty(slotsModel(), newSlots, conformance.Options{}))
+}
+
+func TestObjectFailures(t *testing.T) {
+	t.Run("too many", func(t *testing.T) {
+		suite := conformance.ObjectSuite(slotsModel(), func(size int) conformance.Object { return newSlots(size + 1) })
+		wantFailure(t, suite.Run(t, "stepped", few), "call 3 should not have succeeded")
+	})
+	t.Run("too few", func(t *testing.T) {
+		suite := conformance.ObjectSuite(slotsModel(), func(size int) conformance.Object { return newSlots(size - 1) })
+		wantFailure(t, suite.Run(t, "stepped", few), "Take waits only while no slot is free")
+	})
+}
+
+func TestFaultyModelsAreBlamed(t *testing.T) {
+	type objection = *blocking.Objection
+	edited := func(edit func(take, give *blocking.Op[int])) blocking.Model[int] {
+		m := slotsModel()
+		edit(&m.Ops[0], &m.Ops[1])
+		return m
+	}
+	slots := func(edit func(take, give *blocking.Op[int])) conformance.Suite {
+		return conformance.ObjectSuite(edited(edit), newSlots)
+	}
+	type pool struct{ free *int }
+	inPlace := blocking.Model[pool]{Init: func(size int) pool { return pool{&size} }}
+	for _, op := range slotsModel().Ops {
+		inPlace.Ops = append(inPlace.Ops, blocking.Op[pool]{
+			Name: op.Name, Flow: op.Flow, GivesUp: op.GivesUp, HandsBack: op.HandsBack,
+			MayWait: func(pool, blocking.Call) objection { return nil },
+			Step:    func(p pool, c blocking.Call) (_ pool, o objection) { *p.free, o = op.Step(*p.free, c); return p, o },
+		})
+	}
+	for want, suite := range map[string]conformance.Suite{
+		"it panicked: no step today": slots(func(take, _ *blocking.Op[int]) {
+			take.Step = func(int, blocking.Call) (int, objection) { panic("no step today") }
+		}),
+		"the Arg of Take panicked: no dice": slots(func(take, _ *blocking.Op[int]) {
+			take.Arg = func(blocking.Dice) int { panic("no dice") }
+		}),
+		"it never lets Take succeed": slots(func(take, _ *blocking.Op[int]) {
+			take.Step = func(free int, _ blocking.Call) (int, objection) { return free, blocking.Unless(free < 0, "never") }
+		}),
+		"calls to Take wait or fail": conformance.ObjectSuite(edited(func(take, _ *blocking.Op[int]) {
+			take.MayWait = func(int, blocking.Call) objection { return nil }
+		}), func(int) conformance.Object { return newSlots(0) }),
+		"the Step of Take changes its state in place": conformance.ObjectSuite(inPlace, newSlots),
+		"Give has no Step":                            slots(func(_, give *blocking.Op[int]) { give.Step = nil }),
+		`Give names "Tak"`:                            slots(func(_, give *blocking.Op[int]) { give.HandsBack = []string{"Tak"} }),
+		"a name of its own":                           slots(func(_, give *blocking.Op[int]) { give.Name = "Take" }),
+	} {
+		t.Run(want, func(t *testing.T) {
+			o := suite.Run(t, "", conformance.Options{Runs: 100})
+			if o.Shrink != nil || o.Err == nil || !strings.Contains(o.Err.Error(), want) || !strings.Contains(o.Err.Error(), "the model is wrong") {
+				t.Errorf("got the error %v, want one that blames the model", o.Err)
+			}
+		})
+	}
+}

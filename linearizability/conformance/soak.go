@@ -1,0 +1,100 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/soak"
+	"github.com/sluice/sluice/spec"
+)
+
+// A miscount is a failure of the soak, which has no history.
+type miscount string
+
+func (m miscount) Error() string { return string(m) }
+
+const (
+	runsPerRound  = 20
+	roundElements = 4000
+	// The first round of a default suite is long enough to wrap a 16-bit index.
+	firstRoundElements = 1<<16 + 500
+)
+
+func (s *suite) addSoak(newQueue func(int) Queue, p Promises, capacities []int) {
+	s.subtests = append(s.subtests, subtest{name: "soak", run: func(ctx context.Context, count *tally) error {
+		random, elements := rand.New(s.randomness("soak")), 0
+		for count.legal*runsPerRound < s.Runs {
+			odds := []int{0, 0, 2, 16}[random.IntN(4)]
+			r := soak.Round{
+				Capacity: capacities[random.IntN(len(capacities))], Producers: 1 + random.IntN(4), Consumers: 1 + random.IntN(4),
+				PutCancelOneIn: odds, GetCancelOneIn: odds, FIFO: p.Order == FIFO, Elements: roundElements,
+			}
+			if count.legal == 0 && s.Runs >= defaultRuns {
+				r.Elements = firstRoundElements
+			}
+			if p.OneProducer {
+				r.Producers = 1
+			}
+			if p.OneConsumer {
+				r.Consumers = 1
+			}
+			if p.PutIgnoresContext {
+				r.PutCancelOneIn = 0
+			}
+			if p.GetIgnoresContext {
+				r.GetCancelOneIn = 0
+			}
+			r.Elements /= r.Producers
+			if err := s.soak(ctx, r, newQueue); err != nil {
+				return err
+			}
+			count.legal, elements = count.legal+1, elements+r.Elements*r.Producers
+		}
+		count.note = fmt.Sprintf("%d elements were accounted for, and each round counts as one history", elements)
+		return nil
+	}})
+}
+
+func (s *suite) soak(ctx context.Context, r soak.Round, newQueue func(int) Queue) error {
+	var q Queue
+	local := s.local
+	local.New = func(spec.Dialect) spec.Subject {
+		q = newQueue(r.Capacity)
+		return &objectSubject{object: Object{Stop: q.Stop}}
+	}
+	session := local.NewSession()
+	err := session.Guard(ctx, func(ctx context.Context) (err error) {
+		if err := session.Open(ctx, spec.TF2); err != nil {
+			return err
+		}
+		run := soak.Start(r, soak.Queue{Put: q.Put, Get: q.Get}, session.GoShielded, session.Alive)
+		defer run.Stop()
+		// A queue that polls gets on by the bubble's clock, for as long as it does get on.
+		for before, patience := -1, time.Second; ; {
+			if err := session.Rest(ctx, patience); err != nil {
+				return err
+			}
+			calls, done := run.Progress()
+			if done || calls == before && patience == runner.LongStretch {
+				break
+			} else if calls == before {
+				patience = min(60*patience, runner.LongStretch)
+			}
+			before = calls
+		}
+		if wrong := run.Audit(); wrong != "" {
+			return miscount(fmt.Sprintf("in a soak with %v, %s", r, wrong))
+		}
+		return session.Close()
+	})
+	if fault, ok := errors.AsType[*runner.Fault](err); ok && fault.Kind == runner.Leak && s.MayLeak {
+		return nil
+	} else if ok {
+		return miscount(fmt.Sprintf("in a soak with %v, %v\n\n%s\n", r, fault, fault.Stacks()))
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package drive
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// This file has what differs for a target that is an ordinary queue.
+
+func (t *Target) hasQueue() bool {
+	return slices.Contains(t.support.Ops, ordinary.Put) || slices.Contains(t.support.Ops, ordinary.TryPut)
+}
+
+// promising returns the target's harness, holding it to the named promises.
+func (t *Target) promising(names string, capacities []int) (*harness.Harness, *object.Definition, error) {
+	p, err := ordinary.Parse(names)
+	if err == nil {
+		capacities, err = p.Capacities(capacities, object.DefaultSizes())
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	all := p.Checker().Definition()
+	usage := t.harness.HoldTo(p.Checker(), capacities, func(op spec.Op) bool {
+		return slices.Contains(t.support.Ops, op) && all.Op(op).GivesUp != blocking.AtDeadline // which takes a bubble's clock
+	})
+	if !slices.Contains(t.support.Ops, object.New) || !slices.ContainsFunc(usage.Ops, func(op object.Usage) bool { return op.Flow < 0 }) {
+		return nil, nil, fmt.Errorf("%w: an ordinary queue needs New, and a way to put and a way to get", ErrNothingToRun)
+	}
+	return &t.harness, usage, nil
+}
+
+func replayQueue(ctx context.Context, t *Target, h *history.History) (Outcome, error) {
+	recorded, err := linearizability.Check(ctx, h, linearizability.Options{})
+	if err != nil {
+		return Outcome{}, err
+	}
+	s, skip := script.FromHistory(h), ""
+	timed := func(step script.Step) bool {
+		return step.Call.Op == ordinary.PutWithin || step.Call.Op == ordinary.GetWithin
+	}
+	switch {
+	case h.Object != "queue" || !t.hasQueue():
+		skip = fmt.Sprintf("the implementation is no %.60q object", h.Object)
+	case !h.Stepped():
+		skip = racingReason
+	case slices.ContainsFunc(s.Steps(), timed):
+		skip = "its time-outs cannot be replayed"
+	case t.lacks(s) != "":
+		skip = "the implementation lacks " + t.lacks(s)
+	}
+	if skip != "" && recorded.Verdict == linearizability.Illegal {
+		return Outcome{Verdict: Fail, Reason: recorded.Violation.Summary, History: h, Report: recorded}, nil
+	} else if skip != "" {
+		return Outcome{Verdict: Skipped, Reason: skip}, nil
+	}
+	rig, _, err := t.promising(h.Promises, nil)
+	if err != nil {
+		return Outcome{}, err
+	}
+	trial, err := rig.Try(ctx, s)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return outcome(ctx, rig, rig.Cut(ctx, trial))
+}

@@ -1,0 +1,174 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+)
+
+// A run is a session that follows a script and keeps a history.
+type run struct {
+	*Session
+	log script.Log
+
+	// order makes recording a call and opening it one step, so that a cancel
+	// which is recorded later finds it.
+	order     sync.Mutex
+	deadlines []*deadline // that have not passed, or whose calls are still open
+
+	// Under the scheduler.
+	lockWaits string
+	schedule  atomic.Pointer[Schedule]
+}
+
+func (r *run) play(ctx context.Context, s script.Script) (err error) {
+	if err := r.Open(ctx, s.Dialect); err != nil {
+		return err
+	}
+	defer func() {
+		r.log.Stop()
+		if r.scheduler != nil {
+			r.scheduler.Finish()
+		}
+		err = cmp.Or(err, r.Close())
+	}()
+	idle, first := true, 0
+	for i := range s.Bursts {
+		s.Bursts[i] = r.log.Aim(s.Bursts[i])
+		if idle, err = r.burst(ctx, s.Bursts[i], first); err != nil {
+			return err
+		}
+		first += len(s.Bursts[i])
+	}
+	if !idle {
+		return r.endCalls(ctx)
+	}
+	return nil
+}
+
+// endCalls serves a run in which there is no telling whether the open calls are
+// parked or stuck. Each must end once it is cancelled, or if it cannot be, served.
+func (r *run) endCalls(ctx context.Context) error {
+	for patience := time.Duration(0); ; patience = 2*patience + pause {
+		for _, c := range r.log.Open() {
+			r.begin(script.Step{Cancel: c.ID})()
+		}
+		before := len(r.log.Open())
+		if patience > r.Timeout/4 || r.object == nil || !r.rescue() {
+			break
+		}
+		if _, err := r.Settle(ctx, false); err != nil {
+			return err
+		} else if len(r.log.Open()) < before {
+			patience = 0
+		} else {
+			time.Sleep(patience)
+		}
+	}
+	_, err := r.Settle(ctx, true)
+	if err == nil {
+		r.log.Idle()
+	}
+	return err
+}
+
+// rescue starts a call that may end one that cannot be cancelled, if there is one.
+func (r *run) rescue() bool {
+	r.order.Lock()
+	defer r.order.Unlock()
+	step, ok := r.log.Rescue()
+	if ok {
+		r.Go(r.call(step))
+	}
+	return ok
+}
+
+// burst runs a burst whose first step has the given index in its script.
+func (r *run) burst(ctx context.Context, burst script.Burst, first int) (idle bool, err error) {
+	var over atomic.Bool
+	if delay := r.moveClock(burst); r.scheduler != nil {
+		r.startControlled(burst, first, over.Load)
+	} else {
+		r.yields.Store(len(burst) > 1)
+		r.start(burst, delay, over.Load)
+	}
+	if idle, err = r.Settle(ctx, false); err == nil && r.passDeadlines() {
+		err = r.err(ctx)
+	}
+	over.Store(true)
+	r.yields.Store(false)
+	if err == nil && r.scheduler != nil {
+		err = r.checkLocks()
+	}
+	if !idle || err != nil {
+		return false, err
+	}
+	r.log.Idle()
+	return true, r.watch()
+}
+
+// start starts the clients of a burst, which set off after the delay.
+func (r *run) start(burst script.Burst, delay time.Duration, over func() bool) {
+	var absent atomic.Int32
+	clients := burst.Clients()
+	absent.Store(int32(len(clients)))
+	for _, steps := range clients {
+		// First steps are recorded ahead, and the clients set off together, so
+		// that nothing of the runner's stands between them and the subject.
+		first := r.begin(steps[0])
+		r.Go(func() {
+			time.Sleep(delay)
+			for absent.Add(-1); absent.Load() > 0; {
+				runtime.Gosched()
+			}
+			first()
+			for _, step := range steps[1:] {
+				if !over() {
+					r.begin(step)()
+				}
+			}
+		})
+	}
+}
+
+// begin records the start of a step, and returns the function that takes it.
+func (r *run) begin(step script.Step) (take func()) {
+	r.order.Lock()
+	defer r.order.Unlock()
+	r.expire()
+	if d := r.deadlineOf(step.Cancel); d != nil && d.awaited {
+		return func() {}
+	} else if _, ok := r.log.Take(&step); !ok {
+		return func() {}
+	} else if step.Cancel != 0 {
+		return func() { r.Cancel(step.Cancel) }
+	}
+	return r.call(step)
+}
+
+// call opens a call that has been recorded, and returns the function that makes it.
+func (r *run) call(step script.Step) func() {
+	d := r.setDeadline(step)
+	do := r.prepare(step.Call, step.Cancelled, d.at)
+	return func() {
+		if r.scheduler != nil && !d.at.IsZero() {
+			schedule.Deadline(d.at)
+		}
+		result, ok := do()
+		if r.timed.Load() > 0 {
+			r.order.Lock()
+			defer r.order.Unlock()
+			r.expire()
+			result = r.endDeadline(step.Call.ID, result)
+		}
+		if ok {
+			r.log.Return(step.Call.ID, result)
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package workload
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/spec"
+)
+
+// Object is the [Generator] for a blocking object, such as an ordinary queue.
+type Object struct{ *object.Definition }
+
+// Stepped returns a short script that takes one step at a time.
+func (o Object) Stepped(c Chooser) script.Script { return o.script(c, false, false) }
+
+// Racing returns a short script in which clients race.
+func (o Object) Racing(c Chooser) script.Script { return o.script(c, true, false) }
+
+// Wide returns a script that may have a large object, a crowd or a long backlog.
+func (o Object) Wide(c Chooser, racing bool) script.Script { return o.script(c, racing, true) }
+
+func (o Object) script(c Chooser, racing, wide bool) script.Script {
+	s := o.open(c, wide)
+	s.racing = racing
+	s.drawMix(wide)
+	s.wander()
+	return s.Script()
+}
+
+// An objectSwarm is also a [Builder].
+type objectSwarm struct {
+	swarm
+	object *object.Definition
+	lastID spec.ID
+	used   map[int]bool // by Fresh
+}
+
+// smallSize is the largest that a short script can fill and empty more than once.
+const smallSize = 4
+
+func (o Object) open(c Chooser, wide bool) *objectSwarm {
+	s := &objectSwarm{swarm: swarm{Chooser: c}, object: o.Definition, lastID: 1, used: map[int]bool{}}
+	sizes := slices.DeleteFunc(slices.Clone(o.Sizes), func(size int) bool { return wide && size < smallSize || !wide && size > smallSize })
+	if len(sizes) == 0 {
+		sizes = o.Sizes
+	}
+	if s.size = pick(c, sizes...); !wide {
+		s.size = min(s.size, pick(c, sizes...)) // the smallest are full and empty most often
+	}
+	s.add(script.Step{Call: spec.Call{ID: 1, Op: object.New, Inputs: object.Scalars(s.size)}})
+	dice := blocking.Dice{Size: s.size, Intn: func(n int) int { return s.Intn(n) }, Fresh: s.fresh}
+	for _, op := range o.Ops {
+		s.moves = append(s.moves, move{flow: op.Flow, waits: op.Waits, final: op.Final(), step: func() (script.Step, int) {
+			s.lastID++
+			return script.NewStep(op, s.lastID, dice), 1
+		}})
+	}
+	return s
+}
+
+// fresh returns numbers in no order that a priority queue could lean on.
+func (s *objectSwarm) fresh() int {
+	n := 1 + s.Intn(max(90, 8*len(s.used)))
+	for s.used[n] {
+		n++
+	}
+	s.used[n] = true
+	return n
+}
+
+// Build opens a script.
+func (o Object) Build(c Chooser) Builder { return o.open(c, c.Intn(8) == 7) }
+
+func (s *objectSwarm) Add(c Chooser, racing bool) (step script.Step) {
+	s.Chooser = c
+	last := &s.bursts[len(s.bursts)-1]
+	racing = racing && len(s.bursts) > 1 && len(*last) < maxBurstSteps
+	switch cancel := s.oneIn(5); {
+	case cancel && racing && (*last)[0].Cancel == 0 && s.oneIn(2):
+		step.Cancel = (*last)[0].Call.ID
+	case cancel:
+		step.Cancel = -spec.ID(1 + s.Intn(3))
+	default:
+		step, _ = s.choose(func(m move) int { return 1 + 3*m.flow*m.flow }).step()
+		step.Cancelled, step.Timeout = s.oneIn(12), pick(s, 0, 0, 0, 0, 0, 0, script.LongTimeout, 1)
+	}
+	if racing {
+		step.Client = 1 + s.Intn(len(*last)+1)
+		*last = append(*last, step)
+	} else {
+		s.add(step)
+	}
+	return step
+}
+
+func (s *objectSwarm) Script() script.Script {
+	return script.Script{Object: s.object, Bursts: s.bursts}
+}

@@ -1,0 +1,268 @@
+package workload
+
+import (
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/spec"
+)
+
+// Swarm testing (Groce et al., 2012): no one mix of calls finds every bug, because
+// what one bug needs is what keeps another from showing. So each script first
+// draws its own mix. It then wanders between levels, which are drawn too: empty,
+// full, somewhere between, or beyond either end, where calls are parked.
+
+// A move is an op as a swarm sees it.
+type move struct {
+	flow   int  // +1, -1 or 0, as in a blocking.Op
+	waits  bool // it can be parked
+	final  bool // it is made at most once, as Close is
+	weight int
+
+	// step returns a call, and how many places it fills or empties.
+	step func() (script.Step, int)
+}
+
+// A mix is what one script draws before it draws any step. A zero turns odds off.
+type mix struct {
+	length       int // steps, roughly
+	crowd        int // how many calls park
+	clients, run int // in a burst: at most these many clients, with these many steps each
+	cancelOneIn  int
+	atOnce       int // how many parked calls are cancelled in one burst
+	strayOneIn   int // how often a step goes against the way to a level
+	timeoutOneIn int
+	jumpOneIn    int // how often the clock jumps
+	doomedOneIn  int // how often a call starts already cancelled
+}
+
+// A swarm is a script in the making, for any object that fills and empties.
+type swarm struct {
+	Chooser
+	mix
+	moves  []move
+	size   int
+	racing bool
+
+	bursts []script.Burst
+	steps  int
+	level  int  // a guess: above size, or below 0, by the number of parked calls
+	ended  bool // a final move has been made
+}
+
+func (s *swarm) oneIn(n int) bool { return n > 0 && s.Intn(n) == n-1 }
+
+// drawMix draws a mix for a short script on a small object, or for a wide one.
+func (s *swarm) drawMix(wide bool) {
+	s.mix = mix{
+		length: 8 + s.Intn(24), crowd: pick(s, 2, 1, 2, 3), clients: pick(s, 2, 3, 3, 4), run: pick(s, 1, 1, 2, 3),
+		cancelOneIn: pick(s, 0, 8, 4, 2), atOnce: pick(s, 1, 1, 2), strayOneIn: pick(s, 0, 0, 4),
+		timeoutOneIn: pick(s, 0, 0, 0, 2), jumpOneIn: pick(s, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 12), doomedOneIn: pick(s, 0, 0, 8),
+	}
+	if wide {
+		s.length, s.crowd = pick(s, 60, 120, 250, 700), pick(s, 1, 3, 5, 9, 18, 34)
+		s.clients, s.run, s.atOnce = pick(s, 2, 3, 6), pick(s, 1, 3, 6), pick(s, 1, 3, s.crowd)
+		s.cancelOneIn, s.strayOneIn, s.jumpOneIn = pick(s, 0, 16, 4), pick(s, 0, 8, 4), s.jumpOneIn*s.length/30
+	}
+	for i := range s.moves {
+		s.moves[i].weight = pick(s, 2, 0, 1, 6)
+		if s.moves[i].flow == 0 {
+			s.moves[i].weight = pick(s, 0, 1, 2)
+		}
+	}
+	// Something must fill, and something must empty.
+	for i, m := range s.moves {
+		if m.flow != 0 && !slices.ContainsFunc(s.moves, func(n move) bool { return n.flow == m.flow && n.weight > 0 }) {
+			s.moves[i].weight = 2
+		}
+	}
+}
+
+// bounded reports whether the calls that fill can be parked.
+func (s *swarm) bounded() bool {
+	return slices.ContainsFunc(s.moves, func(m move) bool { return m.flow > 0 && m.waits })
+}
+
+// wander adds the bursts of a whole script.
+func (s *swarm) wander() {
+	top := s.size + s.crowd
+	if !s.bounded() {
+		s.size = max(s.length/pick(s, 2, 4, 8), 1)
+		top = s.size
+	}
+	for end := pick(s, false, true); s.steps < s.length; {
+		target := pick(s, 0, s.size, -s.crowd, top, -s.crowd, top, s.Intn(top+s.crowd+1)-s.crowd)
+		for s.level != target && s.steps < s.length {
+			way := min(max(target-s.level, -1), 1)
+			if s.oneIn(s.strayOneIn) {
+				way = -way
+			}
+			if s.racing && s.oneIn(8) {
+				s.race(way, false)
+			} else {
+				s.add(s.call(way, false))
+			}
+			if (target-s.level)*way < 0 && s.oneIn(2) {
+				break // it has gone past
+			}
+		}
+		// Most of what can go wrong does so here.
+		for stay := 1 + s.Intn(pick(s, 2, 4, max(s.length/4, 1))); stay > 0; stay-- {
+			s.act(false)
+			if s.steps >= s.length {
+				break
+			}
+		}
+		if end && s.steps >= s.length {
+			s.act(true)
+			for range s.Intn(4) {
+				s.act(false)
+			}
+		}
+	}
+	// What is left comes out, so that an element that was lost or doubled shows.
+	if drain := slices.IndexFunc(s.moves, func(m move) bool { return m.flow < 0 }); drain >= 0 {
+		for range max(s.level, 0) + 2 {
+			step, _ := s.moves[drain].step()
+			s.add(step)
+		}
+	}
+}
+
+// parked is a guess at how many calls are, and at the way that would serve them.
+func (s *swarm) parked() (n, way int) {
+	switch {
+	case s.level < 0:
+		return -s.level, +1
+	case s.level > s.size && s.bounded():
+		return s.level - s.size, -1
+	}
+	return 0, 0
+}
+
+// act adds one step, or in a racing script mostly a burst.
+func (s *swarm) act(final bool) {
+	n, way := s.parked()
+	if n <= s.crowd && !s.oneIn(2) {
+		way = pick(s, 0, 0, +1, -1)
+	}
+	switch {
+	case s.racing && !s.oneIn(6):
+		s.race(way, final)
+	case !final && s.cancels():
+		s.add(s.cancel())
+	default:
+		s.add(s.call(way, final))
+	}
+}
+
+// maxRacingCalls bounds a burst, which the checker may have to try in every order.
+const maxRacingCalls = 10
+
+// race adds a burst whose calls lean the given way.
+func (s *swarm) race(way int, final bool) {
+	var b script.Burst
+	clients := 1 + s.Intn(s.clients)
+	for client := 1; len(b) < maxRacingCalls && (client <= clients || len(b) < 2); client++ {
+		for run := 1 + s.Intn(s.run); run > 0 && len(b) < maxRacingCalls; run-- {
+			var step script.Step
+			switch {
+			case len(b) > 0 && s.oneIn(2*s.cancelOneIn):
+				step.Cancel = pick(s, b...).Call.ID // in flight
+			case s.cancels():
+				step = s.cancel()
+				for range s.atOnce - 1 {
+					other := s.cancel()
+					other.Client = pick(s, client, maxRacingCalls+len(b))
+					b = append(b, other)
+				}
+			case s.oneIn(4):
+				step = s.call(0, false)
+			default:
+				step = s.call(way, false)
+			}
+			if step.Client = client; step.Cancel != 0 || step.Call.ID != 0 {
+				b = append(b, step)
+			}
+		}
+	}
+	if final {
+		step := s.call(0, true)
+		step.Client = 1 + s.Intn(clients+1)
+		b = append(b, step)
+	}
+	// On one processor, the order of the steps is the order of the race.
+	for i := range b {
+		j := i - s.Intn(i+1)
+		b[i], b[j] = b[j], b[i]
+	}
+	s.add(b...)
+}
+
+func (s *swarm) add(steps ...script.Step) {
+	if s.oneIn(s.jumpOneIn) {
+		steps[0].After = pick(s, 90*time.Second, 90*time.Second, 11*time.Minute, 61*time.Minute)
+	}
+	s.bursts, s.steps = append(s.bursts, steps), s.steps+len(steps)
+}
+
+// cancels draws whether to cancel a parked call. The guess that none is may be wrong.
+func (s *swarm) cancels() bool {
+	if n, _ := s.parked(); n == 0 {
+		return s.oneIn(4 * s.cancelOneIn)
+	}
+	return s.oneIn(s.cancelOneIn)
+}
+
+func (s *swarm) cancel() script.Step {
+	n, way := s.parked()
+	s.level += way
+	// The head has the most to lose, and the tail is the easiest to overlook.
+	return script.Step{Cancel: -spec.ID(pick(s, 1, max(n, 1), 1+s.Intn(n+2)))}
+}
+
+// call returns a call that goes the given way if there is one, or a final one.
+func (s *swarm) call(way int, final bool) script.Step {
+	m := s.choose(func(m move) int {
+		switch {
+		case m.final != final:
+			return 0
+		case final:
+			return 1
+		case m.flow == way || way == 0:
+			return 4 * m.weight
+		case m.flow == 0:
+			return m.weight
+		}
+		return 0
+	})
+	step, amount := m.step()
+	if step.Cancelled = s.oneIn(s.doomedOneIn); m.waits && s.oneIn(s.timeoutOneIn) {
+		step.Timeout = pick(s, script.LongTimeout, 1, 3)
+	}
+	switch after := s.level + m.flow*amount; {
+	case m.final:
+		s.ended, s.level = true, max(s.level, 0)
+	case step.Cancelled || s.ended && (m.flow > 0 || after < 0):
+	case m.waits && step.Timeout != 1, m.flow < 0 && after >= 0, m.flow > 0 && (after <= s.size || !s.bounded()):
+		s.level = after
+	}
+	return step
+}
+
+// choose picks a move by the given weights, or if all are 0, any that is not final.
+func (s *swarm) choose(weight func(move) int) move {
+	total := 0
+	for _, m := range s.moves {
+		total += weight(m)
+	}
+	if total == 0 {
+		if usual := slices.DeleteFunc(slices.Clone(s.moves), func(m move) bool { return m.final }); len(usual) > 0 {
+			return pick(s, usual...)
+		}
+		return pick(s, s.moves...)
+	}
+	n := s.Intn(total)
+	return s.moves[slices.IndexFunc(s.moves, func(m move) bool { n -= weight(m); return n < 0 })]
+}
