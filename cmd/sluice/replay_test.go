@@ -104,10 +104,15 @@ func TestInterruptedStressPrintsItsSummary(t *testing.T) {
 // pairs of old and new text replaced in it.
 func exampleAdapter(t *testing.T, edits ...string) string {
 	t.Helper()
-	if err := exec.Command("python3", "-c", "int | None").Run(); err != nil {
-		t.Skip("the example adapter needs python3, 3.10 or later:", err)
+	return pythonAdapter(t, "fifo_adapter.py", edits...)
+}
+
+func pythonAdapter(t *testing.T, example string, edits ...string) string {
+	t.Helper()
+	if err := exec.Command("python3", "-c", "from typing import NotRequired").Run(); err != nil {
+		t.Skip("the example adapter needs python3, 3.11 or later:", err)
 	}
-	source, err := os.ReadFile("../../docs/examples/fifo_adapter.py")
+	source, err := os.ReadFile("../../docs/examples/" + example)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -227,8 +227,12 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 				if h == nil || strings.HasPrefix(bug.subtest, "wide") {
 					continue
 				}
-				if longest = max(longest, countCalls(h)); countCalls(h) > 8 || !racing && !strings.Contains(report, "rule:") {
-					t.Errorf("seed %d: shrunk to %d calls, want at most 8 and a broken rule:\n%s", options.Seed, countCalls(h), report)
+				most := 8
+				if bug.fault == HeapLeftOnly {
+					most = 10 // it takes 7, and then only with the right elements
+				}
+				if longest = max(longest, countCalls(h)); countCalls(h) > most || !racing && !strings.Contains(report, "rule:") {
+					t.Errorf("seed %d: shrunk to %d calls, want at most %d and a broken rule:\n%s", options.Seed, countCalls(h), most, report)
 				}
 				if !bug.suite(None).Passes(t, h) {
 					t.Errorf("seed %d: the shrunk script fails without the bug too:\n%s", options.Seed, report)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluice/sluice/linearizability/conformance"
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -36,6 +37,9 @@ func TestProperty(t *testing.T) {
 func TestRapidShrinksAndRepeats(t *testing.T) {
 	for name := range properties {
 		t.Run(name, func(t *testing.T) {
+			if name == "race" && !schedule.Enabled() {
+				t.Skip("only sluice test is sure to repeat a race")
+			}
 			t.Parallel()
 			dir := t.TempDir()
 			output, passed := runScenario(t, name, dir, "-test.run=^TestProperty$", "-rapid.seed=1", "-rapid.checks=1000")

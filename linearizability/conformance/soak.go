@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
@@ -20,8 +21,9 @@ func (m miscount) Error() string { return string(m) }
 const (
 	runsPerRound  = 20
 	roundElements = 4000
-	// The first round of a default suite is long enough to wrap a 16-bit index.
-	firstRoundElements = 1<<16 + 500
+	// The first round of a default suite wraps a 16-bit index several times. It has a
+	// capacity that is no power of two, if there is one, as those are hardest to wrap.
+	firstRoundElements = 5<<16 + 500
 )
 
 func (s *suite) addSoak(newQueue func(int) Queue, p Promises, capacities []int) {
@@ -34,7 +36,10 @@ func (s *suite) addSoak(newQueue func(int) Queue, p Promises, capacities []int) 
 				PutCancelOneIn: odds, GetCancelOneIn: odds, FIFO: p.Order == FIFO, Elements: roundElements,
 			}
 			if count.legal == 0 && s.Runs >= defaultRuns {
-				r.Elements = firstRoundElements
+				r.Elements, r.Capacity, r.PutCancelOneIn, r.GetCancelOneIn = firstRoundElements, slices.Max(capacities), 0, 0
+				if odd := slices.DeleteFunc(slices.Clone(capacities), func(n int) bool { return n&(n-1) == 0 }); len(odd) > 0 {
+					r.Capacity = slices.Max(odd)
+				}
 			}
 			if p.OneProducer {
 				r.Producers = 1

@@ -37,39 +37,43 @@ func (c checker) Definition() *object.Definition {
 	return d
 }
 
-// Hint tries each promise in turn: made or taken back, and in place of any that it contradicts.
+// Hint tries each promise in turn: taken back, or made in place of any that it
+// contradicts. Failing that, it looks for one that forbids the history's calls.
 func (c checker) Hint(ctx context.Context, h *history.History) string {
-	failsAnyway, _ := c.Judge(ctx, h, object.SmallMemory) // it is legal, but ends in a panic or a hang
-	var legal, unmade []string
+	if len(h.Events) == 0 {
+		return ""
+	}
+	legal := func(p Promises) bool {
+		ok, _ := p.Checker().Judge(ctx, h, object.SmallMemory)
+		return ok
+	}
+	var allow, forbid []string
 	for i, name := range names {
 		promise := Promises(1 << i)
-		other, word := c.promises^promise, "with "
-		if c.promises.has(promise) {
-			word = "without "
-		}
+		rest := c.promises &^ promise
 		for _, conflict := range conflicts {
-			if conflict.set.has(promise) && other.has(promise) {
-				other &^= conflict.set &^ promise
+			if conflict.set.has(promise) {
+				rest &^= conflict.set
 			}
 		}
-		if other.Validate() != nil || len(h.Events) == 0 {
-			continue
+		other, words := rest|promise, "with "+name
+		if c.promises.has(promise) {
+			rest, other, words = c.promises, rest, "without "+name
 		}
-		if _, err := other.Capacities(object.Integers(h.Events[0].Call.Inputs), nil); err != nil {
+		if _, err := other.Capacities(object.Integers(h.Events[0].Call.Inputs), nil); err != nil || other.Validate() != nil {
 			continue
 		}
 		if other.Checker().Definition().Misuse(h) >= 0 {
-			unmade = append(unmade, name)
-		} else if ok, _ := other.Checker().Judge(ctx, h, object.SmallMemory); ok && !failsAnyway {
-			legal = append(legal, word+name)
+			forbid = append(forbid, words)
+		} else if legal(other) && !legal(rest) {
+			allow = append(allow, words)
 		}
 	}
-	var hints []string
-	if legal != nil {
-		hints = append(hints, "this would be legal "+strings.Join(legal, ", or "))
+	switch {
+	case allow != nil:
+		return "this would be legal " + strings.Join(allow, ", or ")
+	case forbid != nil:
+		return "these calls would not be made " + strings.Join(forbid, ", or ")
 	}
-	if unmade != nil {
-		hints = append(hints, "these calls would not be made with "+strings.Join(unmade, " or "))
-	}
-	return strings.Join(hints, "; ")
+	return ""
 }

@@ -137,8 +137,8 @@ func TestCheck(t *testing.T) {
 func TestHints(t *testing.T) {
 	for text, want := range map[string]string{
 		"a:get idle a:cancel idle":        "this would be legal with GetIgnoresContext",
-		"a:close a=ok b:put7 b=ok":        "this would be legal with LatePutDropped, or with LatePutAccepted; these calls would not be made with LatePutForbidden",
-		"a:put7 b:offer8 b=err a=ok":      "this would be legal with WeakTry; these calls would not be made with OneProducer",
+		"a:close a=ok b:put7 b=ok":        "this would be legal with LatePutDropped, or with LatePutAccepted",
+		"a:put7 b:offer8 b=err a=ok":      "this would be legal with WeakTry",
 		"a:put7 a=ok b:get c:get b=7 c=7": "these calls would not be made with OneConsumer",
 		"a:get a=7":                       "",
 	} {

@@ -27,9 +27,9 @@ func Shrink(s Script, fails func(Script) bool) Script {
 		return false
 	}
 	run := len(s.Steps()) / 2
-	// Cheap and drastic first. The last two get out of local minima: an enqueue
-	// can often go only with its dequeue, or with a place in the queue.
-	for try(s.cuts(&run)) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) {
+	// Cheap and drastic first. The last three get out of local minima: an enqueue
+	// can often go only with its dequeue, with a place in the queue, or with other seeds.
+	for try(s.cuts(&run)) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) || try(s.then(Script.reseeded)) {
 	}
 	if r := s.renumbered(); !reflect.DeepEqual(r, s) && fails(r) {
 		return r
@@ -71,6 +71,23 @@ func (s Script) then(changes func(Script) iter.Seq[Script]) iter.Seq[Script] {
 				if !yield(c) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// reseeded yields s with some other seeds, if it has any.
+func (s Script) reseeded() iter.Seq[Script] {
+	seeded := func(step Step) bool { return step.Call.Attrs.Seed != 0 || step.Call.Attrs.Seed2 != 0 }
+	return func(yield func(Script) bool) {
+		for seed := int64(1); seed <= 8 && slices.ContainsFunc(s.Steps(), seeded); seed++ {
+			if !yield(s.mapped(func(step *Step) bool {
+				if seeded(*step) {
+					step.Call.Attrs.Seed, step.Call.Attrs.Seed2 = 1, seed
+				}
+				return true
+			})) {
+				return
 			}
 		}
 	}
@@ -139,11 +156,6 @@ func (s Step) simpler() []Step {
 	}
 	if s.Cancel < -1 {
 		c.Cancel = -1
-		keep()
-	}
-	// With other seeds, a wrong order may show in fewer elements.
-	for seed := int64(1); seed <= 3 && (s.Call.Attrs.Seed2 > seed || s.Call.Attrs.Seed2 < 0); seed++ {
-		a.Seed, a.Seed2 = 1, seed
 		keep()
 	}
 	switch inputs := s.Call.Inputs; s.Call.Op {

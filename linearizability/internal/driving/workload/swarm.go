@@ -61,7 +61,7 @@ func (s *swarm) drawMix(wide bool) {
 		timeoutOneIn: pick(s, 0, 0, 0, 2), jumpOneIn: pick(s, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 12), doomedOneIn: pick(s, 0, 0, 8),
 	}
 	if wide {
-		s.length, s.crowd = pick(s, 60, 120, 250, 700), pick(s, 1, 3, 5, 9, 18, 34)
+		s.length, s.crowd = pick(s, 60, 120, 250, 700), pick(s, 2, 5, 11, 36, 36)
 		s.clients, s.run, s.atOnce = pick(s, 2, 3, 6), pick(s, 1, 3, 6), pick(s, 1, 3, s.crowd)
 		s.cancelOneIn, s.strayOneIn, s.jumpOneIn = pick(s, 0, 16, 4), pick(s, 0, 8, 4), s.jumpOneIn*s.length/30
 	}
@@ -91,34 +91,21 @@ func (s *swarm) wander() {
 		s.size = max(s.length/pick(s, 2, 4, 8), 1)
 		top = s.size
 	}
-	for end := pick(s, false, true); s.steps < s.length; {
-		target := pick(s, 0, s.size, -s.crowd, top, -s.crowd, top, s.Intn(top+s.crowd+1)-s.crowd)
-		for s.level != target && s.steps < s.length {
-			way := min(max(target-s.level, -1), 1)
-			if s.oneIn(s.strayOneIn) {
-				way = -way
-			}
-			if s.racing && s.oneIn(8) {
-				s.race(way, false)
-			} else {
-				s.add(s.call(way, false))
-			}
-			if (target-s.level)*way < 0 && s.oneIn(2) {
-				break // it has gone past
-			}
-		}
+	level := func() int {
+		return pick(s, 0, s.size, -s.crowd, top, -s.crowd, top, s.Intn(top+s.crowd+1)-s.crowd)
+	}
+	for s.steps < s.length {
+		s.travel(level(), s.length)
 		// Most of what can go wrong does so here.
-		for stay := 1 + s.Intn(pick(s, 2, 4, max(s.length/4, 1))); stay > 0; stay-- {
+		for stay := 1 + s.Intn(pick(s, 2, 4, max(s.length/4, 1))); stay > 0 && s.steps < s.length+s.crowd; stay-- {
 			s.act(false)
-			if s.steps >= s.length {
-				break
-			}
 		}
-		if end && s.steps >= s.length {
-			s.act(true)
-			for range s.Intn(4) {
-				s.act(false)
-			}
+	}
+	if slices.ContainsFunc(s.moves, func(m move) bool { return m.final }) && !s.oneIn(3) {
+		s.travel(level(), s.steps+s.length/4+3*s.crowd)
+		s.act(true)
+		for range s.Intn(4) {
+			s.act(false)
 		}
 	}
 	// What is left comes out, so that an element that was lost or doubled shows.
@@ -126,6 +113,25 @@ func (s *swarm) wander() {
 		for range max(s.level, 0) + 2 {
 			step, _ := s.moves[drain].step()
 			s.add(step)
+		}
+	}
+}
+
+// travel adds steps until it reaches a level, or the script the given length.
+func (s *swarm) travel(target, length int) {
+	for s.level != target && s.steps < length {
+		way := min(max(target-s.level, -1), 1)
+		if s.oneIn(s.strayOneIn) {
+			way = -way
+		}
+		before := s.level
+		if s.racing && s.oneIn(8) {
+			s.race(way, false)
+		} else {
+			s.add(s.call(way, false))
+		}
+		if (target-before)*(target-s.level) < 0 {
+			return // it has gone past
 		}
 	}
 }
