@@ -113,6 +113,8 @@ func (s *Script) readStep(line []byte, made map[spec.ID]bool) error {
 		step.Cancel = -l.Parked
 	case e == nil || e.Kind != history.Call && e.Kind != history.Cancel:
 		return errors.New(`"step" must be a call or a cancel`)
+	case l.Client < 0:
+		return errors.New(`"client" must not be negative`)
 	case e.Kind == history.Cancel:
 		step.Cancel = e.ID
 	case made[e.ID]:
@@ -128,7 +130,7 @@ func (s *Script) readStep(line []byte, made map[spec.ID]bool) error {
 	if l.Burst == len(s.Bursts)+1 {
 		s.Bursts = append(s.Bursts, nil)
 	} else if l.Burst != len(s.Bursts) || l.Burst == 0 {
-		return fmt.Errorf("burst %d cannot follow burst %d", l.Burst, len(s.Bursts))
+		return fmt.Errorf("burst %d is out of order: they count up from 1", l.Burst)
 	}
 	s.Bursts[l.Burst-1] = append(s.Bursts[l.Burst-1], step)
 	return nil
