@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
@@ -14,12 +15,16 @@ import (
 
 // playControlled is play with a scheduler, and completes the record of the run.
 func (r *run) playControlled(ctx context.Context, s script.Script) (err error) {
+	steps := sync.OnceValue(s.Steps)
 	r.scheduler = schedule.Start(schedule.Config{
 		Strategy: r.manner.Strategy, Bubble: r.bubble.Load(), Wait: r.Wait, Feed: r.dog.Load().Feed,
-		Name: func(step int) string { return r.name(s, step) },
+		Name:  func(step int) string { return r.name(s, step) },
+		Makes: func(step int) bool { return steps()[step].Call.On == 0 },
 	})
 	defer r.scheduler.Stop()
-	err = r.play(ctx, s)
+	if err = r.play(ctx, s); err == nil {
+		r.scheduler.Drain()
+	}
 	if waits := r.scheduler.LockWaits(); err == nil && waits != "" {
 		err = deadlock(waits)
 	} else if spinner := r.scheduler.Spinner(); err == nil && spinner != "" && r.active.Load() == 0 {
@@ -52,12 +57,16 @@ func (r *run) name(s script.Script, index int) string {
 // startControlled starts the clients of a burst, whose first step has the given
 // index. A step is recorded only when the scheduler lets it begin.
 func (r *run) startControlled(burst script.Burst, first int, over func() bool) {
-	for _, steps := range burst.Clients() {
+	for start := range burst {
+		client := burst[start].Client
+		if slices.ContainsFunc(burst[:start], func(step script.Step) bool { return step.Client == client }) {
+			continue
+		}
 		r.active.Add(1)
 		r.scheduler.Go(first, func(t *schedule.Thread) {
 			defer r.active.Add(-1)
 			for i, step := range burst {
-				if step.Client == steps[0].Client && !over() {
+				if step.Client == client && !over() {
 					t.Step(first+i, step)
 					r.begin(step)()
 				}

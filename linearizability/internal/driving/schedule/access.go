@@ -41,7 +41,9 @@ var doneChannel = reflect.TypeFor[<-chan struct{}]()
 func (s *Scheduler) accesses(r request) (all []access) {
 	channel := func(c any, write bool) {
 		v := reflect.ValueOf(c)
-		if id, ok := s.contexts[v.Pointer()]; ok {
+		if v.Kind() != reflect.Chan && v.Kind() != reflect.Pointer { // a struct that embeds the operand
+			all = append(all, access{everything, true})
+		} else if id, ok := s.contexts[v.Pointer()]; ok {
 			all = append(all, access{id, false})
 		} else if !v.IsNil() {
 			if all = append(all, access{v.Pointer(), write}); v.Type() == doneChannel {

@@ -105,7 +105,7 @@ func (e *Explorer) analyse(s *Scheduler) {
 	for i, n := range e.path {
 		if end = n.index + 1; n.options != nil {
 			nodes[n.index] = n
-		} else if fired := s.trace[n.index].fired - 1; fired < n.taken && n.taken > 0 {
+		} else if fired := s.effects[n.index].fired - 1; fired < n.taken && n.taken > 0 {
 			// No later case was ready, so the run has repeated an earlier one from here.
 			e.path, end = e.path[:i+1], n.index+1
 			break
@@ -113,9 +113,9 @@ func (e *Explorer) analyse(s *Scheduler) {
 			n.wanted = append(n.wanted, fired+1)
 		}
 	}
-	trace := s.trace[:min(len(s.trace), end)]
+	trace := s.effects[:min(len(s.effects), end)]
 	for _, t := range s.stopped { // a lock that was never got could have been got sooner
-		trace = append(slices.Clip(trace), event{thread: t, op: t.op, touches: t.touches})
+		trace = append(slices.Clip(trace), effect{thread: t, touches: t.touches})
 	}
 
 	// before[j] has the events that happen before event j.
@@ -156,7 +156,7 @@ func (e *Explorer) analyse(s *Scheduler) {
 
 // want sees to it that some later run takes, at the decision of event i, a step
 // that leads to event j coming first.
-func (n *node) want(trace []event, before []bitset, i, j int) {
+func (n *node) want(trace []effect, before []bitset, i, j int) {
 	var free, initial []int // the events that need not follow i, and the threads of those that can come first
 	for k := i + 1; k <= j; k++ {
 		if k < j && before[k].has(i) {

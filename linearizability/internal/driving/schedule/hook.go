@@ -70,7 +70,7 @@ var (
 	anyPoints  atomic.Bool  // whether there are any
 	running    atomic.Int32 // how many schedulers there are
 	schedulers sync.Map     // by the number of their bubble
-	threads    sync.Map     // by the ID of their goroutine; nil for a scheduler's own
+	goroutines sync.Map     // by their ID; nil for a scheduler's own
 )
 
 // Enabled reports whether the program was built with points.
@@ -84,32 +84,59 @@ func point(op, site string, x any, addr uintptr) int {
 		anyPoints.Store(true)
 		return 0
 	}
-	t := self()
+	g := self()
 	switch {
-	case t == nil:
+	case g == nil:
 		return 0
 	case op == opAsk:
 	case op == opSelect || op == opPoll:
-		return t.choose(op, site, x.([]any))
+		return g.choose(op, site, x.([]any))
 	case op == opWait:
-		return t.await(site, x.([]any))
+		return g.await(site, x.([]any))
 	default:
-		t.stop(op, site, x, addr)
+		g.stop(op, site, x, addr)
 	}
 	return 1
 }
 
-// self returns the calling goroutine's thread, or nil. It adopts a goroutine that
-// is new to a controlled bubble, whoever has started it.
-func self() *Thread {
+// A goroutine is the side of a [Thread] that the subject's code runs on.
+type goroutine struct {
+	goid     int64
+	requests chan<- request
+	resume   chan reply
+	thread   *Thread // that it runs now
+	sprint   int     // how many points it may pass without stopping
+}
+
+// A job is the work of one client.
+type job struct {
+	thread *Thread
+	run    func(*Thread)
+}
+
+// work runs one client after another, which saves growing a stack for each.
+func (g *goroutine) work(j job, more <-chan job) {
+	hide()
+	g.goid = goid.Get()
+	goroutines.Store(g.goid, g)
+	unhide()
+	for ok := true; ok; j, ok = <-more {
+		g.thread, g.sprint, j.thread.goroutine = j.thread, 0, g
+		j.run(j.thread)
+	}
+}
+
+// self returns the calling goroutine if it is controlled, and otherwise nil. It
+// adopts one that is new to a controlled bubble, whoever has started it.
+func self() *goroutine {
 	hide()
 	defer unhide()
 	if running.Load() == 0 {
 		return nil
 	}
 	id := goid.Get()
-	if t, ok := threads.Load(id); ok {
-		return t.(*Thread)
+	if g, ok := goroutines.Load(id); ok {
+		return g.(*goroutine)
 	}
 	if !stacks.InBubble() {
 		return nil
@@ -121,14 +148,10 @@ func self() *Thread {
 	if !ok {
 		return nil
 	}
-	t := &Thread{requests: s.(*Scheduler).requests, resume: make(chan int)}
-	t.register(id)
-	return t
-}
-
-func (t *Thread) register(id int64) {
-	t.goroutine = id
-	threads.Store(id, t)
+	g := &goroutine{goid: id, requests: s.(*Scheduler).requests, resume: make(chan reply)}
+	g.thread = &Thread{goroutine: g}
+	goroutines.Store(id, g)
+	return g
 }
 
 // A request says that a thread has stopped at a point.
@@ -139,24 +162,33 @@ type request struct {
 	addr     uintptr
 }
 
-// stop returns when it is the thread's turn, with the case that a select tries first.
-func (t *Thread) stop(op, site string, x any, addr uintptr) int {
-	hide()
-	defer unhide()
-	t.requests <- request{t, op, site, x, addr}
-	for {
-		if reply := <-t.resume; reply != askCalledBack {
-			return reply
-		} else if calledBack() {
-			t.resume <- 1
-		} else {
-			t.resume <- 0
-		}
-	}
+// A reply gives a thread its turn.
+type reply struct {
+	first      int  // the case that a select tries first
+	sprint     int  // how many points it may pass, as long as none can block
+	calledBack bool // this is no turn, but the question or its answer
 }
 
-// askCalledBack is sent to a thread in place of its turn.
-const askCalledBack = -1
+// stop returns when it is the thread's turn, with the case that a select tries first.
+func (g *goroutine) stop(op, site string, x any, addr uintptr) int {
+	passable := op == opRead || op == opDone || op == opYield || op == opWrite && x == nil
+	if g.sprint > 0 && passable {
+		g.sprint--
+		return 0
+	}
+	publish(g.thread)
+	hide()
+	defer unhide()
+	g.requests <- request{g.thread, op, site, x, addr}
+	r := <-g.resume
+	for ; r.calledBack; r = <-g.resume {
+		g.resume <- reply{calledBack: calledBack()}
+	}
+	if g.sprint = 0; passable {
+		g.sprint = r.sprint
+	}
+	return r.first
+}
 
 // calledBack reports whether code without points stands between two callers that
 // have them. It may hold a lock that has no shadow, such as a logger's.
@@ -203,7 +235,7 @@ func kindOf(pc uintptr) frameKind {
 // choose carries out a select. It tries the cases in turn from the one that the
 // scheduler names, and blocks on all if none is ready. For case i it returns
 // 2*i + 2, plus 1 if that has received an element, and for the default 1.
-func (t *Thread) choose(op, site string, operands []any) int {
+func (g *goroutine) choose(op, site string, operands []any) int {
 	cases := make([]reflect.SelectCase, len(operands)/3)
 	for i := range cases {
 		cases[i] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(operands[3*i])}
@@ -211,7 +243,7 @@ func (t *Thread) choose(op, site string, operands []any) int {
 			cases[i].Dir, cases[i].Send = reflect.SelectSend, reflect.ValueOf(operands[3*i+1]).Elem()
 		}
 	}
-	first := t.stop(op, site, operands, 0)
+	first := g.stop(op, site, operands, 0)
 	chosen, ok := -1, false
 	var got reflect.Value
 	for n := 0; n < len(cases) && chosen < 0; n++ {
@@ -228,7 +260,7 @@ func (t *Thread) choose(op, site string, operands []any) int {
 	if chosen < 0 && op == opSelect {
 		chosen, got, ok = reflect.Select(cases)
 	}
-	t.stop(opDone, "", nil, uintptr(ready+1))
+	g.stop(opDone, "", nil, uintptr(ready+1))
 	if !ok {
 		return max(2*chosen+2, 1)
 	}
@@ -237,19 +269,19 @@ func (t *Thread) choose(op, site string, operands []any) int {
 }
 
 // await is sync.Cond's Wait, with points where that unlocks and locks.
-func (t *Thread) await(site string, operands []any) int {
+func (g *goroutine) await(site string, operands []any) int {
 	c, ok := operands[0].(*sync.Cond)
 	if !ok || c == nil {
 		return 0
 	}
 	join, wait := operands[1].(func(unsafe.Pointer) uint32), operands[2].(func(unsafe.Pointer, uint32))
 	waiters := reflect.ValueOf(c).Elem().FieldByName("notify").Addr().UnsafePointer()
-	t.stop(opWrite, site, c, 0)
+	g.stop(opWrite, site, c, 0)
 	ticket := join(waiters)
 	c.L.Unlock()
-	t.stop(opUnlocked, site, c.L, uintptr(unsafe.Pointer(c)))
+	g.stop(opUnlocked, site, c.L, uintptr(unsafe.Pointer(c)))
 	wait(waiters, ticket)
-	t.stop(opLock, "the return from "+site, c.L, 0)
+	g.stop(opLock, "the return from "+site, c.L, 0)
 	c.L.Lock()
 	return 1
 }

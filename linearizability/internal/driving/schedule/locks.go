@@ -12,6 +12,7 @@ import (
 // A lock is the shadow of a sync.Mutex, a sync.RWMutex or a sync.Once.
 type lock struct {
 	address uintptr
+	touches []access  // what taking it does
 	real    tryLocker // nil for a Once
 	holders []hold
 	shared  bool    // the holders are readers
@@ -49,7 +50,7 @@ func (s *Scheduler) lockOf(x any) (l *lock, reading bool) {
 		return s.lockOf(embeddedLock(v))
 	}
 	if l = s.locks[x]; l == nil {
-		l = &lock{address: v.Pointer()}
+		l = &lock{address: v.Pointer(), touches: []access{{v.Pointer(), true}}}
 		l.real, _ = x.(tryLocker)
 		s.locks[x] = l
 	}

@@ -4,3 +4,6 @@ package schedule
 
 func hide()   {}
 func unhide() {}
+
+func publish(*Thread) {}
+func observe(*Thread) {}

@@ -26,6 +26,17 @@ type turn struct {
 // How much of a schedule a report shows.
 const maxTurns, maxSites = 12, 3
 
+// following returns the next event of the thread of event i, or nil. Unless after
+// is set, that is the next one to begin with an operation.
+func (s *Scheduler) following(i int, after bool) *event {
+	for j := i + 1; j < len(s.trace); j++ {
+		if e := &s.trace[j]; e.thread == s.trace[i].thread && (after || !e.after) {
+			return e
+		}
+	}
+	return nil
+}
+
 // Story tells who ran what around the switches of the run, one line for each
 // turn. It is empty if the default order was taken throughout.
 func (s *Scheduler) Story() string {
@@ -40,13 +51,18 @@ func (s *Scheduler) Story() string {
 		}
 		t := &turns[len(turns)-1]
 		e.switched = e.switched || t.switched
-		if t.event = e; e.op != opDone && e.site != "" && (len(t.sites) == 0 || t.sites[len(t.sites)-1] != e.site) {
+		if t.event = e; !e.after && e.site != "" {
 			t.sites = append(t.sites, e.site)
 		}
-		if e.preempted {
+		if e.unlocks {
+			if f := s.following(i, true); f != nil {
+				t.sites = append(t.sites, f.site)
+			}
+		}
+		if t.sites = slices.Compact(t.sites); e.preempted {
 			t.next = "there"
-			if j := slices.IndexFunc(s.trace[i+1:], func(f event) bool { return f.thread == e.thread && !isAfter(f.op) }); j >= 0 && s.trace[i+1+j].owner == e.owner {
-				t.next = "before " + s.trace[i+1+j].site
+			if f := s.following(i, false); f != nil && f.owner == e.owner {
+				t.next = "before " + f.site
 			}
 		}
 	}
@@ -65,12 +81,16 @@ func (s *Scheduler) Story() string {
 	if from < 0 {
 		return ""
 	}
-	if turns = turns[from:min(to+1, len(turns))]; len(turns) > maxTurns {
-		turns = turns[len(turns)-maxTurns:]
-	}
+	turns = turns[from:min(to+1, len(turns))]
 	var text strings.Builder
-	for _, t := range turns {
-		text.WriteString(s.name(t.thread, t.owner))
+	for i, t := range turns {
+		if extra := len(turns) - maxTurns; extra > 1 && i >= maxTurns/2 && i < maxTurns/2+extra {
+			if i == maxTurns/2 {
+				fmt.Fprintf(&text, "(%d more turns)\n", extra)
+			}
+			continue
+		}
+		text.WriteString(s.name(t.thread, int(t.owner)))
 		if extra := len(t.sites) - maxSites; extra > 0 {
 			t.sites = append([]string{"..."}, t.sites[extra:]...)
 		}

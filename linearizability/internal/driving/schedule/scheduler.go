@@ -10,11 +10,9 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 )
 
-// A Thread is a goroutine under control.
+// A Thread is a client of a script, or a goroutine that the subject has started.
 type Thread struct {
-	requests  chan<- request
-	resume    chan int
-	goroutine int64
+	*goroutine
 
 	// The rest is the scheduler's.
 	id       int // from 1, in order of appearance
@@ -29,6 +27,7 @@ type Thread struct {
 	reading  bool
 	unlocked uintptr // the lock that it released last
 	steps    int     // since its step of the script began, or the last idle
+	overtime int     // steps that it has taken in a row while tired and pinned
 	rest     int     // the last in which it stopped
 	priority float64 // for a strategy
 }
@@ -36,15 +35,22 @@ type Thread struct {
 // An event is a step that was taken.
 type event struct {
 	thread    *Thread
-	owner     int
-	op, site  string
-	touches   []access
-	preempted bool      // the thread could have gone on, but another did
-	switched  bool      // it was not the default
-	decided   bool      // a strategy had a say in it
-	fired     int       // for a select: the case that was ready, from 1, or 0 for none
-	woke      []*Thread // others that reached a point because of it
-	released  *lock
+	site      string // of its operation, if it had one
+	owner     int32
+	preempted bool // the thread could have gone on, but another did
+	switched  bool // it was not the default
+	decided   bool // a strategy had a say in it
+	unlocks   bool // it ended with the unlock at the site of its thread's next event
+	after     bool // it began after the operation at its site
+}
+
+// An effect is what an [Explorer] needs to know of an event.
+type effect struct {
+	thread   *Thread
+	touches  []access
+	fired    int       // for a select: the case that was ready, from 1, or 0 for none
+	woke     []*Thread // others that reached a point because of it
+	released *lock
 }
 
 // Config says how to control a run.
@@ -56,6 +62,8 @@ type Config struct {
 
 	// Name describes a step of the script, for reports. Step -1 is any other work.
 	Name func(step int) string
+	// Makes reports whether a step makes an object, and so waits for no other.
+	Makes func(step int) bool
 }
 
 // A Scheduler controls one bubble. Only the goroutine that made it may use it,
@@ -64,12 +72,15 @@ type Scheduler struct {
 	Config
 	requests chan request
 	arrived  []request
+	jobs     chan job // to the goroutines of clients that have ended
 
-	all            []*Thread
+	threads        int // how many there have been
+	goroutines     []*goroutine
 	stopped        []*Thread // the longest stopped first
 	ready          []*Thread
 	current        *Thread
-	clock          Thread // lets the next timer fire
+	guest          *Thread // waits for a lock, and may hold one that has no shadow
+	clock          Thread  // lets the next timer fire
 	alarm          *time.Timer
 	helpers, rests int
 	locks          map[any]*lock
@@ -77,21 +88,24 @@ type Scheduler struct {
 	timers         []time.Time         // in order
 	stale          int                 // steps of tired threads, since the last of any other
 
-	owner     int         // the step of the script to which the next decision belongs
-	decisions map[int]int // how many each step has had
+	owner     int   // the step of the script to which the next decision belongs
+	decisions []int // how many each step has had
 	switches  map[int][]script.Switch
 	trace     []event
+	exploring bool
+	effects   []effect // of the events, if exploring
 }
 
 // Start takes control of the caller's bubble, until [Scheduler.Stop].
 func Start(cfg Config) *Scheduler {
 	s := &Scheduler{
-		Config: cfg, requests: make(chan request, 16), owner: -1,
-		locks: map[any]*lock{}, contexts: map[uintptr]uintptr{}, decisions: map[int]int{}, switches: map[int][]script.Switch{},
-		trace: make([]event, 0, 256), alarm: time.NewTimer(0),
+		Config: cfg, requests: make(chan request, 16), jobs: make(chan job), owner: -1,
+		locks: map[any]*lock{}, contexts: map[uintptr]uintptr{}, switches: map[int][]script.Switch{},
+		trace: make([]event, 0, 384), alarm: time.NewTimer(0),
 		clock: Thread{op: opClock, site: "a timer fires", touches: []access{{everything, true}}},
 	}
-	threads.Store(goid.Get(), (*Thread)(nil))
+	_, s.exploring = cfg.Strategy.(*Explorer)
+	goroutines.Store(goid.Get(), (*goroutine)(nil))
 	schedulers.Store(s.Bubble, s)
 	running.Add(1)
 	return s
@@ -101,9 +115,10 @@ func Start(cfg Config) *Scheduler {
 func (s *Scheduler) Stop() {
 	running.Add(-1)
 	schedulers.Delete(s.Bubble)
-	threads.Delete(goid.Get())
-	for _, t := range s.all {
-		threads.Delete(t.goroutine)
+	close(s.jobs)
+	goroutines.Delete(goid.Get())
+	for _, g := range s.goroutines {
+		goroutines.Delete(g.goid)
 	}
 	if e, ok := s.Strategy.(*Explorer); ok {
 		e.analyse(s)
@@ -113,14 +128,16 @@ func (s *Scheduler) Stop() {
 // Go starts a client, which must begin with [Thread.Step] if it takes any steps
 // of the script. The next decision belongs to step first.
 func (s *Scheduler) Go(first int, f func(*Thread)) {
-	t := &Thread{requests: s.requests, resume: make(chan int), id: len(s.all) + 1, owner: first}
-	s.all, s.current, s.owner = append(s.all, t), nil, first
-	go func() {
-		hide()
-		t.register(goid.Get())
-		unhide()
-		f(t)
-	}()
+	s.threads++
+	j := job{&Thread{id: s.threads, owner: first}, f}
+	s.current, s.owner = nil, first
+	select {
+	case s.jobs <- j:
+	default:
+		g := &goroutine{requests: s.requests, resume: make(chan reply)}
+		s.goroutines = append(s.goroutines, g)
+		go g.work(j, s.jobs)
+	}
 }
 
 // Step returns when it is a client's turn to take the step of the script with that index.
@@ -139,6 +156,9 @@ const (
 	// For each second of a stretch, tired threads get this many steps each, and
 	// timers this many chances to wake somebody, before the subject counts as idle.
 	chancesPerSecond, maxChances = 48, 20_000
+	// In a long stretch, one such step passes up to this many points of atomics, so
+	// that a spin with a bound of a million rounds ends.
+	maxSprint = 256
 )
 
 // Enough reports whether a subject that polls has had its chance, after it has
@@ -149,6 +169,7 @@ func Enough(wakes int, d time.Duration) bool { return wakes >= 300 && d >= time.
 // clock moves on by d.
 func (s *Scheduler) Rest(d time.Duration) {
 	chances := min(chancesPerSecond*max(int(d/time.Second), 1), maxChances)
+	sprint := min(int(d/time.Second), maxSprint)
 	start := time.Now()
 	end := start.Add(d)
 	s.rests++
@@ -156,7 +177,7 @@ func (s *Scheduler) Rest(d time.Duration) {
 		t.steps, t.rest = min(t.steps, tiredAfter-chancesPerSecond/2), s.rests
 	}
 	for wakes := 0; ; wakes++ {
-		s.run(end, chances)
+		s.run(end, chances, sprint)
 		if !time.Now().Before(end) || wakes == chances || Enough(wakes, time.Since(start)) {
 			return
 		}
@@ -167,12 +188,16 @@ func (s *Scheduler) Rest(d time.Duration) {
 		case <-s.alarm.C:
 		}
 		s.alarm.Stop()
-		s.trace = append(s.trace, event{thread: &s.clock, touches: s.clock.touches})
+		s.record(event{thread: &s.clock})
 	}
 }
 
+// Drain gives threads that may be spinning all the steps that they can ask for,
+// and no time.
+func (s *Scheduler) Drain() { s.run(time.Now(), maxChances, maxSprint) }
+
 // run takes steps until there are none, or only those of threads that spin.
-func (s *Scheduler) run(horizon time.Time, chances int) {
+func (s *Scheduler) run(horizon time.Time, chances, sprint int) {
 	for s.stale = 0; ; {
 		s.collect()
 		ready := s.ready[:0]
@@ -198,18 +223,24 @@ func (s *Scheduler) run(horizon time.Time, chances int) {
 		if len(ready) > 0 && len(s.timers) > 0 && !s.timers[0].After(horizon) {
 			ready = append(ready, &s.clock)
 		}
-		if _, exploring := s.Strategy.(*Explorer); exploring && len(ready) > 1 && s.pinned(ready[0]) {
+		if t := s.urgent(ready); t != nil {
+			ready = append(ready[:0], t)
+		} else if s.exploring && len(ready) > 1 && s.pinned(ready[0]) {
 			ready = ready[:1] // it has to know its true options
 		}
 		switch s.ready = ready; {
+		case tired != nil && (len(ready) > 0 || tired != s.current || s.stale > chances*spinners) && s.finishing():
+			s.step(s.current, false, 0)
 		case len(ready) > 0:
 			s.stale = 0
-			s.step(ready[s.decide(len(ready), ready)], true)
+			s.step(ready[s.decide(len(ready), ready)], true, 0)
+		case tired != nil && tired.helper == 0 && tired.owner >= 0 && tired.steps < maxChances && s.Makes(tired.owner):
+			s.step(tired, false, maxSprint)
 		case tired == nil || s.stale > chances*spinners:
 			return
 		default:
 			s.stale++
-			s.step(tired, false)
+			s.step(tired, false, s.stale%max(sprint, 1)) // of varying length, so that no two keep in step
 		}
 	}
 }
@@ -219,6 +250,9 @@ func (s *Scheduler) run(horizon time.Time, chances int) {
 func (s *Scheduler) decide(n int, ready []*Thread) (choice int) {
 	if s.owner < 0 {
 		return 0
+	}
+	for len(s.decisions) <= s.owner {
+		s.decisions = append(s.decisions, 0)
 	}
 	d := Decision{Step: s.owner, At: s.decisions[s.owner], Options: n, ready: ready, index: len(s.trace)}
 	s.decisions[s.owner]++
@@ -238,19 +272,55 @@ func (s *Scheduler) pinned(t *Thread) bool {
 	}
 	hide()
 	defer unhide()
-	t.resume <- askCalledBack
-	return <-t.resume == 1
+	t.resume <- reply{calledBack: true}
+	return (<-t.resume).calledBack
 }
 
-// step lets t go on from its point.
-func (s *Scheduler) step(t *Thread, decided bool) {
+// finishing reports whether the current thread is tired, but is pinned and so has
+// to go on. One that stays pinned for long is taken to spin there.
+func (s *Scheduler) finishing() bool {
+	t := s.current
+	if t == nil || !t.stopped || t.steps <= tiredAfter || t.awaited() != nil {
+		return false
+	} else if !s.pinned(t) {
+		t.overtime = 0
+		return false
+	}
+	t.overtime++
+	return t.overtime <= tiredAfter
+}
+
+// urgent returns the only one of the ready threads that may run while a pinned
+// thread waits for a lock: the lock's holder, and then that thread. Otherwise it is nil.
+func (s *Scheduler) urgent(ready []*Thread) *Thread {
+	if t := s.current; s.guest == nil && len(ready) > 0 && t != nil && t.awaited() != nil && s.pinned(t) {
+		s.guest = t
+	}
+	for t, depth := s.guest, 0; t != nil && depth <= len(s.stopped); depth++ {
+		if slices.Contains(ready, t) {
+			return t
+		} else if holds := t.awaited(); holds != nil {
+			t = holds[0].thread
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) record(e event) {
+	if s.trace = append(s.trace, e); s.exploring {
+		s.effects = append(s.effects, effect{thread: e.thread, touches: e.thread.touches})
+	}
+}
+
+// step lets t go on from its point, and past as many more as sprint says.
+func (s *Scheduler) step(t *Thread, decided bool, sprint int) {
 	s.Feed()
 	if last := len(s.trace) - 1; decided && t != s.current && s.ready[0] == s.current {
 		s.trace[last].preempted = s.trace[last].thread == s.current
 	}
-	e := event{thread: t, owner: t.owner, op: t.op, site: t.site, touches: t.touches, decided: decided && s.owner >= 0, switched: decided && t != s.ready[0]}
+	e := event{thread: t, owner: int32(t.owner), site: t.site, after: isAfter(t.op), decided: decided && s.owner >= 0, switched: decided && t != s.ready[0]}
 	if t == &s.clock {
-		s.trace = append(s.trace, e)
+		s.record(e)
 		time.Sleep(time.Until(s.timers[0]))
 		return
 	}
@@ -264,14 +334,17 @@ func (s *Scheduler) step(t *Thread, decided bool) {
 	} else if t.cases > 1 {
 		first = t.steps % t.cases // a select that spins must not starve a case
 	}
-	s.trace = append(s.trace, e)
+	s.record(e)
 	if t.steps++; t.lock != nil && !t.lock.acquire(t, t.reading, t.site) {
 		return
+	}
+	if t == s.guest {
+		s.guest = nil
 	}
 	t.stopped, t.mayBlock = false, t.lock == nil && (!isAfter(t.op) || t.op == opUnlocked && t.mayBlock)
 	s.stopped = slices.DeleteFunc(s.stopped, func(u *Thread) bool { return u == t })
 	hide()
-	t.resume <- first
+	t.resume <- reply{first: first, sprint: sprint}
 	unhide()
 }
 
@@ -285,9 +358,12 @@ func (s *Scheduler) collect() {
 			s.arrived = append(s.arrived, <-s.requests)
 		}
 	}
+	for _, r := range s.arrived {
+		observe(r.thread)
+	}
 	if len(s.arrived) > 1 {
 		slices.SortFunc(s.arrived, func(a, b request) int {
-			return cmp.Or(cmp.Compare(uint(a.thread.id-1), uint(b.thread.id-1)), cmp.Compare(a.site, b.site), cmp.Compare(a.thread.goroutine, b.thread.goroutine))
+			return cmp.Or(cmp.Compare(uint(a.thread.id-1), uint(b.thread.id-1)), cmp.Compare(a.site, b.site), cmp.Compare(a.thread.goid, b.thread.goid))
 		})
 	}
 	for _, r := range s.arrived {
@@ -298,13 +374,13 @@ func (s *Scheduler) collect() {
 
 // note takes in that a thread has stopped.
 func (s *Scheduler) note(r request) {
-	t, cause := r.thread, &event{}
-	if last := len(s.trace) - 1; last >= 0 && r.op != opStep && r.op != opCancel {
-		cause = &s.trace[last]
+	t, cause := r.thread, &effect{thread: r.thread}
+	if last := len(s.effects) - 1; last >= 0 && r.op != opStep && r.op != opCancel {
+		cause = &s.effects[last]
 	}
 	if t.id == 0 {
-		s.helpers++
-		s.all, t.id, t.helper, t.owner = append(s.all, t), len(s.all)+1, s.helpers, s.owner
+		s.threads, s.helpers, s.goroutines = s.threads+1, s.helpers+1, append(s.goroutines, t.goroutine)
+		t.id, t.helper, t.owner = s.threads, s.helpers, s.owner
 	}
 	if cause.thread != t {
 		cause.woke = append(cause.woke, t)
@@ -342,11 +418,14 @@ func (s *Scheduler) note(r request) {
 	}
 	switch t.touches = nil; r.op {
 	case opLock, opRLock:
-		t.lock, t.reading, t.touches = l, reading, []access{{l.address, true}}
+		t.lock, t.reading, t.touches = l, reading, l.touches
 	case opLocked, opRLocked:
 		l.holders, l.shared = append(l.holders, hold{t, r.site}), reading
 	default:
 		l.release(t)
+		if last := len(s.trace) - 1; last >= 0 && s.trace[last].thread == t {
+			s.trace[last].unlocks = true
+		}
 		t.unlocked = l.address
 		cause.released, t.mayBlock = l, r.addr != 0 // in sync.Cond's Wait
 	}
