@@ -43,7 +43,7 @@ func (s *Scheduler) accesses(r request) (all []access) {
 		v := reflect.ValueOf(c)
 		if v.Kind() != reflect.Chan && v.Kind() != reflect.Pointer { // a struct that embeds the operand
 			all = append(all, access{everything, true})
-		} else if id, ok := s.contexts[v.Pointer()]; ok {
+		} else if id, ok := s.contexts[v.UnsafePointer()]; ok {
 			all = append(all, access{id, false})
 		} else if !v.IsNil() {
 			if all = append(all, access{v.Pointer(), write}); v.Type() == doneChannel {
@@ -69,7 +69,7 @@ func (s *Scheduler) accesses(r request) (all []access) {
 			all = append(all, access{r.addr, r.op == opWrite})
 		case CallContext:
 			id, done := x.Call()
-			s.contexts[reflect.ValueOf(done).Pointer()] = id
+			s.contexts[reflect.ValueOf(done).UnsafePointer()] = id
 			all = append(all, access{id, r.op == opWrite})
 		case context.Context:
 			all = append(all, access{derivedContexts, r.op == opWrite})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/petermattis/goid"
 
@@ -84,9 +85,9 @@ type Scheduler struct {
 	alarm          *time.Timer
 	helpers, rests int
 	locks          map[any]*lock
-	contexts       map[uintptr]uintptr // from a Done channel to its call
-	timers         []time.Time         // in order
-	stale          int                 // steps of tired threads, since the last of any other
+	contexts       map[unsafe.Pointer]uintptr // from a Done channel, which so keeps its address, to its call
+	timers         []time.Time                // in order
+	stale          int                        // steps of tired threads, since the last of any other
 
 	owner     int   // the step of the script to which the next decision belongs
 	decisions []int // how many each step has had
@@ -100,7 +101,7 @@ type Scheduler struct {
 func Start(cfg Config) *Scheduler {
 	s := &Scheduler{
 		Config: cfg, requests: make(chan request, 16), jobs: make(chan job), owner: -1,
-		locks: map[any]*lock{}, contexts: map[uintptr]uintptr{}, switches: map[int][]script.Switch{},
+		locks: map[any]*lock{}, contexts: map[unsafe.Pointer]uintptr{}, switches: map[int][]script.Switch{},
 		trace: make([]event, 0, 384), alarm: time.NewTimer(0),
 		clock: Thread{op: opClock, site: "a timer fires", touches: []access{{everything, true}}},
 	}
