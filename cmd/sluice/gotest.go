@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -54,8 +57,8 @@ func runTest(cmd *cobra.Command, args []string) error {
 	}
 
 	goArgs, again := []string{"test"}, []string{"sluice", "test"}
-	patterns, gcflags := []string{"work", "command-line-arguments"}, ""
-	var rest []string
+	var deps, rest []string
+	gcflags := ""
 	for i := 0; i < len(args); i++ {
 		name, value, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
 		if name == "args" && args[i] != name {
@@ -83,7 +86,7 @@ func runTest(cmd *cobra.Command, args []string) error {
 		case "toolexec":
 			return errors.New("sluice test uses -toolexec itself")
 		case "deps":
-			patterns = append(patterns, strings.Split(value, ",")...)
+			deps = append(deps, strings.Split(value, ",")...)
 			continue
 		case "gcflags":
 			// Only the last -gcflags that matches a package counts, so ours repeats this one.
@@ -97,17 +100,36 @@ func runTest(cmd *cobra.Command, args []string) error {
 			goArgs = append(goArgs, flag)
 		}
 	}
+	for _, pattern := range deps {
+		if err := checkPattern(cmd.Context(), goArgs[1:], pattern); err != nil {
+			return err
+		}
+	}
 	goArgs = append(goArgs, `-toolexec="`+self+`" toolexec`)
-	for _, pattern := range patterns {
+	for _, pattern := range append(deps, "work", "command-line-arguments") {
 		goArgs = append(goArgs, fmt.Sprintf("-gcflags=%s=%s %s%x", pattern, gcflags, instrument.Marker, sha256.Sum256(program)))
 	}
 
-	child := exec.CommandContext(cmd.Context(), "go", append(goArgs, rest...)...)
+	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM)
+	defer stop()
+	child := exec.CommandContext(ctx, "go", append(goArgs, rest...)...)
 	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	child.Env = append(os.Environ(), "SLUICE_TEST="+spec.ShellWords(again...))
 	// Ctrl-C reaches go test by itself, and ends a fuzzer in good order.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	return exitAs(child.Run())
+}
+
+// checkPattern refuses a pattern of -deps that matches nothing, which go test would ignore.
+func checkPattern(ctx context.Context, flags []string, pattern string) error {
+	var why strings.Builder
+	list := exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, flags, []string{"-find", "--", pattern})...)
+	list.Stderr = &why
+	out, err := list.Output()
+	if len(out) > 0 {
+		return nil
+	}
+	return fmt.Errorf("-deps=%s matches no package: %s", pattern, cmp.Or(strings.TrimSpace(why.String()), fmt.Sprint(err)))
 }
 
 // newToolCommand is what the go command runs in place of each of its tools.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -13,6 +14,21 @@ import (
 )
 
 const ourModule = "github.com/sluice/sluice"
+
+// window is how a report shows the race in testdata/user/queue.go.
+const window = `(?s)order: .*ctx.Err at queue.go:35.*cancel #\d.*q.cond.Broadcast at queue.go:31.*q.cond.Wait at queue.go:38`
+
+// userWorkspace names the variable that has the user's GOWORK, if that is not off.
+const userWorkspace = "SLUICE_TEST_GOWORK"
+
+// releasedSchedule returns a saved schedule that shows the window.
+func releasedSchedule(t *testing.T) string {
+	file, err := filepath.Abs("../../linearizability/internal/driving/script/testdata/v1.schedule")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
 
 // userModule returns a copy of testdata/user that is a module, and requires this one.
 func userModule(t *testing.T) string {
@@ -47,7 +63,7 @@ func wantRun(t *testing.T, dir string, status int, pattern string, words ...stri
 		words[0], _ = os.Executable()
 	}
 	child := exec.CommandContext(t.Context(), words[0], words[1:]...)
-	child.Dir, child.Env = dir, append(os.Environ(), asSluice+"=1", "TMPDIR="+t.TempDir(), "GOWORK=off")
+	child.Dir, child.Env = dir, append(os.Environ(), asSluice+"=1", "TMPDIR="+t.TempDir(), "GOWORK="+cmp.Or(os.Getenv(userWorkspace), "off"))
 	out, _ := child.CombinedOutput()
 	if child.ProcessState.ExitCode() != status || !regexp.MustCompile(pattern).Match(out) {
 		t.Fatalf("%q ends with %v and prints\n%s\nwant %d and a match for %s", words, child.ProcessState, out, status, pattern)
@@ -64,7 +80,6 @@ func TestSluiceTest(t *testing.T) {
 	}
 
 	t.Run("a race is shown and repeats", func(t *testing.T) {
-		const window = `(?s)order: .*ctx.Err at queue.go:35.*cancel #\d.*q.cond.Broadcast at queue.go:31.*q.cond.Wait at queue.go:38`
 		saved := func() (file, contents string) {
 			file = regexp.MustCompile(`again: +sluice test .*-sluice.schedule=([^\s']+)`).FindStringSubmatch(run(t, 1, window, "TestQueue/racing"))[1]
 			data, _ := os.ReadFile(file)
@@ -74,15 +89,14 @@ func TestSluiceTest(t *testing.T) {
 		if _, second := saved(); first != second {
 			t.Errorf("one seed saved\n%s\nand then\n%s", first, second)
 		}
-		release, _ := filepath.Abs("../../linearizability/internal/driving/script/testdata/v1.schedule")
-		for _, file := range []string{file, release} {
+		for _, file := range []string{file, releasedSchedule(t)} {
 			if out := run(t, 1, window, "TestQueue", "-sluice.schedule", file, "-test.count=100"); strings.Count(out, "order:") != 100 {
 				t.Errorf("%s failed %d times of 100", file, strings.Count(out, "order:"))
 			}
 		}
 	})
 	t.Run("rapid draws the schedule", func(t *testing.T) {
-		run(t, 1, `(?s)switching \[\{At:.*the script has \d+ calls.*q.cond.Wait at`, "TestProperty", "-rapid.seed=1", "-rapid.checks=5000", "-rapid.nofailfile", "-rapid.shrinktime=100ms")
+		run(t, 1, `(?s)switching \[\{At:.*the script has \d+ calls.*q.cond.Wait at`, "TestProperty", "-rapid.seed=1", "-rapid.steps=8", "-rapid.checks=5000", "-rapid.nofailfile", "-rapid.shrinktime=100ms")
 	})
 	t.Run("rewritten code keeps its meaning", func(t *testing.T) {
 		if out := run(t, 0, `PASS`, "TestForms"); strings.Contains(out, "control") {
@@ -92,8 +106,24 @@ func TestSluiceTest(t *testing.T) {
 	t.Run("a lock that has no shadow is no alarm", func(t *testing.T) {
 		run(t, 0, `(?s)lost control.*foreign.go`, "TestHiddenLock")
 	})
+	t.Run("long work is not taken for a spin", func(t *testing.T) {
+		if out := run(t, 0, `PASS`, "TestLongWork/stepped"); strings.Contains(out, "behind") {
+			t.Error(out)
+		}
+	})
+	t.Run("a callback may wait for a lock", func(t *testing.T) {
+		if out := run(t, 0, `PASS`, "TestCallbackLocks"); strings.Contains(out, "control") {
+			t.Error(out)
+		}
+	})
+	t.Run("an operation has its point after its arguments", func(t *testing.T) {
+		run(t, 1, `n.Load at user_test.go:\d+; stops before c.n.Store`, "TestLoadInStore/exhaustive", "-sluice.exhaustive=1")
+	})
 	t.Run("impl under every schedule of some scripts", func(t *testing.T) {
 		t.Log(run(t, 0, `(?s)PriorityQueue.*[1-9]\d* of \d+ scripts were explored`, "TestImpl/exhaustive", "-sluice.exhaustive=173"))
+	})
+	t.Run("a misspelt dependency is refused", func(t *testing.T) {
+		wantRun(t, dir, 2, `-deps=example.com/olde/... matches no package`, "sluice", "test", "-C", "old", "-deps=example.com/olde/...")
 	})
 	t.Run("the compiler has its say", func(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, "old/bad.go"), []byte("package old\n\nvar _ = <-3\n"), 0o666); err != nil {

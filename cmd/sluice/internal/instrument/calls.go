@@ -3,6 +3,7 @@ package instrument
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -27,12 +28,17 @@ func (r *rewriter) call(n *ast.CallExpr) (string, bool) {
 	if operand == nil {
 		return "", false
 	}
+	if op == "yield" {
+		return fmt.Sprintf(`func() { if !_sluicePoint("yield", %s, nil) { %s } }()`, site, r.inside(n, nil)), true
+	}
+	// In x.Store(x.Load() + 1), the point of the store must follow the load.
+	for _, arg := range n.Args {
+		if arg.Pos() > operand.Pos() && op != "timer" && r.synchronises(arg) {
+			op, operand = "other", arg
+		}
+	}
 	// The point before goes round an operand, and the point after round the call.
 	text := r.inside(n, map[ast.Node]string{operand: r.before(op, site, operand, n)})
-	if op == "yield" {
-		text = fmt.Sprintf(`_sluicePoint("yield", %s, nil)`, site)
-		return fmt.Sprintf("func() { if !%s { %s } }()", text, r.inside(n, nil)), true
-	}
 	results := 1
 	if tuple, ok := r.info.TypeOf(n).(*types.Tuple); ok {
 		results = tuple.Len()
@@ -46,6 +52,21 @@ func (r *rewriter) call(n *ast.CallExpr) (string, bool) {
 		return text + "; _sluiceDone()", true
 	}
 	return "func() { " + text + "; _sluiceDone() }()", true
+}
+
+// synchronises reports whether the evaluation of an argument may pass a point. It
+// is false for one that would change its type on its way through a function.
+func (r *rewriter) synchronises(arg ast.Expr) (may bool) {
+	ast.Inspect(arg, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.CallExpr:
+			may = may || r.info.Types[n.Fun].IsValue()
+		case *ast.UnaryExpr:
+			may = may || n.Op == token.ARROW
+		}
+		return !is[*ast.FuncLit](n)
+	})
+	return may && r.info.Types[arg].Value == nil && !is[*types.Tuple](r.info.TypeOf(arg)) && !r.isShift(arg)
 }
 
 // goesOn reports whether a call is a statement, and the next one in its block is
@@ -72,7 +93,9 @@ func (r *rewriter) before(op, site string, operand ast.Expr, call *ast.CallExpr)
 	if selector != nil && selector.X == operand {
 		text, t = r.receiver(selector)
 	}
-	if is[*types.Pointer](types.Unalias(t)) && !strings.HasPrefix(fullName(typeutil.Callee(r.info, call)), "context.") {
+	// An address alone tells the scheduler that the operation cannot block.
+	name := fullName(typeutil.Callee(r.info, call))
+	if is[*types.Pointer](types.Unalias(t)) && !strings.HasPrefix(name, "context.") && !strings.HasPrefix(name, "sync.WaitGroup.") {
 		return fmt.Sprintf("_sluiceAt(%q, %s, %s)", op, site, text)
 	}
 	return fmt.Sprintf("_sluiceUse(%q, %s, %s)", op, site, text)
@@ -120,6 +143,7 @@ func (r *rewriter) operation(n *ast.CallExpr) (op, site string, operand ast.Expr
 	site = r.site(types.ExprString(n.Fun), n)
 
 	switch fun := r.info.Types[n.Fun]; {
+	case strings.HasPrefix(types.ExprString(n.Fun), "_cover_atomic_."): // a counter of -covermode=atomic
 	case name == "close" || name == "len" && operand != nil && r.isChannel(operand):
 		return map[string]string{"close": "write", "len": "read"}[name], r.site(types.ExprString(n), n), operand
 	case name == "runtime.Gosched":

@@ -102,7 +102,10 @@ func rewritePackage(args []string) ([]string, error) {
 		return nil, err
 	}
 	lang := flagValue(args, "-lang")
-	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{}}
+	info := &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
+	}
 	config := types.Config{Importer: imports, GoVersion: lang, Sizes: types.SizesFor("gc", os.Getenv("GOARCH"))}
 	pkg, err := config.Check(flagValue(args, "-p"), fset, files, info)
 	if err != nil {

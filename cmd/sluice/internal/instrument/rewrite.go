@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"go/version"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,10 +23,13 @@ type rewriter struct {
 	parents map[ast.Node]ast.Node
 	changed bool
 	tries   bool // it calls TryLock
+
+	sharedVariables bool // a loop's iterations have the same variables, as before Go 1.22
 }
 
 func newRewriter(fset *token.FileSet, info *types.Info, pkg *types.Package, file *ast.File, source []byte) *rewriter {
 	r := &rewriter{fset: fset, info: info, pkg: pkg, source: source, file: fset.File(file.FileStart), parents: map[ast.Node]ast.Node{}}
+	r.sharedVariables = info.FileVersions[file] != "" && version.Compare(info.FileVersions[file], "go1.22") < 0
 	ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
 		if len(stack) > 0 {
 			r.parents[n] = stack[len(stack)-1]
@@ -151,16 +155,31 @@ func later(op string) string {
 
 func (r *rewriter) isChannel(x ast.Expr) bool {
 	t := r.info.TypeOf(x)
-	return t != nil && is[*types.Chan](t.Underlying())
+	return t != nil && onlyChannels(t)
+}
+
+// onlyChannels reports whether t is a channel, or a constraint that admits no other type.
+func onlyChannels(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Interface:
+		return slices.ContainsFunc(slices.Collect(t.EmbeddedTypes()), onlyChannels)
+	case *types.Union:
+		return t.Len() == 1 && onlyChannels(t.Term(0).Type())
+	}
+	return is[*types.Chan](t.Underlying())
 }
 
 // rangeOverChannel makes a three-clause loop, whose variable has the same lifetime.
 func (r *rewriter) rangeOverChannel(n *ast.RangeStmt) string {
 	element, assign := "_sluiceV", ""
-	if name, ok := n.Key.(*ast.Ident); ok && n.Tok == token.DEFINE && name.Name != "_" {
-		element = name.Name
-	} else if n.Key != nil {
+	switch name, _ := n.Key.(*ast.Ident); {
+	case n.Key == nil || name != nil && name.Name == "_":
+	case n.Tok != token.DEFINE:
 		assign = r.text(n.Key) + " = _sluiceV; "
+	case r.sharedVariables:
+		element = name.Name
+	default: // the loop would copy its own variable, in a race with any goroutine that has it
+		assign = name.Name + " := _sluiceV; "
 	}
 	return fmt.Sprintf("for %[1]s, _sluiceOK, _sluiceC := _sluiceFirst(%[2]s, %[3]s); _sluiceOK; _sluiceOK = %[4]s_sluiceNext(%[2]s, _sluiceC, &%[1]s) { %[5]s%[6]s }",
 		element, r.site("range "+types.ExprString(n.X), n), r.text(n.X), r.at(n.Pos()), assign, r.text(n.Body))

@@ -35,8 +35,11 @@ func (w *countingWriter) Write(p []byte) (int, error) { w.Add(1); return len(p),
 var logger = log.New(new(countingWriter), "", 0)
 
 func drain[C ~chan E, E any](c C) (all []E) {
-	for len(c) > 0 {
+	for len(c) > 1 {
 		all = append(all, <-c)
+	}
+	for v := range c {
+		all = append(all, v)
 	}
 	return all
 }
@@ -50,7 +53,7 @@ func first(a <-chan int, b chan<- error) int {
 	}
 }
 
-const wantForms = "a b x 1 true 0 false default 3 4 [5 6] 8 -1 send on closed channel 2 true false once 9 true 1 true forms_test.go:133"
+const wantForms = "a b x 1 true 0 false default 3 4 [5 6] 8 -1 send on closed channel 2 true false once 9 true 1 true forms_test.go:138"
 
 // forms uses each form that is rewritten, and says what happened.
 func forms() string {
@@ -104,7 +107,9 @@ outer:
 	d := make(pipe[int], 2)
 	d <- 5
 	d <- 6
+	close(d)
 	note(drain(d))
+	d = make(pipe[int], 2)
 	d <- 7
 	d <- 8
 	close(d)
