@@ -63,6 +63,8 @@ func (s *Scheduler) Story() string {
 			t.next = "there"
 			if f := s.following(i, false); f != nil && f.owner == e.owner {
 				t.next = "before " + f.site
+			} else if f == nil && e.thread.awaited() != nil {
+				t.next = "before " + e.thread.site
 			}
 		}
 	}
