@@ -204,7 +204,7 @@ func (b *burst) run(ctx context.Context, steps script.Burst) error {
 		} else if idle {
 			return nil
 		}
-		open := len(b.log.Open())
+		open := b.log.OpenCount()
 		if open == 0 {
 			return nil
 		}
@@ -269,7 +269,7 @@ func (b *burst) awaitIdle(ctx context.Context) error {
 		return err
 	}
 	b.log.Idle()
-	if len(b.log.Open()) == 0 {
+	if b.log.OpenCount() == 0 {
 		return nil
 	}
 	switch e, _, err := b.receive(ctx, after(b.linger)); {

@@ -37,7 +37,7 @@ func Compare(got, want *history.History, messages bool) *Difference {
 		for _, gi := range g.returns {
 			e := &got.Events[gi]
 			d := &Difference{Event: gi, WantEvent: w.last, Call: *calls[e.ID].Call, Got: &e.Result}
-			if wi := w.find(want, e.ID); wi >= 0 {
+			if wi := w.find(e.ID); wi >= 0 {
 				d.WantEvent, d.Want = wi, &want.Events[wi].Result
 				if !d.Got.Equal(*d.Want) || messages && !sameText(*d.Got, *d.Want, calls[e.ID].Cancelled) {
 					return d
@@ -47,7 +47,7 @@ func Compare(got, want *history.History, messages bool) *Difference {
 			}
 		}
 		for _, wi := range w.returns {
-			if e := &want.Events[wi]; g.find(got, e.ID) < 0 {
+			if e := &want.Events[wi]; g.find(e.ID) < 0 {
 				return &Difference{Event: g.last, WantEvent: wi, Call: *calls[e.ID].Call, Want: &e.Result}
 			}
 		}
@@ -57,15 +57,17 @@ func Compare(got, want *history.History, messages bool) *Difference {
 
 // An aftermath is what follows a call or a cancel, up to the next one or an idle.
 type aftermath struct {
-	first, last int   // the indexes of the step's own event and of the last one
-	returns     []int // those of the returns
+	first, last int             // the indexes of the step's own event and of the last one
+	returns     []int           // those of the returns
+	returnOf    map[spec.ID]int // and of each call's return in the whole history
 }
 
 func split(h *history.History) []aftermath {
 	var all []aftermath
+	returnOf := map[spec.ID]int{}
 	for i, e := range h.Events {
 		if e.Kind == history.Call || e.Kind == history.Cancel {
-			all = append(all, aftermath{first: i})
+			all = append(all, aftermath{first: i, returnOf: returnOf})
 		}
 		if len(all) == 0 {
 			continue
@@ -76,18 +78,16 @@ func split(h *history.History) []aftermath {
 		}
 		a.last = i
 		if e.Kind == history.Return {
-			a.returns = append(a.returns, i)
+			a.returns, returnOf[e.ID] = append(a.returns, i), i
 		}
 	}
 	return all
 }
 
-// find returns the index in h of the return of call id, or -1 if a lacks it.
-func (a aftermath) find(h *history.History, id spec.ID) int {
-	for _, i := range a.returns {
-		if h.Events[i].ID == id {
-			return i
-		}
+// find returns the index of the return of call id, or -1 if a lacks it.
+func (a aftermath) find(id spec.ID) int {
+	if i := a.returnOf[id]; a.first < i && i <= a.last {
+		return i
 	}
 	return -1
 }
@@ -124,7 +124,7 @@ func Align(got, want *history.History) {
 			e, match := &got.Events[j], w.last
 			if j == g.first {
 				match = w.first
-			} else if k := w.find(want, e.ID); k >= 0 {
+			} else if k := w.find(e.ID); k >= 0 {
 				match = k
 			}
 			e.Line = want.Line(match)

@@ -27,7 +27,11 @@ type Log struct {
 	doomed  map[spec.ID]bool          // calls that were cancelled before they began
 	columns map[int]bool              // the clients that have an open call
 	usage   usage
+	highest int // column so far
 }
+
+// nearColumns is how far a client looks for a free column before it takes a new one.
+const nearColumns = 32
 
 // Begin starts the history afresh.
 func (l *Log) Begin(header history.Header) {
@@ -35,7 +39,7 @@ func (l *Log) Begin(header history.Header) {
 	defer l.mu.Unlock()
 	l.history, l.stopped = history.History{Header: header}, false
 	l.open, l.codes = map[spec.ID]history.Event{}, map[spec.ID]status.Code{}
-	l.doomed, l.columns = map[spec.ID]bool{}, map[int]bool{}
+	l.doomed, l.columns, l.highest = map[spec.ID]bool{}, map[int]bool{}, 0
 	l.usage = usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}}
 }
 
@@ -76,8 +80,11 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	// A parked call keeps its column, so its client moves on to a free one.
 	column := max(step.Client, 1)
 	for l.columns[column] {
-		column++
+		if column++; column-step.Client > nearColumns {
+			column = max(column, l.highest+1)
+		}
 	}
+	l.highest = max(l.highest, column)
 	e = history.Event{Kind: history.Call, OfObject: l.Object != nil, ID: call.ID, Call: &call, Cancelled: step.Cancelled, Client: column}
 	l.open[call.ID], l.columns[column] = e, true
 	return l.add(e), true
@@ -147,6 +154,13 @@ func (l *Log) add(e history.Event) history.Event {
 		l.history.Events = append(l.history.Events, e)
 	}
 	return e
+}
+
+// OpenCount returns how many calls have not returned.
+func (l *Log) OpenCount() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.open)
 }
 
 // Open returns the calls that have not returned, in order of ID.
