@@ -167,6 +167,26 @@ func TestDeleteAndResetOnlyFreeNames(t *testing.T) {
 	}
 }
 
+func TestParkedCountsEachWaitingCallOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := impl.New(impl.Config{})
+		ctx, cancel := context.WithCancel(t.Context())
+		for i, name := range []string{"shared", "shared", ""} {
+			id := spec.ID(i + 1)
+			r.Do(ctx, spec.Call{ID: id, Op: spec.FIFOQueue, Attrs: spec.Attrs{ComponentTypes: []tensor.DType{tensor.Int64}, SharedName: name}})
+			go r.Do(ctx, spec.Call{ID: 10 + id, Op: spec.QueueDequeue, On: id})
+		}
+		go r.Do(ctx, spec.Call{ID: 20, Op: spec.QueueEnqueue, On: 3, Inputs: []tensor.Tensor{tensor.Scalar[int64](1)}})
+		if synctest.Wait(); r.Parked() != 4 {
+			t.Errorf("%d calls are parked at capacity 0, want 4", r.Parked())
+		}
+		cancel()
+		if synctest.Wait(); r.Parked() != 0 {
+			t.Errorf("%d calls are parked after their cancellation", r.Parked())
+		}
+	})
+}
+
 func TestSeamChecksQueueCalls(t *testing.T) {
 	const fifo, dataset, iterator, unknown = 1, 2, 3, 9
 	one := []tensor.Tensor{tensor.Scalar[int64](1)}

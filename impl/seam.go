@@ -34,6 +34,17 @@ func (r *Resources) Do(ctx context.Context, call spec.Call) spec.Result {
 	return r.data.do(ctx, call)
 }
 
+// Parked returns the number of calls that wait on the queues made through [Resources.Do].
+func (r *Resources) Parked() (calls int) {
+	counted := map[any]bool{}
+	for _, q := range r.queues.Range {
+		if !counted[q] {
+			calls, counted[q] = calls+q.(*tensorqueue.Queue).Parked(), true
+		}
+	}
+	return calls
+}
+
 // queue returns the queue that the given call made, or nil.
 func (r *Resources) queue(id spec.ID) *tensorqueue.Queue {
 	made, _ := r.queues.Load(id)

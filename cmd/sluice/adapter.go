@@ -45,11 +45,12 @@ a script or a whole history can be piped in and runs in order.`,
 const againstUsage = "use sluice's own `impl|model`"
 
 func builtIn(name string) (drive.LocalConfig, error) {
+	parked := func(s spec.Subject) int { return s.(interface{ Parked() int }).Parked() }
 	switch name {
 	case "impl":
-		return drive.LocalConfig{New: func(d spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: d}) }}, nil
+		return drive.LocalConfig{New: func(d spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: d}) }, Parked: parked}, nil
 	case "model":
-		return drive.LocalConfig{New: drive.NewModel}, nil
+		return drive.LocalConfig{New: drive.NewModel, Parked: parked}, nil
 	}
 	return drive.LocalConfig{}, fmt.Errorf("--against is %.40q: want impl or model", name)
 }

@@ -35,6 +35,7 @@ func (c *call[T]) left() int { return c.want - c.moved }
 // cancelled call can leave from the middle in constant time.
 type line[T any] struct {
 	head, tail *call[T]
+	length     int
 }
 
 func (l *line[T]) add(c *call[T]) {
@@ -45,6 +46,7 @@ func (l *line[T]) add(c *call[T]) {
 		l.tail.next = c
 	}
 	l.tail = c
+	l.length++
 }
 
 // finish removes c from the line and wakes its goroutine, which from then on
@@ -60,6 +62,7 @@ func (l *line[T]) finish(c *call[T]) {
 	} else {
 		c.next.prev = c.prev
 	}
+	l.length--
 	c.prev, c.next, c.finished = nil, nil, true
 	if c.wake != nil {
 		close(c.wake)

@@ -205,6 +205,13 @@ func (q *Queue[T]) Size() int {
 	return q.size
 }
 
+// Parked returns the number of calls that wait in the two lines.
+func (q *Queue[T]) Parked() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.enqueues.length + q.dequeues.length
+}
+
 // IsClosed reports whether the queue is closed. A Close that is still parked
 // has not closed it.
 func (q *Queue[T]) IsClosed() bool {

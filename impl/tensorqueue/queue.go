@@ -215,6 +215,9 @@ func (q *Queue) CloseAndCancel() { q.made().CloseAndCancel() }
 // Size returns the number of elements, as [queue.Queue.Size] does.
 func (q *Queue) Size() int { return q.made().Size() }
 
+// Parked returns the number of calls that wait in the two lines.
+func (q *Queue) Parked() int { return q.made().Parked() }
+
 // IsClosed reports whether the queue is closed.
 func (q *Queue) IsClosed() bool { return q.made().IsClosed() }
 

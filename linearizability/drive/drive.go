@@ -78,6 +78,12 @@ type LocalConfig struct {
 	// at each idle, if a call seems to stay parked without reason.
 	Wait func()
 
+	// Parked, if set, returns how many of a subject's calls wait in a line and have
+	// not been told to go on. When that is all its open calls, the subject is taken to
+	// be idle without a snapshot, whose cost grows with their number. It is only for
+	// a subject that does all its work on its callers' goroutines.
+	Parked func(spec.Subject) int
+
 	// Opaque says that a busy subject can look parked, as when it selects on a
 	// timer. No idle is then recorded while a call is open, so a lost wake-up or
 	// an unfair line may go unseen.
@@ -89,7 +95,7 @@ type LocalConfig struct {
 }
 
 func (c LocalConfig) runner() runner.Local {
-	return runner.Local{New: c.New, Wait: c.Wait, Opaque: c.Opaque, Timeout: c.Timeout}
+	return runner.Local{New: c.New, Wait: c.Wait, Parked: c.Parked, Opaque: c.Opaque, Timeout: c.Timeout}
 }
 
 func (c LocalConfig) support() adapter.Support {

@@ -34,6 +34,13 @@ func (m *lockedModel) Do(ctx context.Context, call spec.Call) spec.Result {
 	}
 }
 
+// Parked suits [LocalConfig.Parked].
+func (m *lockedModel) Parked() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.open)
+}
+
 // take takes one step and wakes the calls that it ends. The result of a new
 // call goes to done.
 func (m *lockedModel) take(step script.Step, done chan spec.Result) {

@@ -19,6 +19,10 @@ const pause = 2 * time.Millisecond
 // quickTries is how often Settle yields the processor before it starts to sleep.
 const quickTries = 16
 
+// snapshotCost is about what one goroutine adds to a snapshot. A subject that counts
+// its parked calls gets that long to do without one.
+const snapshotCost = 10 * time.Microsecond
+
 // Settle waits until the subject is idle, and reports true. Only a [Session.Guard]
 // keeps it from waiting for ever.
 //
@@ -47,7 +51,10 @@ func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error
 		if err := s.err(ctx); err != nil {
 			return false, err
 		}
-		if try < 3 {
+		if s.allParked() {
+			return true, s.err(ctx)
+		}
+		if try < 3 || s.Parked != nil && time.Since(start) < time.Duration(s.active.Load())*snapshotCost {
 			continue
 		}
 		timed := s.timed.Load()
@@ -68,6 +75,26 @@ func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error
 			return false, s.err(ctx)
 		}
 	}
+}
+
+// allParked reports whether the subject counts as parked a call of each goroutine
+// that is active, with no cancellation still to take effect.
+func (s *Session) allParked() bool {
+	if s.Parked == nil || s.timed.Load() > 0 {
+		return false
+	}
+	look := func() (changes, cancelled int) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.changes, len(s.cancelled)
+	}
+	before, cancelled := look()
+	active := int(s.active.Load())
+	if cancelled > 0 || s.Parked(s.subject) != active {
+		return false
+	}
+	after, _ := look()
+	return after == before
 }
 
 func (s *Session) neverParks(c openCall) bool {

@@ -30,6 +30,10 @@ type Local struct {
 	// one, it must be synctest.Wait. Nil means that goroutine snapshots are used.
 	Wait func()
 
+	// Parked, if set, counts the calls that wait in the subject's lines, which
+	// spares most snapshots.
+	Parked func(spec.Subject) int
+
 	// Opaque says that a snapshot can mistake a busy subject for a parked one,
 	// as when it selects on a timer.
 	Opaque bool

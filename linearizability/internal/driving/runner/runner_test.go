@@ -97,6 +97,23 @@ func TestIdleIsExactWhateverTheSubjectDoesFirst(t *testing.T) {
 	}
 }
 
+func TestCountOfParkedCallsGivesExactIdles(t *testing.T) {
+	l := runner.Local{
+		New:    func(d spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: d}) },
+		Parked: func(s spec.Subject) int { return s.(*impl.Resources).Parked() },
+	}
+	for seed := range uint64(100) {
+		s := queueScript(seed)
+		record, err := l.Run(t.Context(), s, runner.Manner{})
+		if err != nil || record.Fault != nil {
+			t.Fatalf("seed %d: %v, %v", seed, err, record.Fault)
+		}
+		if d := script.Compare(record.History, script.Expect(s), true); d != nil || !record.History.Stepped() {
+			t.Fatalf("seed %d: the run is not the model's: %+v", seed, d)
+		}
+	}
+}
+
 func TestIdleIsNotRecordedWhenThereIsNoTelling(t *testing.T) {
 	polls := around(func(ctx context.Context, c spec.Call, do subjectFunc) spec.Result {
 		for c.Op == spec.QueueDequeue && ctx.Err() == nil {

@@ -37,8 +37,10 @@ type Session struct {
 	yields atomic.Bool // whether contexts yield the processor now and then
 	fault  atomic.Pointer[Fault]
 
-	mu   sync.Mutex
-	open map[spec.ID]openCall
+	mu        sync.Mutex
+	open      map[spec.ID]openCall
+	cancelled map[spec.ID]bool // those of them that have been cancelled since they began
+	changes   int              // how often a call has been opened or cancelled
 }
 
 type openCall struct {
@@ -50,7 +52,7 @@ type openCall struct {
 // NewSession returns a session that has no subject until it is opened.
 func (l Local) NewSession() *Session {
 	l.Timeout = cmp.Or(l.Timeout, DefaultTimeout)
-	return &Session{Local: l, open: map[spec.ID]openCall{}}
+	return &Session{Local: l, open: map[spec.ID]openCall{}, cancelled: map[spec.ID]bool{}}
 }
 
 // Open makes the subject. If that succeeds, the caller must close the session.
@@ -154,12 +156,14 @@ func (s *Session) prepare(call spec.Call, cancelled bool, deadline time.Time) fu
 	if !deadline.IsZero() {
 		s.timed.Add(1)
 	}
+	s.changes++
 	s.mu.Unlock()
 
 	return func() (r spec.Result, returned bool) {
 		defer func() {
 			s.mu.Lock()
 			delete(s.open, call.ID)
+			delete(s.cancelled, call.ID)
 			s.mu.Unlock()
 			cancel()
 		}()
@@ -173,6 +177,9 @@ func (s *Session) prepare(call spec.Call, cancelled bool, deadline time.Time) fu
 func (s *Session) Cancel(id spec.ID) {
 	s.mu.Lock()
 	c, open := s.open[id]
+	if s.changes++; open {
+		s.cancelled[id] = true
+	}
 	s.mu.Unlock()
 	if open {
 		c.cancel()
@@ -210,7 +217,7 @@ func (s *Session) Close() error {
 	}
 	if calls := s.openCalls(); len(calls) > 0 {
 		for _, c := range calls {
-			c.cancel()
+			s.Cancel(c.ID)
 		}
 		settle()
 	}
