@@ -2,11 +2,7 @@ package linearizability_test
 
 import (
 	"fmt"
-	"maps"
-	"runtime"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/model"
@@ -89,6 +85,10 @@ var growths = map[string]func(s *stepper, n int){
 			s.step(history.Event{Kind: history.Cancel, ID: id}, state, ended)
 		}
 	},
+	"closing": func(s *stepper, n int) {
+		repeat(n, func() { s.take(1) })
+		s.do(spec.QueueClose, spec.Attrs{})
+	},
 	"held": func(s *stepper, n int) {
 		s.take(n)
 		repeat(n, func() { s.put(1) })
@@ -109,42 +109,6 @@ func TestLongSteppedHistoriesAreLegal(t *testing.T) {
 	for growth := range growths {
 		for _, kind := range []string{"fifo", "tied", "seeded", "unseeded"} {
 			wantVerdict(t, grown(growth, kind, 120), linearizability.Options{}, linearizability.Legal)
-		}
-	}
-}
-
-// BenchmarkGrowth runs the model and the checker at n = 50,000, and reports how many
-// times as long each takes as at n = 5,000. Both sizes have the same memory in use.
-func BenchmarkGrowth(b *testing.B) {
-	for _, growth := range slices.Sorted(maps.Keys(growths)) {
-		for _, kind := range []string{"fifo", "priority", "tied", "seeded", "unseeded"} {
-			if growth != "calls" && growth != "backlog" && kind != "fifo" {
-				continue // the lines are the same in every kind
-			}
-			b.Run(growth+"/"+kind, func(b *testing.B) {
-				var running, checking [2]time.Duration
-				for b.Loop() {
-					for i, n := range []int{5_000, 50_000} {
-						histories := make([]*history.History, 50_000/n)
-						runtime.GC()
-						start := time.Now()
-						for j := range histories {
-							histories[j] = grown(growth, kind, n)
-						}
-						running[i] += time.Since(start) / time.Duration(len(histories))
-						save(b, histories[0].Name, histories[0])
-						runtime.GC()
-						start = time.Now()
-						for _, h := range histories {
-							wantVerdict(b, h, linearizability.Options{}, linearizability.Legal)
-						}
-						checking[i] += time.Since(start) / time.Duration(len(histories))
-					}
-				}
-				b.ReportMetric(checking[1].Seconds()*1e9/float64(b.N), "ns/op")
-				b.ReportMetric(checking[1].Seconds()/checking[0].Seconds(), "check-times")
-				b.ReportMetric(running[1].Seconds()/running[0].Seconds(), "model-times")
-			})
 		}
 	}
 }
