@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"
@@ -19,6 +22,7 @@ import (
 var (
 	races     = flag.Int("races", 0, "how many histories TestDecidedRaces records of each kind and width")
 	raceCalls = flag.Int("calls", 1000, "how many calls each of them has")
+	clients   = flag.Int("clients", 8, "how many clients half of them have; the others have twice as many")
 )
 
 var raceKinds = map[string]race{
@@ -39,19 +43,20 @@ func TestLongRacesOfImplAreLegal(t *testing.T) {
 }
 
 // TestDecidedRaces counts the racing histories that are decided within 3 s. That
-// is a measurement. The test is that none is illegal as it was recorded.
+// is a measurement. The test is that none is illegal as it was recorded, and that no
+// verdict contradicts porcupine's where the histories are short enough for it.
 func TestDecidedRaces(t *testing.T) {
 	if *races == 0 {
 		t.Skip("it runs only with -races")
 	}
-	decided, all := 0, 0
+	decided, compared, all := 0, 0, 0
 	for _, kind := range slices.Sorted(maps.Keys(raceKinds)) {
 		t.Run(kind, func(t *testing.T) {
 			var histories []*history.History
 			undecided := map[string]int{}
 			for seed := range 2 * *races {
 				w := raceKinds[kind]
-				w.clients, w.calls, w.capacity, w.seed = 8<<(seed%2), *raceCalls, 32, uint64(seed)
+				w.clients, w.calls, w.capacity, w.seed = *clients<<(seed%2), *raceCalls, 32, uint64(seed)
 				recorded := w.record(t)
 				for how, h := range alterations(recorded, rand.New(rand.NewPCG(w.seed, 0))) {
 					h.Name = fmt.Sprint(kind, "-", w.clients, "-", seed, "/", how)
@@ -62,8 +67,13 @@ func TestDecidedRaces(t *testing.T) {
 					}
 					if all++; report.Verdict == linearizability.Undecided {
 						undecided[how]++
-					} else {
-						decided++
+						continue
+					}
+					decided++
+					if verdict := askPorcupine(t, h); verdict == report.Verdict {
+						compared++
+					} else if verdict != linearizability.Undecided {
+						t.Errorf("%s is %v, but porcupine alone says %v", h.Name, report.Verdict, verdict)
 					}
 				}
 			}
@@ -71,11 +81,27 @@ func TestDecidedRaces(t *testing.T) {
 			t.Logf("undecided of %d: %v", len(histories), undecided)
 		})
 	}
-	t.Logf("%d of %d decided", decided, all)
+	t.Logf("%d of %d decided, %d of them also by porcupine alone", decided, all, compared)
+}
+
+// askPorcupine returns the verdict on the bare condition, with no shortcut.
+func askPorcupine(t *testing.T, h *history.History) linearizability.Verdict {
+	const mostCalls, mostSteps = 100, 200_000
+	p := part.Split(h)[0]
+	if len(p.Calls) > mostCalls {
+		return linearizability.Undecided
+	}
+	switch end, err := search.Porcupine(t.Context(), machine.New(p, nil, machine.Rules{}), p.Steps(), mostSteps, linearizability.DefaultMemoryLimit); {
+	case end != nil:
+		return linearizability.Legal
+	case err == nil:
+		return linearizability.Illegal
+	}
+	return linearizability.Undecided
 }
 
 // alterations returns h, and copies of it in which a result in the last quarter is
-// changed. A copy may still be legal.
+// changed or left out. A copy may still be legal.
 func alterations(h *history.History, rng *rand.Rand) map[string]*history.History {
 	// Each change is given the returns from a random one onwards, and reports whether it applies there.
 	resize := func(change func(int32) int32) func([]*spec.Result) bool {
@@ -131,6 +157,10 @@ func alterations(h *history.History, rng *rand.Rand) map[string]*history.History
 		if slices.ContainsFunc(rng.Perm(len(late)), func(i int) bool { return change.apply(late[i:]) }) {
 			all[change.name] = altered
 		}
+	}
+	from := len(h.Events) * (6 + rng.IntN(2)) / 8
+	if i := slices.IndexFunc(h.Events[from:], func(e history.Event) bool { return e.Kind == history.Return }); i >= 0 {
+		all["no-return"] = &history.History{Header: h.Header, Events: slices.Delete(slices.Clone(h.Events), from+i, from+i+1)}
 	}
 	return all
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-var simulations = flag.Int("simulations", 1200, "how many histories to simulate; each is also altered in three ways")
+var simulations = flag.Int("simulations", 1000, "how many histories to simulate; each is also altered in three ways")
 
 const plenty = 1 << 30
 
@@ -66,21 +66,31 @@ func TestShortcutsAgreeWithPlainPorcupine(t *testing.T) {
 	}
 }
 
-// Porcupine cannot judge these, but they are legal by construction.
+// Porcupine cannot judge these, but they are legal by construction, and stay so when
+// they are cut short or judged by looser rules.
 func TestLongSimulationsAreLegal(t *testing.T) {
-	for seed := range *simulations / 25 {
+	runs, undecided := *simulations/8, 0
+	for seed := range runs {
 		rng := rand.New(rand.NewPCG(2, uint64(seed)))
-		sim := simulate(rng, 100, 3+rng.IntN(6), false)
-		rules := machine.Rules{Atomic: sim.atomic && rng.IntN(2) == 0, AnyOrder: sim.free}
+		sim := simulate(rng, pick[spec.ID](rng, 20, 30, 40, 100), 3+rng.IntN(6), false)
+		if events := sim.h.Events; rng.IntN(2) == 0 {
+			sim.h.Events = events[:len(events)-rng.IntN(len(events)/2)]
+		}
+		rules := machine.Rules{Atomic: sim.atomic && rng.IntN(2) == 0, AnyOrder: sim.free || rng.IntN(4) == 0}
 		p := part.Split(sim.h)[0]
-		for proof := range turns.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 12, 500) {
+		for proof := range turns.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 48, 2000) {
 			if proof != nil {
 				fail(t, sim.h, rules, fmt.Sprintf("the window from event %d rejects a run of the model", proof.From))
 			}
 		}
-		if answer, err := decide.Part(t.Context(), p, decide.Config{Rules: rules, Memory: plenty, Rounds: 4}); !answer.Legal {
+		if answer, err := decide.Part(t.Context(), p, decide.Config{Rules: rules, Memory: plenty, Rounds: 4}); err == decide.ErrHard {
+			undecided++
+		} else if !answer.Legal {
 			fail(t, sim.h, rules, fmt.Sprint("a run of the model is not found legal: ", err))
 		}
+	}
+	if t.Logf("%d of %d are undecided", undecided, runs); undecided > runs/1000 {
+		t.Error("that is more than one in a thousand")
 	}
 }
 

@@ -52,7 +52,7 @@ func simulate(rng *rand.Rand, calls spec.ID, clients int, simple bool) *simulati
 	}
 	maker := &spec.Call{ID: 1, Op: s.kind, Attrs: spec.Attrs{
 		ComponentTypes: []tensor.DType{tensor.Int64}, Shapes: []tensor.PartialShape{tensor.Partial()},
-		SharedName: "q", Capacity: pick[int64](rng, 1, 2, 3, 4, -1), Seed: 7,
+		SharedName: "q", Capacity: pick[int64](rng, 1, 2, 3, 4, 7, -1), Seed: 7,
 	}}
 	if s.kind == spec.PaddingFIFOQueue {
 		maker.Attrs.Shapes[0] = tensor.Partial(-1)
@@ -62,8 +62,10 @@ func simulate(rng *rand.Rand, calls spec.ID, clients int, simple bool) *simulati
 	}
 	if s.simple && !s.chance(5) {
 		maker.Attrs.Capacity = -1
-	} else if s.kind == spec.RandomShuffleQueue && maker.Attrs.Capacity != 1 {
-		maker.Attrs.MinAfterDequeue = s.Int64N(2)
+	} else if capacity := maker.Attrs.Capacity; s.kind == spec.RandomShuffleQueue {
+		if maker.Attrs.MinAfterDequeue = pick[int64](rng, 0, 0, 1, 1, 3); capacity > 0 {
+			maker.Attrs.MinAfterDequeue %= capacity
+		}
 	}
 	var err error
 	if s.q, err = model.NewQueue(*maker, s.h.Dialect); err != nil {
