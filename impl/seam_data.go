@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/impl/counter"
-	"github.com/sluice/sluice/impl/dataset"
+	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/optional"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
@@ -21,8 +21,8 @@ type dataSeam struct {
 // A dataResource has the one field set that its kind names.
 type dataResource struct {
 	kind       spec.Resource
-	dataset    *dataset.Dataset
-	iterator   *dataset.Iterator
+	dataset    *kernel.Dataset
+	iterator   *kernel.Iterator
 	checkpoint []byte
 	counter    *counter.Counter
 }
@@ -66,7 +66,7 @@ func (s *dataSeam) run(ctx context.Context, call spec.Call) (outputs []tensor.Te
 	}
 
 	if call.Op.Makes() != "" {
-		made, err := makeData(call, on)
+		made, err := s.makeData(call, on)
 		if err == nil {
 			s.made.Store(call.ID, made)
 		}
@@ -92,12 +92,11 @@ func (s *dataSeam) run(ctx context.Context, call spec.Call) (outputs []tensor.Te
 	return runOptionalOp(call)
 }
 
-func makeData(call spec.Call, on dataResource) (made dataResource, err error) {
+func (s *dataSeam) makeData(call spec.Call, on dataResource) (made dataResource, err error) {
 	made.kind = call.Op.Makes()
 	switch made.kind {
 	case spec.Dataset:
-		made.dataset = makeDataset(call, on.dataset)
-		err = made.dataset.Err()
+		made.dataset, err = s.makeDataset(call, on.dataset)
 	case spec.Iterator:
 		made.iterator, err = on.dataset.Iterator()
 	case spec.Checkpoint:
@@ -108,29 +107,20 @@ func makeData(call spec.Call, on dataResource) (made dataResource, err error) {
 	return made, err
 }
 
-func makeDataset(call spec.Call, input *dataset.Dataset) *dataset.Dataset {
-	a := call.Attrs
-	switch call.Op {
-	case spec.RandomDataset:
-		return dataset.Random(dataset.RandomConfig{
-			Seed: a.Seed, Seed2: a.Seed2, RerandomizeEachIteration: a.RerandomizeEachIteration,
-		})
-	case spec.RangeDataset:
-		return dataset.Range(a.Start, a.Stop, a.Step)
-	case spec.ShuffleDataset:
-		return input.Shuffle(dataset.ShuffleConfig{
-			BufferSize: a.BufferSize, Seed: a.Seed, Seed2: a.Seed2, SameEachIteration: !a.ReshuffleEachIteration,
-		})
-	case spec.RepeatDataset:
-		return input.Repeat(a.Count)
-	case spec.TakeDataset:
-		return input.Take(a.Count)
-	case spec.SkipDataset:
-		return input.Skip(a.Count)
-	case spec.BatchDataset:
-		return input.Batch(dataset.BatchConfig{Size: a.BatchSize, DropRemainder: a.DropRemainder})
+func (s *dataSeam) makeDataset(call spec.Call, on *kernel.Dataset) (*kernel.Dataset, error) {
+	var inputs []*kernel.Dataset
+	if on != nil {
+		inputs = append(inputs, on)
 	}
-	return dataset.Slices(call.Inputs...)
+	for _, id := range call.Attrs.OtherDatasets {
+		other, err := s.find(call.Op, spec.Dataset, id)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, other.dataset)
+	}
+	d := kernel.FromCall(call, inputs...)
+	return d, d.Err()
 }
 
 func makeCounter(call spec.Call) (*counter.Counter, error) {

@@ -1,73 +1,83 @@
 package model
 
 import (
-	"github.com/sluice/sluice/model/internal/persistent"
+	"slices"
+
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 )
 
-// save returns a checkpoint of it: each stage down to the first whose input is
-// not open, along with the count of its dataset's seed generator.
+// save returns a checkpoint of it: each stage that is open, along with the
+// shared state of its dataset.
 func (s *dataStep) save(it *iterator) *iterator {
-	checkpoint := it.clone()
-	for stage := checkpoint; stage != nil; stage = stage.input {
-		stage.g, _ = s.counts.Get(stage.of.id)
+	if it == nil {
+		return nil
 	}
-	return checkpoint
+	checkpoint := *it
+	checkpoint.saved, checkpoint.inputs = s.sharedBy(it.of), nil
+	for _, input := range it.inputs {
+		checkpoint.inputs = append(checkpoint.inputs, s.save(input))
+	}
+	return &checkpoint
 }
 
-// deserialize restores a checkpoint into an iterator over target.
+// deserialize restores a checkpoint into an iterator over target. It opens a
+// new iterator, which draws seeds as usual, and copies the stored state into it.
+// A generator that the copying does not reach keeps the draws made on the way.
 func (s *dataStep) deserialize(call spec.Call, target *dataset) error {
 	checkpoint, err := s.find(call.Attrs.Checkpoint, spec.Checkpoint)
 	if err != nil {
 		return err
 	}
-	if checkpoint.iterator.of.structure != target.structure {
+	if !sameStructure(checkpoint.iterator.of, target) {
 		return status.Errorf(status.NotFound, "checkpoint %d is of a pipeline with another structure", call.Attrs.Checkpoint)
 	}
-
-	// 1. Open a new iterator, drawing seeds as usual.
+	before := s.Data
 	restored := s.open(target)
-
-	// 2. Walk towards the source, copying in the stored state. A generator
-	// beyond the end of the walk keeps the draws made on the way.
-	for it, stored := restored, checkpoint.iterator; stored != nil; it, stored = it.input, stored.input {
-		s.setCount(it.of, stored.g)
-		it.progress, it.list = stored.progress, stored.list
-		it.g = 0
-		if it.of.endless() {
-			// TensorFlow does not store whether the input was newly opened.
-			it.started = stored.input != nil
-		}
-		switch {
-		case stored.input == nil:
-			it.input = nil
-		case it.of.op == spec.RepeatDataset || it.of.op == spec.ShuffleDataset:
-			it.input = s.open(it.of.input)
-		}
+	if err := s.restore(restored, checkpoint.iterator); err != nil {
+		s.Data = before
+		return err
 	}
 	s.store(call.On, spec.Iterator, restored)
 	return nil
 }
 
-// structureOf returns a fingerprint of what a checkpoint and its target must
-// have in common, all the way down to the source. Their seeds, counts, bounds
-// and rows may differ.
-func structureOf(ds *dataset) persistent.Fingerprint {
-	stage := struct {
-		op                   spec.Op
-		alwaysEmpty, endless bool
-		bufferSize           int64
-	}{op: ds.op, alwaysEmpty: ds.alwaysEmpty(), endless: ds.endless()}
-	if ds.op == spec.ShuffleDataset {
-		stage.bufferSize = ds.size
+// sameStructure reports whether a and b can take each other's checkpoints.
+func sameStructure(a, b *dataset) bool {
+	return a.op == b.op && a.stage.structure() == b.stage.structure() && slices.EqualFunc(a.inputs, b.inputs, sameStructure)
+}
+
+// restore copies a stored stage into a newly opened one, and goes on towards the sources.
+func (s *dataStep) restore(it, stored *iterator) error {
+	s.share(it.of, stored.saved)
+	it.progress, it.lists = stored.progress, slices.Clone(stored.lists)
+	return it.of.stage.restore(s, it, stored)
+}
+
+// restoreInput restores input i, or drops it if the stored one was not open.
+func (s *dataStep) restoreInput(it, stored *iterator, i int) error {
+	if !stored.isOpen(i) {
+		it.inputs[i] = nil
+		return nil
 	}
-	f := persistent.FingerprintOf(stage)
-	for _, t := range ds.components {
-		f = f.Then(persistent.FingerprintOf(t.DType().String() + t.Shape()[1:].String()))
+	return s.restore(it.inputs[i], stored.inputs[i])
+}
+
+// restoreInputs restores all the inputs, first to last.
+func (s *dataStep) restoreInputs(it, stored *iterator) error {
+	for i := range it.inputs {
+		if err := s.restoreInput(it, stored, i); err != nil {
+			return err
+		}
 	}
-	if ds.input != nil {
-		f = f.Then(ds.input.structure)
+	return nil
+}
+
+// reopenAndRestore is restoreInput, but first opens the input anew if the
+// stored one was open.
+func (s *dataStep) reopenAndRestore(it, stored *iterator, i int) error {
+	if stored.isOpen(i) {
+		s.openInput(it, i)
 	}
-	return f
+	return s.restoreInput(it, stored, i)
 }

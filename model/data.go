@@ -1,8 +1,6 @@
 package model
 
 import (
-	"errors"
-
 	"github.com/sluice/sluice/model/internal/chance"
 	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
@@ -18,7 +16,7 @@ import (
 // hashing take constant time, however many resources there are.
 type Data struct {
 	resources persistent.Table[spec.ID, dataResource]
-	counts    persistent.Table[spec.ID, uint64] // g of each dataset's seed generator, if ever set
+	shared    persistent.Table[spec.ID, shared] // by dataset
 	observed  chance.Observations               // what Match has learnt of unknown samples
 }
 
@@ -30,29 +28,18 @@ type dataResource struct {
 	counter  int64
 }
 
-// The work of one call is limited, because a few lines of history can ask for
-// any amount: a skip of 2^62 elements, or a shuffle of all of an endless input.
-const (
-	maxWork      = 1 << 20 // units; to open or read one stage takes one
-	workToHold   = 4       // to keep an element in a shuffle's list or a batch
-	bytesPerWork = 64      // to stack a batch
-)
-
-var errTooMuchWork = status.Errorf(status.ResourceExhausted,
-	"the call needs more than the model's limit of %d units of work (about one for each element that a stage reads)", maxWork)
-
 // Step runs one call, and returns the next state and the call's result. It is
 // deterministic: the seeds (0, 0) select a Philox stream like any others.
 //
 // A call may take 2^20 units of work: one each time a stage of the pipeline is
-// read, four for each element put in a shuffle's list or a batch, and one for
-// each 64 bytes of a batch. If it needs more, it has no effect and ends with
+// read, four for each element put in a list or a batch, and one for each 64
+// bytes of a batch. If it needs more, it has no effect and ends with
 // [status.ResourceExhausted].
 func (d Data) Step(call spec.Call) (Data, spec.Result) {
 	s := dataStep{Data: d}
 	outputs, err := s.do(call)
-	if errors.Is(err, errTooMuchWork) {
-		return d, spec.ResultOf(nil, err)
+	if s.overworked() {
+		return d, spec.ResultOf(nil, errTooMuchWork)
 	}
 	return s.Data, spec.ResultOf(outputs, err)
 }
@@ -70,8 +57,9 @@ func (d Data) Step(call spec.Call) (Data, spec.Result) {
 // gives up:
 //
 //   - on a call that is past the limit of [Data.Step];
-//   - where unknown samples decide whether a read fails, as in a batch of
-//     shuffled elements that differ in shape;
+//   - where unknown samples decide more than which element comes: in a batch or
+//     an unbatch of shuffled elements that differ in shape, and in the selector
+//     of a directed interleave;
 //   - where a restore makes the same unknown samples shuffle inputs of
 //     different lengths;
 //   - when its search for samples grows too long, which takes a shuffle of a
@@ -80,7 +68,7 @@ func (d Data) Match(call spec.Call, seen *spec.Result, anyOrder bool) (next []Da
 	s := dataStep{Data: d, anySamples: anyOrder || call.Attrs.Seed == 0 && call.Attrs.Seed2 == 0}
 	outputs, err := s.do(call)
 	switch {
-	case errors.Is(err, errTooMuchWork) || s.leftToChance:
+	case s.overworked() || s.leftToChance:
 		return nil, false
 	case seen == nil:
 		return []Data{s.Data}, true
@@ -122,24 +110,16 @@ func (d Data) Hash() uint64 {
 }
 
 func (d Data) fingerprints() [3]persistent.Fingerprint {
-	return [...]persistent.Fingerprint{d.resources.Fingerprint(), d.counts.Fingerprint(), d.observed.Fingerprint()}
+	return [...]persistent.Fingerprint{d.resources.Fingerprint(), d.shared.Fingerprint(), d.observed.Fingerprint()}
 }
 
 // A dataStep is one call in progress. It changes its own copy of the state.
 type dataStep struct {
 	Data
-	anySamples   bool            // the generator of a dataset made now is unknown
-	work         int             // done so far
-	given        *chance.Element // what the iterator gave, if the call read one
-	leftToChance bool            // unknown samples decided whether the call failed
-}
-
-// spend counts n units of work.
-func (s *dataStep) spend(n int) error {
-	if s.work += min(n, maxWork+1); s.work > maxWork {
-		return errTooMuchWork
-	}
-	return nil
+	anySamples   bool     // the generator of a dataset made now is unknown
+	work         int      // done so far
+	given        *element // what the iterator gave, if the call read one
+	leftToChance bool     // unknown samples decided the course of the call
 }
 
 func (s *dataStep) do(call spec.Call) ([]tensor.Tensor, error) {
@@ -159,11 +139,7 @@ func (s *dataStep) do(call spec.Call) ([]tensor.Tensor, error) {
 		}
 	}
 	if call.Op.Makes() == spec.Dataset {
-		ds, err := newDataset(call, on.dataset, s.anySamples)
-		if err == nil {
-			s.resources = s.resources.Set(call.ID, dataResource{kind: spec.Dataset, dataset: ds}, ds.fingerprint)
-		}
-		return nil, err
+		return nil, s.makeDataset(call)
 	}
 
 	switch call.Op {

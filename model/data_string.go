@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -59,65 +58,56 @@ func (d Data) String() string {
 
 // String describes the open stages in the order that elements pass them.
 func (it *iterator) String() string {
-	var stages []string
-	for ; it != nil && len(stages) < shownStages; it = it.input {
-		stages = append(stages, it.describeStage())
-	}
-	if it != nil {
-		stages = append(stages, "...")
-	}
-	slices.Reverse(stages)
-	return strings.Join(stages, " -> ")
+	room := shownStages
+	return it.describe(&room)
 }
 
-func (it *iterator) describeStage() string {
-	ds := it.of
-	switch {
-	case ds.op == spec.RandomDataset:
-		return fmt.Sprintf("random at sample %d", it.samples.drawn)
-	case ds.op == spec.RangeDataset && it.overflow:
-		return "range at its end"
-	case ds.op == spec.RangeDataset:
-		return fmt.Sprintf("range(%d, %d, %d) at %d", ds.start, ds.stop, ds.step, it.position)
-	case ds.op == spec.TensorSliceDataset:
-		return fmt.Sprintf("slices at row %d of %d", it.position, ds.components[0].Dim(0))
-	case ds.op == spec.TakeDataset:
-		return fmt.Sprintf("take(%d) after %d", ds.count, it.position)
-	case ds.op == spec.SkipDataset:
-		return fmt.Sprintf("skip(%d)", ds.count)
-	case ds.op == spec.BatchDataset:
-		return fmt.Sprintf("batch(%d)", ds.size)
-	case ds.endless():
-		return "repeat()"
-	case ds.op == spec.RepeatDataset:
-		return fmt.Sprintf("repeat(%d) in epoch %d", ds.count, it.position)
+func (it *iterator) describe(room *int) string {
+	if *room--; *room < 0 {
+		return "..."
 	}
-	size := ds.size
-	if size == math.MaxInt64 {
-		size = wholeInput
-	}
-	return fmt.Sprintf("shuffle(%d) at sample %d holding %s", size, it.samples.drawn, it.describeList())
-}
-
-func (it *iterator) describeList() string {
-	if it.samples.unknown {
-		return fmt.Sprint(it.list.length) // which ones is not known
-	}
-	var items []string
-	for j := range min(it.list.length, shownElements) {
-		e := it.list.at(j)
-		switch {
-		case e.Uncertain():
-			items = append(items, "?")
-		case len(e.Components) > shownElements ||
-			slices.ContainsFunc(e.Components, func(t tensor.Tensor) bool { return footprint(t) > shownBytes }):
-			items = append(items, "(large)")
-		default:
-			items = append(items, spec.Result{Outputs: e.Components}.String())
+	var inputs []string
+	for _, input := range it.inputs {
+		if input != nil && *room >= 0 {
+			inputs = append(inputs, input.describe(room))
 		}
 	}
-	if it.list.length > shownElements {
-		items = append(items, fmt.Sprintf("and %d more", it.list.length-shownElements))
+	own := it.of.stage.describe(it)
+	switch len(inputs) {
+	case 0:
+		return own
+	case 1:
+		return inputs[0] + " -> " + own
+	}
+	return "(" + strings.Join(inputs, ", ") + ") -> " + own
+}
+
+// describeLists describes what a shuffle holds.
+func (it *iterator) describeLists() string {
+	var held int64
+	var items []string
+	for _, l := range it.lists {
+		held += l.length
+		for j := int64(0); j < l.length && len(items) < shownElements; j++ {
+			items = append(items, describeElement(l.at(j)))
+		}
+	}
+	if it.samples.unknown {
+		return fmt.Sprint(held) // which ones is not known
+	}
+	if held > shownElements {
+		items = append(items, fmt.Sprintf("and %d more", held-shownElements))
 	}
 	return "[" + strings.Join(items, " ") + "]"
+}
+
+func describeElement(e element) string {
+	switch {
+	case e.Uncertain():
+		return "?"
+	case len(e.Components) > shownElements ||
+		slices.ContainsFunc(e.Components, func(t tensor.Tensor) bool { return footprint(t) > shownBytes }):
+		return "(large)"
+	}
+	return spec.Result{Outputs: e.Components}.String()
 }

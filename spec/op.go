@@ -42,6 +42,18 @@ const (
 	DeserializeIterator       Op = "DeserializeIterator"
 )
 
+// The dataset ops that [Ops] leaves out. A dataset of several inputs acts on
+// the first, and names the rest in [Attrs.OtherDatasets].
+const (
+	ShuffleAndRepeatDataset   Op = "ShuffleAndRepeatDataset"
+	ZipDataset                Op = "ZipDataset"
+	ConcatenateDataset        Op = "ConcatenateDataset"
+	ShardDataset              Op = "ShardDataset"
+	UnbatchDataset            Op = "UnbatchDataset"
+	CacheDataset              Op = "CacheDataset"
+	DirectedInterleaveDataset Op = "DirectedInterleaveDataset"
+)
+
 // The counter ops.
 const (
 	Variable     Op = "Variable"
@@ -113,6 +125,14 @@ var signatures = []signature{
 	{op: OptionalGetValue, inputs: true},
 	{op: ZerosLike, inputs: true},
 	{op: AddN, inputs: true},
+
+	{op: ShuffleAndRepeatDataset, on: Dataset, makes: Dataset},
+	{op: ZipDataset, on: Dataset, makes: Dataset},
+	{op: ConcatenateDataset, on: Dataset, makes: Dataset},
+	{op: ShardDataset, on: Dataset, makes: Dataset},
+	{op: UnbatchDataset, on: Dataset, makes: Dataset},
+	{op: CacheDataset, on: Dataset, makes: Dataset},
+	{op: DirectedInterleaveDataset, on: Dataset, makes: Dataset},
 }
 
 var signatureOf = func() map[Op]signature {
@@ -128,9 +148,13 @@ const firstOps = 34
 
 // Ops returns the ops of release 1, which are what a nil list of ops stands for.
 // It never grows, so a subject is asked for a later op only if it names that op.
-func Ops() []Op {
-	ops := make([]Op, firstOps)
-	for i, s := range signatures[:firstOps] {
+func Ops() []Op { return slices.Clip(AllOps()[:firstOps]) }
+
+// AllOps returns every op: those of [Ops], and then the later ones. It may grow
+// with each release.
+func AllOps() []Op {
+	ops := make([]Op, len(signatures))
+	for i, s := range signatures {
 		ops[i] = s.op
 	}
 	return ops

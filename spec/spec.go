@@ -78,22 +78,28 @@ type Attrs struct {
 	N                     int64 // QueueDequeueMany, QueueDequeueUpTo
 	CancelPendingEnqueues bool  // QueueClose
 
-	// RandomShuffleQueue, RandomDataset and ShuffleDataset. (0, 0) means random.
+	// RandomShuffleQueue, RandomDataset and the shuffle datasets. (0, 0) means random.
 	Seed, Seed2 int64
 
 	// Datasets and iterators.
 	RerandomizeEachIteration bool  // RandomDataset
-	ReshuffleEachIteration   bool  // ShuffleDataset
+	ReshuffleEachIteration   bool  // ShuffleDataset, ShuffleAndRepeatDataset
 	DropRemainder            bool  // BatchDataset
 	Start, Stop, Step        int64 // RangeDataset
-	BufferSize               int64 // ShuffleDataset
-	Count                    int64 // RepeatDataset, TakeDataset, SkipDataset
+	BufferSize               int64 // ShuffleDataset, ShuffleAndRepeatDataset
+	Count                    int64 // RepeatDataset, TakeDataset, SkipDataset, ShuffleAndRepeatDataset
 	BatchSize                int64 // BatchDataset
 	Checkpoint               ID    // DeserializeIterator: a SerializeIterator call
 
 	// OptionalGetValue.
 	OutputTypes  []tensor.DType
 	OutputShapes []tensor.PartialShape
+
+	// OtherDatasets names the inputs after the first of a ZipDataset, a
+	// ConcatenateDataset or a DirectedInterleaveDataset, whose first is the selector.
+	OtherDatasets      []ID
+	NumShards, Index   int64 // ShardDataset
+	StopOnEmptyDataset bool  // DirectedInterleaveDataset
 }
 
 // A Result is how a call ended. The zero value is success with no outputs. A

@@ -227,7 +227,7 @@ func TestBadDefinitionsAreRefused(t *testing.T) {
 		code status.Code
 	}{
 		"not a sluice dataset": {must(must(upTo(1).Iterator()).Save()), status.DataLoss},
-		"has version 2":        {definition("\x04"), status.Unimplemented},
+		"has version 3":        {definition("\x06"), status.Unimplemented},
 		"no source":            {definition("\x02\x00"), status.DataLoss},
 		"limits of 0 and 1000": {definition("\x02\xd2\x0f"), status.DataLoss},
 		`unknown stage "Map"`:  {definition("\x02\x02\x06Map"), status.DataLoss},

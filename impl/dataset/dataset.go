@@ -1,61 +1,33 @@
 package dataset
 
 import (
-	"fmt"
-	"math"
 	"slices"
-	"strings"
-	"sync"
 
+	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// A Dataset is a pipeline: a source, and the stages that follow it. Only its
-// seed generators ever change. Start one with [Range], [Random] or [Slices].
-type Dataset struct {
-	stage
-	input *Dataset // nil for a source
-	err   error
+// A Dataset is a pipeline: one or more sources, and the stages that follow them.
+// Only its seed generators and caches ever change. Start one with [Range],
+// [Random] or [Slices].
+type Dataset kernel.Handle
 
-	seeds     *generator  // of this stage, if it has one
-	seedsLock *sync.Mutex // guards every generator downstream of one source
+func (d *Dataset) kernel() *kernel.Dataset { return (*kernel.Handle)(d).Dataset() }
 
-	source  *Dataset
-	depth   int // the number of stages
-	batches int // how many of them are Batch
-	size    size
+func wrap(d *kernel.Dataset) *Dataset { return (*Dataset)(d.Handle()) }
+
+func build(s kernel.Stage, inputs ...*Dataset) *Dataset {
+	kernels := make([]*kernel.Dataset, len(inputs))
+	for i, d := range inputs {
+		kernels[i] = d.kernel()
+	}
+	return wrap(kernel.New(s, kernels...))
 }
-
-// A stage is what a dataset's constructor was given.
-type stage struct {
-	kind              kind
-	start, stop, step int64
-	count             int64 // of epochs, or of elements to take or skip
-	length            int64 // of a shuffle buffer or a batch
-	seed, seed2       int64
-	flag              bool // new seeds for each iterator; for a batch, drop the remainder
-	rows              *tuple
-}
-
-// The names of the kinds are stored in checkpoints and definitions.
-type kind string
-
-const (
-	kindRange         kind = "Range"
-	kindRandom        kind = "Random"
-	kindSlices        kind = "TensorSlice"
-	kindShuffle       kind = "Shuffle"
-	kindShuffleRepeat kind = "ShuffleAndRepeat"
-	kindRepeat        kind = "Repeat"
-	kindTake          kind = "Take"
-	kindSkip          kind = "Skip"
-	kindBatch         kind = "Batch"
-)
 
 // Range returns the int64 scalars start, start+step, ... that fall short of
 // stop. Where the next value would overflow it ends; TensorFlow wraps around.
 func Range(start, stop, step int64) *Dataset {
-	return build(nil, stage{kind: kindRange, start: start, stop: stop, step: step})
+	return build(&kernel.Range{Start: start, Stop: stop, Step: step})
 }
 
 // RandomConfig configures [Random].
@@ -70,17 +42,17 @@ type RandomConfig struct {
 
 // Random returns an endless stream of int64 scalars in [0, 2^32).
 func Random(c RandomConfig) *Dataset {
-	return build(nil, stage{kind: kindRandom, seed: c.Seed, seed2: c.Seed2, flag: c.RerandomizeEachIteration})
+	return build(&kernel.Random{Seeds: kernel.Seeds{Seed: c.Seed, Seed2: c.Seed2, Fresh: c.RerandomizeEachIteration}})
 }
 
 // Slices returns row 0, 1, ... of the components, which must have the same
 // number of rows. It is TensorFlow's from_tensor_slices, and copies no items.
 func Slices(components ...tensor.Tensor) *Dataset {
-	return build(nil, stage{kind: kindSlices, rows: &tuple{tensors: slices.Clone(components), sliced: true}})
+	return build(&kernel.Slices{Components: slices.Clone(components)})
 }
 
 // WholeInput is the [ShuffleConfig.BufferSize] that has no limit.
-const WholeInput = -2
+const WholeInput = kernel.WholeInput
 
 // ShuffleConfig configures [Dataset.Shuffle].
 type ShuffleConfig struct {
@@ -97,34 +69,34 @@ type ShuffleConfig struct {
 	SameEachIteration bool
 }
 
-func (c ShuffleConfig) stage(k kind, epochs int64) stage {
-	return stage{kind: k, count: epochs, length: c.BufferSize, seed: c.Seed, seed2: c.Seed2, flag: !c.SameEachIteration}
+func (c ShuffleConfig) seeds() kernel.Seeds {
+	return kernel.Seeds{Seed: c.Seed, Seed2: c.Seed2, Fresh: !c.SameEachIteration}
 }
 
 // Shuffle returns the elements of d in a random order. Each read fills a buffer
 // from d and then takes one element out of it.
-func (d *Dataset) Shuffle(c ShuffleConfig) *Dataset { return build(d, c.stage(kindShuffle, 1)) }
+func (d *Dataset) Shuffle(c ShuffleConfig) *Dataset {
+	return build(&kernel.Shuffle{BufferSize: c.BufferSize, Seeds: c.seeds()}, d)
+}
 
 // ShuffleAndRepeat is the one stage into which TensorFlow's default rewrites
 // fuse a shuffle and the repeat after it. count is positive, or -1 for ever.
 // Epochs do not mix, as with Shuffle(c).Repeat(count), but it reads d earlier
 // and draws one pair of seeds fewer, so later loops differ.
 func (d *Dataset) ShuffleAndRepeat(c ShuffleConfig, count int64) *Dataset {
-	return build(d, c.stage(kindShuffleRepeat, count))
+	return build(&kernel.Shuffle{BufferSize: c.BufferSize, Seeds: c.seeds(), Fused: true, Count: count}, d)
 }
 
 // Repeat returns count epochs of d, or endlessly many if count is negative.
-func (d *Dataset) Repeat(count int64) *Dataset {
-	return build(d, stage{kind: kindRepeat, count: count})
-}
+func (d *Dataset) Repeat(count int64) *Dataset { return build(&kernel.Repeat{Count: count}, d) }
 
 // Take returns the first count elements of d, or all if count is negative.
-func (d *Dataset) Take(count int64) *Dataset { return build(d, stage{kind: kindTake, count: count}) }
+func (d *Dataset) Take(count int64) *Dataset { return build(&kernel.Take{Count: count}, d) }
 
 // Skip returns d without its first count elements, or nothing if count is
 // negative. Directly after a source it takes constant time. It uses the whole
 // count, which TensorFlow cuts to 32 bits.
-func (d *Dataset) Skip(count int64) *Dataset { return build(d, stage{kind: kindSkip, count: count}) }
+func (d *Dataset) Skip(count int64) *Dataset { return build(&kernel.Skip{Count: count}, d) }
 
 // BatchConfig configures [Dataset.Batch].
 type BatchConfig struct {
@@ -135,96 +107,59 @@ type BatchConfig struct {
 // Batch stacks consecutive elements of d along a new first dimension. If their
 // shapes differ, that read fails and the batch is lost.
 func (d *Dataset) Batch(c BatchConfig) *Dataset {
-	return build(d, stage{kind: kindBatch, length: c.Size, flag: c.DropRemainder})
+	return build(&kernel.Batch{Size: c.Size, DropRemainder: c.DropRemainder}, d)
 }
 
-// build returns the dataset that applies s to input, which is nil for a source.
-func build(input *Dataset, s stage) *Dataset {
-	d := &Dataset{stage: s, input: input, depth: 1}
-	if s.isSource() {
-		d.source, d.seedsLock = d, new(sync.Mutex)
-	} else {
-		if err := input.Err(); err != nil {
-			return &Dataset{err: err}
-		}
-		d.source, d.seedsLock = input.source, input.seedsLock
-		d.depth, d.batches = input.depth+1, input.batches
-	}
-	if d.depth > MaxStages {
-		return &Dataset{err: invalid("the pipeline has more than the limit of %d stages", MaxStages)}
-	}
-	if err := s.check(); err != nil {
-		return &Dataset{err: err}
-	}
-	if s.isSeeded() {
-		d.seed, d.seed2 = resolveSeeds(s.seed, s.seed2)
-		d.seeds = &generator{seed: uint64(d.seed), seed2: uint64(d.seed2), fresh: s.flag}
-	}
-	if s.kind == kindBatch {
-		d.batches++
-	}
-	d.size = d.measure()
-	return d
+// Unbatch returns the rows of each element of d. If the components of one do not
+// all have the same number of rows, that read fails and the element is lost.
+func (d *Dataset) Unbatch() *Dataset { return build(kernel.Unbatch{}, d) }
+
+// Shard returns elements index, index+shards, index+2*shards, ... of d.
+func (d *Dataset) Shard(shards, index int64) *Dataset {
+	return build(&kernel.Shard{Shards: shards, Index: index}, d)
 }
 
-func (s stage) isSource() bool {
-	return s.kind == kindRange || s.kind == kindRandom || s.kind == kindSlices
-}
-func (s stage) isShuffle() bool { return s.kind == kindShuffle || s.kind == kindShuffleRepeat }
-func (s stage) isSeeded() bool  { return s.kind == kindRandom || s.isShuffle() }
+// Cache returns d until one iterator has read all of it. Iterators and epochs
+// that start after that give what this one gave, from memory, in the same order.
+func (d *Dataset) Cache() *Dataset { return build(kernel.Cache{}, d) }
 
-// isEmpty reports whether the stage gives nothing and never opens its input.
-func (s stage) isEmpty() bool {
-	return (s.kind == kindTake || s.kind == kindRepeat) && s.count == 0 || s.kind == kindSkip && s.count < 0
-}
+// Concatenate returns the elements of d and then those of next, which must have
+// the same dtypes.
+func (d *Dataset) Concatenate(next *Dataset) *Dataset { return build(kernel.Concatenate{}, d, next) }
 
-func (s stage) check() error {
-	switch {
-	case s.kind == kindRange && s.step == 0:
-		return invalid("step must be a non-zero integer.")
-	case s.kind == kindBatch && s.length <= 0:
-		return invalid("Batch size must be greater than zero.")
-	case s.isShuffle() && s.length <= 0 && s.length != WholeInput:
-		return invalid("buffer_size must be greater than zero or UNKNOWN_CARDINALITY")
-	case s.isShuffle() && s.count <= 0 && s.count != -1:
-		return invalid("count must be greater than zero or equal to -1.")
-	case s.kind == kindSlices:
-		return checkRows(s.rows.tensors)
-	}
-	return nil
+// Zip returns elements that have the components of one element of each input,
+// and ends with the shortest.
+func Zip(inputs ...*Dataset) *Dataset { return build(kernel.Zip{}, inputs...) }
+
+// ChooseConfig configures [Choose].
+type ChooseConfig struct {
+	// StopOnEmpty ends the dataset when a chosen input has ended. Otherwise such
+	// a choice is passed over, until all the inputs have ended.
+	StopOnEmpty bool
 }
 
-func checkRows(components []tensor.Tensor) error {
-	if len(components) == 0 {
-		return invalid("a dataset of slices needs at least one component")
-	}
-	for _, t := range components {
-		if t.Rank() == 0 {
-			return invalid("All components must be at least 1-dimensional")
-		}
-		if t.Dim(0) != components[0].Dim(0) {
-			return invalid("All components must have the same size in the 0th dimension")
-		}
-	}
-	return nil
+// Choose returns, for each int64 scalar i of selector, the next element of
+// inputs[i]. The inputs must have the same dtypes. It is TensorFlow's directed
+// interleave, which is behind choose_from_datasets and sample_from_datasets.
+func Choose(c ChooseConfig, selector *Dataset, inputs ...*Dataset) *Dataset {
+	return build(&kernel.DirectedInterleave{StopOnEmpty: c.StopOnEmpty}, append([]*Dataset{selector}, inputs...)...)
 }
 
 // Err returns the first mistake that was made in building d, if any.
-func (d *Dataset) Err() error {
-	if d == nil || d.kind == "" && d.err == nil {
-		return invalid("the dataset has no source")
+func (d *Dataset) Err() error { return d.kernel().Err() }
+
+func (d *Dataset) columns() []kernel.Column {
+	if d.Err() != nil {
+		return nil
 	}
-	return d.err
+	return d.kernel().Columns()
 }
 
 // Types returns the dtype of each component of an element.
 func (d *Dataset) Types() []tensor.DType {
-	if d.Err() != nil {
-		return nil
-	}
 	var types []tensor.DType
-	for _, t := range d.columns() {
-		types = append(types, t.DType())
+	for _, c := range d.columns() {
+		types = append(types, c.DType)
 	}
 	return types
 }
@@ -232,79 +167,14 @@ func (d *Dataset) Types() []tensor.DType {
 // Shapes returns the shape of each component of an element. The size of a
 // batch is known only if the remainder is dropped.
 func (d *Dataset) Shapes() []tensor.PartialShape {
-	if d.Err() != nil {
-		return nil
-	}
-	var outer []int
-	for s := d; s != nil; s = s.input {
-		if s.kind == kindBatch && s.flag && s.length <= math.MaxInt {
-			outer = append(outer, int(s.length))
-		} else if s.kind == kindBatch {
-			outer = append(outer, -1)
-		}
-	}
 	var shapes []tensor.PartialShape
-	for _, t := range d.columns() {
-		shapes = append(shapes, tensor.Partial(slices.Concat(outer, t.Shape()[1:])...))
+	for _, c := range d.columns() {
+		shapes = append(shapes, c.Shape)
 	}
 	return shapes
-}
-
-var int64Column = []tensor.Tensor{tensor.Vector[int64]()}
-
-// columns returns tensors whose rows have the types and shapes of the
-// components that the source of d gives.
-func (d *Dataset) columns() []tensor.Tensor {
-	if d.source.kind == kindSlices {
-		return d.source.rows.tensors
-	}
-	return int64Column
 }
 
 // String describes d for people, source first, in the manner of TensorFlow's
 // debug strings: RandomDatasetOp(1, 2)::Dataset | TakeDatasetOp(3)::Dataset.
 // Seeds are shown as resolved.
-func (d *Dataset) String() string {
-	if err := d.Err(); err != nil {
-		return "invalid dataset: " + err.Error()
-	}
-	var parts []string
-	for _, s := range d.stages() {
-		var args []string
-		for _, n := range s.numbers() {
-			args = append(args, fmt.Sprint(*n))
-		}
-		parts = append(parts, fmt.Sprintf("%sDatasetOp(%s)::Dataset", s.kind, strings.Join(args, ", ")))
-	}
-	return strings.Join(parts, " | ")
-}
-
-// stages returns the datasets that make up d, source first.
-func (d *Dataset) stages() []*Dataset {
-	stages := make([]*Dataset, d.depth)
-	for s := d; s != nil; s = s.input {
-		stages[s.depth-1] = s
-	}
-	return stages
-}
-
-// numbers returns the integer arguments of the stage, in their stored order.
-func (s *stage) numbers() []*int64 {
-	switch s.kind {
-	case kindRange:
-		return []*int64{&s.start, &s.stop, &s.step}
-	case kindRandom:
-		return []*int64{&s.seed, &s.seed2}
-	case kindShuffle, kindShuffleRepeat:
-		numbers := []*int64{&s.length, &s.seed, &s.seed2}
-		if s.kind == kindShuffleRepeat {
-			numbers = append(numbers, &s.count)
-		}
-		return numbers
-	case kindRepeat, kindTake, kindSkip:
-		return []*int64{&s.count}
-	case kindBatch:
-		return []*int64{&s.length}
-	}
-	return nil
-}
+func (d *Dataset) String() string { return d.kernel().String() }

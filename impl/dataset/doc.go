@@ -15,7 +15,8 @@
 //
 // A bad argument does not break the chain. It makes a dataset that carries the
 // error, as does every dataset built on it, and [Dataset.Err], [Dataset.All]
-// and [Dataset.Iterator] report it. Errors have a [status.Code].
+// and [Dataset.Iterator] report it. Errors have a
+// [github.com/sluice/sluice/spec/status.Code].
 //
 // # Seeds
 //
@@ -38,27 +39,17 @@
 // seed generators. Nothing runs in the background and nothing needs closing.
 package dataset
 
-import "github.com/sluice/sluice/spec/status"
+import "github.com/sluice/sluice/impl/internal/kernel"
 
 const (
-	// MaxStages is the most datasets in one pipeline, the source included.
-	MaxStages = 1000
+	// MaxStages is the most datasets in one pipeline, its sources included. One
+	// that is used twice counts twice.
+	MaxStages = kernel.MaxStages
 
 	// MaxHeldBytes is the most memory that the shuffle buffers and batches of one
 	// pipeline may need together. What counts is what they would really hold, so
 	// a huge buffer on a short input is fine. Reading a pipeline that needs more
-	// fails at once with [status.ResourceExhausted].
-	MaxHeldBytes = 2 << 30
+	// fails at once with RESOURCE_EXHAUSTED. A cache, or a buffer whose input has
+	// an unknown length, fails so when it alone comes to hold that much.
+	MaxHeldBytes = kernel.MaxHeldBytes
 )
-
-var (
-	// errEnd is how every stage reports its end. It is never wrapped.
-	errEnd = status.Errorf(status.OutOfRange, "End of sequence")
-
-	errHeld = status.Errorf(status.ResourceExhausted,
-		"the pipeline's shuffle buffers and batches would hold more than the limit of %d GiB", MaxHeldBytes>>30)
-)
-
-func invalid(format string, args ...any) error {
-	return status.Errorf(status.InvalidArgument, format, args...)
-}

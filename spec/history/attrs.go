@@ -37,6 +37,12 @@ var attrsOf = func() map[spec.Op][]attr {
 	timeout := []attr{fixed("timeout_ms", -1)}
 	n := slices.Concat(timeout, []attr{required("n", func(a *spec.Attrs) *int64 { return &a.N })})
 	count := []attr{required("count", func(a *spec.Attrs) *int64 { return &a.Count })}
+	shuffle := slices.Concat(seeds, []attr{
+		required("buffer_size", func(a *spec.Attrs) *int64 { return &a.BufferSize }),
+		defaulted("reshuffle_each_iteration", true, func(a *spec.Attrs) *bool { return &a.ReshuffleEachIteration }),
+	})
+	others := list("other_datasets", func(a *spec.Attrs) *[]spec.ID { return &a.OtherDatasets },
+		func(id spec.ID) (spec.ID, error) { return id, nil }, func(id spec.ID) spec.ID { return id })
 	all := map[spec.Op][]attr{
 		spec.FIFOQueue:        queue,
 		spec.PaddingFIFOQueue: queue,
@@ -60,16 +66,24 @@ var attrsOf = func() map[spec.Op][]attr {
 			required("stop", func(a *spec.Attrs) *int64 { return &a.Stop }),
 			defaulted("step", 1, func(a *spec.Attrs) *int64 { return &a.Step }),
 		},
-		spec.ShuffleDataset: slices.Concat(seeds, []attr{
-			required("buffer_size", func(a *spec.Attrs) *int64 { return &a.BufferSize }),
-			defaulted("reshuffle_each_iteration", true, func(a *spec.Attrs) *bool { return &a.ReshuffleEachIteration }),
-		}),
-		spec.RepeatDataset: count,
-		spec.TakeDataset:   count,
-		spec.SkipDataset:   count,
+		spec.ShuffleDataset:          shuffle,
+		spec.ShuffleAndRepeatDataset: slices.Concat(shuffle, count),
+		spec.RepeatDataset:           count,
+		spec.TakeDataset:             count,
+		spec.SkipDataset:             count,
 		spec.BatchDataset: {
 			required("batch_size", func(a *spec.Attrs) *int64 { return &a.BatchSize }),
 			defaulted("drop_remainder", false, func(a *spec.Attrs) *bool { return &a.DropRemainder }),
+		},
+		spec.ZipDataset:         {others},
+		spec.ConcatenateDataset: {others},
+		spec.DirectedInterleaveDataset: {
+			others,
+			defaulted("stop_on_empty_dataset", false, func(a *spec.Attrs) *bool { return &a.StopOnEmptyDataset }),
+		},
+		spec.ShardDataset: {
+			required("num_shards", func(a *spec.Attrs) *int64 { return &a.NumShards }),
+			required("index", func(a *spec.Attrs) *int64 { return &a.Index }),
 		},
 		spec.DeserializeIterator: {
 			required("checkpoint", func(a *spec.Attrs) *spec.ID { return &a.Checkpoint }),
@@ -79,7 +93,7 @@ var attrsOf = func() map[spec.Op][]attr {
 			shapeList("output_shapes", func(a *spec.Attrs) *[]tensor.PartialShape { return &a.OutputShapes }),
 		},
 	}
-	for _, op := range spec.Ops() {
+	for _, op := range spec.AllOps() {
 		if all[op] == nil {
 			all[op] = []attr{}
 		}

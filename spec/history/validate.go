@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
@@ -74,6 +75,11 @@ func (l *ledger) add(e *Event) error {
 		}
 		if e.Call.Op == spec.DeserializeIterator {
 			if err := l.uses(e.Call, "checkpoint", e.Call.Attrs.Checkpoint, spec.Checkpoint); err != nil {
+				return err
+			}
+		}
+		for _, id := range e.Call.Attrs.OtherDatasets {
+			if err := l.uses(e.Call, "other_datasets", id, spec.Dataset); err != nil {
 				return err
 			}
 		}
@@ -165,6 +171,8 @@ func validateCall(c *spec.Call) error {
 		return fmt.Errorf(`%s acts on no resource, so it takes no "on"`, c.Op)
 	case len(c.Inputs) > 0 && !c.Op.TakesInputs():
 		return fmt.Errorf("%s takes no inputs", c.Op)
+	case len(c.Attrs.OtherDatasets) > 0 && !slices.ContainsFunc(attrsOf[c.Op], func(a attr) bool { return a.name == "other_datasets" }):
+		return fmt.Errorf(`%s takes no "other_datasets"`, c.Op)
 	}
 	return checkEmptyRows(c)
 }

@@ -149,18 +149,34 @@ class Resources:
     def _new_stage(self, call: _Call) -> Action:
         a = call.attrs
         source = self._find(call.on, "dataset")
-        attrs = _element(source.types)
+        others = [self._find(other, "dataset") for other in a.get("other_datasets", [])]
+        op, types, args = call.op, source.types, [other.handle for other in others]
+        attrs: dict[str, Attr] = {}
         match call.op:
-            case "ShuffleDataset":
-                op, args = "ShuffleDatasetV3", [*_int64(a.get("buffer_size", 0)), *_seeds(a)]
+            case "ShuffleDataset" | "ShuffleAndRepeatDataset":
+                *seeds, generator = _seeds(a)
+                count = [] if op == "ShuffleDataset" else _int64(a.get("count", 0))
+                op += "V2" if count else "V3"
+                args = [*_int64(a.get("buffer_size", 0)), *seeds, *count, generator]
                 attrs["reshuffle_each_iteration"] = a.get("reshuffle_each_iteration", True)
             case "BatchDataset":
                 drop = tf.constant(a.get("drop_remainder", False))
                 op, args = "BatchDatasetV2", [*_int64(a.get("batch_size", 0)), drop]
-            case _:
-                op, args = call.op, _int64(a.get("count", 0))
-        kernel = Kernel(op, [source.handle, *args, *call.inputs], attrs, 1)
-        return self._making(call, "dataset", source.types, kernel)
+            case "RepeatDataset" | "TakeDataset" | "SkipDataset":
+                args = _int64(a.get("count", 0))
+            case "ShardDataset":
+                args = _int64(a.get("num_shards", 0), a.get("index", 0))
+            case "CacheDataset":  # with no file name, it is kept in memory
+                op, args = "CacheDatasetV2", [tf.constant(""), tf.raw_ops.DummyMemoryCache()]
+            case "ZipDataset":
+                types = [t for dataset in (source, *others) for t in dataset.types]
+                attrs["N"] = 1 + len(others)
+            case "DirectedInterleaveDataset":
+                types = others[0].types if others else types
+                attrs["N"] = len(others)
+                attrs["stop_on_empty_dataset"] = a.get("stop_on_empty_dataset", False)
+        kernel = Kernel(op, [source.handle, *args, *call.inputs], attrs | _element(types), 1)
+        return self._making(call, "dataset", types, kernel)
 
     def _new_iterator(self, call: _Call) -> Action:
         dataset = self._find(call.on, "dataset")
@@ -221,6 +237,9 @@ OPS = {
     **_each("RandomDataset RangeDataset TensorSliceDataset", Resources._new_source),
     **_each("ShuffleDataset BatchDataset", Resources._new_stage),
     **_each("RepeatDataset TakeDataset SkipDataset", Resources._new_stage),
+    **_each("ShuffleAndRepeatDataset ShardDataset UnbatchDataset", Resources._new_stage),
+    **_each("CacheDataset ZipDataset ConcatenateDataset", Resources._new_stage),
+    **_each("DirectedInterleaveDataset", Resources._new_stage),
     **_each("MakeIterator", Resources._new_iterator),
     **_each("IteratorGetNext IteratorGetNextAsOptional", Resources._use_iterator),
     **_each("SerializeIterator DeserializeIterator", Resources._use_iterator),

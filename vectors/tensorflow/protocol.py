@@ -51,6 +51,10 @@ class Attrs(TypedDict, total=False):
     count: int
     batch_size: int
     drop_remainder: bool
+    other_datasets: list[int]
+    num_shards: int
+    index: int
+    stop_on_empty_dataset: bool
     checkpoint: int
     output_types: list[str]
     output_shapes: list[Shape]

@@ -10,8 +10,9 @@
 // collects what the elements were seen to be, and looks for samples that
 // explain all of it at once.
 //
-// The exception is a read that fails for some elements and not for others, such
-// as a batch of elements that differ in shape. See [Element.ShapeUncertain].
+// The exception is a stage that looks at an element: at its shape, as Batch and
+// Unbatch do, or at its value, as the directed interleave does at its selector.
+// See [Element.ShapeUncertain] and [Element.Uncertain].
 package chance
 
 import (
@@ -40,7 +41,7 @@ type Element struct {
 	fingerprint persistent.Fingerprint
 }
 
-// An origin is a [sample], a [*pick] or a [batch].
+// An origin is a [sample], a [*pick], a [batch] or a [tuple].
 type origin interface {
 	// explain is [search.explain] for an element of this origin.
 	explain(s *search, c choices, seen []tensor.Tensor, then continuation) (stop bool)
@@ -58,15 +59,30 @@ type pick struct {
 	position int // how many picks came before
 	buffer   int // the most elements that the list holds
 	among    Arrivals
+	rows     []int // the element is not the arrival but this row of it, or row of a row
 }
 
 // A batch is its elements, stacked.
 type batch []Element
 
-// Certain returns an element that does not depend on chance. Two elements must
-// not be given the same fingerprint unless their components are equal.
-func Certain(components []tensor.Tensor, f persistent.Fingerprint) Element {
-	return Element{Components: components, fingerprint: f}
+// A tuple is the components of its elements, side by side.
+type tuple []Element
+
+// Certain returns an element that does not depend on chance.
+func Certain(components ...tensor.Tensor) Element {
+	return Element{Components: components, fingerprint: fingerprintOf(components)}
+}
+
+func fingerprintOf(components []tensor.Tensor) (f persistent.Fingerprint) {
+	for _, t := range components {
+		f = f.Then(persistent.FingerprintOf(t.Hash()))
+	}
+	return f
+}
+
+// Number is [Certain] for an int64 scalar.
+func Number(n int64) Element {
+	return Element{Components: []tensor.Tensor{tensor.Scalar(n)}, fingerprint: persistent.FingerprintOf(n)}
 }
 
 // Sample returns the element that is the sample at a position in a stream.
@@ -87,6 +103,41 @@ func Batch(components []tensor.Tensor, rows []Element) Element {
 		e.origin = batch(rows)
 	}
 	return e
+}
+
+// Join returns the element that has the components of all the parts.
+func Join(parts []Element) Element {
+	e := Element{fingerprint: persistent.FingerprintOf("join")}
+	for _, part := range parts {
+		e.Components = append(e.Components, part.Components...)
+		e.fingerprint = e.fingerprint.Then(part.fingerprint)
+		e.ShapeUncertain = e.ShapeUncertain || part.ShapeUncertain
+	}
+	if slices.ContainsFunc(parts, Element.Uncertain) {
+		e.origin = tuple(parts)
+	}
+	return e
+}
+
+// Row returns the element that has row i of each component of e. It stands for
+// all generators only if the shape of e is certain.
+func (e Element) Row(i int) Element {
+	row := Element{Components: rowOf(e.Components, i), fingerprint: e.fingerprint.Then(persistent.FingerprintOf([1]int{i}))}
+	switch origin := e.origin.(type) {
+	case batch:
+		return origin[i]
+	case tuple:
+		parts := make([]Element, len(origin))
+		for k, part := range origin {
+			parts[k] = part.Row(i)
+		}
+		return Join(parts)
+	case *pick:
+		inner := *origin
+		inner.rows = append(slices.Clip(origin.rows), i)
+		row.origin = &inner
+	}
+	return row
 }
 
 // Uncertain reports whether e depends on unknown samples.
@@ -117,6 +168,9 @@ func (a Arrivals) Add(e Element) Arrivals {
 
 func sameShape(t, u tensor.Tensor) bool { return slices.Equal(t.Shape(), u.Shape()) }
 
+// Len returns how many elements have arrived.
+func (a Arrivals) Len() int64 { return int64(a.count) }
+
 // Fingerprint returns the fingerprint of the sequence.
 func (a Arrivals) Fingerprint() persistent.Fingerprint { return a.fingerprint }
 
@@ -128,7 +182,7 @@ func (a Arrivals) Pick(standIn Element, stream Stream, position, bufferSize int6
 	return Element{
 		Components:     standIn.Components,
 		ShapeUncertain: a.mixed,
-		origin:         &pick{stream, int(position), int(min(bufferSize, ample)), a},
+		origin:         &pick{stream, int(position), int(min(bufferSize, ample)), a, nil},
 		fingerprint:    persistent.FingerprintOf(sample{stream, position}).Then(a.fingerprint),
 	}
 }

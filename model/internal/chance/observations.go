@@ -70,14 +70,22 @@ func (obs *Observations) observe(s *search, e Element, seen []tensor.Tensor) Ans
 		}
 		return Possible
 	}
+	if parts, ok := e.origin.(tuple); ok {
+		shares, ok := parts.split(seen)
+		if !ok {
+			return Impossible
+		}
+		for i, part := range parts {
+			if answer := obs.observe(s, part, shares[i]); answer != Possible {
+				return answer
+			}
+		}
+		return Possible
+	}
 	if before, ok := obs.seen.Get(e.fingerprint); ok {
 		return possibleIf(equal(before, seen))
 	}
-	var value persistent.Fingerprint
-	for _, t := range seen {
-		value = value.Then(persistent.FingerprintOf(t.Hash()))
-	}
-	obs.seen = obs.seen.Set(e.fingerprint, seen, value)
+	obs.seen = obs.seen.Set(e.fingerprint, seen, fingerprintOf(seen))
 
 	// While all is settled, look for a second explanation too: if there is
 	// none, this observation is settled as well.

@@ -85,6 +85,23 @@ func (b batch) explain(s *search, c choices, seen []tensor.Tensor, then continua
 	return b.fits(seen) && s.explainEach(c, len(b), row, then)
 }
 
+func (t tuple) explain(s *search, c choices, seen []tensor.Tensor, then continuation) bool {
+	shares, ok := t.split(seen)
+	return ok && s.explainEach(c, len(t), func(i int) (Element, []tensor.Tensor) { return t[i], shares[i] }, then)
+}
+
+// split gives each element of t its components, if there are just enough.
+func (t tuple) split(components []tensor.Tensor) (shares [][]tensor.Tensor, ok bool) {
+	for _, e := range t {
+		n := len(e.Components)
+		if n > len(components) {
+			return nil, false
+		}
+		shares, components = append(shares, components[:n]), components[n:]
+	}
+	return shares, len(components) == 0
+}
+
 // fits reports whether each component has a row for each of b's elements.
 func (b batch) fits(components []tensor.Tensor) bool {
 	return !slices.ContainsFunc(components, func(t tensor.Tensor) bool { return t.Rank() == 0 || t.Dim(0) != len(b) })
@@ -108,8 +125,7 @@ func (p *pick) explain(s *search, c choices, seen []tensor.Tensor, then continua
 		return true
 	}
 	if arrival, ok := d.picked.Get(p.position); ok {
-		e, _ := p.among.elements.Get(arrival)
-		return s.explain(c, e, seen, then)
+		return s.explain(c, p.given(arrival), seen, then)
 	}
 	d = d.reach(p)
 	copying := (len(d.positions) + len(d.arrivals)) / 16
@@ -120,9 +136,8 @@ func (p *pick) explain(s *search, c choices, seen []tensor.Tensor, then continua
 		if arrival >= p.among.count {
 			break
 		}
-		e, _ := p.among.elements.Get(arrival)
-		// Explaining e leaves d alone: a shuffle is not upstream of itself.
-		stop := s.explain(c, e, seen, func(c choices) bool {
+		// Explaining the arrival leaves d alone: a shuffle is not upstream of itself.
+		stop := s.explain(c, p.given(arrival), seen, func(c choices) bool {
 			if !s.spend(copying) {
 				return true
 			}
@@ -135,6 +150,15 @@ func (p *pick) explain(s *search, c choices, seen []tensor.Tensor, then continua
 		}
 	}
 	return false
+}
+
+// given returns what p is if it takes that arrival.
+func (p *pick) given(arrival int) Element {
+	e, _ := p.among.elements.Get(arrival)
+	for _, i := range p.rows {
+		e = e.Row(i)
+	}
+	return e
 }
 
 // A deal says which arrival some of a shuffle's picks take. The samples can

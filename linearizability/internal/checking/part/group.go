@@ -1,6 +1,10 @@
 package part
 
-import "github.com/sluice/sluice/spec"
+import (
+	"slices"
+
+	"github.com/sluice/sluice/spec"
+)
 
 // group joins the calls that can affect each other.
 func group(calls []Call, makers map[spec.ID]int) sets {
@@ -9,6 +13,9 @@ func group(calls []Call, makers map[spec.ID]int) sets {
 	for i, c := range calls {
 		if c.On != 0 {
 			groups.join(i, makers[c.On])
+		}
+		for _, id := range c.Attrs.OtherDatasets {
+			groups.join(i, makers[id])
 		}
 		switch {
 		case c.Op == spec.DeserializeIterator:
@@ -48,25 +55,28 @@ func (s sets) join(i, j int) {
 }
 
 // entangled reports whether calls on two iterators overlap, where both
-// pipelines pass through one dataset that draws new seeds for each iteration.
+// pipelines pass through one dataset whose state their reads change: a cache, or
+// a generator that gives new seeds for each iteration.
 func entangled(p *Part) bool {
 	type use struct {
 		iterator spec.ID
 		until    int
 	}
-	// Pipelines that share any such dataset share the one nearest the source.
-	generator := map[spec.ID]spec.ID{}
+	// Pipelines that share any such dataset share one with no other before it.
+	earliest := map[spec.ID][]spec.ID{}
 	latest := map[spec.ID]use{}
 	for _, c := range p.Calls {
-		g := generator[c.On]
-		if g == 0 && (c.Op == spec.ShuffleDataset && c.Attrs.ReshuffleEachIteration ||
-			c.Op == spec.RandomDataset && c.Attrs.RerandomizeEachIteration) {
-			g = c.ID
+		shared := earliest[c.On]
+		for _, id := range c.Attrs.OtherDatasets {
+			shared = slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared, earliest[id]))))
 		}
-		if g == 0 {
+		if len(shared) == 0 && changesWhenRead(c.Op, c.Attrs) {
+			shared = []spec.ID{c.ID}
+		}
+		if len(shared) == 0 {
 			continue
 		}
-		generator[c.ID] = g
+		earliest[c.ID] = shared
 		iterator := c.On
 		switch {
 		case c.Op == spec.MakeIterator:
@@ -74,12 +84,24 @@ func entangled(p *Part) bool {
 		case c.Op.On() != spec.Iterator:
 			continue
 		}
-		// Open calls are all on one iterator, or this would have returned.
-		last := latest[g]
-		if last.until > c.Called && last.iterator != iterator {
-			return true
+		for _, dataset := range shared {
+			// Open calls are all on one iterator, or this would have returned.
+			last := latest[dataset]
+			if last.until > c.Called && last.iterator != iterator {
+				return true
+			}
+			latest[dataset] = use{iterator, max(last.until, c.Returned)}
 		}
-		latest[g] = use{iterator, max(last.until, c.Returned)}
 	}
 	return false
+}
+
+func changesWhenRead(op spec.Op, a spec.Attrs) bool {
+	switch op {
+	case spec.ShuffleDataset, spec.ShuffleAndRepeatDataset:
+		return a.ReshuffleEachIteration
+	case spec.RandomDataset:
+		return a.RerandomizeEachIteration
+	}
+	return op == spec.CacheDataset
 }

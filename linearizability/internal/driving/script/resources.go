@@ -8,7 +8,17 @@ import (
 
 // Needs returns the calls that make the resources which c uses.
 func Needs(c spec.Call) []spec.ID {
-	return slices.DeleteFunc([]spec.ID{c.On, c.Attrs.Checkpoint}, func(id spec.ID) bool { return id == 0 })
+	ids := append([]spec.ID{c.On, c.Attrs.Checkpoint}, c.Attrs.OtherDatasets...)
+	return slices.DeleteFunc(ids, func(id spec.ID) bool { return id == 0 })
+}
+
+// rename replaces each ID in [Needs] of c.
+func rename(c *spec.Call, to func(spec.ID) spec.ID) {
+	c.On, c.Attrs.Checkpoint = to(c.On), to(c.Attrs.Checkpoint)
+	c.Attrs.OtherDatasets = slices.Clone(c.Attrs.OtherDatasets)
+	for i, id := range c.Attrs.OtherDatasets {
+		c.Attrs.OtherDatasets[i] = to(id)
+	}
 }
 
 // Seeded reports whether every generator in s has seeds. If s is also stepped,
@@ -16,7 +26,30 @@ func Needs(c spec.Call) []spec.ID {
 func (s Script) Seeded() bool {
 	return !slices.ContainsFunc(s.Steps(), func(step Step) bool {
 		c := step.Call
-		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || c.Op == spec.ShuffleDataset
+		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || shuffles(c)
 		return random && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0
 	})
+}
+
+func shuffles(c spec.Call) bool {
+	return c.Op == spec.ShuffleDataset || c.Op == spec.ShuffleAndRepeatDataset
+}
+
+// LeastRank returns the lowest rank of any component of the dataset that c
+// makes, given that of each earlier dataset.
+func LeastRank(c spec.Call, earlier map[spec.ID]int) int {
+	var ranks []int
+	for _, id := range Needs(c) {
+		ranks = append(ranks, earlier[id])
+	}
+	for _, t := range c.Inputs {
+		ranks = append(ranks, t.Rank()-1)
+	}
+	if c.Op == spec.DirectedInterleaveDataset {
+		ranks = ranks[min(len(ranks), 1):] // the selector's is no part of it
+	}
+	if len(ranks) == 0 {
+		return 0
+	}
+	return slices.Min(ranks) + map[spec.Op]int{spec.BatchDataset: 1, spec.UnbatchDataset: -1}[c.Op]
 }

@@ -130,7 +130,7 @@ func (s Step) simpler() []Step {
 		c = s
 	}
 
-	for _, size := range []*int64{&a.N, &a.Capacity, &a.Count, &a.BufferSize, &a.BatchSize, &a.Stop, &a.MinAfterDequeue} {
+	for _, size := range []*int64{&a.N, &a.Capacity, &a.Count, &a.BufferSize, &a.BatchSize, &a.Stop, &a.MinAfterDequeue, &a.NumShards} {
 		if *size > 2 {
 			*size = 1
 			keep()
@@ -140,7 +140,7 @@ func (s Step) simpler() []Step {
 			keep()
 		}
 	}
-	for _, flag := range []*bool{&c.Cancelled, &a.CancelPendingEnqueues, &a.DropRemainder, &a.ReshuffleEachIteration, &a.RerandomizeEachIteration} {
+	for _, flag := range []*bool{&c.Cancelled, &a.CancelPendingEnqueues, &a.DropRemainder, &a.ReshuffleEachIteration, &a.RerandomizeEachIteration, &a.StopOnEmptyDataset} {
 		if *flag {
 			*flag = false
 			keep()
@@ -225,11 +225,12 @@ func (s Script) standIn(c spec.Call) spec.ID {
 // bypassing returns s without call id, whose users get the resource of another.
 func (s Script) bypassing(id, other spec.ID) Script {
 	return s.mapped(func(step *Step) bool {
-		for _, use := range []*spec.ID{&step.Call.On, &step.Call.Attrs.Checkpoint} {
-			if *use == id {
-				*use = other
+		rename(&step.Call, func(use spec.ID) spec.ID {
+			if use == id {
+				return other
 			}
-		}
+			return use
+		})
 		return step.Call.ID != id
 	})
 }
@@ -244,7 +245,7 @@ func (s Script) without(start, end int) Script {
 func (s Script) pruned() Script {
 	has := map[spec.ID]bool{0: true}
 	s = s.mapped(func(step *Step) bool {
-		has[step.Call.ID] = has[step.Call.On] && has[step.Call.Attrs.Checkpoint]
+		has[step.Call.ID] = !slices.ContainsFunc(Needs(step.Call), func(id spec.ID) bool { return !has[id] })
 		return has[step.Call.ID]
 	})
 	return s.mapped(func(step *Step) bool { return step.Cancel < 0 || has[step.Cancel] })
@@ -266,11 +267,11 @@ func (s Script) renumbered() Script {
 	}
 	return s.mapped(func(step *Step) bool {
 		step.Client, clients = clients[0], clients[1:]
-		for _, id := range []*spec.ID{&step.Call.ID, &step.Call.On, &step.Call.Attrs.Checkpoint, &step.Cancel} {
-			if *id > 0 {
-				*id = ids[*id]
-			}
+		step.Call.ID = ids[step.Call.ID]
+		if step.Cancel > 0 {
+			step.Cancel = ids[step.Cancel]
 		}
+		rename(&step.Call, func(id spec.ID) spec.ID { return ids[id] })
 		return true
 	})
 }
@@ -293,26 +294,39 @@ func (s Script) mapped(edit func(*Step) (keep bool)) Script {
 	return s
 }
 
-// fair reports whether s avoids the two traps that editing a pipeline can set:
-// a shuffle of all of an endless input, and a restore into another pipeline,
-// which TensorFlow does not always refuse.
+// fair reports whether s avoids the traps that editing a pipeline can set: a
+// shuffle of all of an endless input, an endless selector, an unbatch of what
+// is no batch, and a restore into another pipeline. TensorFlow hangs or crashes
+// on the first three, and does not always refuse the last.
 func (s Script) fair() bool {
-	pipelines := map[spec.ID][]spec.Call{} // behind each dataset, iterator and checkpoint
+	type pipeline struct {
+		stage  spec.Call // without its IDs and seeds
+		inputs []*pipeline
+	}
+	behind := map[spec.ID]*pipeline{} // each dataset, iterator and checkpoint
 	endless := map[spec.ID]bool{}
+	rank := map[spec.ID]int{}
 	for _, step := range s.Steps() {
 		c, a := step.Call, step.Call.Attrs
 		switch {
-		case c.Op == spec.ShuffleDataset && a.BufferSize == -2 && endless[c.On]:
+		case shuffles(c) && a.BufferSize == -2 && endless[c.On], c.Op == spec.DirectedInterleaveDataset && endless[c.On]:
 			return false
-		case c.Op == spec.DeserializeIterator && !reflect.DeepEqual(pipelines[c.On], pipelines[a.Checkpoint]):
+		case c.Op == spec.UnbatchDataset && rank[c.On] < 1:
+			return false
+		case c.Op == spec.DeserializeIterator && !reflect.DeepEqual(behind[c.On], behind[a.Checkpoint]):
 			return false
 		}
-		endless[c.ID] = c.Op == spec.RandomDataset || c.Op == spec.RepeatDataset && a.Count < 0 ||
-			endless[c.On] && (c.Op != spec.TakeDataset || a.Count < 0)
-		pipelines[c.ID] = pipelines[c.On]
+		repeats := c.Op == spec.RepeatDataset || c.Op == spec.ShuffleAndRepeatDataset
+		endless[c.ID] = c.Op == spec.RandomDataset || repeats && a.Count < 0 ||
+			slices.ContainsFunc(Needs(c), func(id spec.ID) bool { return endless[id] }) && (c.Op != spec.TakeDataset || a.Count < 0)
+		behind[c.ID] = behind[c.On]
 		if c.Op.Makes() == spec.Dataset {
-			a.Seed, a.Seed2 = 0, 0
-			pipelines[c.ID] = append(slices.Clip(pipelines[c.On]), spec.Call{Op: c.Op, Attrs: a, Inputs: c.Inputs})
+			a.Seed, a.Seed2, a.OtherDatasets = 0, 0, nil
+			p := &pipeline{stage: spec.Call{Op: c.Op, Attrs: a, Inputs: c.Inputs}}
+			for _, id := range Needs(c) {
+				p.inputs = append(p.inputs, behind[id])
+			}
+			behind[c.ID], rank[c.ID] = p, LeastRank(c, rank)
 		}
 	}
 	return true

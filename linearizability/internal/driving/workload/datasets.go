@@ -16,20 +16,27 @@ type datasets struct {
 	iterators   []handle
 	checkpoints []handle
 
-	// reshuffles says that iterators share a seed generator. A burst then keeps
-	// to one iterator, because TensorFlow interleaves the draws of several.
+	// reshuffles says that iterators share a seed generator or a cache. A burst
+	// then keeps to one iterator, because TensorFlow interleaves the steps of several.
 	reshuffles bool
 	random     bool // some stage is unseeded
+	caches     bool // some stage is a cache
+	joins      bool // some stage has several inputs
 }
 
-// A handle is a resource and the length of the pipeline behind it. Pipelines of
-// one length differ at most in their seeds, so they take each other's checkpoints.
+// A handle is a resource and the number of calls that made the pipeline behind
+// it. Pipelines of one length differ at most in their seeds, so they take each
+// other's checkpoints.
 type handle struct {
 	id     spec.ID
 	length int
 }
 
 func (t *datasets) open() {
+	if slices.ContainsFunc(laterStages, func(s laterStage) bool { return t.allows(s.op) }) && t.Intn(3) > 0 {
+		t.openTree()
+		return
+	}
 	pipeline := []spec.Call{t.source()}
 	endless := pipeline[0].Op == spec.RandomDataset
 	for range pick(t, 0, 1, 1, 2, 2, 3, 4) {
@@ -148,7 +155,7 @@ func (t *datasets) next() script.Step {
 	if exclusive {
 		it = t.iterators[slices.IndexFunc(t.iterators, func(h handle) bool { return h.id == t.burst[0].Call.On })]
 	}
-	fitting := slices.DeleteFunc(t.ready(t.checkpoints), func(h handle) bool { return h.length != it.length })
+	fitting := slices.DeleteFunc(t.ready(t.checkpoints), func(h handle) bool { return !t.fits(h, it) })
 	options := []weighted{{spec.IteratorGetNext, 10}, {spec.IteratorGetNextAsOptional, 2}, {spec.SerializeIterator, 3}}
 	// TensorFlow restores by opening a second iterator beside the first. The two
 	// share the generator, so a call that overlaps can see it half restored: see
@@ -177,6 +184,18 @@ func (t *datasets) next() script.Step {
 	return step
 }
 
+// fits reports whether the checkpoint can be restored into the iterator. That of
+// a cache's reader cannot if the cache had been emptied, and TensorFlow finds
+// that out only when it is half-way.
+func (t *datasets) fits(checkpoint, it handle) bool {
+	if checkpoint.length != it.length || !t.caches {
+		return checkpoint.length == it.length
+	}
+	restore := spec.Call{ID: t.lastID + 1, Op: spec.DeserializeIterator, On: it.id, Attrs: spec.Attrs{Checkpoint: checkpoint.id}}
+	_, ended := t.state.Arrive(restore, false)
+	return ended[0].Result.Err() == nil
+}
+
 // ready returns those of the handles that a step may use now.
 func (t *datasets) ready(handles []handle) []handle {
 	return slices.DeleteFunc(slices.Clone(handles), func(h handle) bool { return !t.usable(h.id) })
@@ -195,7 +214,7 @@ func (t *datasets) end() {
 	first := t.iterators[0]
 	read(first.id)
 	for _, c := range slices.Backward(t.ready(t.checkpoints)) {
-		if c.length == first.length {
+		if t.fits(c, first) {
 			t.do(spec.Call{Op: spec.DeserializeIterator, On: first.id, Attrs: spec.Attrs{Checkpoint: c.id}})
 			read(first.id)
 			break

@@ -1,4 +1,4 @@
-package dataset
+package kernel
 
 import (
 	"bytes"
@@ -17,29 +17,38 @@ import (
 // "sluice WHAT\n", the version, a body, and the CRC-32 of all that.
 // docs/datasets.md gives the bodies.
 //
-// What version 1 wrote must open for good, and testdata holds samples of it.
-const version = 1
+// Each is written in the oldest version that can hold it. What any version wrote
+// must open for good, and impl/dataset/testdata holds samples.
+const latestVersion = 2
 
 func magic(what string) []byte { return []byte("sluice " + what + "\n") }
 
 // An encoder writes one envelope. It keeps the first error for finish.
 type encoder struct {
-	what string
-	data []byte
-	err  error
+	what    string
+	version int64
+	data    []byte // of the body
+	err     error
 }
 
-func newEncoder(what string) *encoder {
-	w := &encoder{what: what, data: magic(what)}
-	w.int(version)
-	return w
+func newEncoder(what string) *encoder { return &encoder{what: what, version: 1} }
+
+// admit chooses a version that has all the stages of d, or fails.
+func (w *encoder) admit(d *Dataset) {
+	for _, s := range d.all() {
+		sig := s.stage.signature()
+		if w.version = max(w.version, sig.version); sig.op == "" {
+			w.err = errFunction
+		}
+	}
 }
 
 func (w *encoder) finish() ([]byte, error) {
 	if w.err != nil {
 		return nil, invalid("cannot write the %s: %w", w.what, w.err)
 	}
-	return binary.LittleEndian.AppendUint32(w.data, crc32.ChecksumIEEE(w.data)), nil
+	data := append(binary.AppendVarint(magic(w.what), w.version), w.data...)
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), nil
 }
 
 func (w *encoder) int(n int64) { w.data = binary.AppendVarint(w.data, n) }
@@ -68,22 +77,24 @@ func (w *encoder) marshalled(b []byte, err error) {
 func (w *encoder) stream(s philox.Stream) { w.marshalled(s.MarshalBinary()) }
 func (w *encoder) tensor(t tensor.Tensor) { w.marshalled(wire.Marshal(t)) }
 
-func (w *encoder) element(e Element) {
-	if e.tuple == nil {
+// element writes an element of d.
+func (w *encoder) element(d *Dataset, e Element) {
+	if d.bare {
 		w.int(e.n)
 		return
 	}
-	for i := range e.width() {
-		w.tensor(e.component(i))
+	for i := range e.Width() {
+		w.tensor(e.Component(i))
 	}
 }
 
 // A decoder reads one envelope, whose bytes are not trusted: the checksum only
 // catches accidents. After the first error every method returns a zero value.
 type decoder struct {
-	what string
-	data []byte // what is left of the body
-	err  error
+	what    string
+	version int64
+	data    []byte // what is left of the body
+	err     error
 }
 
 func newDecoder(what string, data []byte) (*decoder, error) {
@@ -96,8 +107,8 @@ func newDecoder(what string, data []byte) (*decoder, error) {
 	if crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		r.fail("its checksum is wrong")
 	}
-	if v := r.int(); v != version && r.err == nil {
-		return nil, status.Errorf(status.Unimplemented, "the %s has version %d, and this sluice reads only version %d", what, v, version)
+	if r.version = r.int(); (r.version < 1 || r.version > latestVersion) && r.err == nil {
+		return nil, status.Errorf(status.Unimplemented, "the %s has version %d, and this sluice reads only versions 1 to %d", what, r.version, latestVersion)
 	}
 	return r, r.err
 }
@@ -110,8 +121,12 @@ func (r *decoder) finish() error {
 }
 
 func (r *decoder) fail(format string, args ...any) {
+	r.stop(status.Errorf(status.DataLoss, "the %s is damaged: %s", r.what, fmt.Sprintf(format, args...)))
+}
+
+func (r *decoder) stop(err error) {
 	if r.err == nil {
-		r.err = status.Errorf(status.DataLoss, "the %s is damaged: %s", r.what, fmt.Sprintf(format, args...))
+		r.err = err
 	}
 	r.data = nil
 }
@@ -167,17 +182,17 @@ func (r *decoder) tensor() tensor.Tensor {
 // element reads an element of d. Its sizes may differ from those of d, since a
 // checkpoint may come from a pipeline with another batch size.
 func (r *decoder) element(d *Dataset) Element {
-	if d.source.kind != kindSlices && d.batches == 0 {
-		return Element{n: r.int()}
+	if d.bare {
+		return Number(r.int())
 	}
-	components := make([]tensor.Tensor, len(d.columns()))
-	for i, column := range d.columns() {
+	components := make([]tensor.Tensor, len(d.columns))
+	for i, column := range d.columns {
 		t := r.tensor()
-		if rank := column.Rank() - 1 + d.batches; t.DType() != column.DType() || t.Rank() != rank {
-			r.fail("an element holds %v%v in place of %v of rank %d", t.DType(), t.Shape(), column.DType(), rank)
+		if rank := column.Shape.Rank(); t.DType() != column.DType || rank >= 0 && t.Rank() != rank {
+			r.fail("an element holds %v%v in place of %v of rank %d", t.DType(), t.Shape(), column.DType, rank)
 			break
 		}
 		components[i] = t
 	}
-	return elementOf(components)
+	return Of(components)
 }

@@ -1,0 +1,211 @@
+// Package kernel is the engine behind the packages dataset and pipeline: the
+// stages of TensorFlow's datasets, their iterators and their stored forms.
+//
+// Each stage is in one file, with its arguments, its checks and its cursor. The
+// promises that users rely on are stated in package dataset.
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+const (
+	// MaxStages is the most stages in a pipeline. A shared one counts each time
+	// that it is used.
+	MaxStages = 1000
+
+	// MaxHeldBytes is the most memory that a pipeline's buffers may need.
+	MaxHeldBytes = 2 << 30
+)
+
+var (
+	// ErrEnd is how every stage reports its end. It is never wrapped.
+	ErrEnd = status.Errorf(status.OutOfRange, "End of sequence")
+
+	errHeld = status.Errorf(status.ResourceExhausted,
+		"the pipeline's shuffle buffers, batches and caches would hold more than the limit of %d GiB", MaxHeldBytes>>30)
+)
+
+func invalid(format string, args ...any) error {
+	return status.Errorf(status.InvalidArgument, format, args...)
+}
+
+// A Stage holds the arguments of one kind of dataset. [New] takes it over.
+type Stage interface {
+	// signature says what the stage is called, and points to its arguments.
+	signature() signature
+	// outline checks the arguments, and describes the stage's elements.
+	outline(inputs []*Dataset) (outline, error)
+	// open returns a cursor at the start of d. When a stage opens its input
+	// shows in the seeds that are drawn, and so is exactly as in TensorFlow.
+	open(c *call, d *Dataset) cursor
+}
+
+// A signature is what code that handles all stages alike needs to know of one.
+type signature struct {
+	op     spec.Op // empty for a stage that cannot be stored
+	inputs int     // how many it takes, or several
+
+	// The arguments, in their stored order.
+	numbers []*int64
+	flags   []*bool
+	tensors *[]tensor.Tensor
+
+	seeds     *Seeds // of its seed generator, if it has one
+	caches    bool
+	structure string // what a checkpoint and its target must agree on; it is stored
+	version   int64  // of the stored formats that brought the stage, if not the first
+}
+
+const several = -1
+
+// name is the name that is stored in checkpoints and definitions.
+func (s signature) name() string {
+	return cmp.Or(strings.TrimSuffix(string(s.op), "Dataset"), "Function")
+}
+
+// stageOf has, for each op that makes a dataset, the function that takes the
+// stage's arguments from a call. Each stage's file adds its own.
+var stageOf = map[spec.Op]func(spec.Call) Stage{}
+
+// A Dataset is a stage and its inputs. Only its shared state ever changes.
+type Dataset struct {
+	stage  Stage
+	inputs []*Dataset
+	err    error
+	outline
+
+	shared    *Shared   // of this stage, if it has any
+	reachable []*Shared // of the whole pipeline, in the order of their locks
+	varies    bool      // some stage draws new seeds for each iterator
+	stages    int
+}
+
+// New returns the dataset that applies s to the inputs. If that is a mistake,
+// or one of the inputs is, the dataset carries the error.
+func New(s Stage, inputs ...*Dataset) *Dataset { return NewSharing(nil, s, inputs...) }
+
+// NewSharing is [New] for a stage that has its seed generator or its cache in
+// common with others, as the rewritten forms of one Python dataset do. If shared
+// is nil, the stage has its own.
+func NewSharing(shared *Shared, s Stage, inputs ...*Dataset) *Dataset {
+	d, sig := &Dataset{stage: s, inputs: slices.Clone(inputs), stages: 1}, s.signature()
+	for _, in := range inputs {
+		if err := in.Err(); err != nil {
+			return &Dataset{err: err}
+		}
+		if d.stages += in.stages; d.stages > MaxStages {
+			return &Dataset{err: invalid("the pipeline has more than the limit of %d stages", MaxStages)}
+		}
+		d.reachable, d.varies = append(d.reachable, in.reachable...), d.varies || in.varies
+	}
+	var err error
+	if n := len(inputs); sig.inputs == several && n == 0 || sig.inputs != several && n != sig.inputs {
+		err = invalid("a %s stage cannot have %d inputs", sig.name(), n)
+	} else {
+		d.outline, err = s.outline(inputs)
+	}
+	if err != nil {
+		return &Dataset{err: err}
+	}
+	if sig.seeds != nil {
+		sig.seeds.Resolve()
+		d.varies = d.varies || sig.seeds.Fresh
+	}
+	if sig.seeds != nil || sig.caches {
+		if d.shared = shared; shared == nil {
+			d.shared = NewShared()
+		}
+		d.reachable = append(d.reachable, d.shared)
+	}
+	slices.SortFunc(d.reachable, func(a, b *Shared) int { return cmp.Compare(a.rank, b.rank) })
+	d.reachable = slices.Compact(d.reachable)
+	return d
+}
+
+// FromCall returns the dataset that a call of the seam makes of the inputs.
+func FromCall(call spec.Call, inputs ...*Dataset) *Dataset {
+	return New(stageOf[call.Op](call), inputs...)
+}
+
+// Err returns the first mistake that was made in building d, if any.
+func (d *Dataset) Err() error {
+	if d == nil {
+		return invalid("the dataset has no source")
+	}
+	return d.err
+}
+
+// Varies reports whether one iteration of d can differ from the next.
+func (d *Dataset) Varies() bool { return d.varies }
+
+// all returns the datasets that make up d, each once and after its inputs.
+func (d *Dataset) all() []*Dataset {
+	var all []*Dataset
+	seen := make(map[*Dataset]bool)
+	var visit func(*Dataset)
+	visit = func(s *Dataset) {
+		if !seen[s] {
+			seen[s] = true
+			for _, in := range s.inputs {
+				visit(in)
+			}
+			all = append(all, s)
+		}
+	}
+	visit(d)
+	return all
+}
+
+// spell writes the stages source first, with the inputs of one that has several
+// in brackets before it.
+func (d *Dataset) spell(separator string, stage func(signature) string) string {
+	var inputs []string
+	for _, in := range d.inputs {
+		inputs = append(inputs, in.spell(separator, stage))
+	}
+	own := stage(d.stage.signature())
+	switch len(inputs) {
+	case 0:
+		return own
+	case 1:
+		return inputs[0] + separator + own
+	}
+	return "[" + strings.Join(inputs, "; ") + "]" + separator + own
+}
+
+// String describes d in the manner of TensorFlow's debug strings.
+func (d *Dataset) String() string {
+	if err := d.Err(); err != nil {
+		return "invalid dataset: " + err.Error()
+	}
+	return d.spell(" | ", func(s signature) string {
+		var args []string
+		for _, n := range s.numbers {
+			args = append(args, fmt.Sprint(*n))
+		}
+		return fmt.Sprintf("%sDatasetOp(%s)::Dataset", s.name(), strings.Join(args, ", "))
+	})
+}
+
+// A Handle is the underlying type of the public Dataset. It lets the packages of
+// impl convert between the two without exporting a way to.
+type Handle struct{ dataset *Dataset }
+
+// Handle returns a handle on d.
+func (d *Dataset) Handle() *Handle { return &Handle{d} }
+
+// Dataset returns the dataset, which is nil for a nil or zero handle.
+func (h *Handle) Dataset() *Dataset {
+	if h == nil {
+		return nil
+	}
+	return h.dataset
+}

@@ -1,0 +1,164 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/spec/status"
+)
+
+// Ahead stands where TensorFlow reads on a thread of its own, as prefetch and
+// map do. It passes elements through and reads nothing early. Its job is to
+// notice when the timing of that thread could change TensorFlow's order, which
+// it can only through a seed generator or a cache:
+//
+//   - if the stage is dropped before its end, and what it may have read by then
+//     would have changed one that is used later;
+//   - if it uses one while another thread does.
+//
+// [Iterator.Doubts] then has Abandoned or Racing.
+type Ahead struct {
+	Depth             int64 // the most elements that it may have read early
+	Abandoned, Racing string
+}
+
+func (*Ahead) signature() signature { return signature{inputs: 1} }
+
+func (*Ahead) outline(in []*Dataset) (outline, error) { return in[0].outline, nil }
+
+func (s *Ahead) open(c *call, d *Dataset) cursor {
+	return &thread{input: opened(c, d, 0), args: s, dataset: d}
+}
+
+// A thread is the cursor of Ahead. It runs from its first read until its input
+// is dropped.
+type thread struct {
+	input
+	unstorable
+	args    *Ahead
+	dataset *Dataset
+	reader  *thread // the one that reads it, or nil for the program's own
+	started uint64  // by the clock, or 0
+}
+
+// clock orders the starts of threads and the uses of shared state.
+var clock atomic.Uint64
+
+// readAhead is what a call knows of threads.
+type readAhead struct {
+	thread *thread // that is running
+	probe  *thread // whose early reads are being tried out
+	settle bool    // those reads take effect
+	doubts []string
+}
+
+func (t *thread) next(c *call) (Element, error) {
+	if t.started == 0 {
+		t.started, t.reader = clock.Add(1), c.thread
+	}
+	c.thread = t
+	e, err := t.read(c)
+	c.thread = t.reader
+	return e, err
+}
+
+var errProbeTooLong = status.Errorf(status.Cancelled, "the trial of what is read ahead takes too long")
+
+// release tries out the reads that TensorFlow's thread may have made.
+func (t *thread) release(c *call) {
+	outermost, work := c.probe == nil, c.work
+	if outermost {
+		c.probe, c.work = t, 0
+	}
+	var err error
+	for n := int64(0); n < t.args.Depth && t.started != 0 && err == nil; n++ {
+		if err = c.poll(); err == nil {
+			_, err = t.read(c)
+		}
+	}
+	if err == errProbeTooLong {
+		c.lockShared()
+		t.dataset.markAll(c.probe.args.Abandoned)
+	}
+	t.input.release(c)
+	if outermost {
+		c.probe, c.work = nil, c.work+work
+	}
+}
+
+// within reports whether t is other, or is read by it directly or indirectly.
+func (t *thread) within(other *thread) bool {
+	for ; t != nil && t != other; t = t.reader {
+	}
+	return t == other
+}
+
+// A watch follows the uses of one seed generator or cache.
+type watch struct {
+	doubt string  // why its state may not be TensorFlow's
+	user  *thread // the latest
+	when  uint64
+}
+
+// look notes that the order depends on the state.
+func (w *watch) look(c *call) {
+	if c.probe != nil {
+		return
+	}
+	for t := w.user; t != nil; t = t.reader {
+		if t.isOpen() && !c.thread.within(t) { // it may come again first
+			w.doubt = cmp.Or(w.doubt, t.args.Racing)
+		}
+	}
+	for t := c.thread; t != nil; t = t.reader {
+		if t.started < w.when && !w.user.within(t) { // it may have come before the latest
+			w.doubt = cmp.Or(w.doubt, t.args.Racing)
+		}
+	}
+	w.user, w.when = c.thread, clock.Add(1)
+	if w.doubt != "" && !slices.Contains(c.doubts, w.doubt) {
+		c.doubts = append(c.doubts, w.doubt)
+	}
+}
+
+// change notes that a read changes the state, and reports whether it really does.
+func (w *watch) change(c *call) bool {
+	if w.look(c); c.probe == nil {
+		return true
+	}
+	w.doubt = cmp.Or(w.doubt, c.probe.args.Abandoned)
+	return c.settle
+}
+
+func (d *Dataset) markAll(doubt string) {
+	for _, s := range d.reachable {
+		s.watch.doubt = cmp.Or(s.watch.doubt, doubt)
+	}
+}
+
+// Doubt says that the seed generators and caches of d may no longer be as in
+// TensorFlow. No iterator of d may be in use meanwhile.
+func (d *Dataset) Doubt(why string) { d.markAll(why) }
+
+// SharesStateWith reports whether reading d can change the order of other.
+func (d *Dataset) SharesStateWith(other *Dataset) bool {
+	return slices.ContainsFunc(d.all(), func(s *Dataset) bool { return s.varies && slices.Contains(other.reachable, s.shared) })
+}
+
+// Doubts returns the reasons, so far, why TensorFlow may give another order.
+func (it *Iterator) Doubts() []string {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	return it.call.doubts
+}
+
+// Abandon drops the iterator, which must not be read afterwards. If settle is
+// set, its threads are taken to have had the time for their early reads.
+func (it *Iterator) Abandon(settle bool) {
+	c := it.begin(context.Background())
+	defer it.end()
+	c.settle = settle
+	it.root.release(c)
+}

@@ -1,0 +1,179 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// Batch stacks Size consecutive elements along a new first dimension.
+type Batch struct {
+	Size          int64
+	DropRemainder bool
+}
+
+func init() {
+	stageOf[spec.BatchDataset] = func(c spec.Call) Stage { return &Batch{c.Attrs.BatchSize, c.Attrs.DropRemainder} }
+}
+
+func (s *Batch) signature() signature {
+	return signature{op: spec.BatchDataset, inputs: 1, numbers: []*int64{&s.Size}, flags: []*bool{&s.DropRemainder}}
+}
+
+func (s *Batch) outline(in []*Dataset) (outline, error) {
+	if s.Size <= 0 {
+		return outline{}, invalid("Batch size must be greater than zero.")
+	}
+	stacked := func(columns []Column, whole bool) []Column {
+		rows := -1
+		if whole && s.Size <= math.MaxInt {
+			rows = int(s.Size)
+		}
+		return reshaped(columns, func(dims []int) []int { return slices.Insert(dims, 0, rows) })
+	}
+	o := in[0].outline
+	o.bare, o.columns = false, stacked(o.columns, s.DropRemainder)
+	o.inferred = stacked(o.inferred, s.DropRemainder || o.cardinality == Infinite)
+	if n := o.cardinality; o.isCounted() {
+		if o.cardinality = n / s.Size; n%s.Size != 0 && !s.DropRemainder {
+			o.cardinality++
+		}
+	}
+	rows := min(float64(s.Size), o.elements)
+	o.items = min(o.items*rows, math.MaxInt64)
+	o.held += rows*o.kept + o.items
+	o.kept = elementBytes + float64(len(o.columns))*tensorBytes + o.items
+	if o.elements /= float64(s.Size); s.DropRemainder {
+		o.elements = math.Floor(o.elements)
+	}
+	o.elements = math.Ceil(o.elements)
+	return o, nil
+}
+
+func (s *Batch) open(c *call, d *Dataset) cursor {
+	return &batcher{input: opened(c, d, 0), args: s, source: d.inputs[0]}
+}
+
+type batcher struct {
+	input
+	args    *Batch
+	source  *Dataset
+	pending []Element // empty between reads, unless one was cancelled
+	bytes   int64     // that pending and its batch take
+}
+
+func (s *batcher) next(c *call) (Element, error) {
+	err := s.gather(c)
+	if isCancellation(err) {
+		return Element{}, err
+	}
+	elements := s.pending
+	s.pending, s.bytes = s.pending[:0], 0
+	defer clear(elements)
+	if err == nil || err == ErrEnd && len(elements) > 0 && !s.args.DropRemainder {
+		c.work += int64(len(elements)) * int64(elements[0].Width())
+		return stack(elements)
+	}
+	return Element{}, err
+}
+
+// gather reads until a whole batch is pending.
+func (s *batcher) gather(c *call) error {
+	items := int64(min(s.source.items, MaxHeldBytes))
+	for int64(len(s.pending)) < s.args.Size {
+		if s.bytes >= MaxHeldBytes {
+			return errHeld
+		}
+		if err := c.poll(); err != nil {
+			return err
+		}
+		e, err := s.read(c)
+		if err != nil {
+			return err
+		}
+		s.pending = append(s.pending, e)
+		s.bytes += e.footprint() + items
+	}
+	return nil
+}
+
+func (s *batcher) save(c *call, w *encoder) {
+	w.int(int64(len(s.pending)))
+	for _, e := range s.pending {
+		w.element(s.source, e)
+	}
+	s.saveInput(c, w)
+}
+
+func (s *batcher) restore(c *call, r *decoder) {
+	for n := r.count(min(s.args.Size, maxElements)); n > 0 && r.err == nil; n-- {
+		s.pending = append(s.pending, r.element(s.source))
+	}
+	s.restoreInput(c, r, nil)
+}
+
+// stack makes a batch of one or more elements of the same dataset.
+func stack(elements []Element) (Element, error) {
+	batch := make([]tensor.Tensor, elements[0].Width())
+	for k := range batch {
+		var ok bool
+		if batch[k], ok = stackBytes(elements, k); ok {
+			continue
+		}
+		rows := make([]tensor.Tensor, len(elements))
+		for i, e := range elements {
+			rows[i] = e.Component(k)
+		}
+		var err error
+		if batch[k], err = tensor.Stack(rows); err != nil {
+			return Element{}, explainStack(k, rows, err)
+		}
+	}
+	return Of(batch), nil
+}
+
+// stackBytes stacks component k without making a tensor of each row. It can if
+// they are all numbers, or all rows of one tensor whose items have a fixed size.
+func stackBytes(elements []Element, k int) (batch tensor.Tensor, ok bool) {
+	first, place := elements[0].locate(k)
+	row := first.Component(place)
+	size, source := len(row.Bytes()), ""
+	if first.tuple != nil {
+		if !first.tuple.sliced || size == 0 {
+			return batch, false
+		}
+		source = first.tuple.tensors[place].Bytes()
+	}
+	var data strings.Builder
+	data.Grow(size * len(elements))
+	for _, e := range elements {
+		switch e, i := e.locate(k); {
+		case e.tuple != first.tuple || i != place:
+			return batch, false
+		case e.tuple == nil:
+			var item [8]byte
+			binary.LittleEndian.PutUint64(item[:], uint64(e.n))
+			data.Write(item[:])
+		default:
+			data.WriteString(source[int(e.n)*size:][:size])
+		}
+	}
+	batch, err := tensor.FromBytes(row.DType(), slices.Insert(row.Shape(), 0, len(elements)), data.String())
+	return batch, err == nil
+}
+
+// explainStack puts a mismatch of shapes in TensorFlow's words.
+func explainStack(component int, rows []tensor.Tensor, err error) error {
+	first := rows[0].Shape()
+	for i, row := range rows {
+		if !slices.Equal(row.Shape(), first) {
+			return invalid("Cannot batch tensors with different shapes in component %d. First element had shape %v and element %d had shape %v.",
+				component, first, i, row.Shape())
+		}
+	}
+	return err
+}

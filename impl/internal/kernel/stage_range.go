@@ -1,0 +1,75 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/sluice/sluice/spec"
+)
+
+// Range gives the int64 scalars Start, Start+Step, ... that fall short of Stop.
+type Range struct{ Start, Stop, Step int64 }
+
+func init() {
+	stageOf[spec.RangeDataset] = func(c spec.Call) Stage { return &Range{c.Attrs.Start, c.Attrs.Stop, c.Attrs.Step} }
+}
+
+func (s *Range) signature() signature {
+	return signature{op: spec.RangeDataset, numbers: []*int64{&s.Start, &s.Stop, &s.Step}}
+}
+
+func (s *Range) outline([]*Dataset) (outline, error) {
+	if s.Step == 0 {
+		return outline{}, invalid("step must be a non-zero integer.")
+	}
+	n := valuesLeft(s.Start, s.Stop, s.Step)
+	if s.Stop == math.MaxInt64 { // how Python's enumerate counts
+		return outlineOfNumbers(Infinite, float64(n)), nil
+	}
+	return outlineOfNumbers(int64(n), float64(n)), nil
+}
+
+func (s *Range) open(*call, *Dataset) cursor {
+	return &ranger{value: s.Start, stop: s.Stop, step: s.Step}
+}
+
+type ranger struct {
+	noInput
+	value, stop, step int64
+	overflowed        bool // the next value does not fit an int64
+}
+
+// valuesLeft counts value, value+step, ... that fall short of stop.
+func valuesLeft(value, stop, step int64) uint64 {
+	// The differences may not fit an int64, but are exact as unsigned numbers.
+	switch {
+	case step > 0 && value < stop:
+		return (uint64(stop-value)-1)/uint64(step) + 1
+	case step < 0 && value > stop:
+		return (uint64(value-stop)-1)/uint64(-step) + 1
+	}
+	return 0
+}
+
+func (s *ranger) next(*call) (Element, error) {
+	value := s.value
+	if s.overflowed || s.step > 0 && value >= s.stop || s.step < 0 && value <= s.stop {
+		return Element{}, ErrEnd
+	}
+	s.value += s.step
+	s.overflowed = (s.value < value) != (s.step < 0)
+	return Element{n: value}, nil
+}
+
+func (s *ranger) leap(n int64) {
+	if steps := min(uint64(n), valuesLeft(s.value, s.stop, s.step)); steps > 0 && !s.overflowed {
+		s.value += int64(steps-1) * s.step
+		s.next(nil) // only the last step can overflow
+	}
+}
+
+func (s *ranger) save(_ *call, w *encoder) {
+	w.int(s.value)
+	w.bool(s.overflowed)
+}
+
+func (s *ranger) restore(_ *call, r *decoder) { s.value, s.overflowed = r.int(), r.bool() }

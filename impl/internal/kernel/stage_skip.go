@@ -1,0 +1,68 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/sluice/sluice/spec"
+)
+
+// Skip gives what follows Count elements, or nothing if Count is negative.
+type Skip struct{ Count int64 }
+
+func init() {
+	stageOf[spec.SkipDataset] = func(c spec.Call) Stage { return &Skip{c.Attrs.Count} }
+}
+
+func (s *Skip) signature() signature {
+	return signature{op: spec.SkipDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count < 0)}
+}
+
+func (s *Skip) outline(in []*Dataset) (outline, error) {
+	o := in[0].outline
+	if s.Count < 0 {
+		if o.isCounted() {
+			o.cardinality = 0
+		}
+		return o.unopened(), nil
+	}
+	if o.isCounted() {
+		o.cardinality = max(o.cardinality-s.Count, 0)
+	}
+	o.elements = max(o.elements-float64(s.Count), 0)
+	return o, nil
+}
+
+func (s *Skip) open(c *call, d *Dataset) cursor {
+	if s.Count < 0 {
+		return empty{}
+	}
+	return &skipper{input: opened(c, d, 0), count: s.Count}
+}
+
+type skipper struct {
+	input
+	count   int64
+	skipped int64 // by attempts that succeeded
+	passed  int64 // by the present attempt, which only a cancellation interrupts
+}
+
+func (s *skipper) next(c *call) (Element, error) {
+	if s.skipped < s.count {
+		if err := s.pass(c, s.count-s.skipped, &s.passed); err != nil {
+			return Element{}, err
+		}
+		s.skipped = s.count
+	}
+	return s.read(c)
+}
+
+func (s *skipper) save(c *call, w *encoder) {
+	w.int(s.skipped)
+	w.int(s.passed)
+	s.saveInput(c, w)
+}
+
+func (s *skipper) restore(c *call, r *decoder) {
+	s.skipped, s.passed = r.count(math.MaxInt64), r.count(math.MaxInt64)
+	s.restoreInput(c, r, nil)
+}

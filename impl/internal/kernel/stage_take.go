@@ -1,0 +1,65 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/sluice/sluice/spec"
+)
+
+// Take gives the first Count elements, or all if Count is negative.
+type Take struct{ Count int64 }
+
+func init() {
+	stageOf[spec.TakeDataset] = func(c spec.Call) Stage { return &Take{c.Attrs.Count} }
+}
+
+func (s *Take) signature() signature {
+	return signature{op: spec.TakeDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count == 0)}
+}
+
+func (s *Take) outline(in []*Dataset) (outline, error) {
+	o := in[0].outline
+	if o.cardinality == Infinite || o.isCounted() && s.Count != -1 && s.Count < o.cardinality {
+		o.cardinality = s.Count
+	}
+	if s.Count == 0 {
+		return o.unopened(), nil
+	}
+	if s.Count > 0 {
+		o.elements = min(o.elements, float64(s.Count))
+	}
+	return o, nil
+}
+
+func (s *Take) open(c *call, d *Dataset) cursor {
+	if s.Count == 0 {
+		return empty{}
+	}
+	return &taker{input: opened(c, d, 0), count: s.Count}
+}
+
+type taker struct {
+	input
+	count, taken int64
+}
+
+func (s *taker) next(c *call) (Element, error) {
+	if s.count >= 0 && s.taken >= s.count {
+		s.release(c)
+	}
+	e, err := s.read(c)
+	if err == nil && s.taken < math.MaxInt64 {
+		s.taken++
+	}
+	return e, err
+}
+
+func (s *taker) save(c *call, w *encoder) {
+	w.int(s.taken)
+	s.saveInput(c, w)
+}
+
+func (s *taker) restore(c *call, r *decoder) {
+	s.taken = r.count(math.MaxInt64)
+	s.restoreInput(c, r, nil)
+}

@@ -1,0 +1,105 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/sluice/sluice/spec"
+)
+
+// Unbatch gives the rows of each input element.
+type Unbatch struct{}
+
+func init() {
+	stageOf[spec.UnbatchDataset] = func(spec.Call) Stage { return Unbatch{} }
+}
+
+func (Unbatch) signature() signature {
+	return signature{op: spec.UnbatchDataset, inputs: 1, version: 2}
+}
+
+func (Unbatch) outline(in []*Dataset) (outline, error) {
+	// leading returns the first size that any column states for its rows, or -1.
+	leading := func(columns []Column) int {
+		for _, c := range columns {
+			if dims := c.Shape.Dims(); len(dims) > 0 && dims[0] >= 0 {
+				return dims[0]
+			}
+		}
+		return -1
+	}
+	row := func(dims []int) []int { return dims[min(len(dims), 1):] }
+
+	batches := in[0].outline
+	o := outlineOf(reshaped(batches.columns, row), batches.cardinality, 0)
+	if rows := leading(batches.columns); rows > 0 {
+		o.elements = batches.elements * float64(rows)
+	}
+	o.inferred, o.held = reshaped(batches.inferred, row), batches.held
+	if rows := leading(batches.inferred); o.isCounted() {
+		if o.cardinality *= int64(rows); rows <= 0 {
+			o.cardinality = Unknown
+		}
+	}
+	return o, nil
+}
+
+func (Unbatch) open(c *call, d *Dataset) cursor {
+	return &unbatcher{input: opened(c, d, 0), source: d.inputs[0]}
+}
+
+type unbatcher struct {
+	input
+	source     *Dataset
+	rows       *tuple
+	row, count int64
+}
+
+func (s *unbatcher) next(c *call) (Element, error) {
+	for s.row == s.count {
+		if err := c.poll(); err != nil {
+			return Element{}, err
+		}
+		batch, err := s.read(c)
+		if err == nil {
+			err = s.split(batch)
+		}
+		if err != nil {
+			return Element{}, err
+		}
+	}
+	s.row++
+	return Element{n: s.row - 1, tuple: s.rows}, nil
+}
+
+func (s *unbatcher) split(batch Element) error {
+	components := batch.Tensors()
+	for i, t := range components {
+		if t.Rank() == 0 {
+			return invalid("Input element must have a non-scalar value in each component.")
+		}
+		if n := components[0].Dim(0); t.Dim(0) != n {
+			return invalid("Input element must have the same batch size in each component. Component 0 had size %d but component %d had size, %d.",
+				n, i, t.Dim(0))
+		}
+	}
+	s.row, s.count = 0, int64(components[0].Dim(0))
+	s.rows = &tuple{tensors: components, sliced: true, width: len(components), bytes: batch.footprint() / max(s.count, 1)}
+	return nil
+}
+
+func (s *unbatcher) save(c *call, w *encoder) {
+	if w.int(s.count - s.row); s.row < s.count {
+		w.element(s.source, Of(s.rows.tensors))
+	}
+	s.saveInput(c, w)
+}
+
+func (s *unbatcher) restore(c *call, r *decoder) {
+	if left := r.count(math.MaxInt64); left > 0 {
+		if batch := r.element(s.source); r.err != nil || s.split(batch) != nil || left > s.count {
+			r.fail("an unbatch holds no batch with %d rows left", left)
+		}
+		s.row = s.count - left
+	}
+	s.restoreInput(c, r, nil)
+}

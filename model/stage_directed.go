@@ -1,0 +1,78 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// directedStage reads its first input, the selector, for the index of the other
+// input to read next.
+type directedStage struct{ stopOnEmpty bool }
+
+func init() {
+	stageOf[spec.DirectedInterleaveDataset] = func(c spec.Call) stage { return directedStage{c.Attrs.StopOnEmptyDataset} }
+}
+
+func (directedStage) takesOthers() {}
+
+func (directedStage) outline(inputs []outline) (outline, error) {
+	selector, choices := inputs[0], inputs[1:]
+	if len(choices) == 0 {
+		return outline{}, badArgument("%s needs at least one other dataset", spec.DirectedInterleaveDataset)
+	}
+	if !slices.Equal(selector.types, []tensor.DType{tensor.Int64}) || selector.shapes[0].Rank() > 0 {
+		return outline{}, errSelector
+	}
+	o := choices[0].withCardinality(unknown)
+	for i, in := range choices {
+		if !slices.Equal(in.types, o.types) {
+			return o, badArgument("All inputs must have the same output_dtypes. First input has types %s, and input %d has types %s",
+				o.typeNames(), i, in.typeNames())
+		}
+		if o = o.or(in); in.cardinality == infinite {
+			o.cardinality = infinite
+		}
+	}
+	return o, nil
+}
+
+var errSelector = badArgument("The selector input must be a dataset of scalar int64 elements.")
+
+func (directedStage) open(s *dataStep, it *iterator) { s.openInputs(it) }
+
+func (d directedStage) read(s *dataStep, it *iterator) (element, error) {
+	choices := it.inputs[1:]
+	for {
+		selection, err := s.readInput(it, 0)
+		if err == errEndOfSequence {
+			it.dropInputs()
+		}
+		if err != nil {
+			return element{}, err
+		}
+		i, err := tensor.Item[int64](s.valueOf(selection)[0])
+		switch {
+		case err != nil:
+			return element{}, errSelector
+		case i < 0 || i >= int64(len(choices)):
+			return element{}, badArgument("Selector index out of range: %d >= %d", i, len(choices))
+		case choices[i] == nil:
+			continue // it ended earlier
+		}
+		if e, err := s.readInput(it, 1+int(i)); err != errEndOfSequence {
+			return e, err
+		}
+		if d.stopOnEmpty || !slices.ContainsFunc(choices, func(c *iterator) bool { return c != nil }) {
+			it.dropInputs()
+			return endOfSequence()
+		}
+	}
+}
+
+func (directedStage) restore(s *dataStep, it, stored *iterator) error {
+	return s.restoreInputs(it, stored)
+}
+func (directedStage) structure() string         { return "" }
+func (directedStage) describe(*iterator) string { return "directed interleave" }
