@@ -21,7 +21,6 @@ type datasets struct {
 	reshuffles bool
 	random     bool // some stage is unseeded
 	caches     bool // some stage is a cache
-	joins      bool // some stage has several inputs
 }
 
 // A handle is a resource and the number of calls that made the pipeline behind

@@ -17,6 +17,8 @@ type branch struct {
 	endless  bool
 	ragged   bool // its elements may differ in shape
 	distinct bool // its elements are a known list of distinct ones
+	batched  bool // its components have equal numbers of rows
+	failing  bool // a read may fail
 }
 
 // A tree is a pipeline in the making.
@@ -98,12 +100,11 @@ func (t tree) extend(b branch, c spec.Call) branch {
 		}
 		c.Attrs.Seed, c.Attrs.Seed2 = t.draw(b.distinct)
 	case spec.BatchDataset:
-		// A failed batch can end a Zip early in TensorFlow, and chance would
-		// decide which batches fail.
+		// Chance could decide which batches fail.
 		if b.ragged {
 			return b
 		}
-		b.ragged = !c.Attrs.DropRemainder
+		b.ragged, b.batched = !c.Attrs.DropRemainder, true
 	}
 	repeats := c.Op == spec.RepeatDataset || c.Op == spec.ShuffleAndRepeatDataset
 	b.endless = repeats && c.Attrs.Count < 0 || b.endless && (c.Op != spec.TakeDataset || c.Attrs.Count < 0)
@@ -123,8 +124,7 @@ func (t tree) unbatch(b branch) branch {
 	if t.ranks[b.id] == 0 {
 		return b
 	}
-	// Zipped batches may differ in size, which is an error that is passed on.
-	b.ragged = b.ragged && (t.ranks[b.id] > 1 || t.joins)
+	b.ragged, b.failing, b.batched = b.ragged && !b.batched, b.failing || !b.batched, false
 	return t.make(b, spec.Call{Op: spec.UnbatchDataset})
 }
 
@@ -140,7 +140,7 @@ func (t tree) shuffleAndRepeat(b branch) branch {
 
 // join makes a dataset of first and the others.
 func (t tree) join(c spec.Call, first branch, others ...branch) branch {
-	t.joins, first.distinct = true, false
+	first.distinct = false
 	for _, b := range others {
 		c.Attrs.OtherDatasets = append(c.Attrs.OtherDatasets, b.id)
 		first.endless, first.ragged = first.endless || b.endless, first.ragged || b.ragged
@@ -157,7 +157,12 @@ func (t tree) sibling(b branch) branch {
 	return b
 }
 
+// zip keeps away from errors, which TensorFlow's Zip can take for the end.
 func (t tree) zip(b branch) branch {
+	if b.failing {
+		return b
+	}
+	b.batched = false
 	var others []branch
 	for range pick(t, 1, 1, 2, 0) {
 		if t.oneIn(2) {
