@@ -65,7 +65,8 @@ func randomWalk(r *rand.Rand) []exchange {
 	pipeline := stages(stages(upTo(2*size()), randomStage(flip()), sliceStage(tensor.Vector("a", "b", "a", "c", "b")))[r.IntN(3)])
 	for range size() {
 		pipeline = append(pipeline, stages(shuffleStage(size(), flip()), shuffleStage(size(), flip()), batchStage(size(), flip()),
-			repeatStage(size()), repeatStage(-1), takeStage(2*size()), skipStage(size()-1))[r.IntN(7)])
+			repeatStage(size()), repeatStage(-1), takeStage(2*size()), skipStage(size()-1),
+			shuffleRepeatStage(size(), size()), spec.Call{Op: spec.CacheDataset}, joinStage(spec.ZipDataset, 1), joinStage(spec.ConcatenateDataset, 1))[r.IntN(11)])
 	}
 	var s session
 	var datasets, iterators, checkpoints []spec.ID
@@ -117,17 +118,24 @@ func TestMatchNeverRefutesARealGenerator(t *testing.T) {
 // prefix of an outcome.
 func TestMatchAcceptsExactlyWhatSomeSeedGives(t *testing.T) {
 	for name, pipeline := range map[string][]spec.Call{
-		"shuffle":                     {upTo(5), shuffleStage(3, true)},
-		"reshuffled epochs":           {upTo(3), shuffleStage(2, true), repeatStage(2)},
-		"fixed epochs":                {upTo(4), shuffleStage(3, false), repeatStage(2)},
-		"equal elements":              {upTo(2), repeatStage(3), shuffleStage(2, true)},
-		"unseen picks":                {upTo(6), shuffleStage(2, true), skipStage(3)},
-		"batches of picks":            {upTo(5), shuffleStage(2, true), batchStage(2, false)},
-		"picks of ragged batches":     {upTo(5), batchStage(2, false), shuffleStage(2, true)},
-		"picks of batches of picks":   {upTo(4), shuffleStage(2, true), batchStage(2, false), shuffleStage(2, true)},
-		"shuffle of a shuffle":        {upTo(4), shuffleStage(2, true), shuffleStage(2, true)},
-		"unseen picks between them":   {upTo(4), shuffleStage(2, true), skipStage(1), shuffleStage(2, true)},
-		"a guess that must be undone": {upTo(3), shuffleStage(2, false), shuffleStage(2, true), repeatStage(2)},
+		"shuffle":                            {upTo(5), shuffleStage(3, true)},
+		"reshuffled epochs":                  {upTo(3), shuffleStage(2, true), repeatStage(2)},
+		"fixed epochs":                       {upTo(4), shuffleStage(3, false), repeatStage(2)},
+		"equal elements":                     {upTo(2), repeatStage(3), shuffleStage(2, true)},
+		"unseen picks":                       {upTo(6), shuffleStage(2, true), skipStage(3)},
+		"batches of picks":                   {upTo(5), shuffleStage(2, true), batchStage(2, false)},
+		"picks of ragged batches":            {upTo(5), batchStage(2, false), shuffleStage(2, true)},
+		"picks of batches of picks":          {upTo(4), shuffleStage(2, true), batchStage(2, false), shuffleStage(2, true)},
+		"shuffle of a shuffle":               {upTo(4), shuffleStage(2, true), shuffleStage(2, true)},
+		"unseen picks between them":          {upTo(4), shuffleStage(2, true), skipStage(1), shuffleStage(2, true)},
+		"fused epochs":                       {upTo(3), shuffleRepeatStage(2, 2)},
+		"fused epochs that share the buffer": {upTo(2), shuffleRepeatStage(5, 3)},
+		"rows of picks":                      {upTo(6), batchStage(2, true), shuffleStage(2, true), {Op: spec.UnbatchDataset}},
+		"cached picks":                       {upTo(3), shuffleStage(3, true), {Op: spec.CacheDataset}, repeatStage(2)},
+		"a shard of picks":                   {upTo(6), shuffleStage(2, true), {Op: spec.ShardDataset, Attrs: spec.Attrs{NumShards: 2, Index: 1}}},
+		"zipped picks":                       {upTo(3), shuffleStage(2, true), joinStage(spec.ZipDataset, 2)},
+		"picks zipped with themselves":       {upTo(3), shuffleStage(3, false), joinStage(spec.ZipDataset, 2), batchStage(3, true), {Op: spec.UnbatchDataset}},
+		"a guess that must be undone":        {upTo(3), shuffleStage(2, false), shuffleStage(2, true), repeatStage(2)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const reads = 8
@@ -194,6 +202,8 @@ func TestMatchOfUnseededReads(t *testing.T) {
 		{"the reach of two shuffles", twoShuffles, "38 39", matched},
 		{"beyond the reach of two shuffles", twoShuffles, "38 40", refuted},
 		{"a third copy", stages(upTo(9), repeatStage(2), shuffleStage(-2, true)), "4 0 1 2 3 4 5 6 7 8 4", refuted},
+		{"a selector that chance sets", stages(upTo(2), shuffleStage(2, true), joinStage(spec.DirectedInterleaveDataset, 1, 1)), "unseen", givenUp},
+		{"rows that chance counts", stages(upTo(3), batchStage(2, false), shuffleStage(2, true), spec.Call{Op: spec.UnbatchDataset}), "unseen", givenUp},
 		{"a batch that chance may spoil", stages(upTo(5), batchStage(2, false), shuffleStage(3, true), batchStage(2, false)), "unseen", givenUp},
 	} {
 		t.Run(c.name, func(t *testing.T) {

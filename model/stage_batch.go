@@ -23,7 +23,7 @@ func (b batchStage) outline(inputs []outline) (outline, error) {
 		return outline{}, badArgument("Batch size must be greater than zero.")
 	}
 	in, rows := inputs[0], -1
-	if (b.dropRemainder || in.cardinality == infinite) && b.size <= math.MaxInt32 {
+	if b.dropRemainder && b.size <= math.MaxInt {
 		rows = int(b.size)
 	}
 	o := in.withDims(func(dims []int) []int { return append([]int{rows}, dims...) })

@@ -21,6 +21,7 @@ func TestRecordingsAreWhole(t *testing.T) {
 		"dialect-tf0.jsonl":        {6, 6},
 		"random-dataset.jsonl.gz":  {167, 167},
 		"shuffle-dataset.jsonl.gz": {432, 432},
+		"dataset-stages.jsonl.gz":  {122, 122},
 		"optional.jsonl.gz":        {157, 157},
 		"obtain-next.jsonl.gz":     {82, 74},
 	} {

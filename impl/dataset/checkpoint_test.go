@@ -66,7 +66,25 @@ func drawStages(t *rapid.T, checkpointable bool) func() *dataset.Dataset {
 		hidden = repeated
 
 		var step func(*dataset.Dataset) *dataset.Dataset
-		switch number(0, 5) {
+		kinds := int64(6)
+		if !checkpointable { // these have more that TensorFlow's checkpoints leave out
+			kinds = 12
+		}
+		switch number(0, kinds-1) {
+		case 6:
+			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Cache() }
+		case 7:
+			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Shard(batch.Size, batch.Size-1) }
+		case 8:
+			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Batch(batch).Unbatch() }
+		case 9:
+			step = func(d *dataset.Dataset) *dataset.Dataset { return dataset.Zip(d, upTo(99), d.Skip(1)) }
+		case 10:
+			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Take(4).Concatenate(d) }
+		case 11:
+			step = func(d *dataset.Dataset) *dataset.Dataset {
+				return dataset.Choose(dataset.ChooseConfig{StopOnEmpty: batch.DropRemainder}, upTo(2).ShuffleAndRepeat(shuffle, 9), d.Take(2), d)
+			}
 		case 0:
 			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Shuffle(shuffle) }
 		case 1:
@@ -245,9 +263,11 @@ func TestBadDefinitionsAreRefused(t *testing.T) {
 // The files in testdata/v1 were written by the first release, in another
 // process. They are never written again: whatever changes, they must open.
 // Between them they hold every kind of stage and of element.
-func TestVersion1StillOpens(t *testing.T) {
-	for name, c := range version1() {
-		file := func(suffix string) []byte { return must(os.ReadFile("testdata/v1/" + name + suffix)) }
+func TestVersion1StillOpens(t *testing.T) { checkStillOpens(t, "testdata/v1/", version1()) }
+
+func checkStillOpens(t *testing.T, folder string, fixtures map[string]fixture) {
+	for name, c := range fixtures {
+		file := func(suffix string) []byte { return must(os.ReadFile(folder + name + suffix)) }
 		stored := must(dataset.Unmarshal(file(".dataset")))
 		want := read(must(c.dataset.Iterator()), c.cut+20)
 		it := must(stored.Iterator())

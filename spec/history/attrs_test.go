@@ -34,3 +34,17 @@ func TestTimeoutIsAcceptedOnlyAsNone(t *testing.T) {
 		t.Errorf("QueueClose, which has no timeout: got %v, want an unknown attribute", err)
 	}
 }
+
+func TestOtherDatasetsMustBeDatasets(t *testing.T) {
+	const before = `{"event":"call","id":1,"op":"RangeDataset","attrs":{"stop":1}}
+{"event":"return","id":1}
+{"event":"call","id":2,"op":"MakeIterator","on":1}
+{"event":"return","id":2}
+`
+	for ids, want := range map[string]string{"1,1": "", "1,2": "which makes no dataset", "7": "no earlier call", "0": "no earlier call"} {
+		zip := `{"event":"call","id":3,"op":"ZipDataset","on":1,"attrs":{"other_datasets":[` + ids + `]}}`
+		if _, err := history.ReadAll(strings.NewReader(before+zip), ""); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("other_datasets %s: got %v, want %q", ids, err, want)
+		}
+	}
+}

@@ -111,9 +111,12 @@ func attrFields(op spec.Op) []string {
 		spec.RangeDataset:   "Start Stop Step",
 		spec.ShuffleDataset: "BufferSize Seed Seed2 ReshuffleEachIteration",
 		spec.RepeatDataset:  "Count", spec.TakeDataset: "Count", spec.SkipDataset: "Count",
-		spec.BatchDataset:        "BatchSize DropRemainder",
-		spec.DeserializeIterator: "Checkpoint",
-		spec.OptionalGetValue:    "OutputTypes OutputShapes",
+		spec.BatchDataset:            "BatchSize DropRemainder",
+		spec.ShuffleAndRepeatDataset: "BufferSize Seed Seed2 ReshuffleEachIteration Count",
+		spec.ZipDataset:              "OtherDatasets", spec.ConcatenateDataset: "OtherDatasets", spec.ShardDataset: "NumShards Index",
+		spec.DirectedInterleaveDataset: "OtherDatasets StopOnEmptyDataset",
+		spec.DeserializeIterator:       "Checkpoint",
+		spec.OptionalGetValue:          "OutputTypes OutputShapes",
 	}[op])
 }
 
@@ -126,6 +129,10 @@ func drawAttrs(t *rapid.T, op spec.Op) (attrs spec.Attrs) {
 			*field = rapid.Int64().Draw(t, name)
 		case *spec.ID:
 			*field = spec.ID(rapid.Int64Min(1).Draw(t, name))
+		case *[]spec.ID:
+			for _, id := range rapid.SliceOf(rapid.Int64Min(1)).Draw(t, name) {
+				*field = append(*field, spec.ID(id))
+			}
 		case *bool:
 			*field = rapid.Bool().Draw(t, name)
 		case *string:
@@ -140,7 +147,7 @@ func drawAttrs(t *rapid.T, op spec.Op) (attrs spec.Attrs) {
 }
 
 func TestEveryOpSurvivesWritingAndReading(t *testing.T) {
-	for _, op := range spec.Ops() {
+	for _, op := range spec.AllOps() {
 		t.Run(string(op), rapid.MakeCheck(func(t *rapid.T) {
 			anyID := rapid.Int64Range(1, math.MaxInt64)
 			call := &spec.Call{ID: spec.ID(anyID.Draw(t, "id")), Op: op, Attrs: drawAttrs(t, op)}

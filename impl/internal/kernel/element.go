@@ -11,7 +11,7 @@ import (
 // immutable. The tensors are made only on request, so that reading a source or
 // a shuffle allocates nothing. The zero value is the int64 scalar 0.
 type Element struct {
-	n     int64  // the value if tuple is nil, or the row if tuple is sliced
+	n     int64  // the value if tuple is nil, the row if it is sliced, or what to add to that of each part
 	tuple *tuple // nil for an int64 scalar
 }
 
@@ -48,6 +48,21 @@ func Join(parts []Element) Element {
 	return Element{tuple: t}
 }
 
+// rejoin is Join for parts that have all moved on by the same amount from those
+// of e, as those of zipped sources do. It needs no memory.
+func (e Element) rejoin(parts []Element) (_ Element, ok bool) {
+	if e.tuple == nil || len(e.tuple.parts) != len(parts) {
+		return e, false
+	}
+	e.n = parts[0].n - e.tuple.parts[0].n
+	for i, base := range e.tuple.parts {
+		if parts[i] != (Element{base.n + e.n, base.tuple}) {
+			return e, false
+		}
+	}
+	return e, true
+}
+
 func (e Element) footprint() int64 {
 	if e.tuple == nil {
 		return elementBytes
@@ -71,7 +86,7 @@ func (e Element) locate(i int) (Element, int) {
 		for ; i >= parts[0].Width(); parts = parts[1:] {
 			i -= parts[0].Width()
 		}
-		e = parts[0]
+		e = Element{parts[0].n + e.n, parts[0].tuple}
 	}
 	return e, i
 }

@@ -37,6 +37,26 @@ func (in *input) readAndKeep(c *call) (Element, error) {
 	return in.cursor.next(c)
 }
 
+// A runner is a cursor that can give a run of elements at once. That lets the
+// processor overlap the cache misses of a large shuffle.
+type runner interface {
+	// run has the effect of k reads, for the k that it returns, which may be 0.
+	// Their elements have the tuple t, and their numbers go into dst. It leaves
+	// to next any read that would fail, or open or drop anything.
+	run(c *call, t *tuple, dst []int64) (k int)
+}
+
+// maxRun is the most elements that may be asked for in one run.
+const maxRun = 256
+
+func (in *input) readRun(c *call, t *tuple, dst []int64) (k int) {
+	if r, ok := in.cursor.(runner); ok {
+		k = r.run(c, t, dst)
+		c.work += int64(k)
+	}
+	return k
+}
+
 // A leaper is a cursor that can pass over elements in constant time.
 type leaper interface {
 	// leap has the effect of n reads, of which any may find the end.

@@ -20,10 +20,9 @@ type outline struct {
 	columns []Column
 	bare    bool // every element is an int64 scalar that is kept without a tuple
 
-	// What TensorFlow's kernels work out, which is not always true. It shows,
+	// The number that TensorFlow works out, which is not always true. It shows,
 	// because a cache is complete when it has that many elements.
 	cardinality int64
-	inferred    []Column
 
 	// Sizes, by which a pipeline that cannot fit in memory is refused before it
 	// is read. They are floats so that endless is +Inf and nothing overflows.
@@ -54,7 +53,7 @@ var (
 
 // outlineOf describes elements that have the given columns and take no memory of their own.
 func outlineOf(columns []Column, cardinality int64, elements float64) outline {
-	o := outline{columns: columns, inferred: columns, cardinality: cardinality, elements: elements, kept: elementBytes}
+	o := outline{columns: columns, cardinality: cardinality, elements: elements, kept: elementBytes}
 	for _, c := range columns {
 		row := float64(cmp.Or(c.DType.Size(), boxedBytes))
 		for _, n := range c.Shape.Dims() {
@@ -94,8 +93,8 @@ func times(elements float64, epochs int64) float64 {
 	return elements * float64(max(epochs, 0))
 }
 
-// reshaped returns the columns with each shape of known rank changed.
-func reshaped(columns []Column, change func(dims []int) []int) []Column {
+// Reshaped returns the columns with each shape of known rank changed.
+func Reshaped(columns []Column, change func(dims []int) []int) []Column {
 	columns = slices.Clone(columns)
 	for i, c := range columns {
 		if c.Shape.Rank() >= 0 {
@@ -107,7 +106,7 @@ func reshaped(columns []Column, change func(dims []int) []int) []Column {
 
 // merge widens o to cover the elements of another dataset of the same dtypes.
 func (o *outline) merge(other outline) {
-	o.columns, o.inferred = Widen(o.columns, other.columns), Widen(o.inferred, other.inferred)
+	o.columns = Widen(o.columns, other.columns)
 	o.bare = o.bare && other.bare
 	o.items, o.kept = min(o.items, other.items), min(o.kept, other.kept)
 }

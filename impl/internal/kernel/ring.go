@@ -81,6 +81,25 @@ func (r *ring) take(i int) Element {
 	return e
 }
 
+// exchange is take for each of the places, in a ring whose tuple is common. It
+// leaves what it took in numbers. If refill is set, it first pushes the number
+// that was there, for which there must be a free slot.
+func (r *ring) exchange(places []int32, numbers []int64, refill bool) {
+	own := *r
+	for i, place := range places {
+		if refill {
+			own.numbers[own.slot(own.len)] = numbers[i]
+		}
+		slot := own.slot(int(place))
+		numbers[i], own.numbers[slot] = own.numbers[slot], own.numbers[own.first]
+		own.first = own.slot(1)
+	}
+	if r.first = own.first; !refill {
+		r.len -= len(places)
+		r.bytes -= int64(len(places)) * Element{tuple: r.common}.footprint()
+	}
+}
+
 // save writes n elements of d, from element first on.
 func (r *ring) save(w *encoder, d *Dataset, first, n int) {
 	w.int(int64(n))

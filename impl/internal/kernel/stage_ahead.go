@@ -64,6 +64,13 @@ func (t *thread) next(c *call) (Element, error) {
 	return e, err
 }
 
+func (t *thread) run(c *call, of *tuple, dst []int64) int {
+	if t.started == 0 {
+		return 0
+	}
+	return t.readRun(c, of, dst)
+}
+
 var errProbeTooLong = status.Errorf(status.Cancelled, "the trial of what is read ahead takes too long")
 
 // release tries out the reads that TensorFlow's thread may have made.
@@ -80,7 +87,7 @@ func (t *thread) release(c *call) {
 	}
 	if err == errProbeTooLong {
 		c.lockShared()
-		t.dataset.markAll(c.probe.args.Abandoned)
+		t.dataset.Doubt(c.probe.args.Abandoned)
 	}
 	t.input.release(c)
 	if outermost {
@@ -132,15 +139,24 @@ func (w *watch) change(c *call) bool {
 	return c.settle
 }
 
-func (d *Dataset) markAll(doubt string) {
+// Doubt says that the seed generators and caches of d may no longer be as in
+// TensorFlow. No other iterator of d may be in use meanwhile.
+func (d *Dataset) Doubt(why string) {
 	for _, s := range d.reachable {
-		s.watch.doubt = cmp.Or(s.watch.doubt, doubt)
+		s.watch.doubt = cmp.Or(s.watch.doubt, why)
 	}
 }
 
-// Doubt says that the seed generators and caches of d may no longer be as in
+// Doubts returns why the seed generators and caches of d may no longer be as in
 // TensorFlow. No iterator of d may be in use meanwhile.
-func (d *Dataset) Doubt(why string) { d.markAll(why) }
+func (d *Dataset) Doubts() (doubts []string) {
+	for _, s := range d.all() {
+		if s.varies && s.shared != nil && s.shared.watch.doubt != "" {
+			doubts = append(doubts, s.shared.watch.doubt)
+		}
+	}
+	return doubts
+}
 
 // SharesStateWith reports whether reading d can change the order of other.
 func (d *Dataset) SharesStateWith(other *Dataset) bool {

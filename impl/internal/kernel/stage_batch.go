@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
@@ -28,16 +27,11 @@ func (s *Batch) outline(in []*Dataset) (outline, error) {
 	if s.Size <= 0 {
 		return outline{}, invalid("Batch size must be greater than zero.")
 	}
-	stacked := func(columns []Column, whole bool) []Column {
-		rows := -1
-		if whole && s.Size <= math.MaxInt {
-			rows = int(s.Size)
-		}
-		return reshaped(columns, func(dims []int) []int { return slices.Insert(dims, 0, rows) })
+	o, size := in[0].outline, -1
+	if s.DropRemainder && s.Size <= math.MaxInt {
+		size = int(s.Size)
 	}
-	o := in[0].outline
-	o.bare, o.columns = false, stacked(o.columns, s.DropRemainder)
-	o.inferred = stacked(o.inferred, s.DropRemainder || o.cardinality == Infinite)
+	o.bare, o.columns = false, Reshaped(o.columns, func(dims []int) []int { return slices.Insert(dims, 0, size) })
 	if n := o.cardinality; o.isCounted() {
 		if o.cardinality = n / s.Size; n%s.Size != 0 && !s.DropRemainder {
 			o.cardinality++
@@ -55,7 +49,7 @@ func (s *Batch) outline(in []*Dataset) (outline, error) {
 }
 
 func (s *Batch) open(c *call, d *Dataset) cursor {
-	return &batcher{input: opened(c, d, 0), args: s, source: d.inputs[0]}
+	return &batcher{input: opened(c, d, 0), args: s, source: d.inputs[0], run: make([]int64, min(s.Size, maxRun))}
 }
 
 type batcher struct {
@@ -64,6 +58,7 @@ type batcher struct {
 	source  *Dataset
 	pending []Element // empty between reads, unless one was cancelled
 	bytes   int64     // that pending and its batch take
+	run     []int64
 }
 
 func (s *batcher) next(c *call) (Element, error) {
@@ -96,7 +91,12 @@ func (s *batcher) gather(c *call) error {
 			return err
 		}
 		s.pending = append(s.pending, e)
-		s.bytes += e.footprint() + items
+		run := s.run[:min(s.args.Size-int64(len(s.pending)), maxRun)]
+		k := s.readRun(c, e.tuple, run)
+		for _, n := range run[:k] {
+			s.pending = append(s.pending, Element{n, e.tuple})
+		}
+		s.bytes += int64(1+k) * (e.footprint() + items)
 	}
 	return nil
 }
@@ -148,21 +148,24 @@ func stackBytes(elements []Element, k int) (batch tensor.Tensor, ok bool) {
 		}
 		source = first.tuple.tensors[place].Bytes()
 	}
-	var data strings.Builder
-	data.Grow(size * len(elements))
-	for _, e := range elements {
-		switch e, i := e.locate(k); {
-		case e.tuple != first.tuple || i != place:
+	data := make([]byte, size*len(elements))
+	for i, e := range elements {
+		at := k
+		if e.tuple != nil && e.tuple.parts != nil {
+			e, at = e.locate(k)
+		}
+		switch row := data[i*size:][:size]; {
+		case e.tuple != first.tuple || at != place:
 			return batch, false
 		case e.tuple == nil:
-			var item [8]byte
-			binary.LittleEndian.PutUint64(item[:], uint64(e.n))
-			data.Write(item[:])
+			binary.LittleEndian.PutUint64(row, uint64(e.n))
+		case size == 4: // the commonest rows, in a form that needs no call
+			binary.LittleEndian.PutUint32(row, binary.LittleEndian.Uint32([]byte(source[4*e.n:][:4])))
 		default:
-			data.WriteString(source[int(e.n)*size:][:size])
+			copy(row, source[int(e.n)*size:])
 		}
 	}
-	batch, err := tensor.FromBytes(row.DType(), slices.Insert(row.Shape(), 0, len(elements)), data.String())
+	batch, err := tensor.FromBytes(row.DType(), slices.Insert(row.Shape(), 0, len(elements)), string(data))
 	return batch, err == nil
 }
 

@@ -67,6 +67,21 @@ func (s *cacher) next(c *call) (Element, error) {
 	return e, err
 }
 
+func (s *cacher) run(c *call, t *tuple, dst []int64) (k int) {
+	if s.isOpen() {
+		return 0
+	}
+	c.lockShared()
+	for cache := s.dataset.shared.cache; cache != nil && k < len(dst) && s.index < int64(cache.len); k, s.index = k+1, s.index+1 {
+		e := cache.at(int(s.index))
+		if e.tuple != t {
+			break
+		}
+		dst[k] = e.n
+	}
+	return k
+}
+
 func (s *cacher) save(c *call, w *encoder) {
 	index, writing := s.index, s.isOpen()
 	if w.what != snapshotFormat {

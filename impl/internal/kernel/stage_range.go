@@ -60,6 +60,19 @@ func (s *ranger) next(*call) (Element, error) {
 	return Element{n: value}, nil
 }
 
+func (s *ranger) run(_ *call, t *tuple, dst []int64) int {
+	left := valuesLeft(s.value, s.stop, s.step)
+	if t != nil || s.overflowed || left == 0 {
+		return 0
+	}
+	dst = dst[:min(uint64(len(dst)), left-1)] // only the last step can overflow
+	for i := range dst {
+		dst[i] = s.value + int64(i)*s.step
+	}
+	s.value += int64(len(dst)) * s.step
+	return len(dst)
+}
+
 func (s *ranger) leap(n int64) {
 	if steps := min(uint64(n), valuesLeft(s.value, s.stop, s.step)); steps > 0 && !s.overflowed {
 		s.value += int64(steps-1) * s.step

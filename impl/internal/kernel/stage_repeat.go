@@ -69,6 +69,13 @@ func (s *repeater) next(c *call) (Element, error) {
 	return Element{}, ErrEnd
 }
 
+func (s *repeater) run(c *call, t *tuple, dst []int64) int {
+	if s.epoch >= s.count {
+		return 0
+	}
+	return s.readRun(c, t, dst)
+}
+
 func (s *repeater) save(c *call, w *encoder) {
 	w.int(s.epoch)
 	s.saveInput(c, w)
@@ -101,6 +108,13 @@ func (s *cycler) next(c *call) (Element, error) {
 			return e, err
 		}
 	}
+}
+
+func (s *cycler) run(c *call, t *tuple, dst []int64) int {
+	if s.untried {
+		return 0
+	}
+	return s.readRun(c, t, dst)
 }
 
 func (s *cycler) save(c *call, w *encoder) {

@@ -114,6 +114,36 @@ func (s *shuffler) next(c *call) (Element, error) {
 	return s.list.take(int(j)), nil
 }
 
+// run makes the reads that stay in the oldest epoch while the list either takes
+// in one element for each that it gives, or takes in none.
+func (s *shuffler) run(c *call, t *tuple, dst []int64) int {
+	list := &s.list
+	if list.len == 0 || s.owed > 0 || list.tuples != nil || list.common != t {
+		return 0
+	}
+	dst = dst[:min(len(dst), s.epochs[0])]
+	refills := s.isOpen()
+	switch {
+	case !refills && s.args.Count >= 0 && s.opened >= s.args.Count:
+	case refills && s.fed && len(s.epochs) < maxEpochsHeld && int64(list.len) == s.args.BufferSize-1 && list.len < len(list.numbers):
+		dst = dst[:s.readRun(c, t, dst)]
+	default:
+		return 0
+	}
+
+	// The places come first, so that the loop over the buffer has no other work.
+	var places [maxRun]int32
+	for i := range dst {
+		if refills {
+			s.epochs[len(s.epochs)-1]++
+		}
+		places[i] = int32(s.samples.next() % uint32(s.epochs[0]))
+		s.epochs[0]--
+	}
+	list.exchange(places[:len(dst)], dst, refills)
+	return len(dst)
+}
+
 func (s *shuffler) reseed(c *call) {
 	c.work++
 	s.samples.reset(s.dataset.shared.draw(c, s.args.Seeds))

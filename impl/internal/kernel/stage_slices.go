@@ -64,6 +64,13 @@ func (s *slicer) next(*call) (Element, error) {
 	return Element{n: s.row - 1, tuple: s.rows}, nil
 }
 
+func (s *slicer) run(_ *call, t *tuple, dst []int64) (k int) {
+	for ; t == s.rows && k < len(dst) && s.row < s.count; k, s.row = k+1, s.row+1 {
+		dst[k] = s.row
+	}
+	return k
+}
+
 func (s *slicer) leap(n int64)                { s.row += min(n, max(s.count-s.row, 0)) }
 func (s *slicer) save(_ *call, w *encoder)    { w.int(s.row) }
 func (s *slicer) restore(_ *call, r *decoder) { s.row = r.count(math.MaxInt64) }

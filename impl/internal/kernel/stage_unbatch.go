@@ -18,24 +18,18 @@ func (Unbatch) signature() signature {
 }
 
 func (Unbatch) outline(in []*Dataset) (outline, error) {
-	// leading returns the first size that any column states for its rows, or -1.
-	leading := func(columns []Column) int {
-		for _, c := range columns {
-			if dims := c.Shape.Dims(); len(dims) > 0 && dims[0] >= 0 {
-				return dims[0]
-			}
+	batches, rows := in[0].outline, -1 // by the first column that states them
+	columns := Reshaped(batches.columns, func(dims []int) []int {
+		if len(dims) > 0 && rows < 0 {
+			rows = dims[0]
 		}
-		return -1
-	}
-	row := func(dims []int) []int { return dims[min(len(dims), 1):] }
-
-	batches := in[0].outline
-	o := outlineOf(reshaped(batches.columns, row), batches.cardinality, 0)
-	if rows := leading(batches.columns); rows > 0 {
+		return dims[min(len(dims), 1):]
+	})
+	o := outlineOf(columns, batches.cardinality, 0)
+	if o.held = batches.held; rows > 0 {
 		o.elements = batches.elements * float64(rows)
 	}
-	o.inferred, o.held = reshaped(batches.inferred, row), batches.held
-	if rows := leading(batches.inferred); o.isCounted() {
+	if o.isCounted() {
 		if o.cardinality *= int64(rows); rows <= 0 {
 			o.cardinality = Unknown
 		}

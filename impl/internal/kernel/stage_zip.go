@@ -26,7 +26,7 @@ func (Zip) outline(inputs []*Dataset) (outline, error) {
 		if len(o.columns)+len(in.columns) > maxZipped {
 			return o, invalid("a zip has more than the limit of %d components", maxZipped)
 		}
-		o.columns, o.inferred = append(o.columns, in.columns...), append(o.inferred, in.inferred...)
+		o.columns = append(o.columns, in.columns...)
 		o.elements, o.items, o.kept, o.held = min(o.elements, in.elements), o.items+in.items, o.kept+in.kept, o.held+in.held
 		anyUnknown = anyUnknown || in.cardinality == Unknown
 		if in.isCounted() && (o.cardinality == Infinite || in.cardinality < o.cardinality) {
@@ -44,6 +44,7 @@ func (Zip) open(c *call, d *Dataset) cursor { return &zipper{inputs: openAll(c, 
 type zipper struct {
 	inputs
 	dataset *Dataset
+	latest  Element
 
 	// The present read, which only a cancellation interrupts.
 	visited int       // inputs
@@ -54,7 +55,6 @@ type zipper struct {
 // next reads every input even after one has ended or failed, as TensorFlow does
 // to keep them in step and to complete their caches.
 func (s *zipper) next(c *call) (Element, error) {
-	s.parts = slices.Grow(s.parts, len(s.inputs)-len(s.parts))
 	for ; s.visited < len(s.inputs); s.visited++ {
 		switch e, err := s.inputs[s.visited].read(c); {
 		case err != nil && isCancellation(err):
@@ -67,9 +67,13 @@ func (s *zipper) next(c *call) (Element, error) {
 		}
 	}
 	parts, failure := s.parts, s.failure
-	s.visited, s.parts, s.failure = 0, nil, nil
+	s.visited, s.parts, s.failure = 0, parts[:0], nil
 	if failure == nil {
-		return Join(parts), nil
+		var ok bool
+		if s.latest, ok = s.latest.rejoin(parts); !ok {
+			s.latest = Join(slices.Clone(parts))
+		}
+		return s.latest, nil
 	}
 	if slices.ContainsFunc(s.inputs, func(in input) bool { return !in.isOpen() }) {
 		s.release(c)
