@@ -98,6 +98,7 @@ everything was skipped.`,
 		newStressCommand(),
 		newAdapterCommand(),
 		newOrderCommand(),
+		newRandomCommand(),
 	)
 	return root
 }

@@ -5,133 +5,139 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math/big"
-	"os/signal"
-	"strconv"
-	"syscall"
+	"iter"
+	"math"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice/sluice/impl/dataset"
 	"github.com/sluice/sluice/impl/pipeline"
-	"github.com/sluice/sluice/spec/tensor"
 )
 
 func newOrderCommand() *cobra.Command {
 	var (
-		globalSeed string
-		config     pipeline.Config
-		printer    orderPrinter
+		program programFlags
+		reading pipeline.Reading
+		printer orderPrinter
+		skip    int64
 	)
 	cmd := &cobra.Command{
-		Use:   "order PIPELINE",
+		Use:   "order PROGRAM",
 		Short: "Print the elements of a tf.data pipeline in TensorFlow's order",
 		Long: `Print the elements that a tf.data pipeline gives in TensorFlow 2.19.1, one a
 line, with an empty line between loops.
 
-PIPELINE is written as in Python. It starts with range, random or
-from_tensor_slices, and goes on with shuffle, repeat, batch, take and skip.
+PROGRAM is Python as you would paste it, or - for standard input. Its last
+dataset is printed. Stand in for your data with a line such as xs = range(60000)
+to see which example comes when. Nothing is run as code. Where TensorFlow may
+give another order, standard error says so, with the line and column.
+
 Output streams, so an endless pipeline can be piped to head.`,
 		Example: `  sluice order 'range(1000).shuffle(100, seed=42).repeat(2).batch(32)' --global-seed 7 --loops 3
-  sluice order 'tf.data.Dataset.random(seed=1)' | head -3`,
+  sluice order - --read train,val < split.py
+  sluice order 'range(6).shuffle(6, seed=42).batch(6)' --fit --loops 2
+  sluice order 'range(1281167).shuffle(10000, seed=1).repeat().batch(256)' --skip 100000 | head -1`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if printer.loops < 1 {
+			switch {
+			case printer.loops < 1:
 				return fmt.Errorf("--loops must be at least 1, not %d", printer.loops)
+			case reading.Timeout < 0:
+				return fmt.Errorf("--timeout must not be negative, but is %v", reading.Timeout)
+			case skip < 0 || printer.skipped < 0:
+				return errors.New("--skip and --skip-loops must not be negative")
+			case cmd.Flags().Changed("steps-per-epoch") && reading.StepsPerEpoch < 1:
+				return fmt.Errorf("--steps-per-epoch must be at least 1, not %d", reading.StepsPerEpoch)
 			}
-			if printer.timeout < 0 {
-				return fmt.Errorf("--timeout must not be negative, but is %v", printer.timeout)
-			}
-			if cmd.Flags().Changed("global-seed") && globalSeed != "None" {
-				seed, ok := new(big.Int).SetString(globalSeed, 10)
-				if !ok {
-					return fmt.Errorf("--global-seed must be an integer, not %.40q", globalSeed)
-				}
-				config.Seeds = pipeline.NewSeeds(seed)
-			}
-			p, err := pipeline.Parse(args[0], config)
+			text, err := program.read(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			if p.Unseeded {
-				fmt.Fprintln(cmd.ErrOrStderr(), "sluice: this order is not reproducible: a stage has no seed, and there is no --global-seed")
+			printer.turns = max(len(reading.Names), 1)
+			reading.Fit = reading.Fit || reading.StepsPerEpoch > 0
+			reading.Note = noteOn(cmd)
+			reading.Skip = func(loop int) int64 {
+				switch {
+				case loop/printer.turns < printer.skipped:
+					return math.MaxInt64
+				case loop/printer.turns == printer.skipped && loop%printer.turns == 0:
+					return skip
+				}
+				return 0
 			}
-
-			// A reader that has seen enough is no error.
-			signal.Ignore(syscall.SIGPIPE)
-			if err := printer.print(cmd.Context(), cmd.OutOrStdout(), p.Dataset); !errors.Is(err, syscall.EPIPE) {
+			loops, err := pipeline.Loops(cmd.Context(), text, program.config, reading)
+			if err != nil {
 				return err
 			}
-			return nil
+			err = stream(cmd, func(w *bufio.Writer) error { return printer.print(w, loops) })
+			if errors.Is(err, context.DeadlineExceeded) {
+				return fmt.Errorf("no element came within the limit of %v; --timeout raises it", reading.Timeout)
+			}
+			return err
 		},
 	}
+	program.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&globalSeed, "global-seed", "", "act as after tf.random.set_seed(`N`)")
 	flags.IntVar(&printer.loops, "loops", 1, "loop `N` times over the same dataset")
+	flags.StringSliceVar(&reading.Names, "read", nil, "in each loop, read the variables in this comma-separated `LIST` in turn")
+	flags.BoolVar(&reading.Fit, "fit", false, "make each loop an epoch of Keras's fit; a second variable is its validation_data")
+	flags.Int64Var(&reading.StepsPerEpoch, "steps-per-epoch", 0, "as --fit, with steps_per_epoch=`N`")
+	flags.IntVar(&printer.skipped, "skip-loops", 0, "start after `N` whole loops")
+	flags.Int64Var(&skip, "skip", 0, "start after `N` elements of the first loop that is printed")
+	flags.BoolVar(&program.config.Graph, "graph", false, "derive seeds as in a tf.Graph, and start each loop afresh")
 	flags.BoolVar(&printer.json, "json", false, "print one JSON array a line for each loop")
-	flags.BoolVar(&config.NoRewrites, "no-rewrites", false, "turn TensorFlow's default graph rewrites off")
-	flags.DurationVar(&printer.timeout, "timeout", 5*time.Second, "give up if one element takes longer than `D` (0: never)")
+	flags.BoolVar(&program.config.NoRewrites, "no-rewrites", false, "turn TensorFlow's default graph rewrites off")
+	flags.DurationVar(&reading.Timeout, "timeout", 5*time.Second, "give up if one element takes longer than `D` (0: never)")
 	return cmd
 }
 
 type orderPrinter struct {
-	loops   int
-	json    bool
-	timeout time.Duration
+	loops, skipped int
+	turns          int // datasets that one loop reads
+	json           bool
 }
 
-func (p orderPrinter) print(ctx context.Context, out io.Writer, ds *dataset.Dataset) error {
-	w := bufio.NewWriter(out)
-	var err error
-	for loop := 0; loop < p.loops && err == nil; loop++ {
-		if loop > 0 && !p.json {
-			w.WriteByte('\n')
+func (p orderPrinter) print(w *bufio.Writer, loops iter.Seq[iter.Seq2[[]byte, error]]) (err error) {
+	round, turn := -p.skipped, 0
+	for loop := range loops {
+		if round < 0 {
+			for _, err = range loop { // all its elements are skipped
+			}
+		} else {
+			if !p.json && round+turn > 0 {
+				w.WriteByte('\n')
+			}
+			err = p.printLoop(w, loop)
 		}
-		err = p.printLoop(ctx, w, ds)
-	}
-	if flushErr := w.Flush(); err == nil {
-		return flushErr
+		if turn++; turn == p.turns {
+			round, turn = round+1, 0
+		}
+		if err != nil || round == p.loops {
+			break
+		}
 	}
 	return err
 }
 
-// printLoop prints one iteration of ds. After an error a JSON array is left
-// unclosed, so that it cannot pass for the whole loop.
-func (p orderPrinter) printLoop(ctx context.Context, w *bufio.Writer, ds *dataset.Dataset) error {
-	// The watchdog runs only during reads: a slow reader of the output is fine.
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	timeout := p.timeout
-	if timeout == 0 {
-		timeout = 1<<63 - 1
-	}
-	watchdog := time.AfterFunc(timeout, func() {
-		cancel(fmt.Errorf("no element came within the limit of %v; --timeout raises it", timeout))
-	})
-	defer watchdog.Stop()
-
+// printLoop prints one loop. After an error a JSON array is left unclosed, so
+// that it cannot pass for the whole loop.
+func (p orderPrinter) printLoop(w *bufio.Writer, loop iter.Seq2[[]byte, error]) error {
 	before, between, after, end := "", "", "\n", ""
 	if p.json {
 		before, between, after, end = "[", ",", "", "]\n"
 	}
 	w.WriteString(before)
 	separator, flushed := "", time.Now()
-	for e, err := range ds.All(ctx) {
-		watchdog.Stop()
+	for element, err := range loop {
 		if err != nil {
 			if p.json {
 				w.WriteByte('\n')
-			}
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
 			}
 			return err
 		}
 		w.WriteString(separator)
 		separator = between
-		writeElement(w, e)
+		w.Write(element)
 		if _, err := w.WriteString(after); err != nil { // or an earlier write's
 			return err
 		}
@@ -139,66 +145,7 @@ func (p orderPrinter) printLoop(ctx context.Context, w *bufio.Writer, ds *datase
 			w.Flush()
 			flushed = time.Now()
 		}
-		watchdog.Reset(timeout)
 	}
 	_, err := w.WriteString(end)
 	return err
-}
-
-// writeElement writes e as JSON: its one component, or an array of them.
-func writeElement(w *bufio.Writer, e dataset.Element) {
-	if n, ok := e.Int64(); ok {
-		w.Write(appendInt(w.AvailableBuffer(), n))
-		return
-	}
-	components := e.Tensors()
-	if len(components) == 1 {
-		writeTensor(w, components[0])
-		return
-	}
-	writeArray(w, len(components), func(i int) { writeTensor(w, components[i]) })
-}
-
-// writeTensor handles the dtypes that a PIPELINE can give. Its floats are
-// finite and its strings printable, so Go's spelling of them is JSON.
-func writeTensor(w *bufio.Writer, t tensor.Tensor) {
-	switch t.DType() {
-	case tensor.Int32:
-		writeItems(w, t, appendInt[int32])
-	case tensor.Int64:
-		writeItems(w, t, appendInt[int64])
-	case tensor.Float32:
-		writeItems(w, t, func(b []byte, f float32) []byte { return strconv.AppendFloat(b, float64(f), 'g', -1, 32) })
-	case tensor.Bool:
-		writeItems(w, t, strconv.AppendBool)
-	case tensor.String:
-		writeItems(w, t, strconv.AppendQuoteToGraphic)
-	}
-}
-
-func appendInt[T int32 | int64](b []byte, n T) []byte { return strconv.AppendInt(b, int64(n), 10) }
-
-func writeItems[T tensor.Value](w *bufio.Writer, t tensor.Tensor, appendItem func([]byte, T) []byte) {
-	items, _ := tensor.Items[T](t)
-	var write func(shape tensor.Shape)
-	write = func(shape tensor.Shape) {
-		if len(shape) > 0 {
-			writeArray(w, shape[0], func(int) { write(shape[1:]) })
-			return
-		}
-		w.Write(appendItem(w.AvailableBuffer(), items[0]))
-		items = items[1:]
-	}
-	write(t.Shape())
-}
-
-func writeArray(w *bufio.Writer, n int, writeItem func(i int)) {
-	w.WriteByte('[')
-	for i := range n {
-		if i > 0 {
-			w.WriteByte(',')
-		}
-		writeItem(i)
-	}
-	w.WriteByte(']')
 }

@@ -1,207 +1,149 @@
 package pipeline
 
 import (
+	"cmp"
+	"fmt"
 	"math/big"
-	"strconv"
-	"strings"
-	"text/scanner"
-	"unicode"
+	"slices"
 
-	"github.com/sluice/sluice/impl/dataset"
+	"github.com/sluice/sluice/impl/internal/python"
 )
 
-// A value is a Python literal. The zero value is None.
-type value struct {
-	at    position
-	kind  kind
-	bool  bool
-	int   *big.Int
-	float float64
-	text  string
-	items []value
+// A value is what a Python expression gives.
+type value interface {
+	// kind names the value's type in a message.
+	kind() string
 }
 
-type kind int
+type (
+	none    struct{}
+	boolean bool
+	integer struct{ *big.Int }
+	float   float64
+	text    string
 
-const (
-	kindNone kind = iota
-	kindBool
-	kindInt
-	kindFloat
-	kindString
-	kindList
-	kindTuple
+	// A list is a Python list or tuple.
+	list struct {
+		items []value
+		tuple bool
+	}
+	// A dict has strings for keys, in the order in which they were set.
+	dict struct {
+		keys   []string
+		values map[string]value
+	}
+	// A span is Python's range. It also stands in for data, and for a dataset.
+	span struct {
+		at                python.Pos
+		start, step, size int64
+		stop              *int64 // as it was written, if it was
+	}
+	// A closure is a lambda or a def.
+	closure struct {
+		*python.Function
+		defaults map[string]value
+		scope    *scope
+	}
+	// A namespace is a class or a SimpleNamespace, of which only the constants are known.
+	namespace struct{ *scope }
+	// A module is a dotted name outside the program, such as tf.data.Dataset.range.
+	module string
+	// A method is an attribute that waits for its call.
+	method struct {
+		of   value
+		name string
+	}
+	// An unknown is a value that sluice cannot work out. That is an error only
+	// where the order depends on it.
+	unknown struct {
+		at      python.Pos
+		why     string
+		name    string  // if it is an undefined name
+		dataset bool    // it seems to be one
+		layout  *layout // if it is part of an element that an unknown function made
+	}
 )
 
-func (k kind) String() string {
-	return []string{"None", "True or False", "an integer", "a float", "a string", "a list", "a tuple"}[k]
+func (none) kind() string       { return "None" }
+func (boolean) kind() string    { return "True or False" }
+func (integer) kind() string    { return "an integer" }
+func (float) kind() string      { return "a float" }
+func (text) kind() string       { return "a string" }
+func (*dict) kind() string      { return "a dict" }
+func (*span) kind() string      { return "a range" }
+func (*closure) kind() string   { return "a function" }
+func (*namespace) kind() string { return "an object" }
+func (m module) kind() string   { return string(m) }
+func (method) kind() string     { return "a method" }
+func (*unknown) kind() string   { return "an unknown value" }
+
+func (l *list) kind() string {
+	if l.tuple {
+		return "a tuple"
+	}
+	return "a list"
 }
 
-func (v value) isSequence() bool { return v.kind == kindList || v.kind == kindTuple }
+func intOf(n int64) integer        { return integer{big.NewInt(n)} }
+func tupleOf(items ...value) *list { return &list{items, true} }
 
-var constants = map[string]value{
-	"None":                         {},
-	"True":                         {kind: kindBool, bool: true},
-	"False":                        {kind: kindBool},
-	"tf.data.INFINITE_CARDINALITY": {kind: kindInt, int: big.NewInt(-1)},
-	"tf.data.UNKNOWN_CARDINALITY":  {kind: kindInt, int: big.NewInt(dataset.WholeInput)},
+func (d *dict) set(key string, v value) {
+	if d.values == nil {
+		d.values = make(map[string]value)
+	}
+	if _, has := d.values[key]; !has {
+		d.keys = append(d.keys, key)
+	}
+	d.values[key] = v
 }
 
-func (p *parser) sum() value {
-	v := p.product()
-	for {
-		switch {
-		case p.accept('+'):
-			v = p.arithmetic(v, p.product(), (*big.Int).Add)
-		case p.accept('-'):
-			v = p.arithmetic(v, p.product(), (*big.Int).Sub)
-		default:
-			return v
-		}
-	}
+func (d *dict) remove(key string) {
+	d.keys = slices.DeleteFunc(d.keys, func(k string) bool { return k == key })
+	delete(d.values, key)
 }
 
-func (p *parser) product() value {
-	v := p.power()
-	for p.accept('*') {
-		v = p.arithmetic(v, p.power(), (*big.Int).Mul)
-	}
-	return v
+func (s *span) item(i int64) int64 { return s.start + i*s.step }
+
+func unknownAt(at python.Pos, format string, args ...any) *unknown {
+	return &unknown{at: at, why: fmt.Sprintf(format, args...)}
 }
 
-func (p *parser) power() value {
-	at := p.at
-	p.depth++
-	defer func() { p.depth-- }()
-	if p.depth > maxDepth {
-		p.fail(at, "values are nested deeper than the limit of %d", maxDepth)
-	}
+// derived returns the unknown that is computed from u.
+func (u *unknown) derived() *unknown { return &unknown{at: u.at, why: u.why, dataset: u.dataset} }
 
-	if p.token == '+' || p.token == '-' {
-		sign := int64(1)
-		if p.token == '-' {
-			sign = -1
-		}
-		p.advance()
-		v := p.power()
-		if v.kind == kindFloat {
-			return value{at: at, kind: kindFloat, float: float64(sign) * v.float}
-		}
-		return p.arithmetic(value{at: at, kind: kindInt, int: big.NewInt(sign)}, v, (*big.Int).Mul)
-	}
-	v := p.atom()
-	if !p.accept(tokenPower) {
+// unknownOf returns v as an unknown if it is one, or is a name outside the program.
+func unknownOf(at python.Pos, v value) *unknown {
+	switch v := v.(type) {
+	case *unknown:
 		return v
+	case module:
+		return unknownAt(at, "sluice does not know %.80s", v)
+	case method:
+		return unknownAt(at, "sluice does not know the attribute %.40q of %s", v.name, v.of.kind())
 	}
-	return p.arithmetic(v, p.power(), func(z, base, exponent *big.Int) *big.Int {
-		if exponent.Sign() < 0 {
-			p.fail(at, "the exponent is negative")
-			return z
-		}
-		if !exponent.IsInt64() || exponent.Int64() > maxBits/int64(max(base.BitLen()-1, 1)) {
-			p.tooBig(at)
-			return z
-		}
-		return z.Exp(base, exponent, nil)
-	})
+	return nil
 }
 
-func (p *parser) arithmetic(x, y value, op func(z, x, y *big.Int) *big.Int) value {
-	for _, v := range []value{x, y} {
-		if v.kind != kindInt {
-			p.fail(v.at, "arithmetic is only for integers, not for %v", v.kind)
-			return value{}
+// walk calls visit for v and for everything in its lists and dicts.
+func (m *machine) walk(at python.Pos, v value, visit func(value)) {
+	defer m.descend(at)()
+	visit(v)
+	switch v := v.(type) {
+	case *list:
+		for _, item := range v.items {
+			m.walk(at, item, visit)
+		}
+	case *dict:
+		for _, key := range v.keys {
+			m.walk(at, v.values[key], visit)
 		}
 	}
-	return p.integer(x.at, op(new(big.Int), x.int, y.int))
 }
 
-func (p *parser) integer(at position, n *big.Int) value {
-	if n.BitLen() > maxBits {
-		p.tooBig(at)
-		return value{}
+// unknownIn returns the first unknown in the values, or nil.
+func (m *machine) unknownIn(at python.Pos, values ...value) (first *unknown) {
+	for _, v := range values {
+		m.walk(at, v, func(v value) { first = cmp.Or(first, unknownOf(at, m.current(v))) })
 	}
-	return value{at: at, kind: kindInt, int: n}
-}
-
-func (p *parser) tooBig(at position) {
-	p.fail(at, "the number is longer than the limit of %d bits", maxBits)
-}
-
-func (p *parser) atom() value {
-	v := value{at: p.at}
-	item := func() { v.items = append(v.items, p.sum()) }
-	switch p.token {
-	case scanner.Int, scanner.Float:
-		v = p.number()
-		p.advance()
-	case '"', '\'':
-		v.kind, v.text = kindString, p.restOfString(p.token)
-		p.advance()
-	case scanner.Ident:
-		name := p.dottedName()
-		constant, ok := constants[name]
-		if !ok {
-			p.fail(v.at, "unknown name %.60q", name)
-		}
-		constant.at = v.at
-		return constant
-	case '[':
-		p.advance()
-		v.kind = kindList
-		p.commaList(']', item)
-	case '(':
-		p.advance()
-		v.kind = kindTuple
-		if comma := p.commaList(')', item); !comma && len(v.items) == 1 {
-			return v.items[0]
-		}
-	default:
-		p.unexpected("a value")
-	}
-	return v
-}
-
-func (p *parser) number() value {
-	text := p.text
-	switch {
-	case len(text) > 2*maxBits: // even in binary, with underscores
-		p.tooBig(p.at)
-		return value{}
-	case p.token == scanner.Float:
-		if f, err := strconv.ParseFloat(text, 64); err == nil {
-			return value{at: p.at, kind: kindFloat, float: f}
-		}
-	case text[0] == '0' && strings.Trim(text, "0_") != "" && !strings.ContainsAny(text, "xXoObB"):
-		// Go would read 010 as octal. Python refuses it.
-	default:
-		if n, ok := new(big.Int).SetString(text, 0); ok {
-			return p.integer(p.at, n)
-		}
-	}
-	p.fail(p.at, "%.40q is not a valid number", text)
-	return value{}
-}
-
-// restOfString reads a string whose opening quote is the present token. It may
-// hold only printable characters, so it is always safe to show.
-func (p *parser) restOfString(quote rune) string {
-	var text strings.Builder
-	for p.err == nil {
-		c := p.scanner.Next()
-		switch {
-		case c == quote:
-			return text.String()
-		case c == scanner.EOF:
-			p.fail(p.at, "the string has no closing quote")
-		case c == '\\':
-			if c = p.scanner.Next(); c != '\\' && c != '\'' && c != '"' {
-				p.fail(p.at, `the only escapes in a string are \\, \' and \"`)
-			}
-		case !unicode.IsGraphic(c):
-			p.fail(p.at, "the string holds the unprintable character %q", c)
-		}
-		text.WriteRune(c)
-	}
-	return ""
+	return first
 }

@@ -17,6 +17,7 @@ from typing import TypeVar
 
 import answers
 import histories
+import programs
 from runtime import SOURCE, tf
 
 Row = TypeVar("Row")
@@ -75,10 +76,18 @@ def record_answers(name: str, folder: Path) -> bool:
             same = [table("cases", each(answers.wire)), table("unusual", each(answers.unusual))]
         case "user-pipelines.json":
             same = [table("cases", each(answers.pipeline)), table("seeds", each(answers.seeds))]
+        case "programs.json":
+            same = [table("cases", each(programs.order))]
+        case "random-ops.json":
+            same = [table("cases", each(programs.calls))]
         case _:  # The "blocks" of philox.json are Random123's, and are copied as they are.
             same = [table("tf_streams", answers.streams), table("tf_two_skips", answers.streams)]
     with (folder / name).open("x", encoding="utf-8") as file:
-        json.dump(document, file, indent=1)
+        if name in ("programs.json", "random-ops.json"):  # a row to a line
+            rows = ",\n".join(json.dumps(row) for row in document["cases"])
+            file.write(f'{{"source": {json.dumps(document["source"])}, "cases": [\n{rows}\n]}}\n')
+        else:
+            json.dump(document, file, indent=1)
     return all(same)
 
 
@@ -98,9 +107,12 @@ FILES = {
     "queue-racing.jsonl.gz": record_racing,
     "random-dataset.jsonl.gz": record_stepped,
     "shuffle-dataset.jsonl.gz": record_stepped,
+    "dataset-stages.jsonl.gz": record_stepped,
     "optional.jsonl.gz": record_stepped,
     "optional-wire.json": record_answers,
     "user-pipelines.json": record_answers,
+    "programs.json": record_answers,
+    "random-ops.json": record_answers,
     "philox.json": record_answers,
 }
 

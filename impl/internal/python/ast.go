@@ -1,0 +1,206 @@
+// Package python parses the Python that people paste: the expressions and
+// statements of a script, with the line and column of each. It runs nothing.
+//
+// It is more lenient than Python in what pasting breaks. Statements may be
+// indented further than their neighbours, a line that starts or ends with a dot
+// continues a chain of calls, and the "!" and "%" lines of notebooks are skipped.
+//
+// No Go library would do. Starlark has no ** and no import, and gpython, which
+// reads Python 3.4, has no 1_000 and no f-strings.
+package python
+
+import (
+	"fmt"
+	"math/big"
+)
+
+// Limits on the text, all far above real use.
+const (
+	MaxText  = 1 << 20 // bytes
+	MaxDepth = 64      // of brackets, blocks and unary operators inside each other
+	MaxBits  = 4096    // of an integer
+)
+
+// A Pos is a place in the text, counted from 1 in characters.
+type Pos struct{ Line, Column int }
+
+// At returns p. Every node embeds its Pos.
+func (p Pos) At() Pos { return p }
+
+func (p Pos) String() string { return fmt.Sprintf("line %d, column %d", p.Line, p.Column) }
+
+// An Error is a mistake at a place in the text.
+type Error struct {
+	Pos
+	Message string
+}
+
+func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
+
+// A Node is an expression or a statement.
+type Node interface{ At() Pos }
+
+// The expressions.
+type (
+	// Name is a variable, or None, True or False.
+	Name struct {
+		Pos
+		ID string
+	}
+	// Int is an integer literal.
+	Int struct {
+		Pos
+		Value *big.Int
+	}
+	// Float is a floating-point literal.
+	Float struct {
+		Pos
+		Value float64
+	}
+	// String is a string literal. If Format is set, it is an f-string.
+	String struct {
+		Pos
+		Value  string
+		Format bool
+	}
+	// Sequence is a list or a tuple.
+	Sequence struct {
+		Pos
+		Items []Node
+		Tuple bool
+	}
+	// Dict is {Keys[0]: Values[0], ...}.
+	Dict struct {
+		Pos
+		Keys, Values []Node
+	}
+	// Comprehension is [Item for ... in ... if ...], or the same in parentheses.
+	Comprehension struct {
+		Pos
+		Item    Node
+		Clauses []Clause
+	}
+	// Attribute is Of.Name. Its place is that of the name.
+	Attribute struct {
+		Pos
+		Of   Node
+		Name string
+	}
+	// Index is Of[Key].
+	Index struct {
+		Pos
+		Of, Key Node
+	}
+	// Slice is a key of the form Start:Stop:Step, of which any may be nil.
+	Slice struct {
+		Pos
+		Start, Stop, Step Node
+	}
+	// Call is Function(Args...). Its place is that of Function.
+	Call struct {
+		Pos
+		Function Node
+		Args     []Argument
+	}
+	// Unary has the Op "-", "+", "~" or "not", or the "*" or "**" that unpacks.
+	Unary struct {
+		Pos
+		Op      string
+		Operand Node
+	}
+	// Binary is arithmetic, a comparison, "and" or "or".
+	Binary struct {
+		Pos
+		Op          string
+		Left, Right Node
+	}
+	// Conditional is Then if Test else Else.
+	Conditional struct {
+		Pos
+		Test, Then, Else Node
+	}
+	// Function is a lambda, or the value of a def.
+	Function struct {
+		Pos
+		Name   string
+		Params []Param
+		Body   []Node
+	}
+	// Class is the value of a class statement.
+	Class struct {
+		Pos
+		Body []Node
+	}
+	// Other is an expression or a statement that is not represented, such as a
+	// set or a raise. What names it.
+	Other struct {
+		Pos
+		What string
+	}
+)
+
+// A Clause is "for Target in Value", or "if Value" if Target is nil.
+type Clause struct{ Target, Value Node }
+
+// An Argument is one of a call's. Keyword is empty for a positional one.
+type Argument struct {
+	Pos
+	Keyword string
+	Value   Node
+}
+
+// A Param is a function's parameter. Stars is "*", "**" or empty.
+type Param struct {
+	Name, Stars string
+	Default     Node
+}
+
+// The statements. An expression is one too, and a def is an Assign.
+type (
+	// Assign is Targets[0] = Targets[1] = Value. For x += y, Value is x + y, and
+	// Augmented is set.
+	Assign struct {
+		Pos
+		Targets   []Node
+		Value     Node
+		Augmented bool
+	}
+	// Import binds Name to the module or member with the dotted Path.
+	Import struct {
+		Pos
+		Name, Path string
+	}
+	// Jump is "return", "break" or "continue". Value may be nil.
+	Jump struct {
+		Pos
+		Kind  string
+		Value Node
+	}
+	// If has an elif as an If in its Else.
+	If struct {
+		Pos
+		Test       Node
+		Then, Else []Node
+		Mentions   []string // every name and keyword after the Test
+	}
+	// Block is a while or a try, with the statements of all its parts in Body.
+	Block struct {
+		Pos
+		What     string
+		Body     []Node
+		Mentions []string
+	}
+	// For is a loop.
+	For struct {
+		Pos
+		Target, Over Node
+		Body         []Node
+		Mentions     []string
+	}
+	// With has a Clause for each context, whose Target is nil if it has no "as".
+	With struct {
+		Pos
+		Contexts []Clause
+		Body     []Node
+	}
+)

@@ -1,0 +1,324 @@
+package python
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Parse returns the statements of a program. The error is an [*Error].
+func Parse(text string) (program []Node, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			mistake, ok := r.(*Error)
+			if !ok {
+				panic(r)
+			}
+			program, err = nil, mistake
+		}
+	}()
+	if len(text) > MaxText {
+		fail(Pos{1, 1}, "the program is longer than the limit of %d bytes", MaxText)
+	}
+	p := parser{tokens: scan(text)}
+	return p.statements(-1), nil
+}
+
+// A parser reads tokens, and fails by a panic with an *Error.
+type parser struct {
+	tokens []token // those left, of which the last is the end of the text
+	depth  int
+}
+
+func (p *parser) peek() token { return p.tokens[0] }
+
+func (p *parser) next() token {
+	t := p.peek()
+	if t.kind != endOfText {
+		p.tokens = p.tokens[1:]
+	}
+	return t
+}
+
+// sees reports whether the next token is one of the words or symbols.
+func (p *parser) sees(texts ...string) bool {
+	return p.peek().kind != literal && slices.Contains(texts, p.peek().text)
+}
+
+func (p *parser) accept(text string) bool {
+	if !p.sees(text) {
+		return false
+	}
+	p.next()
+	return true
+}
+
+func (p *parser) expect(text string) {
+	if !p.accept(text) {
+		p.unexpected(strconv.Quote(text))
+	}
+}
+
+func (p *parser) unexpected(want string) {
+	got := fmt.Sprintf("%.40q", p.peek().text)
+	if p.atEnd() {
+		got = "the end"
+	}
+	fail(p.peek().Pos, "got %s, want %s", got, want)
+}
+
+func (p *parser) atEnd() bool { return p.peek().kind <= endOfText }
+
+func (p *parser) name() string {
+	if p.peek().kind != word {
+		p.unexpected("a name")
+	}
+	return p.next().text
+}
+
+// nest counts one level until the function that it returns is called.
+func (p *parser) nest() func() {
+	if p.depth++; p.depth > MaxDepth {
+		fail(p.peek().Pos, "this is nested deeper than the limit of %d", MaxDepth)
+	}
+	return func() { p.depth-- }
+}
+
+// statements reads the lines that are indented further than outer.
+func (p *parser) statements(outer int) (all []Node) {
+	for p.peek().indent > outer {
+		all = append(all, p.statement()...)
+	}
+	return all
+}
+
+// block reads a colon and what it introduces.
+func (p *parser) block(header token) []Node {
+	defer p.nest()()
+	if p.expect(":"); !p.atEnd() {
+		return p.simpleStatements()
+	}
+	if p.next(); p.peek().indent <= header.indent {
+		p.unexpected("an indented line")
+	}
+	return p.statements(header.indent)
+}
+
+// continues reports whether the next line carries on the statement of header with the word.
+func (p *parser) continues(header token, word string) bool {
+	return p.peek().indent == header.indent && p.accept(word)
+}
+
+// skipTo moves on to the next such symbol outside brackets, or to the end of the line.
+func (p *parser) skipTo(symbol string) {
+	for depth := 0; !p.atEnd() && (depth > 0 || !p.sees(symbol)); p.next() {
+		if p.sees("(", "[", "{") {
+			depth++
+		} else if p.sees(")", "]", "}") {
+			depth--
+		}
+	}
+}
+
+// mentions returns a function that lists the words read from now on.
+func (p *parser) mentions() func() []string {
+	before := p.tokens
+	return func() (words []string) {
+		for _, t := range before[:len(before)-len(p.tokens)] {
+			if t.kind == word {
+				words = append(words, t.text)
+			}
+		}
+		return words
+	}
+}
+
+func (p *parser) statement() []Node {
+	t := p.peek()
+	define := func(name string, value Node) []Node {
+		return []Node{&Assign{Pos: t.Pos, Targets: []Node{&Name{t.Pos, name}}, Value: value}}
+	}
+	switch {
+	case p.sees("@"):
+		for p.accept("@") {
+			p.expression()
+			p.next()
+		}
+		if !p.sees("def", "class") {
+			p.unexpected(`"def"`)
+		}
+		name := p.tokens[1].text
+		p.statement()
+		return define(name, &Other{t.Pos, "what has a decorator"})
+	case p.accept("class"):
+		name := p.name()
+		p.skipTo(":")
+		return define(name, &Class{t.Pos, p.block(t)})
+	case p.sees("while", "try"):
+		s, mentions := &Block{Pos: t.Pos, What: t.text}, p.mentions()
+		for more := true; more; more = p.continues(t, "except") || p.continues(t, "else") || p.continues(t, "finally") {
+			p.skipTo(":")
+			s.Body = append(s.Body, p.block(t)...)
+		}
+		s.Mentions = mentions()
+		return []Node{s}
+	case p.accept("def"):
+		f := &Function{Pos: t.Pos, Name: p.name()}
+		p.expect("(")
+		f.Params = p.parameters(")")
+		if p.expect(")"); p.accept("->") {
+			p.expression()
+		}
+		f.Body = p.block(t)
+		return define(f.Name, f)
+	case p.accept("if"):
+		return p.ifStatement(t)
+	case p.accept("for"):
+		return p.forStatement(t)
+	case p.accept("with"):
+		with := &With{Pos: t.Pos}
+		for more := true; more; more = p.accept(",") {
+			context := Clause{Value: p.expression()}
+			if p.accept("as") {
+				context.Target = p.primary()
+			}
+			with.Contexts = append(with.Contexts, context)
+		}
+		with.Body = p.block(t)
+		return []Node{with}
+	}
+	return p.simpleStatements()
+}
+
+func (p *parser) ifStatement(header token) []Node {
+	s := &If{Pos: header.Pos, Test: p.expression()}
+	mentions := p.mentions()
+	if s.Then = p.block(header); p.continues(header, "elif") {
+		defer p.nest()()
+		s.Else = p.ifStatement(header)
+	} else if p.continues(header, "else") {
+		s.Else = p.block(header)
+	}
+	s.Mentions = mentions()
+	return []Node{s}
+}
+
+func (p *parser) forStatement(header token) []Node {
+	s := &For{Pos: header.Pos, Target: p.targets()}
+	p.expect("in")
+	s.Over = p.expressions()
+	mentions := p.mentions()
+	s.Body = p.block(header)
+	s.Mentions = mentions()
+	if p.continues(header, "else") {
+		p.block(header)
+		return []Node{&Other{header.Pos, `"for" with "else"`}}
+	}
+	return []Node{s}
+}
+
+// simpleStatements reads the rest of a line.
+func (p *parser) simpleStatements() (all []Node) {
+	for more := true; more; more = p.accept(";") && !p.atEnd() {
+		all = append(all, p.simpleStatement()...)
+	}
+	if !p.atEnd() {
+		p.unexpected("the end of the line")
+	}
+	p.next()
+	return all
+}
+
+func (p *parser) simpleStatement() []Node {
+	t := p.peek()
+	switch {
+	case p.sees("import", "from"):
+		return p.imports()
+	case p.sees("pass", "assert", "del", "raise", "global", "nonlocal", "yield"):
+		if p.skipTo(";"); t.text == "pass" || t.text == "assert" || t.text == "del" {
+			return nil
+		}
+		return []Node{&Other{t.Pos, strconv.Quote(t.text)}}
+	case p.sees("return", "break", "continue"):
+		jump := &Jump{Pos: t.Pos, Kind: p.next().text}
+		if t.text == "return" && !p.atEnd() && !p.sees(";") {
+			jump.Value = p.expressions()
+		}
+		return []Node{jump}
+	}
+
+	first := p.expressions()
+	if p.accept(":") { // an annotation
+		if p.expression(); !p.sees("=") {
+			return nil
+		}
+	}
+	if op, ok := strings.CutSuffix(p.peek().text, "="); ok && op != "" && precedence[op] > comparison {
+		value := &Binary{p.next().Pos, op, first, p.expressions()}
+		return []Node{&Assign{t.Pos, []Node{first}, value, true}}
+	}
+	s := &Assign{Pos: t.Pos, Value: first}
+	for p.accept("=") {
+		s.Targets, s.Value = append(s.Targets, s.Value), p.expressions()
+	}
+	if s.Targets == nil {
+		return []Node{first}
+	}
+	return []Node{s}
+}
+
+func (p *parser) dottedName() string {
+	var path strings.Builder
+	for p.sees(".", "...") || p.peek().kind == word && !p.sees("import", "as") {
+		path.WriteString(p.next().text)
+	}
+	return path.String()
+}
+
+func (p *parser) imports() (all []Node) {
+	at, module := p.peek().Pos, ""
+	if p.accept("from") {
+		module = p.dottedName() + "."
+	}
+	p.expect("import")
+	bracketed := p.accept("(")
+	for more := !p.accept("*"); more; more = p.accept(",") && !p.sees(")") {
+		path := p.dottedName()
+		name, _, _ := strings.Cut(path, ".")
+		if p.accept("as") {
+			name = p.name()
+		} else {
+			path = name
+		}
+		all = append(all, &Import{at, name, module + path})
+	}
+	if bracketed {
+		p.expect(")")
+	}
+	return all
+}
+
+// parameters reads those of a def up to ")", or of a lambda up to ":".
+func (p *parser) parameters(closing string) (all []Param) {
+	for more := true; more && !p.sees(closing); more = p.accept(",") {
+		var param Param
+		if p.accept("/") {
+			continue
+		}
+		if p.sees("*", "**") {
+			param.Stars = p.next().text
+		}
+		if param.Stars != "*" || !p.sees(",") {
+			param.Name = p.name()
+		}
+		if closing == ")" && p.accept(":") {
+			p.expression()
+		}
+		if p.accept("=") {
+			param.Default = p.expression()
+		}
+		all = append(all, param)
+	}
+	return all
+}

@@ -1,0 +1,256 @@
+package pipeline
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/impl/internal/kernel"
+	"github.com/sluice/sluice/impl/internal/python"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// truth returns bool(v), if that is known now.
+func (m *machine) truth(v value) (truth, ok bool) {
+	switch v := number(v).(type) {
+	case none:
+		return false, true
+	case integer:
+		return v.Sign() != 0, true
+	case float:
+		return v != 0, true
+	case *expr, *unknown, module, method:
+		return false, false
+	}
+	n, counted := length(v)
+	return !counted || n > 0, true
+}
+
+// number returns a bool or a constant integer scalar as an integer, and any other value as it is.
+func number(v value) value {
+	switch v := v.(type) {
+	case boolean:
+		return intOf(bit(bool(v)))
+	case *expr:
+		if v.isConstant() && v.scalar != nil {
+			return intOf(kernel.IntAt(v.constant, 0))
+		}
+	}
+	return v
+}
+
+func bit(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func asInt64(v value) (int64, bool) {
+	if n, ok := number(v).(integer); ok && n.IsInt64() {
+		return n.Int64(), true
+	}
+	return 0, false
+}
+
+func asFloat(v value) (float64, bool) {
+	switch v := number(v).(type) {
+	case integer:
+		f, _ := v.Float64()
+		return f, true
+	case float:
+		return float64(v), true
+	}
+	return 0, false
+}
+
+// choose evaluates "yes if test else no".
+func (m *machine) choose(at python.Pos, test value, yes, no func() value) value {
+	if truth, ok := m.truth(test); ok && truth {
+		return yes()
+	} else if ok {
+		return no()
+	}
+	if e, ok := test.(*expr); ok && m.isTracing() {
+		return m.conditional(at, e, yes(), no())
+	}
+	// Either side may run, and may read a dataset or use up a seed.
+	u := cmp.Or(unknownOf(at, test), unknownAt(at, "sluice cannot decide the condition")).derived()
+	for _, side := range []value{yes(), no()} {
+		_, isDataset := side.(*node)
+		u.dataset = u.dataset || isDataset
+	}
+	m.graph.unsure = cmp.Or(m.graph.unsure, u)
+	return u
+}
+
+func (m *machine) unary(at python.Pos, op string, v value) value {
+	if u := unknownOf(at, v); u != nil {
+		return u.derived()
+	}
+	if truth, ok := m.truth(v); ok && op == "not" {
+		return boolean(!truth)
+	}
+	switch e, isTensor := v.(*expr); {
+	case op == "*" || op == "**":
+		return unknownAt(at, "sluice does not unpack here")
+	case isTensor && e.DType == tensor.Bool && (op == "~" || op == "not"):
+		return m.binary(at, "^", e, boolean(true))
+	case op == "not":
+		return unknownAt(at, "sluice cannot decide the condition")
+	case op == "~":
+		return m.binary(at, "-", intOf(-1), v)
+	case op == "-":
+		return m.binary(at, "*", intOf(-1), v)
+	}
+	return m.binary(at, "*", intOf(1), v)
+}
+
+// comparisons has the results for less, equal and greater.
+var comparisons = map[string][3]bool{
+	"<": {true, false, false}, "<=": {true, true, false}, "==": {false, true, false},
+	">": {false, false, true}, ">=": {false, true, true}, "!=": {true, false, true},
+}
+
+func (m *machine) binary(at python.Pos, op string, a, b value) value {
+	if u := cmp.Or(unknownOf(at, a), unknownOf(at, b)); u != nil {
+		return u.derived()
+	}
+	if (a == none{} || b == none{}) && slices.Contains([]string{"is", "is not", "==", "!="}, op) {
+		return boolean((a == b) == (op == "is" || op == "=="))
+	}
+	x, xTensor := a.(*expr)
+	y, yTensor := b.(*expr)
+	if m.config.Graph && (xTensor && !x.numpy || yTensor && !y.numpy) && (op == "==" || op == "!=") {
+		m.note(noteAt(at, "in a tf.Graph, %s asks whether two tensors are the same object: tf.equal and tf.not_equal compare values", op))
+		return boolean((a == b) == (op == "=="))
+	}
+	// A NumPy scalar acts as a Python number does.
+	if xTensor && (!x.numpy || x.scalar == nil) || yTensor && (!y.numpy || y.scalar == nil) {
+		return m.tensorBinary(at, op, a, b)
+	}
+	if i, ok := number(a).(integer); ok {
+		if j, ok := number(b).(integer); ok {
+			return m.integerBinary(at, op, i.Int, j.Int, a.kind() == b.kind() && a.kind() == boolean(true).kind())
+		}
+	}
+	f, fOK := asFloat(a)
+	if g, ok := asFloat(b); ok && fOK {
+		return floatBinary(at, op, f, g)
+	}
+	if a == (none{}) || b == (none{}) {
+		fail(at, "%q does not take None", op)
+	}
+	return m.sequenceBinary(at, op, a, b)
+}
+
+func (m *machine) integerBinary(at python.Pos, op string, x, y *big.Int, bools bool) value {
+	if results, ok := comparisons[op]; ok {
+		return boolean(results[x.Cmp(y)+1])
+	}
+	tooLong := func() { fail(at, "the number is longer than the limit of %d bits", python.MaxBits) }
+	z := new(big.Int)
+	switch op {
+	case "+":
+		z.Add(x, y)
+	case "-":
+		z.Sub(x, y)
+	case "*":
+		z.Mul(x, y)
+	case "&":
+		z.And(x, y)
+	case "|":
+		z.Or(x, y)
+	case "^":
+		z.Xor(x, y)
+	case "/", "//", "%":
+		if y.Sign() == 0 {
+			fail(at, "division by zero")
+		}
+		if op == "/" {
+			f, _ := new(big.Rat).SetFrac(x, y).Float64()
+			return float(f)
+		}
+		_, rest := z.QuoRem(x, y, new(big.Int))
+		if rest.Sign() == -y.Sign() { // Python rounds down
+			z.Sub(z, big.NewInt(1))
+			rest.Add(rest, y)
+		}
+		if op == "%" {
+			z = rest
+		}
+	case "**":
+		if y.Sign() < 0 {
+			return unknownAt(at, "sluice does not evaluate a negative exponent")
+		}
+		if !y.IsInt64() || y.Int64() > python.MaxBits/int64(max(x.BitLen()-1, 1)) {
+			tooLong()
+		}
+		z.Exp(x, y, nil)
+	case "<<", ">>":
+		if !y.IsUint64() || y.Uint64() > python.MaxBits {
+			tooLong()
+		}
+		if z.Rsh(x, uint(y.Uint64())); op == "<<" {
+			z.Lsh(x, uint(y.Uint64()))
+		}
+	default:
+		return unknownAt(at, "sluice does not evaluate %q for integers", op)
+	}
+	if z.BitLen() > python.MaxBits {
+		tooLong()
+	}
+	if bools && strings.Contains("&|^", op) {
+		return boolean(z.Sign() != 0)
+	}
+	m.step(at, int64(z.BitLen()/256))
+	m.allocate(at, int64(z.BitLen()/64), 8)
+	return integer{z}
+}
+
+// floatBinary has the operations whose results are the same on every machine.
+func floatBinary(at python.Pos, op string, x, y float64) value {
+	if results, ok := comparisons[op]; ok && !math.IsNaN(x) && !math.IsNaN(y) {
+		return boolean(results[cmp.Compare(x, y)+1])
+	}
+	switch {
+	case op == "+":
+		return float(x + y)
+	case op == "-":
+		return float(x - y)
+	case op == "*":
+		return float(x * y)
+	case op == "/" && y == 0:
+		fail(at, "division by zero")
+	case op == "/":
+		return float(x / y)
+	}
+	return unknownAt(at, "sluice does not evaluate %q for floats", op)
+}
+
+func (m *machine) sequenceBinary(at python.Pos, op string, a, b value) value {
+	switch a := a.(type) {
+	case text:
+		t, isText := b.(text)
+		if results, ok := comparisons[op]; ok && isText {
+			m.step(at, int64(len(a))/256)
+			return boolean(results[cmp.Compare(a, t)+1])
+		}
+		if op == "+" && isText {
+			m.allocate(at, int64(len(a)+len(t)), 1)
+			return a + t
+		}
+	case *list:
+		if l, ok := b.(*list); ok && op == "+" && l.tuple == a.tuple {
+			m.allocate(at, int64(len(a.items)+len(l.items)), bytesPerValue)
+			return &list{slices.Concat(a.items, l.items), a.tuple}
+		}
+		if n, ok := asInt64(b); ok && op == "*" {
+			m.allocate(at, max(n, 0), int64(max(len(a.items), 1))*bytesPerValue)
+			return &list{slices.Repeat(a.items, int(max(n, 0))), a.tuple}
+		}
+	}
+	return unknownAt(at, "sluice does not evaluate %q for %s and %s", op, a.kind(), b.kind())
+}

@@ -1,0 +1,167 @@
+package pipeline
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/impl/internal/kernel"
+	"github.com/sluice/sluice/impl/random"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// A randomOp names a kernel. Eager mode keeps one for each, and with it the
+// position in its stream, until the global seed is set again.
+type randomOp struct {
+	op          string
+	seed, seed2 int64
+	dtype       tensor.DType
+	shapeType   tensor.DType
+}
+
+func init() {
+	for _, name := range []string{"tf.random.set_seed", "tf.set_random_seed", "tf.random.set_random_seed", "keras.utils.set_random_seed"} {
+		builtins[name] = (*call).setSeed
+	}
+	for name, op := range map[string]struct {
+		parameters string
+		draw       func(*call) (tensor.Tensor, error)
+	}{
+		"uniform":           {"shape minval maxval dtype seed name", (*call).uniform},
+		"normal":            {"shape mean stddev dtype seed name", (*call).normal},
+		"shuffle":           {"value seed name", (*call).shuffleRows},
+		"stateless_uniform": {"shape seed minval maxval dtype name alg", (*call).uniform},
+		"stateless_normal":  {"shape seed mean stddev dtype name alg", (*call).normal},
+	} {
+		builtins["tf.random."+name] = func(c *call) value {
+			c.bind(op.parameters)
+			return c.draw(op.draw)
+		}
+	}
+}
+
+func (c *call) setSeed() value {
+	c.bind("seed")
+	if c.isTracing() {
+		giveUp(c.at, "sluice does not set the global seed inside a dataset's function")
+	}
+	if c.config.Graph {
+		counted := c.graph.seeds.counted // it belongs to the graph, not to the seed
+		*c.graph.seeds = *NewGraphSeeds(c.bigInt("seed"))
+		c.graph.seeds.counted = counted
+		return none{}
+	}
+	*c.graph.seeds, c.graph.unsure = *NewSeeds(c.bigInt("seed")), nil
+	clear(c.ops)
+	return none{}
+}
+
+func (c *call) isStateless() bool { return strings.HasPrefix(c.name, "stateless_") }
+
+func (c *call) draw(f func(*call) (tensor.Tensor, error)) value {
+	before := *c.graph.seeds
+	if before.eager != nil {
+		state := *before.eager
+		before.eager = &state
+	}
+	result := c.orUnknown(func() value {
+		if c.isTracing() || c.config.Graph {
+			giveUp(c.at, "sluice evaluates tf.random.%s only in eager mode", c.name)
+		}
+		t, err := f(c)
+		if err != nil {
+			fail(c.at, "%s: %v", c.name, err)
+		}
+		return constant(t, false)
+	})
+	// An op that sluice does not evaluate uses up a seed all the same.
+	if _, failed := result.(*unknown); failed && !c.isStateless() {
+		if *c.graph.seeds = before; !c.given("seed") {
+			c.graph.seeds.Dataset(nil)
+		}
+	}
+	return result
+}
+
+// generator returns that of the op's kernel.
+func (c *call) generator(op string, dtype, shapeType tensor.DType) *random.Generator {
+	if c.isStateless() {
+		if alg := c.named["alg"].value; c.given("alg") && alg != text("auto_select") && alg != text("philox") {
+			giveUp(c.named["alg"].at, `sluice has only the algorithm "philox"`)
+		}
+		seed := c.integerVector("seed")
+		if seed.Len() != 2 {
+			c.wrong("seed", "two integers")
+		}
+		return random.Stateless(kernel.IntAt(seed, 0), kernel.IntAt(seed, 1))
+	}
+	seeds, notes := c.deriveSeeds(c.at, c.bigInt("seed"))
+	c.note(notes...)
+	key := randomOp{op, seeds.Seed, seeds.Seed2, dtype, shapeType}
+	if c.ops[key] == nil {
+		c.allocate(c.at, 1, 2*bytesPerValue)
+		c.ops[key] = random.New(seeds.Seed, seeds.Seed2)
+	}
+	return c.ops[key]
+}
+
+func (c *call) integerVector(name string) tensor.Tensor {
+	if l, ok := c.get(name).(*list); ok && len(l.items) == 0 {
+		return tensor.Vector[int32]()
+	}
+	t := c.convert(c.named[name].at, c.get(name), 0).constant
+	if t.Rank() != 1 || t.DType() != tensor.Int32 && t.DType() != tensor.Int64 {
+		c.wrong(name, "a list of integers")
+	}
+	return t
+}
+
+func (c *call) shape() (tensor.Shape, tensor.DType) {
+	t := c.integerVector("shape")
+	shape := make(tensor.Shape, t.Len())
+	rows := int64(1) // counted even where a later size is 0, since each is printed
+	for i := range shape {
+		size := kernel.IntAt(t, i)
+		if size < 0 {
+			fail(c.named["shape"].at, "Dimension %d must be >= 0", size)
+		}
+		if rows *= min(max(size, 1), random.MaxItems+1); rows > random.MaxItems {
+			fail(c.named["shape"].at, "the shape has more than the limit of %d items", random.MaxItems)
+		}
+		shape[i] = int(size)
+	}
+	c.allocateTensor(c.at, shape)
+	return shape, t.DType()
+}
+
+func (c *call) uniform() (tensor.Tensor, error) {
+	dtype := c.dtype("dtype", tensor.Float32)
+	shape, shapeType := c.shape()
+	if !slices.Contains([]tensor.DType{tensor.Int32, tensor.Int64, tensor.Uint32, tensor.Uint64}, dtype) {
+		minval, maxval := c.float("minval", 0), c.float("maxval", 1)
+		if _, isFloat := c.named["minval"].value.(float); minval == 0 && !isFloat && !c.isStateless() {
+			minval = math.Copysign(0, -1) // Python adds nothing, and only -0 leaves every sum as it is
+		}
+		return c.generator("uniform", dtype, shapeType).Uniform(dtype, shape, minval, maxval)
+	}
+	if c.isStateless() && c.named["minval"].value == (none{}) && !c.given("maxval") {
+		return c.generator("", dtype, shapeType).Bits(dtype, shape)
+	}
+	if c.raw("maxval"); c.named["minval"].value == (none{}) {
+		c.raw("minval")
+	}
+	minval, maxval := c.int("minval", 0), c.int("maxval", 0)
+	return c.generator("uniform", dtype, shapeType).UniformInt(dtype, shape, minval, maxval)
+}
+
+func (c *call) normal() (tensor.Tensor, error) {
+	dtype, mean, stddev := c.dtype("dtype", tensor.Float32), c.float("mean", 0), c.float("stddev", 1)
+	shape, shapeType := c.shape()
+	return c.generator("normal", dtype, shapeType).Normal(dtype, shape, mean, stddev)
+}
+
+func (c *call) shuffleRows() (tensor.Tensor, error) {
+	t := c.convert(c.named["value"].at, c.get("value"), 0).constant
+	c.allocate(c.at, int64(t.Len()), 12+bytesPerValue*bit(t.DType() == tensor.String))
+	return c.generator("shuffle", t.DType(), 0).Shuffle(t)
+}

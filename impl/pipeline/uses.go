@@ -1,0 +1,146 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice/sluice/impl/internal/kernel"
+	"github.com/sluice/sluice/impl/internal/python"
+)
+
+// A use is a reading of a dataset by the program itself. It moves seed
+// generators and fills caches, and so changes the loops that come after it.
+type use struct {
+	at        python.Pos
+	statement int
+	iterator  *iterator
+	action    action
+}
+
+type action int
+
+const (
+	opens action = iota
+	advances
+	exhausts
+	loses // code that sluice does not run gets hold of it
+)
+
+// An iterator is Python's iter of a dataset.
+type iterator struct{ of *node }
+
+func (*iterator) kind() string { return "an iterator" }
+
+func init() {
+	builtins["iter"] = known(func(c *call, v value) value {
+		switch v := v.(type) {
+		case *node:
+			return c.open(v)
+		case *iterator:
+			return v
+		}
+		return unknownOf(c.at, module("iter"))
+	})
+	builtins["next"] = known(func(c *call, v value) value {
+		if it, ok := v.(*iterator); ok {
+			return c.advance(it)
+		}
+		return unknownOf(c.at, module("next"))
+	})
+	builtins["enumerate"] = func(c *call) value {
+		if args := c.positional(); len(args) > 0 {
+			if n, ok := args[0].(*node); ok {
+				return c.open(n)
+			}
+		}
+		return c.opaque(unknownOf(c.at, module("enumerate")), false)
+	}
+}
+
+func (m *machine) record(at python.Pos, it *iterator, a action) {
+	if m.isTracing() {
+		giveUp(at, "sluice does not read a dataset inside a dataset's function")
+	}
+	m.allocate(at, 1, 64*bytesPerValue)
+	m.uses = append(m.uses, use{at, m.statement, it, a})
+}
+
+func (c *call) open(n *node) *iterator {
+	it := &iterator{n}
+	c.record(c.at, it, opens)
+	return it
+}
+
+func (c *call) advance(it *iterator) value {
+	c.record(c.at, it, advances)
+	return unknownAt(c.at, "sluice does not compute with the elements that a program reads")
+}
+
+// exhaust notes a loop over all of v, if that is a dataset or an iterator.
+func (m *machine) exhaust(at python.Pos, v value) {
+	if n, ok := v.(*node); ok {
+		v = (&call{machine: m, at: at}).open(n)
+	}
+	if it, ok := v.(*iterator); ok {
+		m.record(at, it, exhausts)
+	}
+}
+
+// lose notes that the datasets and iterators in v may be read any number of times.
+func (m *machine) lose(at python.Pos, v value) {
+	m.walk(at, v, func(v value) {
+		if n, ok := v.(*node); ok {
+			v = &iterator{n}
+		}
+		if it, ok := v.(*iterator); ok {
+			m.record(at, it, loses)
+		}
+	})
+}
+
+// maxReplayed is how many elements the program's own loops may read, and
+// maxReplayedChecks how many spells of some milliseconds their reads may take.
+const (
+	maxReplayed       = 1 << 24
+	maxReplayedChecks = 64
+)
+
+// replay makes the uses that come before a statement, and notes the later ones
+// that a reader might expect to count.
+func (s *session) replay(before int, roots []*kernel.Dataset) {
+	open := make(map[*iterator]*kernel.Iterator)
+	var order []*kernel.Iterator
+	reads, budget := 0, &patience{Context: context.Background(), checksLeft: maxReplayedChecks}
+	for _, u := range s.uses {
+		d := s.compile(u.iterator.of)
+		matters := slices.ContainsFunc(roots, d.SharesStateWith)
+		lost := noteAt(u.at, "sluice does not know how far the dataset is read here, so TensorFlow's later loops may have another order")
+		switch it := open[u.iterator]; {
+		case u.statement >= before:
+			if matters && u.action != advances {
+				s.say(noteAt(u.at, "this reads the dataset after it is defined. What is printed starts with the first loop, as before this line"))
+			}
+		case !d.Varies() || s.config.Graph:
+		case u.action == loses || u.action == exhausts && d.Cardinality() == kernel.Infinite:
+			d.Doubt(lost)
+		case u.action == opens:
+			open[u.iterator], _ = d.Iterator() // it has been compiled without an error
+			order = append(order, open[u.iterator])
+		default:
+			var err error
+			for more := true; more && err == nil; more = u.action == exhausts {
+				if reads++; reads > maxReplayed {
+					err = errTimeout
+				} else {
+					_, err = budget.next(it)
+				}
+			}
+			if err != nil && err != kernel.ErrEnd {
+				d.Doubt(lost)
+			}
+		}
+	}
+	for _, it := range order {
+		it.Abandon(false)
+	}
+}
