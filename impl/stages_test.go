@@ -63,7 +63,7 @@ func TestWildPipelinesAgreeWithTheModel(t *testing.T) {
 				call = spec.Call{Op: spec.MakeIterator, On: latest(spec.Dataset)}
 			case id == 11 || choice == 1:
 				call = spec.Call{Op: spec.SerializeIterator, On: latest(spec.Iterator)}
-			case choice == 2:
+			case choice == 2 && len(resources[spec.Checkpoint]) > 0:
 				call = spec.Call{Op: spec.DeserializeIterator, On: latest(spec.Iterator), Attrs: spec.Attrs{Checkpoint: latest(spec.Checkpoint)}}
 			default:
 				call = spec.Call{Op: spec.IteratorGetNext, On: latest(spec.Iterator)}

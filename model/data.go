@@ -60,6 +60,7 @@ func (d Data) Step(call spec.Call) (Data, spec.Result) {
 //   - where unknown samples decide more than which element comes: in a batch or
 //     an unbatch of shuffled elements that differ in shape, and in the selector
 //     of a directed interleave;
+//   - where ShuffleAndRepeat draws unknown samples before its buffer is full;
 //   - where a restore makes the same unknown samples shuffle inputs of
 //     different lengths;
 //   - when its search for samples grows too long, which takes a shuffle of a

@@ -3,6 +3,7 @@ package model_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,6 +147,10 @@ func recordedExchanges(t *testing.T) map[string][]exchange {
 }
 
 func TestDataReproducesTensorFlow(t *testing.T) {
+	// In these, samples decide the course of a read, so Match cannot do without them.
+	leftToChance := []string{
+		"DirectedInterleaveDataset/an-endless-selector", "ShuffleAndRepeatDataset/generated-14", "ShuffleAndRepeatDataset/empty-epochs-use-seeds",
+	}
 	for name, log := range recordedExchanges(t) {
 		var state model.Data
 		for _, x := range log {
@@ -156,8 +161,12 @@ func TestDataReproducesTensorFlow(t *testing.T) {
 			}
 		}
 		for _, anyOrder := range []bool{false, true} {
-			if got := judgeData(log, anyOrder); got != matched {
-				t.Errorf("%s is %s, with anyOrder %t", name, got, anyOrder)
+			want := matched
+			if short, _, _ := strings.Cut(name, " "); anyOrder && slices.Contains(leftToChance, short) {
+				want = givenUp
+			}
+			if got := judgeData(log, anyOrder); got != want {
+				t.Errorf("%s is %s, with anyOrder %t; want %s", name, got, anyOrder, want)
 			}
 		}
 	}

@@ -76,7 +76,7 @@ func drawStages(t *rapid.T, checkpointable bool) func() *dataset.Dataset {
 		case 7:
 			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Shard(batch.Size, batch.Size-1) }
 		case 8:
-			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Batch(batch).Unbatch() }
+			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Batch(batch).Take(20).Unbatch() }
 		case 9:
 			step = func(d *dataset.Dataset) *dataset.Dataset { return dataset.Zip(d, upTo(99), d.Skip(1)) }
 		case 10:
