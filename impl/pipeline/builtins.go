@@ -19,10 +19,11 @@ type dtype tensor.DType
 func (dtype) kind() string { return "a dtype" }
 
 // predefined has the modules that a program may use without an import.
-var predefined = strings.Fields("tf tensorflow np numpy keras tfds math os plt Dataset data")
+var predefined = strings.Fields("tf tensorflow np numpy keras tfds math os plt pd Dataset data")
 
 var constants = map[string]value{
 	"None": none{}, "True": boolean(true), "False": boolean(false), "__name__": text("__main__"),
+	"tf.newaxis": none{}, "np.newaxis": none{},
 	"tf.data.AUTOTUNE":             intOf(autotune),
 	"tf.data.INFINITE_CARDINALITY": intOf(kernel.Infinite),
 	"tf.data.UNKNOWN_CARDINALITY":  intOf(kernel.Unknown),
@@ -37,6 +38,7 @@ var spellings = []struct {
 }{
 	{regexp.MustCompile(`^tensorflow\b`), "tf"},
 	{regexp.MustCompile(`^numpy\b`), "np"},
+	{regexp.MustCompile(`^pandas\b`), "pd"},
 	{regexp.MustCompile(`^tf\.(compat\.v[12]|math|dtypes|experimental)\b`), "tf"},
 	{regexp.MustCompile(`^tf\.keras\b`), "keras"},
 	{regexp.MustCompile(`^data\b`), "tf.data"},
@@ -71,7 +73,7 @@ var builtins = map[string]func(*call) value{}
 
 // seedless has the modules and functions that make no op of TensorFlow's.
 var seedless = strings.Fields(`np math os sys time random glob json pathlib matplotlib plt pd pandas PIL sklearn
-	open str sum zip enumerate reversed isinstance type`)
+	logging`)
 
 func (c *call) builtin(path string) value {
 	root, _, _ := strings.Cut(path, ".")
@@ -86,6 +88,9 @@ func (c *call) builtin(path string) value {
 	result := unknownOf(c.at, module(path))
 	result.dataset = strings.HasPrefix(path, "tf.data.") || root == "tfds" || strings.Contains(c.name, "dataset")
 	c.discarded = c.discarded && root != "matplotlib" && root != "plt" // they only look
+	if rows := c.rowsMadeBy(path); rows != nil {
+		return &array{result, rows}
+	}
 	return c.opaque(result, !slices.Contains(seedless, root))
 }
 
@@ -93,7 +98,7 @@ func init() {
 	maps.Copy(builtins, map[string]func(*call) value{
 		"print": func(*call) value { return none{} },
 		"range": (*call).pythonRange,
-		"len":   known((*call).len),
+		"len":   (*call).len,
 		"list":  func(c *call) value { return c.collect(false) },
 		"tuple": func(c *call) value { return c.collect(true) },
 		"dict":  (*call).newDict,
@@ -112,7 +117,7 @@ func init() {
 		"math.floor": rounding(math.Floor), "math.ceil": rounding(math.Ceil),
 		"tf.Graph": (*call).refuseGraph, "tf.disable_eager_execution": (*call).refuseGraph, "tf.disable_v2_behavior": (*call).refuseGraph,
 	})
-	for _, name := range []string{"str", "sum", "zip", "reversed", "sorted", "isinstance", "type", "open"} {
+	for _, name := range []string{"bool", "bytes", "repr", "type", "open"} {
 		builtins[name] = func(c *call) value { return c.opaque(unknownOf(c.at, module(name)), false) }
 	}
 }
@@ -173,7 +178,11 @@ func (c *call) pythonRange() value {
 	return s
 }
 
-func (c *call) len(v value) value {
+func (c *call) len() value {
+	if len(c.args) != 1 {
+		fail(c.at, "len takes one argument")
+	}
+	v := c.args[0].value
 	if d, ok := v.(*node); ok {
 		n := c.cardinality(d)
 		if n < 0 {
@@ -184,19 +193,18 @@ func (c *call) len(v value) value {
 	if n, ok := length(v); ok {
 		return intOf(n)
 	}
-	return unknownAt(c.at, "sluice does not know the length of %s", v.kind())
+	return cmp.Or(unknownOf(c.at, v), unknownAt(c.at, "sluice does not know the length of %s", v.kind()))
 }
 
 func (c *call) collect(tuple bool) value {
 	if len(c.args) == 0 {
 		return &list{tuple: tuple}
 	}
-	items, u := c.items(c.at, c.args[0].value)
+	items, u := c.allItems(c.at, c.args[0].value)
 	if u != nil {
-		c.exhaust(c.at, c.args[0].value)
-		return u.derived()
+		return withRowsOf(c.args[0].value, u.derived())
 	}
-	return &list{items, tuple}
+	return &list{items: items, tuple: tuple}
 }
 
 func (c *call) newDict() value {
@@ -206,7 +214,10 @@ func (c *call) newDict() value {
 			for _, key := range from.keys {
 				d.set(key, from.values[key])
 			}
+		} else if pairs, ok := arg.value.(*list); ok && len(c.args) == 1 && arg.keyword == "" {
+			return c.dictOf(c.at, pairs.items)
 		} else if arg.keyword == "" {
+			c.lose(c.at, arg.value)
 			return cmp.Or(unknownOf(c.at, arg.value), unknownAt(c.at, "sluice does not make a dict of %s", arg.value.kind())).derived()
 		} else {
 			d.set(arg.keyword, arg.value)
@@ -219,9 +230,9 @@ func (c *call) newDict() value {
 func (c *call) newNamespace() value {
 	d, ok := c.newDict().(*dict)
 	if !ok || d.values == nil {
-		return &namespace{newScope(nil)}
+		return &namespace{scope: newScope(nil)}
 	}
-	return &namespace{&scope{names: d.values}}
+	return &namespace{scope: &scope{names: d.values}}
 }
 
 // extreme is min or max.
@@ -243,11 +254,14 @@ func (c *call) extreme(op string) value {
 // method calls the attribute c.name of a value.
 func (c *call) method(of value) value {
 	isDatasetMethod := transformations[c.name] != nil
+	if rowsOf(of) != nil && c.keepsRows(of) {
+		return withRowsOf(of, unknownOf(c.at, method{of, c.name}).derived())
+	}
 	switch of := of.(type) {
 	case *node:
 		return c.datasetMethod(of)
 	case *span:
-		if c.name != "tolist" && c.name != "astype" && c.name != "reshape" && c.name != "copy" {
+		if !slices.Contains(rowMethods, c.name) {
 			return c.datasetMethod(c.dataset(c.at, of))
 		}
 	case *iterator:
@@ -264,6 +278,12 @@ func (c *call) method(of value) value {
 			of.items = append(of.items, c.args[0].value)
 			return none{}
 		}
+		if c.name == "extend" && len(c.args) == 1 && !of.tuple {
+			if items, u := c.items(c.at, c.args[0].value); u == nil {
+				of.items = append(of.items, items...)
+				return none{}
+			}
+		}
 	case *expr:
 		if c.name == "numpy" && of.isConstant() {
 			return constant(of.constant, true)
@@ -279,7 +299,7 @@ func (c *call) method(of value) value {
 		return c.opaque(result, true)
 	}
 	result := unknownOf(c.at, method{of, c.name})
-	if _, isDict := of.(*dict); isDict || isList(of) || c.discarded {
+	if d, isDict := of.(*dict); isDict && !d.table || isList(of) || c.discarded {
 		c.spoil(of, result)
 	}
 	c.lose(c.at, of)
@@ -295,13 +315,18 @@ func (c *call) dictMethod(d *dict) value {
 		d.remove(string(key))
 		return v
 	}
+	if args := append(c.positional(), none{}); c.name == "get" && len(args) > 1 {
+		if key, ok := args[0].(text); ok {
+			return cmp.Or(d.values[string(key)], args[1])
+		}
+	}
 	l := new(list)
 	for _, key := range d.keys {
 		l.items = append(l.items, map[string]value{"keys": text(key), "values": d.values[key], "items": tupleOf(text(key), d.values[key])}[c.name])
 	}
 	switch c.name {
 	case "copy":
-		return &dict{slices.Clone(d.keys), maps.Clone(d.values)}
+		return &dict{slices.Clone(d.keys), maps.Clone(d.values), d.table}
 	case "keys", "values", "items":
 		return l
 	}

@@ -73,14 +73,27 @@ func (m *machine) apply(at python.Pos, f value, args ...value) value {
 func (c *call) invoke(f value) value {
 	switch f := f.(type) {
 	case *closure:
+		if f.wrapper != nil && !(f.compiled && c.isTracing()) {
+			c.args = append(c.args, argument{value: f})
+			return c.invoke(f.wrapper)
+		}
+		if f.compiled { // its ops are numbered in a graph of its own
+			c.graph.unsure = cmp.Or(c.graph.unsure, f.wrapper)
+		}
 		return c.enter(f)
+	case *bound:
+		defer c.descend(c.at)()
+		c.args = slices.Concat(f.without(c.args), c.args)
+		return c.invoke(f.function)
 	case module:
 		return c.builtin(string(f))
 	case method:
 		c.name = f.name
 		return c.method(f.of)
 	case *namespace:
-		return c.opaque(unknownAt(c.at, "sluice does not make objects of a class"), true)
+		return c.instantiate(f)
+	case *array:
+		return c.invoke(f.why)
 	case *unknown:
 		result := f.derived()
 		// An unknown function of a dataset most likely returns one.
@@ -99,6 +112,11 @@ func (c *call) opaque(result *unknown, seeds bool) value {
 		if c.lose(c.at, arg.value); c.discarded || strings.Contains(c.name, "shuffle") {
 			c.spoil(arg.value, result)
 		}
+		c.reach(c.at, arg.value, func(v value) {
+			if f, ok := v.(*closure); ok && setsSeed(f.Mentions) {
+				need(c.at, "the global seed", result.derived())
+			}
+		})
 	}
 	if seeds {
 		c.graph.unsure = cmp.Or(c.graph.unsure, result)

@@ -2,9 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/sluice/sluice/impl/internal/python"
@@ -38,11 +35,11 @@ func (m *machine) evaluate(n python.Node, in *scope) value {
 	case *python.Dict:
 		return m.dict(n, in)
 	case *python.Comprehension:
-		l := new(list)
-		if u := m.comprehend(n, n.Clauses, newScope(in), l); u != nil {
-			return u
-		}
-		return l
+		return m.comprehension(n, in)
+	case *python.Assign:
+		v := m.evaluate(n.Value, in)
+		m.assign(n.Targets[0], v, in)
+		return v
 	case *python.Attribute:
 		return m.attribute(n.Pos, m.evaluate(n.Of, in), n.Name)
 	case *python.Index:
@@ -64,7 +61,7 @@ func (m *machine) evaluate(n python.Node, in *scope) value {
 	case *python.Conditional:
 		return m.choose(n.Pos, m.evaluate(n.Test, in), func() value { return m.evaluate(n.Then, in) }, func() value { return m.evaluate(n.Else, in) })
 	case *python.Function:
-		f := &closure{n, make(map[string]value), in}
+		f := &closure{Function: n, defaults: make(map[string]value), scope: in}
 		m.allocate(n.Pos, 1, 4*bytesPerValue)
 		for _, p := range n.Params {
 			if p.Default != nil {
@@ -73,22 +70,21 @@ func (m *machine) evaluate(n python.Node, in *scope) value {
 		}
 		return f
 	case *python.Class:
-		class := &namespace{newScope(in)}
-		m.allocate(n.Pos, int64(len(n.Body))+4, bytesPerValue)
-		m.executeAll(n.Body, class.scope)
-		maps.DeleteFunc(class.names, func(_ string, v value) bool { _, isMethod := v.(*closure); return isMethod })
-		return class
+		return m.class(n, in)
+	case *python.Decorated:
+		return m.decorate(n, in)
 	case *python.Other:
+		for _, part := range n.Parts {
+			m.evaluate(part, in)
+		}
 		return unknownAt(n.Pos, "sluice does not evaluate %s", n.What)
 	}
 	return unknownAt(n.At(), "sluice does not evaluate this")
 }
 
 func (m *machine) lookUp(n *python.Name, in *scope) value {
-	for ; in != nil; in = in.outer {
-		if v, ok := in.names[n.ID]; ok {
-			return m.current(v)
-		}
+	if v := in.find(n.ID); v != nil {
+		return m.current(v)
 	}
 	if v, ok := constants[n.ID]; ok {
 		return v
@@ -104,7 +100,7 @@ func (m *machine) lookUp(n *python.Name, in *scope) value {
 // spread returns the one value of n, or the items of *n.
 func (m *machine) spread(n python.Node, in *scope) ([]value, *unknown) {
 	if star, ok := n.(*python.Unary); ok && star.Op == "*" {
-		return m.items(star.Pos, m.evaluate(star.Operand, in))
+		return m.allItems(star.Pos, m.evaluate(star.Operand, in))
 	}
 	return []value{m.evaluate(n, in)}, nil
 }
@@ -122,6 +118,35 @@ func (m *machine) dict(n *python.Dict, in *scope) value {
 	return d
 }
 
+func (m *machine) comprehension(n *python.Comprehension, in *scope) value {
+	l := &list{once: n.Makes == python.AGenerator}
+	uses, seeds := len(m.uses), m.graph.seeds.counted
+	if u := m.comprehend(n, n.Clauses, newScope(in), l); u != nil {
+		return u.derived()
+	}
+	switch {
+	case l.once && (len(m.uses) > uses || m.graph.seeds.counted != seeds):
+		m.note(noteAt(n.Pos, "sluice runs this generator to its end here. If Python runs it later, TensorFlow's order is another"))
+	case n.Makes == python.ADict:
+		return m.dictOf(n.Pos, l.items)
+	}
+	return l
+}
+
+// dictOf makes a dict of pairs.
+func (m *machine) dictOf(at python.Pos, pairs []value) value {
+	m.allocate(at, int64(len(pairs))+4, 2*bytesPerValue)
+	d := new(dict)
+	for _, v := range pairs {
+		pair, ok := v.(*list)
+		if !ok || len(pair.items) != 2 || pair.items[0].kind() != text("").kind() {
+			return unknownAt(at, "sluice evaluates only dicts whose keys are strings")
+		}
+		d.set(string(pair.items[0].(text)), pair.items[1])
+	}
+	return d
+}
+
 func (m *machine) comprehend(n *python.Comprehension, clauses []python.Clause, in *scope, out *list) *unknown {
 	if len(clauses) == 0 {
 		m.allocate(n.Pos, 1, bytesPerValue)
@@ -132,7 +157,9 @@ func (m *machine) comprehend(n *python.Comprehension, clauses []python.Clause, i
 	c, v := clauses[0], m.evaluate(clauses[0].Value, in)
 	if c.Target == nil {
 		if truth, ok := m.truth(v); !ok {
-			return unknownAt(c.Value.At(), "sluice cannot decide the condition")
+			u := unknownAt(c.Value.At(), "sluice cannot decide the condition")
+			m.perhaps(u, func() { m.comprehend(n, clauses[1:], in, out) })
+			return u
 		} else if !truth {
 			return nil
 		}
@@ -140,13 +167,25 @@ func (m *machine) comprehend(n *python.Comprehension, clauses []python.Clause, i
 	}
 	items, u := m.items(c.Value.At(), v)
 	if u != nil {
-		m.exhaust(n.Pos, v)
+		if n.Makes == python.AGenerator { // whoever takes it may stop early
+			m.lose(n.Pos, v)
+		} else {
+			m.exhaust(n.Pos, v)
+		}
+		m.assign(c.Target, u.derived(), in)
+		m.perhaps(u, func() { m.comprehend(n, clauses[1:], in, out) })
 	}
-	for i := 0; i < len(items) && u == nil; i++ {
-		m.assign(c.Target, items[i], in)
-		u = m.comprehend(n, clauses[1:], in, out)
+	for _, item := range items {
+		m.assign(c.Target, item, in)
+		u = cmp.Or(u, m.comprehend(n, clauses[1:], in, out))
 	}
 	return u
+}
+
+// allItems is items for a loop that goes to the end.
+func (m *machine) allItems(at python.Pos, v value) ([]value, *unknown) {
+	m.exhaust(at, v)
+	return m.items(at, v)
 }
 
 // items returns what a loop over v goes through, or why that is not known.
@@ -160,6 +199,9 @@ func (m *machine) items(at python.Pos, v value) (items []value, u *unknown) {
 		count(int64(len(v.items)))
 		for _, item := range v.items {
 			items = append(items, m.current(item))
+		}
+		if v.once {
+			m.spoil(v, unknownAt(at, "the generator is read"))
 		}
 	case *span:
 		count(v.size)
@@ -193,8 +235,12 @@ func (m *machine) attribute(at python.Pos, of value, name string) value {
 		m.allocate(at, int64(len(of)), 1)
 		return moduleValue(string(of) + "." + name)
 	case *namespace:
-		if v, ok := of.names[name]; ok {
+		if v := of.member(name); v != nil {
 			return m.current(v)
+		}
+	case *array:
+		if name == "shape" {
+			return of.shape()
 		}
 	case *options:
 		return of.section(name)
@@ -217,39 +263,4 @@ func (m *machine) attribute(at python.Pos, of value, name string) value {
 		return method{unknownOf(at, of), name}
 	}
 	return method{of, name}
-}
-
-var (
-	placeholder = regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}`)
-	plainField  = regexp.MustCompile(`^\{(\w+)(?::(0\d{1,2})d?)?\}$`)
-)
-
-// formatString evaluates an f-string whose fields are names of integers or
-// strings, as in the names of files: f"{prefix}-{i:05d}".
-func (m *machine) formatString(n *python.String, in *scope) value {
-	var u *unknown
-	m.step(n.Pos, int64(len(n.Value))/16)
-	result := placeholder.ReplaceAllStringFunc(n.Value, func(field string) string {
-		if field == "{{" || field == "}}" {
-			return field[:1]
-		}
-		formatted, ok := "", false
-		if parts := plainField.FindStringSubmatch(field); parts != nil {
-			switch v := m.lookUp(&python.Name{Pos: n.Pos, ID: parts[1]}, in).(type) {
-			case integer:
-				formatted, ok = fmt.Sprintf("%"+parts[2]+"d", v.Int), true
-			case text:
-				formatted, ok = string(v), parts[2] == ""
-			}
-		}
-		if m.allocate(n.Pos, int64(len(formatted)), 1); !ok {
-			u = unknownAt(n.Pos, "sluice does not format %.40q", field)
-		}
-		return formatted
-	})
-	if u != nil {
-		return u
-	}
-	m.allocate(n.Pos, int64(len(n.Value)), 1)
-	return text(result)
 }

@@ -15,7 +15,12 @@ func length(v value) (n int64, ok bool) {
 	case *list:
 		return int64(len(v.items)), true
 	case *dict:
+		if v.table && len(v.keys) > 0 {
+			return length(v.values[v.keys[0]])
+		}
 		return int64(len(v.keys)), true
+	case *array:
+		return v.rows.size, true
 	case *span:
 		return v.size, true
 	case text:
@@ -33,12 +38,26 @@ func (m *machine) index(n *python.Index, in *scope) value {
 	if s, ok := n.Key.(*python.Slice); ok {
 		return m.slice(s, of, in)
 	}
+	if keys, ok := n.Key.(*python.Sequence); ok && keys.Tuple {
+		return m.indexColumns(keys, of, in)
+	}
 	key := m.evaluate(n.Key, in)
+	if s, ok := of.(*partialShape); ok {
+		if i, ok := asInt64(key); ok && i == 0 {
+			return intOf(s.rows)
+		}
+	}
+	if positions, ok := key.(*expr); ok && positions.Shape.Rank() == 1 {
+		return m.gather(n.Pos, of, positions)
+	}
 	if u := cmp.Or(unknownOf(n.Pos, of), m.unknownIn(n.Pos, key)); u != nil {
 		return u.derived()
 	}
 	if d, ok := of.(*dict); ok {
-		name, _ := key.(text)
+		name, isText := key.(text)
+		if !isText && d.table {
+			return unknownAt(n.Pos, "sluice takes only single columns of a DataFrame")
+		}
 		if d.values[string(name)] == nil {
 			fail(n.Pos, "the dict has no key %.40q", name)
 		}
@@ -92,6 +111,9 @@ func (c cut) of(size int64) *span {
 }
 
 func (m *machine) slice(s *python.Slice, of value, in *scope) value {
+	if a, ok := of.(*array); ok {
+		return a.with(m.slice(s, a.rows, in))
+	}
 	u := unknownOf(s.Pos, of)
 	bound := func(n python.Node) *int64 {
 		if n == nil {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -33,11 +34,13 @@ type machine struct {
 
 	steps, memory int64
 	depth         int
+	doubt         *unknown // why the code that is being evaluated may not run, or may run many times
 
 	statement int // the top-level one that is running
-	assigned  map[string]int
+	assigned  map[string]candidate
 	uses      []use
 	result    candidate
+	lastValue candidate          // of the program's latest expression or assignment
 	spoilt    map[value]*unknown // lists and arrays that unknown code may have changed
 	checked   *compiler          // has each top-level node without rewrites
 	ops       map[randomOp]*random.Generator
@@ -59,6 +62,16 @@ type scope struct {
 }
 
 func newScope(outer *scope) *scope { return &scope{make(map[string]value), outer} }
+
+// find returns nil if no scope has the name.
+func (s *scope) find(name string) value {
+	for ; s != nil; s = s.outer {
+		if v, ok := s.names[name]; ok {
+			return v
+		}
+	}
+	return nil
+}
 
 // A failure ends the evaluation.
 type failure struct {
@@ -160,14 +173,14 @@ func (m *machine) current(v value) value {
 func (m *machine) spoil(v value, by *unknown) {
 	switch v := v.(type) {
 	case *list:
-		if v.tuple {
+		if v.tuple && !v.once {
 			return
 		}
 	case *expr:
 		if !v.numpy {
 			return
 		}
-	case *dict, *span, *options, *namespace:
+	case *dict, *span, *array, *options, *namespace:
 	default:
 		return
 	}
@@ -186,12 +199,12 @@ func newMachine(c Config) *machine {
 	if c.Seeds == nil {
 		c.Seeds = new(Seeds)
 	}
-	if c.Graph {
-		c.Seeds.eager = nil
+	if c.Graph && c.Seeds.eager != nil {
+		c.Seeds.eager, c.Seeds.counted = nil, 0
 	}
 	return &machine{
 		config: c, globals: newScope(nil), graph: &graph{seeds: c.Seeds}, checked: newCompiler(settings{}),
-		assigned: make(map[string]int), spoilt: make(map[value]*unknown), ops: make(map[randomOp]*random.Generator),
+		assigned: make(map[string]candidate), spoilt: make(map[value]*unknown), ops: make(map[randomOp]*random.Generator),
 	}
 }
 
@@ -226,12 +239,23 @@ func (m *machine) note(remarks ...string) {
 
 const maxNotes = 100
 
+// perhaps evaluates code that may not run, or may run many times, for the reason u.
+func (m *machine) perhaps(u *unknown, f func()) {
+	before := m.doubt
+	m.doubt = u
+	defer func() { m.doubt = before }()
+	f()
+}
+
 func (m *machine) isTracing() bool { return m.graph.outer != nil }
 
 // deriveSeeds returns the seeds of an op, and the notes that go with them.
 func (m *machine) deriveSeeds(at python.Pos, op *big.Int) (s kernel.Seeds, notes []string) {
 	g := m.graph
 	s.Seed, s.Seed2 = g.seeds.Dataset(op)
+	if op == nil {
+		g.unsure = cmp.Or(g.unsure, m.doubt)
+	}
 	if op == nil && g.seeds.global != nil && g.unsure != nil {
 		notes = append(notes, noteAt(at, "this op takes the next seed from the global one. At %v, %s: "+
 			"if that call makes a random op without a seed, TensorFlow's order is another", g.unsure.at, g.unsure.why))

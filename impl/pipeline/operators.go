@@ -21,7 +21,7 @@ func (m *machine) truth(v value) (truth, ok bool) {
 		return v.Sign() != 0, true
 	case float:
 		return v != 0, true
-	case *expr, *unknown, module, method:
+	case *expr, *array, *partialShape, *unknown, module, method:
 		return false, false
 	}
 	n, counted := length(v)
@@ -78,17 +78,21 @@ func (m *machine) choose(at python.Pos, test value, yes, no func() value) value 
 	}
 	// Either side may run, and may read a dataset or use up a seed.
 	u := cmp.Or(unknownOf(at, test), unknownAt(at, "sluice cannot decide the condition")).derived()
-	for _, side := range []value{yes(), no()} {
-		_, isDataset := side.(*node)
-		u.dataset = u.dataset || isDataset
-	}
-	m.graph.unsure = cmp.Or(m.graph.unsure, u)
+	m.perhaps(u, func() {
+		for _, side := range []value{yes(), no()} {
+			_, isDataset := side.(*node)
+			u.dataset = u.dataset || isDataset
+		}
+	})
 	return u
 }
 
 func (m *machine) unary(at python.Pos, op string, v value) value {
 	if u := unknownOf(at, v); u != nil {
 		return u.derived()
+	}
+	if op != "not" && v == (none{}) {
+		fail(at, "%q does not take None", op)
 	}
 	if truth, ok := m.truth(v); ok && op == "not" {
 		return boolean(!truth)
@@ -115,8 +119,48 @@ var comparisons = map[string][3]bool{
 }
 
 func (m *machine) binary(at python.Pos, op string, a, b value) value {
+	if op == "in" || op == "not in" {
+		found := m.contains(at, b, a)
+		if op == "not in" {
+			return m.unary(at, "not", found)
+		}
+		return found
+	}
+	result := m.arithmetic(at, op, a, b)
+	if _, isNumber := asFloat(b); isNumber && strings.Contains("+-*/", op) {
+		return withRowsOf(a, result)
+	}
+	return result
+}
+
+func (m *machine) contains(at python.Pos, all, v value) value {
+	if whole, ok := all.(text); ok {
+		if part, ok := v.(text); ok {
+			m.step(at, int64(len(whole))/256)
+			return boolean(strings.Contains(string(whole), string(part)))
+		}
+	}
+	items, u := m.items(at, all)
+	if u != nil {
+		m.lose(at, all)
+		return u.derived()
+	}
+	for _, item := range items {
+		if equal, ok := m.truth(m.arithmetic(at, "==", v, item)); !ok {
+			return cmp.Or(unknownOf(at, v), unknownAt(at, "sluice cannot decide the condition")).derived()
+		} else if equal {
+			return boolean(true)
+		}
+	}
+	return boolean(false)
+}
+
+func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	if u := cmp.Or(unknownOf(at, a), unknownOf(at, b)); u != nil {
 		return u.derived()
+	}
+	if x, ok := a.(boolean); ok && b.kind() == a.kind() && (op == "is" || op == "is not") {
+		return boolean((x == b) == (op == "is"))
 	}
 	if (a == none{} || b == none{}) && slices.Contains([]string{"is", "is not", "==", "!="}, op) {
 		return boolean((a == b) == (op == "is" || op == "=="))
@@ -245,11 +289,11 @@ func (m *machine) sequenceBinary(at python.Pos, op string, a, b value) value {
 	case *list:
 		if l, ok := b.(*list); ok && op == "+" && l.tuple == a.tuple {
 			m.allocate(at, int64(len(a.items)+len(l.items)), bytesPerValue)
-			return &list{slices.Concat(a.items, l.items), a.tuple}
+			return &list{items: slices.Concat(a.items, l.items), tuple: a.tuple}
 		}
 		if n, ok := asInt64(b); ok && op == "*" {
 			m.allocate(at, max(n, 0), int64(max(len(a.items), 1))*bytesPerValue)
-			return &list{slices.Repeat(a.items, int(max(n, 0))), a.tuple}
+			return &list{items: slices.Repeat(a.items, int(max(n, 0))), tuple: a.tuple}
 		}
 	}
 	return unknownAt(at, "sluice does not evaluate %q for %s and %s", op, a.kind(), b.kind())

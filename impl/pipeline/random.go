@@ -38,6 +38,21 @@ func init() {
 			return c.draw(op.draw)
 		}
 	}
+	// These are not evaluated, but each takes one seed.
+	for name, parameters := range map[string]string{
+		"truncated_normal": "shape mean stddev dtype seed name",
+		"categorical":      "logits num_samples dtype seed name",
+		"gamma":            "shape alpha beta dtype seed name",
+		"poisson":          "shape lam dtype seed name",
+	} {
+		builtins["tf.random."+name] = func(c *call) value {
+			c.bind(parameters)
+			return c.draw(func(c *call) (tensor.Tensor, error) {
+				giveUp(c.at, "sluice does not evaluate tf.random.%s", name)
+				return tensor.Tensor{}, nil
+			})
+		}
+	}
 }
 
 func (c *call) setSeed() value {
@@ -77,7 +92,7 @@ func (c *call) draw(f func(*call) (tensor.Tensor, error)) value {
 	// An op that sluice does not evaluate uses up a seed all the same.
 	if _, failed := result.(*unknown); failed && !c.isStateless() {
 		if *c.graph.seeds = before; !c.given("seed") {
-			c.graph.seeds.Dataset(nil)
+			c.deriveSeeds(c.at, nil)
 		}
 	}
 	return result

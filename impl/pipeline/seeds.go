@@ -21,7 +21,7 @@ const (
 type Seeds struct {
 	global  *big.Int
 	eager   *twister // nil in a graph
-	counted int64    // ops of the graph that had no seed of their own
+	counted int64    // ops that had no seed of their own
 }
 
 // NewSeeds returns the state of an eager program that has just called
@@ -55,6 +55,7 @@ func (s *Seeds) Dataset(op *big.Int) (seed, seed2 int64) {
 		seed2 = truncate(op)
 	case s.eager != nil:
 		seed2 = s.eager.randint31() % seedModulus
+		s.counted++
 	default:
 		seed2 = s.counted % seedModulus
 		s.counted++

@@ -90,10 +90,12 @@ func (s *session) prepare(names []string) (nodes []*node) {
 		if !ok {
 			fail(start, "the program has no variable %.60q to read", name)
 		}
-		nodes, last = append(nodes, s.dataset(start, v)), max(last, s.assigned[name])
+		nodes, last = append(nodes, s.dataset(s.assigned[name].at, v)), max(last, s.assigned[name].statement)
 	}
 	if len(names) == 0 {
-		if s.result.value == nil {
+		if u := unknownOf(s.lastValue.at, s.lastValue.value); u != nil && s.result.value == nil {
+			fail(u.at, "%s, and so the program makes no dataset. Start one with range, from_tensor_slices or another source", u.why)
+		} else if s.result.value == nil {
 			fail(start, "the program makes no dataset: start one with range, from_tensor_slices or another source of tf.data.Dataset")
 		}
 		nodes, last = []*node{s.dataset(s.result.at, s.result.value)}, s.result.statement

@@ -115,12 +115,18 @@ func (c *call) fromTensors(sliced bool) *node {
 	c.bindStage("tensors name")
 	at := c.named["tensors"].at
 	var components []*expr
+	var notes []string
 	l := c.nest(at, c.raw("tensors"), func(v value) *layout {
+		l := new(layout)
+		if a, ok := v.(*array); ok && sliced {
+			v, l.standIn = a.rows, a.why
+			notes = append(notes, noteAt(at, "positions stand in for rows of the data, because at %v, %s", a.why.at, a.why.why))
+		}
 		if u := c.unknownIn(at, v); u != nil {
 			need(at, "the data", u)
 		}
 		e := c.convert(at, v, 0)
-		l := &layout{column: e.Column}
+		l.column = e.Column
 		if !sliced {
 			e = c.stack(at, &list{items: []value{e}}, e.DType)
 		} else if e.Shape.Rank() == 0 {
@@ -131,7 +137,9 @@ func (c *call) fromTensors(sliced bool) *node {
 		components = append(components, e)
 		return l
 	})
-	return c.slices(l, components...)
+	n := c.slices(l, components...)
+	n.notes = notes
+	return n
 }
 
 func (c *call) slices(l *layout, components ...*expr) *node {

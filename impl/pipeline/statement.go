@@ -23,6 +23,9 @@ type candidate struct {
 
 // offer makes v the result if it is a dataset. A range counts only while there is no other.
 func (m *machine) offer(at python.Pos, v value, in *scope, expression bool) {
+	if in == m.globals {
+		m.lastValue = candidate{v, at, m.statement}
+	}
 	_, onlyRange := m.result.value.(*span)
 	switch v := v.(type) {
 	case *node:
@@ -64,6 +67,10 @@ func (m *machine) execute(s python.Node, in *scope) *jump {
 			}
 			m.assign(target, v, in)
 		}
+	case *python.Assert:
+		m.evaluate(s.Test, in)
+	case *python.Delete:
+		m.delete(s.Target, in)
 	case *python.Jump:
 		j := &jump{s.Pos, s.Kind, none{}}
 		if s.Value != nil {
@@ -111,11 +118,14 @@ func (m *machine) assign(target python.Node, v value, in *scope) {
 			}
 		}
 		if in.names[t.ID] = v; in == m.globals {
-			m.assigned[t.ID] = m.statement
+			m.assigned[t.ID] = candidate{v, t.Pos, m.statement}
 		}
 		m.offer(t.Pos, v, in, false)
 	case *python.Sequence:
-		items, u := m.items(t.Pos, v)
+		items, u := m.allItems(t.Pos, v)
+		if slices.ContainsFunc(t.Items, func(n python.Node) bool { _, starred := n.(*python.Unary); return starred }) {
+			u = unknownAt(t.Pos, "sluice does not unpack with a star")
+		}
 		if u == nil && len(items) != len(t.Items) {
 			fail(t.Pos, "%d values cannot be unpacked into %d", len(items), len(t.Items))
 		}
@@ -142,8 +152,27 @@ func (m *machine) assign(target python.Node, v value, in *scope) {
 		} else {
 			m.spoil(of, unknownAt(t.Pos, "an item is set"))
 		}
+	case *python.Unary:
+		m.assign(t.Operand, v, in)
 	default:
 		giveUp(target.At(), "sluice cannot assign to this")
+	}
+}
+
+func (m *machine) delete(target python.Node, in *scope) {
+	switch t := target.(type) {
+	case *python.Sequence:
+		for _, item := range t.Items {
+			m.delete(item, in)
+		}
+	case *python.Index:
+		of := m.evaluate(t.Of, in)
+		d, isDict := of.(*dict)
+		if name, ok := m.evaluate(t.Key, in).(text); ok && isDict {
+			d.remove(string(name))
+		} else {
+			m.spoil(of, unknownAt(t.Pos, "an item is deleted"))
+		}
 	}
 }
 
@@ -151,7 +180,7 @@ func (m *machine) loop(s *python.For, in *scope) *jump {
 	over := m.evaluate(s.Over, in)
 	items, u := m.items(s.Over.At(), over)
 	if u != nil {
-		if slices.Contains(s.Mentions, "break") {
+		if slices.Contains(s.Mentions, "break") || slices.Contains(s.Mentions, "return") {
 			m.lose(s.Pos, over)
 		} else {
 			m.exhaust(s.Pos, over)
@@ -170,6 +199,28 @@ func (m *machine) loop(s *python.For, in *scope) *jump {
 	return nil
 }
 
+// withCallees adds to the words of some code those of the functions that it may call.
+func (m *machine) withCallees(at python.Pos, mentions []string, in *scope) []string {
+	var named list
+	for _, name := range mentions {
+		if v := in.find(name); v != nil {
+			named.items = append(named.items, v)
+		}
+	}
+	all := slices.Clone(mentions)
+	m.reach(at, &named, func(v value) {
+		if f, ok := v.(*closure); ok {
+			m.allocate(at, int64(len(f.Mentions)), 16)
+			all = append(all, f.Mentions...)
+		}
+	})
+	return all
+}
+
+func setsSeed(mentions []string) bool {
+	return slices.Contains(mentions, "set_seed") || slices.Contains(mentions, "set_random_seed")
+}
+
 // skip stands in for a statement whose body cannot be run, for the reason u. All
 // that the body may set or change is unknown afterwards.
 func (m *machine) skip(s python.Node, mentions []string, u *unknown, in *scope) {
@@ -179,8 +230,13 @@ func (m *machine) skip(s python.Node, mentions []string, u *unknown, in *scope) 
 	leaves := slices.Contains(mentions, "return") || isIf && (slices.Contains(mentions, "break") || slices.Contains(mentions, "continue"))
 	if m.isTracing() {
 		giveUp(u.at, "%s", u.why)
-	} else if leaves || slices.Contains(mentions, "set_seed") || slices.Contains(mentions, "set_random_seed") {
+	}
+	words := m.withCallees(at, mentions, in)
+	if leaves || setsSeed(words) {
 		need(at, "the course of the program", u)
+	}
+	if slices.Contains(words, "random") || slices.Contains(words, "shuffle") {
+		m.graph.unsure = cmp.Or(m.graph.unsure, unknownAt(at, "sluice does not run the body of this statement"))
 	}
 	changed.dataset = slices.Contains(mentions, "Dataset")
 	m.step(at, int64(len(mentions)))
@@ -189,16 +245,15 @@ func (m *machine) skip(s python.Node, mentions []string, u *unknown, in *scope) 
 		case *node, *iterator:
 			m.lose(at, v)
 			changed.dataset = changed.dataset || !isFor
+		case *closure, *bound:
+			m.lose(at, v)
 		case *list, *dict, *options, *namespace:
 			m.lose(at, v)
 			m.spoil(v, changed)
-		case *span, *expr:
-			if slices.Contains(mentions, "shuffle") {
+		case *span, *expr, *array:
+			if slices.Contains(words, "shuffle") {
 				m.spoil(v, changed)
 			}
-		}
-		if name == "random" || name == "shuffle" {
-			m.graph.unsure = cmp.Or(m.graph.unsure, unknownAt(at, "sluice does not run the body of this statement"))
 		}
 	}
 	var forget func(statements ...python.Node)

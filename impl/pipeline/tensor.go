@@ -219,6 +219,9 @@ func literal(at python.Pos, shape tensor.Shape, items []value, want tensor.DType
 			if want.Valid() && d.Valid() {
 				giveUp(at, "sluice does not make %v of %s", want, v.kind())
 			}
+			if _, isDataset := v.(*node); isDataset {
+				giveUp(at, "sluice does not make a dataset of datasets")
+			}
 			fail(at, "the items must be all numbers, all bools or all strings, but here is %s", v.kind())
 		case slices.Index(numbers, d) < slices.Index(numbers, found):
 		case want.Valid():

@@ -91,20 +91,20 @@ func tensorFunction(parameters string, f func(*call, *expr) value) func(*call) v
 	return func(c *call) (result value) {
 		for i, arg := range c.args {
 			if u := c.unknownIn(arg.at, arg.value); u != nil {
-				return u.derived()
+				return c.converted(u.derived())
 			}
 			if i >= len(names) || arg.keyword != "" && !slices.Contains(names, arg.keyword) {
 				return unknownAt(arg.at, "sluice does not evaluate %s with this argument", c.name)
 			}
 		}
 		c.bind(parameters)
-		return c.orUnknown(func() value {
+		return c.converted(c.orUnknown(func() value {
 			var want tensor.DType
 			if c.name != "cast" {
 				want = c.dtype("dtype", 0)
 			}
 			return f(c, c.convert(c.at, c.raw(names[0]), want))
-		})
+		}))
 	}
 }
 

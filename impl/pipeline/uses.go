@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/sluice/sluice/impl/internal/kernel"
@@ -53,13 +54,16 @@ func init() {
 				return c.open(n)
 			}
 		}
-		return c.opaque(unknownOf(c.at, module("enumerate")), false)
+		return c.enumerated()
 	}
 }
 
 func (m *machine) record(at python.Pos, it *iterator, a action) {
 	if m.isTracing() {
 		giveUp(at, "sluice does not read a dataset inside a dataset's function")
+	}
+	if m.doubt != nil && a != opens {
+		a = loses
 	}
 	m.allocate(at, 1, 64*bytesPerValue)
 	m.uses = append(m.uses, use{at, m.statement, it, a})
@@ -88,7 +92,7 @@ func (m *machine) exhaust(at python.Pos, v value) {
 
 // lose notes that the datasets and iterators in v may be read any number of times.
 func (m *machine) lose(at python.Pos, v value) {
-	m.walk(at, v, func(v value) {
+	m.reach(at, v, func(v value) {
 		if n, ok := v.(*node); ok {
 			v = &iterator{n}
 		}
@@ -96,6 +100,41 @@ func (m *machine) lose(at python.Pos, v value) {
 			m.record(at, it, loses)
 		}
 	})
+}
+
+// reach calls visit for all that code with v in hand can get at: what v holds,
+// and the variables that its functions name.
+func (m *machine) reach(at python.Pos, v value, visit func(value)) {
+	seen := make(map[value]bool)
+	for pending := []value{v}; len(pending) > 0; pending = pending[1:] {
+		m.walk(at, pending[0], func(v value) {
+			visit(v)
+			switch v := v.(type) {
+			case *closure:
+				for _, name := range v.Mentions {
+					if named := v.scope.find(name); named != nil && !seen[v] {
+						pending = append(pending, named)
+					}
+				}
+				m.step(at, int64(len(v.Mentions)))
+				seen[v] = true
+			case *namespace:
+				if !seen[v] {
+					for _, name := range slices.Sorted(maps.Keys(v.names)) {
+						pending = append(pending, v.names[name])
+					}
+				}
+				if seen[v] = true; v.class != nil {
+					pending = append(pending, v.class)
+				}
+			case *bound:
+				pending = append(pending, v.function)
+				for _, arg := range v.args {
+					pending = append(pending, arg.value)
+				}
+			}
+		})
+	}
 }
 
 // maxReplayed is how many elements the program's own loops may read, and

@@ -26,11 +26,13 @@ type (
 	list struct {
 		items []value
 		tuple bool
+		once  bool // it stands for a generator, which one loop uses up
 	}
 	// A dict has strings for keys, in the order in which they were set.
 	dict struct {
 		keys   []string
 		values map[string]value
+		table  bool // it stands for a pandas DataFrame, whose length is that of a column
 	}
 	// A span is Python's range. It also stands in for data, and for a dataset.
 	span struct {
@@ -43,9 +45,20 @@ type (
 		*python.Function
 		defaults map[string]value
 		scope    *scope
+		wrapper  *unknown // a decorator that keeps sluice from following it
+		compiled bool     // that is tf.function, which a dataset's function sees through
 	}
-	// A namespace is a class or a SimpleNamespace, of which only the constants are known.
-	namespace struct{ *scope }
+	// A bound is a function with some of its arguments: a method of an object, or a functools.partial.
+	bound struct {
+		function value
+		args     []argument
+	}
+	// A namespace is a class, an object of one, or a SimpleNamespace.
+	namespace struct {
+		*scope
+		class *namespace // of an object
+		makes making     // of a class
+	}
 	// A module is a dotted name outside the program, such as tf.data.Dataset.range.
 	module string
 	// A method is an attribute that waits for its call.
@@ -72,6 +85,7 @@ func (text) kind() string       { return "a string" }
 func (*dict) kind() string      { return "a dict" }
 func (*span) kind() string      { return "a range" }
 func (*closure) kind() string   { return "a function" }
+func (*bound) kind() string     { return "a function" }
 func (*namespace) kind() string { return "an object" }
 func (m module) kind() string   { return string(m) }
 func (method) kind() string     { return "a method" }
@@ -85,7 +99,7 @@ func (l *list) kind() string {
 }
 
 func intOf(n int64) integer        { return integer{big.NewInt(n)} }
-func tupleOf(items ...value) *list { return &list{items, true} }
+func tupleOf(items ...value) *list { return &list{items: items, tuple: true} }
 
 func (d *dict) set(key string, v value) {
 	if d.values == nil {
@@ -116,6 +130,10 @@ func unknownOf(at python.Pos, v value) *unknown {
 	switch v := v.(type) {
 	case *unknown:
 		return v
+	case *array:
+		return v.why
+	case *partialShape:
+		return v.why
 	case module:
 		return unknownAt(at, "sluice does not know %.80s", v)
 	case method:

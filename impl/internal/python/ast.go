@@ -17,7 +17,7 @@ import (
 // Limits on the text, all far above real use.
 const (
 	MaxText  = 1 << 20 // bytes
-	MaxDepth = 64      // of brackets, blocks and unary operators inside each other
+	MaxDepth = 200     // of brackets, blocks and unary operators inside each other
 	MaxBits  = 4096    // of an integer
 )
 
@@ -74,11 +74,13 @@ type (
 		Pos
 		Keys, Values []Node
 	}
-	// Comprehension is [Item for ... in ... if ...], or the same in parentheses.
+	// Comprehension is [Item for ... in ... if ...], in any brackets. In that of a
+	// dict, Item is a tuple of the key and the value.
 	Comprehension struct {
 		Pos
 		Item    Node
 		Clauses []Clause
+		Makes   Collection
 	}
 	// Attribute is Of.Name. Its place is that of the name.
 	Attribute struct {
@@ -125,18 +127,37 @@ type (
 		Name   string
 		Params []Param
 		Body   []Node
+
+		Mentions []string // every name and keyword in the Body
 	}
 	// Class is the value of a class statement.
 	Class struct {
 		Pos
-		Body []Node
+		Body    []Node
+		Derived bool // it has a base other than object
+	}
+	// Decorated is the value of a def or a class under a decorator.
+	Decorated struct {
+		Pos
+		Decorator, Value Node
 	}
 	// Other is an expression or a statement that is not represented, such as a
-	// set or a raise. What names it.
+	// set or a raise. What names it, and Parts has the expressions in it.
 	Other struct {
 		Pos
-		What string
+		What  string
+		Parts []Node
 	}
+)
+
+// A Collection is what a comprehension makes.
+type Collection int
+
+// The collections. A set is an [Other] around a list.
+const (
+	AList Collection = iota
+	AGenerator
+	ADict
 )
 
 // A Clause is "for Target in Value", or "if Value" if Target is nil.
@@ -158,12 +179,22 @@ type Param struct {
 // The statements. An expression is one too, and a def is an Assign.
 type (
 	// Assign is Targets[0] = Targets[1] = Value. For x += y, Value is x + y, and
-	// Augmented is set.
+	// Augmented is set. It is also the expression x := y.
 	Assign struct {
 		Pos
 		Targets   []Node
 		Value     Node
 		Augmented bool
+	}
+	// Delete is del Target.
+	Delete struct {
+		Pos
+		Target Node
+	}
+	// Assert is assert Test. Its message is dropped.
+	Assert struct {
+		Pos
+		Test Node
 	}
 	// Import binds Name to the module or member with the dotted Path.
 	Import struct {

@@ -33,7 +33,7 @@ func (p *parser) bareTuple(item func() Node) Node {
 		return first
 	}
 	tuple := &Sequence{at, []Node{first}, true}
-	for p.accept(",") && !p.atEnd() && !p.sees("=", ";", ":", "in", "]") {
+	for p.accept(",") && !p.atEnd() && !p.sees("=", ";", "in", "]") && (!p.sees(":") || p.indexing > 0) {
 		tuple.Items = append(tuple.Items, item())
 	}
 	return tuple
@@ -53,10 +53,15 @@ func (p *parser) expression() Node {
 	if p.accept("lambda") {
 		f := &Function{Pos: at, Name: "lambda", Params: p.parameters(":")}
 		p.expect(":")
+		mentions := p.mentions()
 		f.Body = []Node{&Jump{at, "return", p.expression()}}
+		f.Mentions = mentions()
 		return f
 	}
 	value := p.binary(1)
+	if _, isName := value.(*Name); isName && p.accept(":=") {
+		return &Assign{Pos: at, Targets: []Node{value}, Value: p.expression()}
+	}
 	if !p.accept("if") {
 		return value
 	}
@@ -120,7 +125,9 @@ func (p *parser) primary() Node {
 		case p.accept("("):
 			n = &Call{n.At(), n, p.arguments()}
 		case p.accept("["):
+			p.indexing++
 			n = &Index{at, n, p.bareTuple(p.key)}
+			p.indexing--
 			p.expect("]")
 		default:
 			return n
@@ -173,18 +180,18 @@ func (p *parser) arguments() (all []Argument) {
 		} else if named && !p.sees("*", "**") {
 			fail(arg.Pos, "a positional argument follows a keyword argument")
 		}
-		arg.Value = p.comprehended(p.item())
+		arg.Value = p.comprehended(p.item(), AGenerator)
 		all = append(all, arg)
 	})
 	return all
 }
 
 // comprehended reads the clauses that make item part of a comprehension, if any follow.
-func (p *parser) comprehended(item Node) Node {
+func (p *parser) comprehended(item Node, makes Collection) Node {
 	if !p.sees("for") {
 		return item
 	}
-	c := &Comprehension{Pos: item.At(), Item: item}
+	c := &Comprehension{Pos: item.At(), Item: item, Makes: makes}
 	for p.sees("for", "if") {
 		var clause Clause
 		if p.next().text == "for" {
@@ -204,7 +211,7 @@ func (p *parser) atom() Node {
 	case t.kind == word && !slices.Contains(keywords, t.text):
 		return &Name{t.Pos, p.name()}
 	case p.accept("..."):
-		return &Other{t.Pos, `"..."`}
+		return &Name{t.Pos, "Ellipsis"}
 	case p.accept("("):
 		return p.sequence(t.Pos, ")")
 	case p.accept("["):
@@ -216,6 +223,8 @@ func (p *parser) atom() Node {
 	return nil
 }
 
+var doubleBraces = strings.NewReplacer("{", "{{", "}", "}}")
+
 // literal reads a number, or strings that stand side by side.
 func (p *parser) literal() Node {
 	first := p.next().literal
@@ -223,24 +232,32 @@ func (p *parser) literal() Node {
 	if !ok {
 		return first
 	}
-	parts, mixed := []string{s.Value}, false
+	parts, format := []*String{s}, s.Format
 	for next, ok := p.peek().literal.(*String); ok; next, ok = p.peek().literal.(*String) {
-		parts, mixed = append(parts, next.Value), mixed || next.Format != s.Format
+		parts, format = append(parts, next), format || next.Format
 		p.next()
 	}
-	if mixed {
-		return &Other{s.Pos, "an f-string beside another string"}
+	var joined strings.Builder
+	for _, part := range parts {
+		if format && !part.Format {
+			doubleBraces.WriteString(&joined, part.Value)
+		} else {
+			joined.WriteString(part.Value)
+		}
 	}
-	return &String{s.Pos, strings.Join(parts, ""), s.Format}
+	return &String{s.Pos, joined.String(), format}
 }
 
 func (p *parser) sequence(at Pos, closing string) Node {
 	s := &Sequence{Pos: at, Tuple: closing == ")"}
-	comprehension := false
+	comprehension, makes := false, AList
+	if s.Tuple {
+		makes = AGenerator
+	}
 	comma := p.commaList(closing, func() {
 		item := p.item()
 		comprehension = p.sees("for")
-		s.Items = append(s.Items, p.comprehended(item))
+		s.Items = append(s.Items, p.comprehended(item, makes))
 	})
 	if !comma && len(s.Items) == 1 && (s.Tuple || comprehension) {
 		return s.Items[0]
@@ -249,20 +266,23 @@ func (p *parser) sequence(at Pos, closing string) Node {
 }
 
 func (p *parser) dict(at Pos) Node {
-	d, plain := &Dict{Pos: at}, true
+	d := &Dict{Pos: at}
+	var others []Node // what is no plain pair
 	p.commaList("}", func() {
-		last := p.item()
-		if p.accept(":") {
-			d.Keys = append(d.Keys, last)
-			last = p.expression()
-			d.Values = append(d.Values, last)
+		key := p.item()
+		if !p.accept(":") {
+			others = append(others, p.comprehended(key, AList))
+		} else if value := p.expression(); p.sees("for") {
+			others = append(others, p.comprehended(&Sequence{at, []Node{key, value}, true}, ADict))
 		} else {
-			plain = false
+			d.Keys, d.Values = append(d.Keys, key), append(d.Values, value)
 		}
-		plain = p.comprehended(last) == last && plain
 	})
-	if !plain {
-		return &Other{at, "a set or a computed dict"}
+	if others == nil {
+		return d
 	}
-	return d
+	if c, ok := others[0].(*Comprehension); ok && c.Makes == ADict && len(others) == 1 && d.Keys == nil {
+		return c
+	}
+	return &Other{at, "a set, or a dict with **", append(others, d)}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -41,14 +42,15 @@ func fail(at Pos, format string, args ...any) { panic(&Error{at, fmt.Sprintf(for
 var (
 	wordPattern   = regexp.MustCompile(`^[\pL_][\pL\pN_]*`)
 	stringPattern = regexp.MustCompile(`^(?i:[bfru]|[bf]r|r[bf])?("""|'''|"|')`)
-	numberPattern = regexp.MustCompile(`^(?i:0[box]\w*|(\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(e[+-]?\d+)?\w*)`)
+	numberPattern = regexp.MustCompile(`^(?i:0x[\w.]*p[+-]?\d+|0[box]\w*|(\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(e[+-]?\d+)?\w*)`)
 	symbolPattern = regexp.MustCompile(`^(\.\.\.|->|(\*\*|//|<<|>>|[-+*/%&|^@<>=!:])=?|[~.,;()[\]{}])`)
 )
 
-func scan(text string) []token {
+func scan(text string, start Pos) []token {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
-	s := scanner{rest: text, at: Pos{1, 1}}
+	s := scanner{rest: text, at: start}
 	indent := 0
+	chain := true // so far the text is one chain of calls
 	for s.rest != "" {
 		startsLine := len(s.tokens) == 0 || s.last().kind == endOfLine
 		switch c, size := utf8.DecodeRuneInString(s.rest); {
@@ -71,9 +73,14 @@ func scan(text string) []token {
 			s.skip(strings.IndexByte(s.rest, '\n') + 1)
 		default:
 			t := s.token()
-			if t.indent = indent; t.text == "." && startsLine && len(s.tokens) > 0 {
-				s.tokens = s.tokens[:len(s.tokens)-1]
+			if t.indent = indent; startsLine && len(s.tokens) > 0 {
+				if before := s.tokens[len(s.tokens)-2]; t.text == "." || chain && t.text == "(" && before.kind == word {
+					s.tokens = s.tokens[:len(s.tokens)-1]
+				} else {
+					chain = false
+				}
 			}
+			chain = chain && (s.brackets > 0 || t.text == "." || t.text == ")" || t.kind == word && !slices.Contains(keywords, t.text))
 			s.tokens = append(s.tokens, t)
 		}
 	}
@@ -136,8 +143,8 @@ func number(at Pos, text string) Node {
 	case len(text) > 2*MaxBits: // even in binary, with underscores
 		fail(at, "the number is longer than the limit of %d bits", MaxBits)
 	case !based && strings.HasSuffix(lower, "j"):
-		return &Other{at, "a complex number"}
-	case !based && strings.ContainsAny(lower, ".e"):
+		return &Other{Pos: at, What: "a complex number"}
+	case !based && strings.ContainsAny(lower, ".e") || based && strings.Contains(lower, "p"):
 		if f, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64); err == nil {
 			return &Float{at, f}
 		}

@@ -9,26 +9,44 @@ import (
 
 // Parse returns the statements of a program. The error is an [*Error].
 func Parse(text string) (program []Node, err error) {
+	err = parse(text, Pos{1, 1}, func(p *parser) { program = p.statements(-1) })
+	return program, err
+}
+
+// ParseField returns the expression that a field of an f-string starts with, and
+// whether anything but a format follows it. The text is taken to stand at start.
+func ParseField(text string, start Pos) (n Node, converted bool, err error) {
+	text, _, converted = strings.Cut(strings.ReplaceAll(text, "!=", "\x00"), "!")
+	err = parse(strings.ReplaceAll(text, "\x00", "!="), start, func(p *parser) {
+		n = p.expressions()
+		converted = converted || !p.atEnd() && !p.sees(":")
+	})
+	return n, converted, err
+}
+
+func parse(text string, start Pos, read func(*parser)) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			mistake, ok := r.(*Error)
 			if !ok {
 				panic(r)
 			}
-			program, err = nil, mistake
+			err = mistake
 		}
 	}()
 	if len(text) > MaxText {
-		fail(Pos{1, 1}, "the program is longer than the limit of %d bytes", MaxText)
+		fail(start, "the program is longer than the limit of %d bytes", MaxText)
 	}
-	p := parser{tokens: scan(text)}
-	return p.statements(-1), nil
+	read(&parser{tokens: scan(text, start)})
+	return nil
 }
 
 // A parser reads tokens, and fails by a panic with an *Error.
 type parser struct {
 	tokens []token // those left, of which the last is the end of the text
 	depth  int
+
+	indexing int // how many indices it is inside
 }
 
 func (p *parser) peek() token { return p.tokens[0] }
@@ -140,21 +158,20 @@ func (p *parser) statement() []Node {
 		return []Node{&Assign{Pos: t.Pos, Targets: []Node{&Name{t.Pos, name}}, Value: value}}
 	}
 	switch {
-	case p.sees("@"):
-		for p.accept("@") {
-			p.expression()
-			p.next()
-		}
-		if !p.sees("def", "class") {
+	case p.accept("@"):
+		defer p.nest()()
+		decorator := p.expression()
+		if p.next(); !p.sees("def", "class", "@") {
 			p.unexpected(`"def"`)
 		}
-		name := p.tokens[1].text
-		p.statement()
-		return define(name, &Other{t.Pos, "what has a decorator"})
+		s := p.statement()[0].(*Assign)
+		s.Value = &Decorated{t.Pos, decorator, s.Value}
+		return []Node{s}
 	case p.accept("class"):
-		name := p.name()
+		name, bases := p.name(), p.mentions()
 		p.skipTo(":")
-		return define(name, &Class{t.Pos, p.block(t)})
+		derived := slices.ContainsFunc(bases(), func(base string) bool { return base != "object" })
+		return define(name, &Class{t.Pos, p.block(t), derived})
 	case p.sees("while", "try"):
 		s, mentions := &Block{Pos: t.Pos, What: t.text}, p.mentions()
 		for more := true; more; more = p.continues(t, "except") || p.continues(t, "else") || p.continues(t, "finally") {
@@ -170,7 +187,9 @@ func (p *parser) statement() []Node {
 		if p.expect(")"); p.accept("->") {
 			p.expression()
 		}
+		mentions := p.mentions()
 		f.Body = p.block(t)
+		f.Mentions = mentions()
 		return define(f.Name, f)
 	case p.accept("if"):
 		return p.ifStatement(t)
@@ -213,7 +232,7 @@ func (p *parser) forStatement(header token) []Node {
 	s.Mentions = mentions()
 	if p.continues(header, "else") {
 		p.block(header)
-		return []Node{&Other{header.Pos, `"for" with "else"`}}
+		return []Node{&Other{Pos: header.Pos, What: `"for" with "else"`}}
 	}
 	return []Node{s}
 }
@@ -235,11 +254,17 @@ func (p *parser) simpleStatement() []Node {
 	switch {
 	case p.sees("import", "from"):
 		return p.imports()
-	case p.sees("pass", "assert", "del", "raise", "global", "nonlocal", "yield"):
-		if p.skipTo(";"); t.text == "pass" || t.text == "assert" || t.text == "del" {
-			return nil
-		}
-		return []Node{&Other{t.Pos, strconv.Quote(t.text)}}
+	case p.accept("pass"):
+		return nil
+	case p.accept("assert"):
+		s := &Assert{t.Pos, p.expression()}
+		p.skipTo(";")
+		return []Node{s}
+	case p.accept("del"):
+		return []Node{&Delete{t.Pos, p.targets()}}
+	case p.sees("raise", "global", "nonlocal", "yield"):
+		p.skipTo(";")
+		return []Node{&Other{Pos: t.Pos, What: strconv.Quote(t.text)}}
 	case p.sees("return", "break", "continue"):
 		jump := &Jump{Pos: t.Pos, Kind: p.next().text}
 		if t.text == "return" && !p.atEnd() && !p.sees(";") {

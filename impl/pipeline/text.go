@@ -1,0 +1,64 @@
+package pipeline
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/sluice/sluice/impl/internal/python"
+)
+
+// This file makes strings of integers, as in the names of files.
+
+var (
+	placeholder = regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}`)
+	padding     = regexp.MustCompile(`^(0\d{1,2})?d?$`)
+)
+
+func init() {
+	builtins["str"] = known(func(c *call, v value) value {
+		if s, ok := formatted(v, ""); ok {
+			c.allocate(c.at, int64(len(s)), 1)
+			return text(s)
+		}
+		return unknownAt(c.at, "sluice does not make a string of %s", v.kind())
+	})
+}
+
+func formatted(v value, format string) (_ string, ok bool) {
+	switch v := v.(type) {
+	case integer:
+		if parts := padding.FindStringSubmatch(format); parts != nil {
+			return fmt.Sprintf("%"+parts[1]+"d", v.Int), true
+		}
+	case text:
+		return string(v), format == ""
+	}
+	return "", false
+}
+
+// formatString evaluates an f-string such as f"{prefix}-{i:05d}".
+func (m *machine) formatString(n *python.String, in *scope) value {
+	var u *unknown
+	m.step(n.Pos, int64(len(n.Value)))
+	result := placeholder.ReplaceAllStringFunc(n.Value, func(field string) string {
+		if field == "{{" || field == "}}" {
+			return field[:1]
+		}
+		s, ok := "", false
+		if e, converted, err := python.ParseField(field[1:len(field)-1], n.Pos); err == nil {
+			_, format, _ := strings.Cut(field[1:len(field)-1], ":")
+			s, ok = formatted(m.evaluate(e, in), format)
+			ok = ok && !converted
+		}
+		if m.allocate(n.Pos, int64(len(s)), 1); !ok {
+			u = unknownAt(n.Pos, "sluice does not format %.40q", field)
+		}
+		return s
+	})
+	if u != nil {
+		return u
+	}
+	m.allocate(n.Pos, int64(len(n.Value)), 1)
+	return text(result)
+}
