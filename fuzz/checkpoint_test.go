@@ -21,6 +21,8 @@ var checkpointedPipelines = []string{
 	"random(1, True).take(5).batch(2).repeat().shuffle(3, 2).batch(2)",
 	"from_tensor_slices((['a', 'b', 'c'], [[1.5], [2], [3]])).skip(1).repeat(4).shuffle(3, 1).batch(2, True)",
 	"range(3).take(0).shuffle(2, 1).repeat()",
+	"Dataset.zip(range(9).shuffle(4, 1).shard(2, 1), range(9).batch(2).unbatch()).cache().repeat(2)",
+	"Dataset.choose_from_datasets([range(2).concatenate(range(3)), random(1)], range(2).repeat(9))",
 }
 
 func checkpointedPipeline(t testing.TB, which uint8) *dataset.Dataset {

@@ -56,5 +56,8 @@ func stream(cmd *cobra.Command, print func(*bufio.Writer) error) error {
 	if err := cmp.Or(print(w), w.Flush()); !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
+	if out, ok := cmd.OutOrStdout().(*checkedWriter); ok {
+		out.err = nil
+	}
 	return nil
 }

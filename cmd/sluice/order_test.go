@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func executeOrder(t *testing.T, out io.Writer, args ...string) (stderr string, err error) {
@@ -24,9 +26,18 @@ func TestOrderPrints(t *testing.T) {
 		"[0,1]\n[2]\n\n[0,1]\n[2]\n":                     {"range(3).batch(2)", "--loops", "2"},
 		"[0,4,1,3,2,3,4,1,0,2]\n[2,4,3,0,1,1,2,4,3,0]\n": {twoEpochs, "--json", "--loops=2"},
 		"[0,4,1,3,2,3,4,1,0,2]\n[1,2,4,3,0,4,2,3,1,0]\n": {twoEpochs, "--json", "--loops=2", "--no-rewrites"},
-		"[0,4,2,1,3]\n":   {"range(5).shuffle(100)", "--json", "--global-seed", "-7"},
-		"[0,4,2,1,3,1]\n": {"range(5).shuffle(100).repeat().take(6)", "--json", "--global-seed=18446744073709551625"},
-		"[]\n":            {"range(0)", "--json", "--timeout=0"},
+		"[0,4,2,1,3]\n":                          {"range(5).shuffle(100)", "--json", "--global-seed", "-7"},
+		"[0,4,2,1,3,1]\n":                        {"range(5).shuffle(100).repeat().take(6)", "--json", "--global-seed=18446744073709551625"},
+		"[2,3,4,1,0,2]\n[2,4,3,0,1,1,2,4,3,0]\n": {twoEpochs, "--json", "--loops=2", "--skip=4"},
+		"[[2,4,3,0],[1,1,2,4],[3,0]]\n":          {twoEpochs + ".batch(4)", "--json", "--skip-loops=1"},
+		"[3,0]\n":                                {twoEpochs + ".batch(4)", "--skip-loops=1", "--skip=2"},
+		"[3,5,2,4,0,1]\n":                        {"range(6).shuffle(6, seed=42).batch(6)", "--skip-loops=1"},
+		"[0,1,5,2,3,4]\n":                        {"range(6).shuffle(6, seed=42).batch(6)", "--skip-loops=1", "--fit"},
+		"0\n1\n\n2\n0\n":                         {"range(3).repeat()", "--steps-per-epoch=2", "--loops=2"},
+		"[5,1,0,3,4,2]\n":                        {"range(6).shuffle(6)", "--global-seed=7", "--graph", "--json"},
+		"[1,4,0,6]\n[1,7,6,0]\n":                 {"ds = range(8).shuffle(8, seed=42); a = ds.take(4); b = ds.skip(4)", "--read=a,b", "--json"},
+		"-0\n":                                   {"from_tensor_slices([-0.0])"},
+		"[]\n":                                   {"range(0)", "--json", "--timeout=0"},
 		`[["é\""],[[0.1,2]],[true],[[]],[7]]` + "\n": {`from_tensor_slices((['é"'], [[0.1, 2]], [True], [[]], [7])).batch(1)`},
 	} {
 		var out strings.Builder
@@ -46,12 +57,17 @@ func TestOrderSaysWhenItIsNotReproducible(t *testing.T) {
 
 func TestOrderRefuses(t *testing.T) {
 	for want, args := range map[string][]string{
-		`column 10: unknown method "map"`: {"range(3).map(f)"},
-		"--loops must be":                 {"range(3)", "--loops=0"},
-		"--timeout must not":              {"range(3)", "--timeout=-1s"},
-		"--global-seed must be":           {"range(3)", "--global-seed="},
-		"limit of 2 GiB":                  {"random(1).shuffle(-2)"},
-		"limit of 1ms":                    {"range(9).repeat().skip(2**62)", "--timeout=1ms"},
+		`line 1, column 10: unknown method "window"`: {"range(3).window(2)"},
+		"--skip and --skip-loops must not":           {"range(3)", "--skip=-1"},
+		"--steps-per-epoch must be":                  {"range(3)", "--steps-per-epoch=0"},
+		"fit takes eager mode":                       {"range(3)", "--fit", "--graph"},
+		`no variable "val"`:                          {"train = range(3)", "--read=train,val"},
+		"has no end":                                 {"range(3).repeat()", "--skip-loops=1"},
+		"--loops must be":                            {"range(3)", "--loops=0"},
+		"--timeout must not":                         {"range(3)", "--timeout=-1s"},
+		"--global-seed must be":                      {"range(3)", "--global-seed="},
+		"limit of 2 GiB":                             {"random(1).shuffle(-2)"},
+		"limit of 1ms":                               {"range(9).repeat().skip(2**62)", "--timeout=1ms"},
 	} {
 		if _, err := executeOrder(t, io.Discard, args...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %q", args, err, want)
@@ -64,6 +80,27 @@ func TestOrderLeavesAFailedLoopUnclosed(t *testing.T) {
 	_, err := executeOrder(t, &out, "range(7).batch(2).batch(2)", "--json")
 	if want := "[[[0,1],[2,3]]\n"; err == nil || !strings.Contains(err.Error(), "Cannot batch") || out.String() != want {
 		t.Errorf("got %q, %v; want %q and the batch's error", out.String(), err, want)
+	}
+}
+
+func TestOrderReadsAFileHoweverItWasSaved(t *testing.T) {
+	const clean = "def f(n):\n    return range(n) \\\n        .shuffle(n, seed=42)\nds = f(5)  # é\n"
+	windows := strings.NewReplacer("\n", "\r\n", "    ", "\t").Replace(clean)
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
+	for _, file := range []string{clean, "\uFEFF" + windows, wide} {
+		var out, stderr strings.Builder
+		if code := run(t.Context(), []string{"order", "-", "--json"}, strings.NewReader(file), &out, &stderr); code != 0 || out.String() != "[0,4,1,3,2]\n" {
+			t.Errorf("%q: got %q, stderr %q, status %d", file, out.String(), stderr.String(), code)
+		}
+	}
+}
+
+func TestAReaderThatHasSeenEnoughIsNoFailure(t *testing.T) {
+	for _, args := range [][]string{{"order", "random(1)"}, {"random", "tf.random.uniform([], seed=1)", "--calls=1000000000"}} {
+		var stderr strings.Builder
+		if code := run(t.Context(), args, nil, brokenOutput{syscall.EPIPE}, &stderr); code != 0 || stderr.Len() > 0 {
+			t.Errorf("%q into a closed pipe: status %d, stderr %q", args, code, stderr.String())
+		}
 	}
 }
 

@@ -288,9 +288,6 @@ func (c *call) method(of value) value {
 		if c.name == "numpy" && of.isConstant() {
 			return constant(of.constant, true)
 		}
-		if isDatasetMethod && of.asRange != nil { // tf.range(5).shuffle(5)
-			return c.datasetMethod(c.dataset(c.at, of.asRange))
-		}
 	case *unknown:
 		result := of.derived()
 		if result.dataset = isDatasetMethod; isDatasetMethod && of.name != "" {

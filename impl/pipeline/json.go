@@ -32,7 +32,12 @@ func appendTensor(b []byte, t tensor.Tensor, exact bool) []byte {
 	case tensor.BFloat16:
 		return appendItems(b, t, func(b []byte, f tensor.BF16) []byte { return appendFloat(b, f.Float64(), 64) })
 	case tensor.Float32:
-		return appendItems(b, t, func(b []byte, f float32) []byte { return appendFloat(b, float64(f), 32<<bit(exact)) })
+		return appendItems(b, t, func(b []byte, f float32) []byte {
+			if !exact && f == 0 {
+				return strconv.AppendFloat(b, float64(f), 'g', -1, 32)
+			}
+			return appendFloat(b, float64(f), 32<<bit(exact))
+		})
 	case tensor.Float64:
 		return appendItems(b, t, func(b []byte, f float64) []byte { return appendFloat(b, f, 64) })
 	}

@@ -133,7 +133,7 @@ func need(at python.Pos, what string, u *unknown) {
 	if u.name != "" {
 		giveUp(u.at, "the name %.60q is not defined. Stand in for it, with `%.60[1]s = range(60000)` for data or `%.60[1]s = 32` for a number", u.name)
 	}
-	giveUp(at, "%s is not known, because at %v, %s. Stand in for data with a line such as `xs = range(60000)`, "+
+	giveUp(at, "%s is not known, because at %v, %s. Stand in for a number with its value, and for data with a line such as `xs = range(60000)`, "+
 		"which gives positions in it; leaving out a step that reorders or drops data would change the order", what, u.at, u.why)
 }
 
@@ -225,8 +225,26 @@ func load(text string, c Config) (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(program) == 1 {
+		respell(program[0])
+	}
 	m := newMachine(c)
 	return m, m.run(program)
+}
+
+// respell makes tf.range mean Dataset.range where it starts a chain of calls that
+// is the whole program, since a tensor has no order to print.
+func respell(chain python.Node) {
+	for call, ok := chain.(*python.Call); ok; call, ok = chain.(*python.Call) {
+		f, isMethod := call.Function.(*python.Attribute)
+		if !isMethod {
+			return
+		}
+		if root, ok := f.Of.(*python.Name); ok && root.ID == "tf" && f.Name == "range" {
+			root.ID = "Dataset"
+		}
+		chain = f.Of
+	}
 }
 
 func (m *machine) note(remarks ...string) {

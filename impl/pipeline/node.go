@@ -178,6 +178,8 @@ func (c *compiler) build(n *node) (*kernel.Dataset, error) {
 	stage, err := n.stage(in)
 	if shuffle, ok := stage.(*kernel.Shuffle); ok && fused != nil {
 		shuffle.Fused = true
+		shuffle.Outgrown = noteAt(n.at, "TensorFlow's order is another from here on: it moves the elements in the buffer of "+
+			"a repeated shuffle of the whole input when a later epoch is longer than the first. Give shuffle a buffer_size")
 		shuffle.Count, err = fused.of(c.frame)
 	}
 	if err != nil {

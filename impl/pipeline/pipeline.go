@@ -89,7 +89,7 @@ type Reading struct {
 	StepsPerEpoch int64
 
 	// Skip is how many elements a loop reads before it gives any. It is called
-	// with the loop's number, from 0, and may be nil.
+	// with the loop's number, from 0, and may be nil. math.MaxInt64 means all.
 	Skip func(loop int) int64
 
 	// Timeout limits the time for one element, unless it is 0. The error is then
@@ -127,9 +127,9 @@ func Loops(ctx context.Context, text string, c Config, r Reading) (iter.Seq[iter
 
 	return func(yield func(iter.Seq2[[]byte, error]) bool) {
 		for loop, finished := 0, true; finished; loop++ {
-			turn, skip := loop%len(readers), int64(0)
+			turn := loop % len(readers)
 			if r.Skip != nil {
-				skip = r.Skip(loop)
+				readers[turn].skip = r.Skip(loop)
 			}
 			run := readers[turn].loop
 			if r.Fit {
@@ -138,15 +138,15 @@ func Loops(ctx context.Context, text string, c Config, r Reading) (iter.Seq[iter
 				}
 			}
 			finished = false
-			if !yield(elements(run, readers[turn].node.layout, skip, &finished)) {
+			if !yield(elements(run, readers[turn].node.layout, &finished)) {
 				return
 			}
 		}
 	}, nil
 }
 
-// elements returns what run reads, after the first skip, as JSON.
-func elements(run func(func(kernel.Element) bool) error, l *layout, skip int64, finished *bool) iter.Seq2[[]byte, error] {
+// elements returns what run reads as JSON.
+func elements(run func(func(kernel.Element) bool) error, l *layout, finished *bool) iter.Seq2[[]byte, error] {
 	if l.isTuple() && len(l.items) == 1 {
 		l = l.items[0]
 	}
@@ -154,10 +154,6 @@ func elements(run func(func(kernel.Element) bool) error, l *layout, skip int64, 
 		var line []byte
 		more := true
 		err := run(func(e kernel.Element) bool {
-			if skip > 0 {
-				skip--
-				return true
-			}
 			line = l.appendJSON(line[:0], e, new(int))
 			more = yield(line, nil)
 			return more

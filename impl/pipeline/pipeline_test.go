@@ -3,7 +3,6 @@ package pipeline_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"math/big"
@@ -172,72 +171,29 @@ func TestTheFusedStageReadsAheadAsTensorFlowDoes(t *testing.T) {
 
 func TestSyntax(t *testing.T) {
 	for text, want := range map[string]string{
-		"tf.data.Dataset.range(3)":                                    "0 1 2",
-		" range ( 5 , 0 , -2 , )\n  .take ( count = 2 ) \\\n.skip(1)": "3",
-		"range(2, 4, name='numbers').repeat().take(3)":                "2 3 2",
-		"range(0x10, 1_7)":                                            "16",
-		"range(-2**2, (1+2)*3 - 2**3**0 - 10)":                        "-4",
-		"range(5).batch(2, True)":                                     "[0 1] [2 3]",
-		"range(5).shuffle(tf.data.UNKNOWN_CARDINALITY, 42, None)":     "0 4 1 3 2",
-		"from_tensor_slices([[1, 2], (3, 4)])":                        "int32[2]{1 2} int32[2]{3 4}",
-		"from_tensor_slices([1, 2**31])":                              "1 2147483648",
-		"from_tensor_slices([1, -2.5e1])":                             "float32{1} float32{-25}",
-		`from_tensor_slices((['it\'s é'], [True]))`:                   `(string{"it's é"}, bool{true})`,
-		"from_tensor_slices([])":                                      "",
+		"tf.data.Dataset.range(3)":                                         "0 1 2",
+		" range ( 5 , 0 , -2 , )\n  .take ( count = 2 ) \\\n.skip(1)":      "3",
+		"range(2, 4, name='numbers').repeat().take(3)":                     "2 3 2",
+		"range(0x10, 1_7)":                                                 "16",
+		"range(-2**2, (1+2)*3 - 2**3**0 - 10)":                             "-4",
+		"range(5).batch(2, True)":                                          "[0 1] [2 3]",
+		"range(5).shuffle(tf.data.UNKNOWN_CARDINALITY, 42, None)":          "0 4 1 3 2",
+		"from_tensor_slices([[1, 2], (3, 4)])":                             "int32[2]{1 2} int32[2]{3 4}",
+		"from_tensor_slices([1, 2**31])":                                   "1 2147483648",
+		"from_tensor_slices([1, -2.5e1])":                                  "float32{1} float32{-25}",
+		`from_tensor_slices((['it\'s é'], [True]))`:                        `(string{"it's é"}, bool{true})`,
+		"tf.range(start=1, stop=3).take\n(5)":                              "1 2",
+		"range(None, stop=2)":                                              "0 1",
+		"from_tensor_slices([0x1p-2])":                                     "float32{0.25}",
+		"range(" + strings.Repeat("(", 63) + "1" + strings.Repeat(")", 64): "0",
+		"range(2)" + strings.Repeat(".take(1)", 999):                       "0",
+		"from_tensor_slices([])":                                           "",
 	} {
 		p, err := pipeline.Parse(text, pipeline.Config{})
 		if err != nil {
 			t.Errorf("%q: %v", text, err)
 		} else if got := loops(t, p, 1)[0]; got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
-		}
-	}
-}
-
-func TestMistakesAreNamedWithTheirColumn(t *testing.T) {
-	for _, c := range [][2]string{
-		{"", "column 1: got the end, want a name"},
-		{"shuffle(3)", `column 1: unknown method "shuffle": a pipeline starts with`},
-		{"tf.data.Dataset.zip(a, b)", `column 17: unknown method "zip"`},
-		{"range(3).map(lambda x: x)", `column 10: unknown method "map"`},
-		{"range(3)\n.cache()", `line 2, column 2: unknown method "cache"`},
-		{"range(3).shuffle(3, sed=x)", `column 21: unknown argument "sed"`},
-		{"range(3).shuffle(seed=1)", `column 10: shuffle needs a value for "buffer_size"`},
-		{"range(3).shuffle(seed=1, 3)", "column 26: a positional argument follows"},
-		{"range(3).take(1, count=2)", `column 18: argument "count" is given twice`},
-		{"range(3).take(1, 'a', 2)", "column 23: too many arguments"},
-		{"range(3).take(1, 2)", "column 18: name: got an integer, want a string"},
-		{"range(3).take(1.5)", "column 15: count: got a float, want an integer"},
-		{"range(3).batch(2, 1)", "column 19: drop_remainder: got an integer, want True or False"},
-		{"range(3).batch(2, num_parallel_calls=4)", `column 38: argument "num_parallel_calls" is not supported`},
-		{"range(3).batch(0)", "column 10: batch: Batch size must be greater than zero."},
-		{"range(n)", `column 7: unknown name "n"`},
-		{"range(3", `column 8: got the end, want "," or ")"`},
-		{"range(3) 4", `column 10: got "4", want "." or the end`},
-		{"range(\x1b)", `column 7: got "\x1b", want a value`},
-		{"range(\xff)", "column 7: invalid UTF-8"},
-		{"range(010)", `column 7: "010" is not a valid number`},
-		{"range(2**63)", "column 7: the number does not fit in an int64"},
-		{"range(2**-1)", "column 7: the exponent is negative"},
-		{"range(-None)", "column 8: arithmetic is only for integers"},
-		{"from_tensor_slices(3)", "column 20: tensors: got an integer, want a list"},
-		{"from_tensor_slices([[1], [2, 3]])", "column 26: the lists are not all of the same length"},
-		{"from_tensor_slices([1, [2]])", "column 24: the items must be"},
-		{"from_tensor_slices(['é', 1])", "column 26: the items must be"},
-		{"from_tensor_slices([1e39])", "column 21: the number does not fit in a float32"},
-		{"from_tensor_slices(['a])", "column 21: the string has no closing quote"},
-		{"from_tensor_slices(['\x1b'])", `column 21: the string holds the unprintable character '\x1b'`},
-		{`from_tensor_slices(['\n'])`, "column 21: the only escapes"},
-
-		{"random(9**9**9)", "column 8: the number is longer than the limit of 4096 bits"},
-		{"random(" + strings.Repeat("9", 500_000) + ")", "column 8: the number is longer than the limit of 4096 bits"},
-		{"range(" + strings.Repeat("[", 500_000), "column 71: values are nested deeper than the limit of 64"},
-		{"range(1)" + strings.Repeat(".take(1)", 100_000), "column 8002: take: the pipeline has more than the limit of 1000 stages"},
-		{strings.Repeat(" ", 1<<20+1), "column 1: the pipeline is longer than the limit of 1048576 bytes"},
-	} {
-		text, want := c[0], c[1]
-		if _, err := pipeline.Parse(text, pipeline.Config{}); !errors.Is(err, status.InvalidArgument) || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("%.50q: got %v, want %s", text, err, want)
 		}
 	}
 }

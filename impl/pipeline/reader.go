@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/sluice/sluice/impl/internal/kernel"
 )
@@ -12,7 +13,8 @@ type reader struct {
 	node     *node
 	patience *patience
 	iterator *kernel.Iterator
-	doubts   int // how many of its iterator's have been noted
+	skip     int64 // how many more elements nobody will look at
+	doubts   int   // how many of its iterator's have been noted
 
 	// Keras's, which it keeps from epoch to epoch.
 	steps   int64 // steps_per_epoch, or 0
@@ -26,7 +28,11 @@ func (r *reader) open() error {
 		r.reset()
 	}
 	var d *kernel.Dataset
-	err := guard(func() { d = r.compile(r.node) })
+	err := guard(func() {
+		if d = r.compile(r.node); r.skip == math.MaxInt64 && r.steps == 0 && d.Cardinality() == kernel.Infinite {
+			fail(r.node.at, "the dataset has no end, so a whole loop over it cannot be skipped")
+		}
+	})
 	if err == nil {
 		r.iterator, err = d.Iterator()
 	}
@@ -46,12 +52,17 @@ func (r *reader) drop() {
 // read gives one element to yield. It reports whether to go on, and the end as kernel.ErrEnd.
 func (r *reader) read(yield func(kernel.Element) bool) (more bool, err error) {
 	r.seen++
+	skipped := r.skip > 0
+	r.iterator.Discard(skipped)
 	e, err := r.patience.next(r.iterator)
 	if doubts := r.iterator.Doubts(); err == nil && len(doubts) > r.doubts {
 		r.say(doubts...)
 		r.doubts = len(doubts)
 	}
-	return err == nil && yield(e), err
+	if skipped {
+		r.skip--
+	}
+	return err == nil && (skipped || yield(e)), err
 }
 
 // loop is one for loop.

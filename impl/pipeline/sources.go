@@ -41,10 +41,6 @@ func (m *machine) dataset(at python.Pos, v value) *node {
 		}
 		c := &call{machine: m, at: v.at, name: "range"}
 		return c.rangeOf(count{fixed: v.start}, count{fixed: stop}, count{fixed: v.step})
-	case *expr:
-		if v.asRange != nil {
-			return m.dataset(at, v.asRange)
-		}
 	default:
 		if u := unknownOf(at, v); u != nil {
 			need(at, "the dataset", u)
@@ -63,7 +59,7 @@ func (c *call) rangeOf(bounds ...count) *node {
 func (c *call) datasetRange() *node {
 	var notes []string
 	parameters := "start stop step name output_type"
-	if positional := len(c.positional()); positional > 0 {
+	if positional := len(c.positional()); positional > 1 || positional == 1 && c.args[0].value != (none{}) {
 		c.args = slices.DeleteFunc(c.args, func(a argument) bool {
 			ignored := a.keyword == "start" || a.keyword == "stop" || a.keyword == "step"
 			if ignored {

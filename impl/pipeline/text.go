@@ -3,7 +3,6 @@ package pipeline
 import (
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/sluice/sluice/impl/internal/python"
 )
@@ -12,7 +11,7 @@ import (
 
 var (
 	placeholder = regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}`)
-	padding     = regexp.MustCompile(`^(0\d{1,2})?d?$`)
+	padding     = regexp.MustCompile(`^(?::(0\d{1,2})?d?)?$`)
 )
 
 func init() {
@@ -46,10 +45,8 @@ func (m *machine) formatString(n *python.String, in *scope) value {
 			return field[:1]
 		}
 		s, ok := "", false
-		if e, converted, err := python.ParseField(field[1:len(field)-1], n.Pos); err == nil {
-			_, format, _ := strings.Cut(field[1:len(field)-1], ":")
+		if e, format, err := python.ParseField(field[1:len(field)-1], n.Pos); err == nil {
 			s, ok = formatted(m.evaluate(e, in), format)
-			ok = ok && !converted
 		}
 		if m.allocate(n.Pos, int64(len(s)), 1); !ok {
 			u = unknownAt(n.Pos, "sluice does not format %.40q", field)

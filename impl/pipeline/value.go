@@ -137,6 +137,9 @@ func unknownOf(at python.Pos, v value) *unknown {
 	case module:
 		return unknownAt(at, "sluice does not know %.80s", v)
 	case method:
+		if of, ok := v.of.(*unknown); ok {
+			return of.derived()
+		}
 		return unknownAt(at, "sluice does not know the attribute %.40q of %s", v.name, v.of.kind())
 	}
 	return nil

@@ -3,7 +3,7 @@
     python vectors/tensorflow/compare.py ./sluice --programs 2000 --calls 2000
 
 It prints each case on which the two differ, and then exits with status 1. A
-program of which sluice says that TensorFlow's order is not fixed is counted
+program of which sluice says that it cannot give TensorFlow's order is counted
 apart, and another takes its place.
 """
 
@@ -51,8 +51,8 @@ def compare_order(sluice: str, row: Order) -> str:
         *([f"--steps-per-epoch={row['steps_per_epoch']}"] if "steps_per_epoch" in row else []),
     ]
     got, notes = ask(sluice, ["order", *flags], row["program"])
-    if "order is not fixed" in notes:
-        return "not fixed"
+    if "order is not fixed" in notes or "order is another from here on" in notes:
+        return "warned of"
     notes = re.sub(r".*are the same object.*\n", "", notes)  # true of any graph that has == or !=
     try:
         want = programs.order(row)["loops"]
@@ -60,7 +60,9 @@ def compare_order(sluice: str, row: Order) -> str:
         want, notes = None, f"{notes}{str(error)[:300]}\n"
     if got == want and not (got is not None and notes):
         return "the same" if want is not None else "refused by both"
-    print(f"{row['program']}\n  {' '.join(flags)}\n  got  {got}\n  want {want}\n{notes}", flush=True)
+    print(
+        f"{row['program']}\n  {' '.join(flags)}\n  got  {got}\n  want {want}\n{notes}", flush=True
+    )
     return "DIFFERENT"
 
 
@@ -124,7 +126,7 @@ def main() -> int:
     tallies: dict[str, Counter[str]] = {}
     for mode, count in ("loop", args.programs), ("graph", args.graphs), ("fit", args.fits):
         tally = tallies[f"programs ({mode})"] = Counter()
-        while tally.total() - tally["not fixed"] < count:
+        while tally.total() - tally["warned of"] < count:
             tally[compare_order(args.sluice, inventions.program(rng, mode))] += 1
     tallies["calls"] = Counter(
         compare_calls(args.sluice, inventions.call(rng)) for _ in range(args.calls)

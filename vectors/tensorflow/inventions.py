@@ -246,7 +246,10 @@ def _random_op(rng: random.Random, seed: int | None) -> str:
     stateless = rng.random() < 0.4
     pair = [rng.choice([0, -1, rng.getrandbits(31), -rng.getrandbits(63)]) for _ in range(2)]
     dtype = rng.choice(["float32"] * 3 + ["float64", "float16", "bfloat16"])
-    low, high = rng.choice([0, 0.0, -1, rng.uniform(-9, 9)]), rng.choice([1, -2, rng.uniform(0, 99)])
+    low, high = (
+        rng.choice([0, 0.0, -1, rng.uniform(-9, 9)]),
+        rng.choice([1, -2, rng.uniform(0, 99)]),
+    )
     if op == "normal":
         arguments = rng.choice(["", "", f"stddev={high}, ", f"mean={low}, stddev={high}, "])
     elif rng.random() < 0.6:

@@ -43,7 +43,8 @@ type call struct {
 	ctx    context.Context // of a read
 	work   int64           // stages opened or read, and rows stacked, since ctx was checked
 
-	inner int // stages that the iterator's interleaves have open
+	inner  int    // stages that the iterator's interleaves have open
+	unseen *Batch // whose batches nobody will look at
 	readAhead
 }
 
@@ -100,6 +101,16 @@ func (it *Iterator) end() {
 	}
 	it.call.ctx, it.call.locked = nil, false
 	it.mu.Unlock()
+}
+
+// Discard says whether the elements of the next reads go unseen. Those may then
+// be anything, which saves stacking a batch.
+func (it *Iterator) Discard(unseen bool) {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	if it.call.unseen = nil; unseen {
+		it.call.unseen = it.dataset.lastBatch()
+	}
 }
 
 // Iterator opens a new iterator at the start of d.

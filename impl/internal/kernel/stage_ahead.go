@@ -125,8 +125,13 @@ func (w *watch) look(c *call) {
 		}
 	}
 	w.user, w.when = c.thread, clock.Add(1)
-	if w.doubt != "" && !slices.Contains(c.doubts, w.doubt) {
-		c.doubts = append(c.doubts, w.doubt)
+	c.doubt(w.doubt)
+}
+
+// doubt notes a reason why TensorFlow may give another order, unless it is empty.
+func (c *call) doubt(why string) {
+	if why != "" && c.probe == nil && !slices.Contains(c.doubts, why) {
+		c.doubts = append(c.doubts, why)
 	}
 }
 

@@ -71,9 +71,28 @@ func (s *batcher) next(c *call) (Element, error) {
 	defer clear(elements)
 	if err == nil || err == ErrEnd && len(elements) > 0 && !s.args.DropRemainder {
 		c.work += int64(len(elements)) * int64(elements[0].Width())
+		if c.unseen == s.args && areAlike(elements) {
+			return Element{}, nil
+		}
 		return stack(elements)
 	}
 	return Element{}, err
+}
+
+// areAlike reports whether the elements are sure to have the same shapes.
+func areAlike(elements []Element) bool {
+	return !slices.ContainsFunc(elements, func(e Element) bool { return e.tuple != elements[0].tuple })
+}
+
+// lastBatch returns the stage whose batches d gives as they are, or nil.
+func (d *Dataset) lastBatch() *Batch {
+	switch s := d.stage.(type) {
+	case *Batch:
+		return s
+	case *Ahead, *Repeat, *Take, *Skip:
+		return d.inputs[0].lastBatch()
+	}
+	return nil
 }
 
 // gather reads until a whole batch is pending.

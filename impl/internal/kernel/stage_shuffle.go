@@ -18,13 +18,17 @@ type Shuffle struct {
 	Seeds      Seeds
 	Fused      bool
 	Count      int64
+
+	// Outgrown is what [Iterator.Doubts] gets if the buffer has no limit and a later
+	// epoch is longer than the first. TensorFlow then mislays what it holds.
+	Outgrown string
 }
 
 func init() {
 	for _, op := range []spec.Op{spec.ShuffleDataset, spec.ShuffleAndRepeatDataset} {
 		stageOf[op] = func(c spec.Call) Stage {
 			a := c.Attrs
-			return &Shuffle{a.BufferSize, Seeds{a.Seed, a.Seed2, a.ReshuffleEachIteration}, op != spec.ShuffleDataset, a.Count}
+			return &Shuffle{BufferSize: a.BufferSize, Seeds: Seeds{a.Seed, a.Seed2, a.ReshuffleEachIteration}, Fused: op != spec.ShuffleDataset, Count: a.Count}
 		}
 	}
 }
@@ -163,6 +167,9 @@ func (s *shuffler) fill(c *call) error {
 		}
 		switch e, err := s.read(c); {
 		case err == nil:
+			if s.args.BufferSize == WholeInput && s.whole > 0 && int64(s.list.len) >= s.whole {
+				c.doubt(s.args.Outgrown)
+			}
 			s.list.push(e)
 			s.epochs[len(s.epochs)-1]++
 			s.fed = true

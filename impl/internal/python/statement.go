@@ -14,14 +14,26 @@ func Parse(text string) (program []Node, err error) {
 }
 
 // ParseField returns the expression that a field of an f-string starts with, and
-// whether anything but a format follows it. The text is taken to stand at start.
-func ParseField(text string, start Pos) (n Node, converted bool, err error) {
-	text, _, converted = strings.Cut(strings.ReplaceAll(text, "!=", "\x00"), "!")
-	err = parse(strings.ReplaceAll(text, "\x00", "!="), start, func(p *parser) {
-		n = p.expressions()
-		converted = converted || !p.atEnd() && !p.sees(":")
+// the "=", conversion or format after it. The field is taken to stand at start.
+func ParseField(field string, start Pos) (n Node, rest string, err error) {
+	end := len(field)
+	for i, depth := 0, 0; i < end; i++ {
+		switch c := field[i]; {
+		case c == '(' || c == '[':
+			depth++
+		case c == ')' || c == ']':
+			depth--
+		case depth == 0 && (c == ':' || c == '!' && !strings.HasPrefix(field[i:], "!=")):
+			end = i
+		}
+	}
+	end = len(strings.TrimRight(field[:end], "= "))
+	err = parse(field[:end], start, func(p *parser) {
+		if n = p.expressions(); !p.atEnd() {
+			p.unexpected("the end of the field")
+		}
 	})
-	return n, converted, err
+	return n, field[end:], err
 }
 
 func parse(text string, start Pos, read func(*parser)) (err error) {
