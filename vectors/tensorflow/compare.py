@@ -67,7 +67,7 @@ def compare_order(sluice: str, row: Order) -> str:
 
 
 def ulps(got: list[Json], want: list[Json], dtype: str, mean: float) -> float:
-    """Return the largest difference, in units in the last place of a value or its distance from mean."""
+    """Return the largest difference, in ULPs of a value or of its distance from mean."""
     a, b = np.array(got, np.float64), np.array(want, np.float64)
     digits, lowest = {"float16": (11, -24), "bfloat16": (8, -133), "float32": (24, -149)}.get(
         dtype, (53, -1074)
@@ -83,7 +83,8 @@ def compare_calls(sluice: str, row: Calls) -> str:
     want = programs.calls(row)["calls"]
     last = row["expression"].splitlines()[-1]
     if got is not None and got == want and not notes:
-        if np.array(got).dtype.kind != "f" or np.array_equal(np.signbit(got), np.signbit(want)):
+        a, b = np.array(got), np.array(want)
+        if a.dtype.kind != "f" or np.array_equal(np.signbit(a), np.signbit(b)):
             return "the same"
     elif got is not None and "normal" in last and "tf.float64" in last:
         dtype = "float64"

@@ -22,7 +22,7 @@ class _Chain:
 
 def _seed(rng: random.Random, may_be_none: bool) -> int | None:
     seeds: list[int | None] = [0, 1, 42, -5, 2**31 - 1, 2**70, rng.getrandbits(40)]
-    return rng.choice(seeds + [None] * 5 * may_be_none)
+    return rng.choice([*seeds, *[None] * 5 * may_be_none])
 
 
 class _Writer:
@@ -71,7 +71,7 @@ class _Writer:
 
     def chain(self, most: int, start: _Chain | None = None) -> _Chain:
         d = start or self.source()
-        stages: list[Callable[[_Chain], _Chain]] = [self.shuffle] * 5 + [self.repeat] * 4
+        stages: list[Callable[[_Chain], _Chain]] = [*[self.shuffle] * 5, *[self.repeat] * 4]
         stages += [self.simple] * 6 + [self.take, self.through, self.through, self.with_options]
         if most > 2:
             stages += [self.expand, self.expand, self.join, self.join]
