@@ -108,5 +108,5 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		module = info.Main.Version
 	}
-	return fmt.Sprintf("%s, history format %d", module, history.Format)
+	return fmt.Sprintf("%s, history format %d", module, history.NewestFormat)
 }

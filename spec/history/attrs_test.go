@@ -48,3 +48,22 @@ func TestOtherDatasetsMustBeDatasets(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALaterOpNeedsFormat2(t *testing.T) {
+	for op, want := range map[string]string{"MakeIterator": `"format":1`, "CacheDataset": `"format":2`} {
+		lines := `{"event":"call","id":1,"op":"RangeDataset","attrs":{"stop":1}}
+{"event":"return","id":1}
+{"event":"call","id":2,"op":"` + op + `","on":1}`
+		var written strings.Builder
+		histories, err := history.ReadAll(strings.NewReader(lines), "")
+		if err == nil {
+			err = history.Write(&written, histories...)
+		}
+		if err == nil {
+			_, err = history.ReadAll(strings.NewReader(written.String()), "")
+		}
+		if err != nil || !strings.Contains(written.String(), want) {
+			t.Errorf("%s: got %v and %s, want %s", op, err, &written, want)
+		}
+	}
+}

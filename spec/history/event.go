@@ -53,7 +53,9 @@ type (
 )
 
 // MarshalJSON returns e's line in the format, without the newline.
-func (e Event) MarshalJSON() ([]byte, error) {
+func (e Event) MarshalJSON() ([]byte, error) { return e.marshal(Format) }
+
+func (e Event) marshal(format int64) ([]byte, error) {
 	if err := e.validate(); err != nil {
 		return nil, err
 	}
@@ -65,7 +67,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	name := e.Kind.String()
 	switch e.Kind {
 	case Begin:
-		return json.Marshal(beginLine{name, new(int64(Format)), e.Header.Name, e.Header.Dialect.String(), e.Header.Source}, lenient)
+		return json.Marshal(beginLine{name, &format, e.Header.Name, e.Header.Dialect.String(), e.Header.Source}, lenient)
 	case Call:
 		attrs, err := encodeAttrs(e.Call.Op, e.Call.Attrs)
 		if err != nil {
@@ -177,8 +179,8 @@ func decodeBegin(line []byte) (*Header, error) {
 	var version struct {
 		Format int64 `json:"format"`
 	}
-	if unmarshal(line, &version) == nil && version.Format > objectFormat {
-		return nil, fmt.Errorf("format %d is newer than this sluice, which reads formats up to %d", version.Format, objectFormat)
+	if unmarshal(line, &version) == nil && version.Format > NewestFormat {
+		return nil, fmt.Errorf("format %d is newer than this sluice, which reads formats up to %d", version.Format, NewestFormat)
 	}
 	var l beginLine
 	err := unmarshal(line, &l)
@@ -192,7 +194,7 @@ func decodeBegin(line []byte) (*Header, error) {
 	if l.Dialect != "" {
 		h.Dialect, err = spec.ParseDialect(l.Dialect)
 	}
-	if err == nil && version.Format == objectFormat {
+	if err == nil && version.Format > Format {
 		err = decodeObjectBegin(line, h)
 	}
 	return h, err

@@ -155,18 +155,19 @@ func openText(r io.Reader) (*bufio.Reader, error) {
 	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10), nil
 }
 
-// Write writes the histories to w in the current format, uncompressed.
+// Write writes the histories to w in the oldest format that holds each, uncompressed.
 func Write(w io.Writer, histories ...*History) error {
 	out := bufio.NewWriter(w)
 	for _, h := range histories {
 		if h == nil {
 			return errors.New("the history is nil")
 		}
-		if err := writeEvent(out, Event{Kind: Begin, Header: &h.Header}); err != nil {
+		format := h.format()
+		if err := writeEvent(out, Event{Kind: Begin, Header: &h.Header}, format); err != nil {
 			return err
 		}
 		for _, e := range h.Events {
-			if err := writeEvent(out, e); err != nil {
+			if err := writeEvent(out, e, format); err != nil {
 				return err
 			}
 		}
@@ -174,8 +175,8 @@ func Write(w io.Writer, histories ...*History) error {
 	return out.Flush()
 }
 
-func writeEvent(w io.Writer, e Event) error {
-	line, err := e.MarshalJSON()
+func writeEvent(w io.Writer, e Event, format int64) error {
+	line, err := e.marshal(format)
 	if err != nil {
 		return err
 	}

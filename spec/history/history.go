@@ -11,22 +11,33 @@ package history
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/spec"
 )
 
-// Format is the version of the format in which this package writes a history of
-// TensorFlow's ops.
+// Format is the version of the format that this package writes for a history
+// that keeps to [spec.Ops], so that every release can read it.
 const Format = 1
 
-// objectFormat adds the histories of blocking objects, and is written only for those.
-const objectFormat = 2
+// NewestFormat is the newest version that this package reads. It adds later ops
+// and blocking objects, and is written only for those. It may grow with a release.
+const NewestFormat = 2
 
 // A History is one run, from a subject with no resources.
 type History struct {
 	Header
 	Events []Event // in real-time order, without the begin event
+}
+
+// format returns the oldest version that has all the ops of h.
+func (h *History) format() int64 {
+	later := spec.AllOps()[len(spec.Ops()):]
+	if slices.ContainsFunc(h.Events, func(e Event) bool { return e.Call != nil && slices.Contains(later, e.Call.Op) }) {
+		return NewestFormat
+	}
+	return Format
 }
 
 // A Header is what a begin event says about its history.

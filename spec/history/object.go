@@ -44,7 +44,7 @@ func (e Event) marshalObject(options json.Options) ([]byte, error) {
 	switch e.Kind {
 	case Begin:
 		h := e.Header
-		return json.Marshal(objectBeginLine{name, objectFormat, h.Name, h.Object, h.Promises, h.Source}, options)
+		return json.Marshal(objectBeginLine{name, NewestFormat, h.Name, h.Object, h.Promises, h.Source}, options)
 	case Call:
 		inputs, err := integers(e.Call.Inputs)
 		if err != nil {
@@ -69,8 +69,8 @@ func (e Event) marshalObject(options json.Options) ([]byte, error) {
 func decodeObjectBegin(line []byte, h *Header) error {
 	var l objectBeginLine
 	err := unmarshal(line, &l)
-	if h.Object, h.Promises = l.Object, l.Promises; err == nil && l.Object == "" {
-		err = errors.New(`format 2 needs an "object", such as "queue": TensorFlow's ops are in format 1`)
+	if h.Object, h.Promises = l.Object, l.Promises; err == nil && l.Object == "" && l.Promises != "" {
+		err = errors.New(`"promises" need an "object", such as "queue"`)
 	}
 	return err
 }
