@@ -43,6 +43,7 @@ func (c *call) sorted(items []value) value {
 	slices.SortStableFunc(items, func(a, b value) int {
 		c.step(c.at, 1)
 		if s, ok := a.(text); ok && b.kind() == a.kind() {
+			c.step(c.at, int64(len(s))/256)
 			return cmp.Compare(s, b.(text))
 		}
 		if i, ok := a.(integer); ok && b.kind() == a.kind() {

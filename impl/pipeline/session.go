@@ -118,8 +118,7 @@ var errTimeout = errors.New("out of patience")
 // then every few milliseconds, so it needs no timer.
 type patience struct {
 	context.Context
-	timeout    time.Duration // for one read, if it is not 0
-	checksLeft int           // for all reads, if it is not 0
+	timeout time.Duration // for one read, if it is not 0
 
 	asked int
 	since time.Time
@@ -129,14 +128,11 @@ func (p *patience) Err() error {
 	switch p.asked++; {
 	case p.asked == 1:
 		return p.Context.Err()
-	case p.checksLeft == 1:
-		return errTimeout
 	case p.asked == 2:
 		p.since = time.Now()
 	case p.timeout > 0 && time.Since(p.since) > p.timeout:
 		return errTimeout
 	}
-	p.checksLeft = max(p.checksLeft-1, 0)
 	return p.Context.Err()
 }
 

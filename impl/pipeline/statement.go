@@ -169,6 +169,7 @@ func (m *machine) delete(target python.Node, in *scope) {
 		of := m.evaluate(t.Of, in)
 		d, isDict := of.(*dict)
 		if name, ok := m.evaluate(t.Key, in).(text); ok && isDict {
+			m.step(t.Pos, int64(len(d.keys))/16)
 			d.remove(string(name))
 		} else {
 			m.spoil(of, unknownAt(t.Pos, "an item is deleted"))

@@ -18,6 +18,10 @@ type use struct {
 	action    action
 }
 
+func (u use) lost() string {
+	return noteAt(u.at, "sluice does not know how far the dataset is read here, so TensorFlow's later loops may have another order")
+}
+
 type action int
 
 const (
@@ -137,49 +141,73 @@ func (m *machine) reach(at python.Pos, v value, visit func(value)) {
 	}
 }
 
-// maxReplayed is how many elements the program's own loops may read, and
-// maxReplayedChecks how many spells of some milliseconds their reads may take.
-const (
-	maxReplayed       = 1 << 24
-	maxReplayedChecks = 64
-)
+// maxReplayed is how much work the program's own reads may take together, at
+// about one unit for each element that a stage reads. It bounds their buffers too.
+const maxReplayed = 1 << 25
+
+// A budget is the context of those reads.
+type budget struct {
+	context.Context
+	left    int64
+	reading bool
+}
+
+func (b *budget) isSpent() bool { return b.left <= 0 }
+
+// Err is asked as a read starts, and after each [kernel.WorkPerCheck] of it.
+func (b *budget) Err() error {
+	if b.reading {
+		b.left -= kernel.WorkPerCheck
+	}
+	if b.reading = true; b.isSpent() {
+		return errTimeout
+	}
+	return nil
+}
+
+func (b *budget) read(it *kernel.Iterator) error {
+	b.reading = false
+	_, err := it.Next(b)
+	b.left -= it.Work()
+	return err
+}
 
 // replay makes the uses that come before a statement, and notes the later ones
 // that a reader might expect to count.
 func (s *session) replay(before int, roots []*kernel.Dataset) {
 	open := make(map[*iterator]*kernel.Iterator)
-	var order []*kernel.Iterator
-	reads, budget := 0, &patience{Context: context.Background(), checksLeft: maxReplayedChecks}
+	var opened []use
+	budget := &budget{Context: context.Background(), left: maxReplayed}
 	for _, u := range s.uses {
 		d := s.compile(u.iterator.of)
 		matters := slices.ContainsFunc(roots, d.SharesStateWith)
-		lost := noteAt(u.at, "sluice does not know how far the dataset is read here, so TensorFlow's later loops may have another order")
 		switch it := open[u.iterator]; {
 		case u.statement >= before:
 			if matters && u.action != advances {
 				s.say(noteAt(u.at, "this reads the dataset after it is defined. What is printed starts with the first loop, as before this line"))
 			}
 		case !d.Varies() || s.config.Graph:
-		case u.action == loses || u.action == exhausts && d.Cardinality() == kernel.Infinite:
-			d.Doubt(lost)
+		case budget.isSpent() || u.action == loses || u.action == exhausts && d.Cardinality() == kernel.Infinite:
+			d.Doubt(u.lost())
 		case u.action == opens:
 			open[u.iterator], _ = d.Iterator() // it has been compiled without an error
-			order = append(order, open[u.iterator])
+			opened, budget.left = append(opened, u), budget.left-16*open[u.iterator].Work()
 		default:
 			var err error
 			for more := true; more && err == nil; more = u.action == exhausts {
-				if reads++; reads > maxReplayed {
-					err = errTimeout
-				} else {
-					_, err = budget.next(it)
-				}
+				err = budget.read(it)
 			}
 			if err != nil && err != kernel.ErrEnd {
-				d.Doubt(lost)
+				d.Doubt(u.lost())
 			}
 		}
 	}
-	for _, it := range order {
-		it.Abandon(false)
+	for _, u := range opened {
+		if budget.isSpent() {
+			s.compile(u.iterator.of).Doubt(u.lost())
+		} else {
+			open[u.iterator].Abandon(false)
+			budget.left -= open[u.iterator].Work()
+		}
 	}
 }

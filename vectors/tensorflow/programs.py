@@ -71,7 +71,7 @@ def _datasets(row: Order) -> list[tf.data.Dataset]:
     file = f"<program {hash(text)}>"
     if any(isinstance(n, ast.If | ast.IfExp | ast.BoolOp | ast.Not) for n in ast.walk(tree)):
         linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-    names = {"tf": tf, "np": np, "__name__": __name__}
+    names = {"tf": tf, "np": np, "__name__": __name__, "print": lambda *_: None}
     exec(compile(ast.fix_missing_locations(tree), file, "exec"), names)
     datasets: list[tf.data.Dataset] = [names[name] for name in row.get("read", ["_"])]
     if row.get("no_rewrites"):

@@ -57,14 +57,14 @@ func (c *call) lockShared() {
 	}
 }
 
-// workPerCheck takes some milliseconds. A shorter read, once begun, is never
+// WorkPerCheck takes some milliseconds. A shorter read, once begun, is never
 // interrupted, and so is all or nothing.
-const workPerCheck = 1 << 21
+const WorkPerCheck = 1 << 21
 
 // poll is called on each turn of every loop that an input can keep going.
 // If it fails, the loop must keep its progress for the next read.
 func (c *call) poll() error {
-	if c.work < workPerCheck {
+	if c.work < WorkPerCheck {
 		return nil
 	}
 	return c.check()
@@ -101,6 +101,13 @@ func (it *Iterator) end() {
 	}
 	it.call.ctx, it.call.locked = nil, false
 	it.mu.Unlock()
+}
+
+// Work returns what the latest call did since it last asked its context.
+func (it *Iterator) Work() int64 {
+	it.mu.Lock()
+	defer it.mu.Unlock()
+	return it.call.work
 }
 
 // Discard says whether the elements of the next reads go unseen. Those may then
