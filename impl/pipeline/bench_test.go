@@ -12,7 +12,7 @@ func BenchmarkSkipToAStep(b *testing.B) {
 		{"buffer=10000", "range(1281167).shuffle(10000, seed=1)"},
 		{"buffer=all", "range(1281167).shuffle(1281167, seed=1)"},
 		{"pairs", "from_tensor_slices((range(1281167), range(1281167))).shuffle(1281167, seed=1).map(decode)"},
-		{"zip", "tf.data.Dataset.zip(range(1281167), range(1281167)).shuffle(10000, seed=1)"},
+		{"evaluated", "range(1281167).shuffle(10000, seed=1).map(lambda x: x + 1)"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

@@ -34,8 +34,8 @@ func TestMalformedObjectHistories(t *testing.T) {
 		get   = `{"event":"call","id":1,"op":"Get","inputs":[]}` + "\n"
 	)
 	for text, want := range map[string]string{
-		`{"event":"begin","format":2}`: `line 1: format 2 needs an "object"`,
-		get:                            `line 1: unknown op "Get": the history of an ordinary queue begins with`,
+		`{"event":"begin","format":2,"promises":"fifo"}`: `line 1: "promises" need an "object"`,
+		get: `line 1: unknown op "Get": the history of an ordinary queue begins with`,
 		begin + `{"event":"call","id":1,"op":"Get"}`:                                                     `each call needs "inputs"`,
 		begin + `{"event":"call","id":1,"op":"OptionalNone"}`:                                            `line 2: OptionalNone is one of TensorFlow's ops`,
 		begin + `{"event":"call","id":1,"op":"Put","inputs":["a"]}`:                                      `arrays of integers`,
