@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	textunicode "golang.org/x/text/encoding/unicode"
 
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
 )
@@ -62,7 +63,7 @@ func FuzzHistory(f *testing.F) {
 // further with short inputs, and any opening of a history is a history.
 func historySeeds(f *testing.F) [][]byte {
 	const longest = 24 // events
-	all, err := vectors.All()
+	all, err := vectors.For(spec.AllOps())
 	if err != nil {
 		f.Fatal(err)
 	}

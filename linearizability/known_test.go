@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
 )
@@ -43,11 +44,11 @@ func wantVerdict(t testing.TB, h *history.History, opts linearizability.Options,
 }
 
 func TestEveryRecordingIsLegal(t *testing.T) {
-	histories, err := vectors.All()
+	histories, err := vectors.For(spec.AllOps())
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(histories) < 1790 {
+	if len(histories) < 1912 {
 		t.Fatalf("there are only %d recordings", len(histories))
 	}
 	for _, h := range histories {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -36,8 +37,11 @@ func Load(file string) ([]*history.History, error) {
 	return history.ReadAll(f, file)
 }
 
-// All returns every embedded history that is legal.
-func All() ([]*history.History, error) {
+// All returns every embedded history that is legal and keeps to [spec.Ops].
+func All() ([]*history.History, error) { return For(spec.Ops()) }
+
+// For returns every embedded history that is legal and needs only the given ops.
+func For(ops []spec.Op) ([]*history.History, error) {
 	names, err := fs.Glob(files, "*/*.jsonl*")
 	if err != nil {
 		return nil, err
@@ -53,7 +57,8 @@ func All() ([]*history.History, error) {
 		}
 		all = append(all, histories...)
 	}
-	return all, nil
+	lacking := func(e history.Event) bool { return e.Kind == history.Call && !slices.Contains(ops, e.Call.Op) }
+	return slices.DeleteFunc(all, func(h *history.History) bool { return slices.ContainsFunc(h.Events, lacking) }), nil
 }
 
 // Stepped returns the histories of [All] that are stepped, and so can be

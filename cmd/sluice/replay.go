@@ -97,12 +97,16 @@ func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
 	defer target.Close()
 
 	out := cmd.OutOrStdout()
-	verdicts, skips, calls := map[drive.Verdict]int{}, map[string]int{}, false
+	verdicts, skips, total, calls := map[drive.Verdict]int{}, map[string]int{}, 0, false
 	for _, rec := range recordings {
 		outcome, err := drive.Replay(ctx, target, rec.History, r.options)
 		if err != nil {
 			return fmt.Errorf("replaying %s: %w", rec, cause(ctx, err))
 		}
+		if outcome.Verdict == drive.Skipped && rec.file == "" && r.name == "" && rec.hasLaterOp() {
+			continue // an implementation is asked for those only if it lists them
+		}
+		total++
 		calls = calls || outcome.Verdict == drive.Pass && hasCall(rec.History)
 		if verdicts[outcome.Verdict]++; outcome.Verdict == drive.Skipped {
 			skips[outcome.Reason]++
@@ -115,7 +119,7 @@ func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
 		for _, reason := range slices.Sorted(maps.Keys(skips)) {
 			fmt.Fprintf(out, "%5d skipped: %s\n", skips[reason], reason)
 		}
-		fmt.Fprintf(out, "%s: %d pass, %d fail, %d skipped", counted(len(recordings), "history", "histories"),
+		fmt.Fprintf(out, "%s: %d pass, %d fail, %d skipped", counted(total, "history", "histories"),
 			verdicts[drive.Pass], verdicts[drive.Fail], verdicts[drive.Skipped])
 		if n := verdicts[drive.Undecided]; n > 0 {
 			fmt.Fprintf(out, ", %d undecided", n)
@@ -157,7 +161,8 @@ func (r *replayCommand) load(stdin io.Reader, files []string) ([]recording, erro
 
 func loadHistories(stdin io.Reader, file string) (all []*history.History, err error) {
 	if file == "" {
-		return vectors.Stepped()
+		all, err = vectors.For(spec.AllOps())
+		return slices.DeleteFunc(all, func(h *history.History) bool { return !h.Stepped() }), err
 	}
 	for h, err := range readHistories(stdin, file) {
 		if err != nil {
@@ -166,6 +171,11 @@ func loadHistories(stdin io.Reader, file string) (all []*history.History, err er
 		all = append(all, h)
 	}
 	return all, nil
+}
+
+func (rec recording) hasLaterOp() bool {
+	first := spec.Ops()
+	return slices.ContainsFunc(rec.Events, func(e history.Event) bool { return e.Kind == history.Call && !slices.Contains(first, e.Call.Op) })
 }
 
 func (rec recording) String() string {

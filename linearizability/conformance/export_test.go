@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
@@ -82,7 +83,7 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 		} else if count.failure != nil {
 			o.Err = errors.New("the subject fails " + count.failure.Script.Name)
 			o.Shrink = func() (*history.History, string) {
-				shrunk, err := s.Shrink(t.Context(), *count.failure, s.Timeout)
+				shrunk, err := s.Shrink(t.Context(), *count.failure, 5*time.Minute) // so that a busy machine gets as far
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -44,6 +44,8 @@ func (s *suite) conclude(t *testing.T, count tally, err error) {
 	switch {
 	case errors.As(err, new(miscount)):
 		t.Fatalf("%v\n  again:  %s\n          (this takes a race, so it may not show every time)", err, s.repeatCommand(t, ""))
+	case errors.Is(err, errSpins):
+		t.Skip(err)
 	case err != nil:
 		t.Fatal(advise(err))
 	case count.failure != nil:

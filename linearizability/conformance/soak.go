@@ -18,6 +18,8 @@ type miscount string
 
 func (m miscount) Error() string { return string(m) }
 
+var errSpins = errors.New("calls wait by spinning, and a soak runs without the scheduler that can tell when those are idle")
+
 const (
 	runsPerRound  = 20
 	roundElements = 4000
@@ -28,6 +30,9 @@ const (
 
 func (s *suite) addSoak(newQueue func(int) Queue, p Promises, capacities []int) {
 	s.subtests = append(s.subtests, subtest{name: "soak", run: func(ctx context.Context, count *tally) error {
+		if s.Spun {
+			return errSpins
+		}
 		random, elements := rand.New(s.randomness("soak")), 0
 		for count.legal*runsPerRound < s.Runs {
 			odds := []int{0, 0, 2, 16}[random.IntN(4)]

@@ -58,6 +58,7 @@ type Harness struct {
 	// script that has none. If control is lost, it becomes nil, and Lost says why.
 	Schedules *rand.Rand
 	Lost      error
+	Spun      bool // the scheduler has seen a call wait by spinning
 
 	lingered bool // the target's idles have stood one long watch in real time
 }
@@ -116,7 +117,7 @@ func (h *Harness) run(ctx context.Context, s script.Script, p runner.Manner) (t 
 		return t, err
 	}
 	if t.Schedule != nil {
-		t.Script = t.Schedule.Script
+		t.Script, h.Spun = t.Schedule.Script, h.Spun || t.Schedule.Spun
 	}
 	t.faulty = t.Fault != nil && !(h.MayLeak && t.Fault.Kind == runner.Leak)
 	report, err := h.Judge(ctx, t.History)

@@ -30,7 +30,7 @@ func (r *run) playControlled(ctx context.Context, s script.Script) (err error) {
 	} else if spinner := r.scheduler.Spinner(); err == nil && spinner != "" && r.active.Load() == 0 {
 		err = &Fault{Kind: Stuck, What: "the subject keeps running when all calls have ended", Stacks: func() string { return spinner }}
 	}
-	r.schedule.Store(&Schedule{Script: r.scheduler.Scheduled(s), Story: r.scheduler.Story, LockWaits: r.lockWaits})
+	r.schedule.Store(&Schedule{Script: r.scheduler.Scheduled(s), Story: r.scheduler.Story, LockWaits: r.lockWaits, Spun: r.spun})
 	return err
 }
 
@@ -75,8 +75,9 @@ func (r *run) startControlled(burst script.Burst, first int, over func() bool) {
 	}
 }
 
-// checkLocks notes who waits for a lock at an idle, which a report may need.
-func (r *run) checkLocks() error {
+// checkIdle notes who spins or waits for a lock at an idle.
+func (r *run) checkIdle() error {
+	r.spun = r.spun || r.scheduler.Spinner() != ""
 	waits := r.scheduler.LockWaits()
 	if waits != "" && r.scheduler.Deadlocked() {
 		return deadlock(waits)

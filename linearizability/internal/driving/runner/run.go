@@ -24,6 +24,7 @@ type run struct {
 
 	// Under the scheduler.
 	lockWaits string
+	spun      bool
 	schedule  atomic.Pointer[Schedule]
 }
 
@@ -104,7 +105,7 @@ func (r *run) burst(ctx context.Context, burst script.Burst, first int) (idle bo
 	over.Store(true)
 	r.yields.Store(false)
 	if err == nil && r.scheduler != nil {
-		err = r.checkLocks()
+		err = r.checkIdle()
 	}
 	if !idle || err != nil {
 		return false, err

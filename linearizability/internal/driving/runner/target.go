@@ -70,6 +70,7 @@ type Schedule struct {
 	Script    script.Script // with the switches that repeat it
 	Story     func() string // the switches, in words
 	LockWaits string        // who waited for a lock at the first idle at which any did
+	Spun      bool          // a call was parked by spinning
 }
 
 // A Fault is misbehaviour that a history cannot show.

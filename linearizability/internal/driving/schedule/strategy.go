@@ -41,25 +41,41 @@ func (f follower) Decide(d Decision) int {
 }
 
 // Sample returns a strategy that gives threads random priorities, and runs the
-// highest. It is one of two, each of which finds races that the other finds seldom.
+// highest. It is one of three, each of which finds races that the others find seldom.
 //
 // Partial-order sampling (Yuan, Yang and Gu, 2018) draws a priority for each step,
 // and again for each waiting step that conflicts with the one taken. PCT
 // (Burckhardt et al., 2010) keeps priorities, and drops one now and then, so that
-// a thread stays stopped while others do much.
+// a thread stays stopped while others do much. The third is PCT with the drops
+// drawn for points and not for steps, so that threads gather in the same window.
 func Sample(r *rand.Rand) Strategy {
 	s := &sampler{Rand: r, afterOps: r.IntN(2) == 0}
-	if r.IntN(2) == 0 {
-		s.dropOneIn = 4 << r.IntN(3)
+	if kind := r.IntN(3); kind > 0 {
+		if s.dropOneIn = 4 << r.IntN(3); kind == 2 {
+			s.dropOneIn, s.dropsAt = 4<<r.IntN(2), map[[2]string]bool{}
+		}
 	}
 	return s
 }
 
 type sampler struct {
 	*rand.Rand
-	dropOneIn int  // 0 for partial-order sampling
-	afterOps  bool // whether to switch after operations too, which only a data race needs
+	dropOneIn int                // 0 for partial-order sampling
+	afterOps  bool               // whether to switch after operations too, which only a data race needs
+	dropsAt   map[[2]string]bool // by site and op
 	lowest    float64
+}
+
+func (s *sampler) drops(t *Thread) bool {
+	point := [2]string{t.site, t.op}
+	drops, drawn := s.dropsAt[point]
+	if !drawn {
+		drops = s.IntN(s.dropOneIn) == 0
+	}
+	if s.dropsAt != nil {
+		s.dropsAt[point] = drops
+	}
+	return drops
 }
 
 func (s *sampler) Decide(d Decision) (choice int) {
@@ -71,7 +87,7 @@ func (s *sampler) Decide(d Decision) (choice int) {
 	if d.Options == 1 || after && !s.afterOps && first.priority == 0 && s.dropOneIn == 0 {
 		return 0
 	}
-	if s.dropOneIn > 0 && (s.afterOps || !after) && s.IntN(s.dropOneIn) == 0 {
+	if s.dropOneIn > 0 && (s.afterOps || !after) && s.drops(first) {
 		s.lowest--
 		first.priority = s.lowest
 	}

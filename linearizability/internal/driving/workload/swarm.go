@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,9 +27,11 @@ type move struct {
 
 // A mix is what one script draws before it draws any step. A zero turns odds off.
 type mix struct {
+	wide         bool
 	length       int // steps, roughly
 	crowd        int // how many calls park
 	clients, run int // in a burst: at most these many clients, with these many steps each
+	seesawOneIn  int // how often a burst has as many calls that fill as calls that empty
 	cancelOneIn  int
 	atOnce       int // how many parked calls are cancelled in one burst
 	strayOneIn   int // how often a step goes against the way to a level
@@ -56,8 +59,8 @@ func (s *swarm) oneIn(n int) bool { return n > 0 && s.Intn(n) == n-1 }
 // drawMix draws a mix for a short script on a small object, or for a wide one.
 func (s *swarm) drawMix(wide bool) {
 	s.mix = mix{
-		length: 8 + s.Intn(24), crowd: pick(s, 2, 1, 2, 3), clients: pick(s, 2, 3, 3, 4), run: pick(s, 1, 1, 2, 3),
-		cancelOneIn: pick(s, 0, 8, 4, 2), atOnce: pick(s, 1, 1, 2), strayOneIn: pick(s, 0, 0, 4),
+		wide: wide, length: 8 + s.Intn(24), crowd: pick(s, 2, 1, 2, 3), clients: pick(s, 2, 3, 3, 4), run: pick(s, 1, 1, 2, 3),
+		seesawOneIn: pick(s, 0, 4, 2), cancelOneIn: pick(s, 0, 8, 4, 2), atOnce: pick(s, 1, 1, 2), strayOneIn: pick(s, 0, 0, 4),
 		timeoutOneIn: pick(s, 0, 0, 0, 2), jumpOneIn: pick(s, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 12), doomedOneIn: pick(s, 0, 0, 8),
 	}
 	if wide {
@@ -92,6 +95,12 @@ func (s *swarm) wander() {
 		top = s.size
 	}
 	level := func() int {
+		if s.racing && !s.wide && !s.oneIn(3) { // races are at the ends, where calls may or may not park
+			if s.bounded() && s.oneIn(2) {
+				return s.size + pick(s, 0, 0, -1, s.crowd)
+			}
+			return -pick(s, 0, 0, -1, s.crowd)
+		}
 		return pick(s, 0, s.size, -s.crowd, top, -s.crowd, top, s.Intn(top+s.crowd+1)-s.crowd)
 	}
 	for s.steps < s.length {
@@ -169,8 +178,14 @@ const maxRacingCalls = 10
 // race adds a burst whose calls lean the given way.
 func (s *swarm) race(way int, final bool) {
 	var b script.Burst
-	clients := 1 + s.Intn(s.clients)
+	clients, seesaw := 1+s.Intn(s.clients), s.oneIn(s.seesawOneIn)
+	if seesaw {
+		clients, way = clients+2, cmp.Or(way, +1)
+	}
 	for client := 1; len(b) < maxRacingCalls && (client <= clients || len(b) < 2); client++ {
+		if seesaw {
+			way = -way
+		}
 		for run := 1 + s.Intn(s.run); run > 0 && len(b) < maxRacingCalls; run-- {
 			var step script.Step
 			switch {
