@@ -122,13 +122,16 @@ func runTest(cmd *cobra.Command, args []string) error {
 
 // checkPattern refuses a pattern of -deps that matches nothing, which go test would ignore.
 func checkPattern(ctx context.Context, flags []string, pattern string) error {
+	// A pattern may also match modules that the build does not need, and that are not there.
+	const format = "{{if .Name}}+{{else}}{{.Error}}{{end}}"
 	var why strings.Builder
-	list := exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, flags, []string{"-find", "--", pattern})...)
+	list := exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, flags, []string{"-e", "-find", "-f", format, "--", pattern})...)
 	list.Stderr = &why
 	out, err := list.Output()
-	if len(out) > 0 {
+	if slices.Contains(strings.Split(string(out), "\n"), "+") {
 		return nil
 	}
+	why.Write(out)
 	return fmt.Errorf("-deps=%s matches no package: %s", pattern, cmp.Or(strings.TrimSpace(why.String()), fmt.Sprint(err)))
 }
 

@@ -99,8 +99,8 @@ func (s *suite) addObject(checker object.Checker, sizes []int, sample Object, ne
 	g := workload.Object{Definition: d}
 	s.generators = append(s.generators, g)
 	s.addGenerated("stepped", scripts{g.Stepped, nil, 100, 50})
-	s.addGenerated("racing", scripts{g.Racing, nil, 200, 600})
-	s.addWide("wide", g, 30, 10)
+	s.addGenerated("racing", scripts{g.Racing, nil, 200, 500})
+	s.addWide("wide", g, 30, 6)
 	return g
 }
 

@@ -1,6 +1,8 @@
 package conformance_test
 
 import (
+	"context"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,4 +73,33 @@ func TestFaultyModelsAreBlamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+// A plain model of a queue learns only a backlog later whether it has guessed the
+// order of two racing Puts, which is too late for a wide script.
+func TestModelThatIsHardToSearchPasses(t *testing.T) {
+	put := func(line []int, c blocking.Call) ([]int, *blocking.Objection) {
+		return append(slices.Clip(line), c.Arg), nil
+	}
+	get := func(line []int, c blocking.Call) ([]int, *blocking.Objection) {
+		if len(line) == 0 {
+			return line, &blocking.Objection{Rule: "Get waits for an element"}
+		}
+		return line[1:], blocking.Unless(c.Gave(line[0]), "the oldest comes out first")
+	}
+	empty := func(line []int, _ blocking.Call) *blocking.Objection {
+		return blocking.Unless(len(line) == 0, "Get takes what there is")
+	}
+	model := blocking.Model[[]int]{Name: "line", Ops: []blocking.Op[[]int]{
+		{Name: "Put", Step: put, Flow: +1, Arg: func(d blocking.Dice) int { return d.Fresh() }},
+		{Name: "Get", Step: get, Flow: -1, MayWait: empty, GivesUp: blocking.WithContext},
+	}}
+	o := conformance.ObjectSuite(model, func(int) conformance.Object {
+		q := NewNotify(None)
+		return conformance.Object{Ops: map[string]conformance.Func{
+			"Put": func(ctx context.Context, v int) ([]int, error) { return nil, q.Put(ctx, v) },
+			"Get": func(ctx context.Context, _ int) ([]int, error) { v, err := q.Get(ctx); return []int{v}, err },
+		}}
+	}).Run(t, "^wide", conformance.Options{Runs: 100})
+	wantPass(t, o)
 }

@@ -133,7 +133,7 @@ func (count *tally) add(t harness.Trial) bool {
 // tooManyUndecided is nil as long as a subtest can still pass. An undecided
 // history does not count as a run, so another takes its place.
 func (s *suite) tooManyUndecided(count *tally) error {
-	if count.undecided > s.Runs/20 {
+	if count.undecided > max(s.Runs/20, count.legal/20, 3) {
 		return fmt.Errorf("the checker gave up on %d histories, which is too many for a pass", count.undecided)
 	}
 	return nil
@@ -154,14 +154,28 @@ type scripts struct {
 
 // addWide adds a subtest of wide scripts, stepped and racing, unless there is no
 // telling when the subject is idle: the checker would then give up on a crowd.
+//
+// A model in which a wrong guess at the order shows only a backlog later makes
+// the checker give up on races too. The rest of its scripts are then stepped.
 func (s *suite) addWide(name string, g workload.Generator, percent, percentControlled int) {
+	wide := func(c workload.Chooser, count *tally) script.Script {
+		racing := c.Intn(2) == 1
+		if count.undecided >= 2+count.legal/100 {
+			racing, count.note = false, "the checker gave up on wide races, so the later scripts were stepped"
+		}
+		return g.Wide(c, racing)
+	}
 	if !s.Opaque {
-		s.addGenerated(name, scripts{func(c workload.Chooser) script.Script { return g.Wide(c, c.Intn(2) == 1) }, nil, percent, percentControlled})
+		s.addScripts(name, wide, scripts{percent: percent, percentControlled: percentControlled})
 	}
 }
 
 // addGenerated adds a subtest whose scripts come from the suite's seed.
 func (s *suite) addGenerated(name string, from scripts) {
+	s.addScripts(name, func(c workload.Chooser, _ *tally) script.Script { return from.generate(c) }, from)
+}
+
+func (s *suite) addScripts(name string, generate func(workload.Chooser, *tally) script.Script, from scripts) {
 	s.subtests = append(s.subtests, subtest{name: name, run: func(ctx context.Context, count *tally) error {
 		var unreached []workload.Situation
 		if s.Runs >= defaultRuns {
@@ -174,7 +188,7 @@ func (s *suite) addGenerated(name string, from scripts) {
 		}
 		made, succeeded := map[spec.Op]int{}, map[spec.Op]int{}
 		for count.legal < runs || len(unreached) > 0 && count.legal < s.Runs+overtime {
-			sc := from.generate(choices)
+			sc := generate(choices, count)
 			sc.Name = fmt.Sprintf("%s (seed %d, run %d)", name, s.Seed, count.legal+count.undecided+1)
 			t, err := s.Try(ctx, sc)
 			if err != nil {

@@ -173,8 +173,9 @@ func (s *search[S]) shield() {
 	}
 }
 
-// stateBytes is a guess at the size of a state.
-const stateBytes = 512
+// stateBytes is a guess at the size of a state. A comparison is charged too, because
+// porcupine compares each state with all that it has reached by the same calls.
+const stateBytes, comparisonBytes = 512, 32
 
 func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
 	operations := make([]porcupine.Operation, len(s.steps))
@@ -206,6 +207,7 @@ func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
 		},
 		Equal: func(a, b any) bool {
 			x, y := a.(state[S]), b.(state[S])
+			s.used += comparisonBytes
 			s.inspect(x, shared)
 			s.inspect(y, shared)
 			return slices.Equal(x.failing, y.failing) && reflect.DeepEqual(x.model, y.model)

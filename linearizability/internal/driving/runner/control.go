@@ -19,7 +19,7 @@ func (r *run) playControlled(ctx context.Context, s script.Script) (err error) {
 	r.scheduler = schedule.Start(schedule.Config{
 		Strategy: r.manner.Strategy, Bubble: r.bubble.Load(), Wait: r.Wait, Feed: r.dog.Load().Feed,
 		Name:  func(step int) string { return r.name(s, step) },
-		Makes: func(step int) bool { return steps()[step].Call.On == 0 },
+		Makes: func(step int) bool { return step == 0 || r.object == nil && steps()[step].Call.On == 0 },
 	})
 	defer r.scheduler.Stop()
 	if err = r.play(ctx, s); err == nil {

@@ -127,7 +127,11 @@ func (s *Session) Rest(ctx context.Context, d time.Duration) error {
 // backs off get on with its work.
 func (s *Session) rest(d time.Duration) {
 	if s.scheduler != nil {
-		s.scheduler.Rest(d)
+		patience := min(d, s.manner.Stretch) // a jump of the clock is no reason to spin for long
+		if s.manner.Watch {
+			patience = d
+		}
+		s.scheduler.Rest(d, patience)
 		return
 	}
 	start, before := time.Now(), s.looks.Load()

@@ -82,7 +82,7 @@ func outcomes(t *testing.T, program [][][2]int, e *Explorer) (seen map[string]bo
 						}
 					})
 				}
-				s.Rest(0)
+				s.Rest(0, 0)
 				seen[fmt.Sprint(results)] = true
 			})
 		}()
@@ -134,7 +134,7 @@ func TestSampledScheduleIsFollowed(t *testing.T) {
 					}
 				})
 			}
-			s.Rest(0)
+			s.Rest(0, 0)
 			scheduled = s.Scheduled(sc)
 		})
 		return order, scheduled

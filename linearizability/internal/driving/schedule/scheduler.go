@@ -167,10 +167,10 @@ const (
 func Enough(wakes int, d time.Duration) bool { return wakes >= 300 && d >= time.Minute }
 
 // Rest runs threads until none can go on or all only spin, while the bubble's
-// clock moves on by d.
-func (s *Scheduler) Rest(d time.Duration) {
-	chances := min(chancesPerSecond*max(int(d/time.Second), 1), maxChances)
-	sprint := min(int(d/time.Second), maxSprint)
+// clock moves on by d. Those that spin get the steps of a stretch of patience.
+func (s *Scheduler) Rest(d, patience time.Duration) {
+	chancesIn := func(d time.Duration) int { return min(chancesPerSecond*max(int(d/time.Second), 1), maxChances) }
+	chances, sprint := chancesIn(d), min(int(patience/time.Second), maxSprint)
 	start := time.Now()
 	end := start.Add(d)
 	s.rests++
@@ -178,7 +178,7 @@ func (s *Scheduler) Rest(d time.Duration) {
 		t.steps, t.rest = min(t.steps, tiredAfter-chancesPerSecond/2), s.rests
 	}
 	for wakes := 0; ; wakes++ {
-		s.run(end, chances, sprint)
+		s.run(end, chancesIn(patience), sprint)
 		if !time.Now().Before(end) || wakes == chances || Enough(wakes, time.Since(start)) {
 			return
 		}

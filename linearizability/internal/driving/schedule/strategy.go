@@ -52,7 +52,7 @@ func Sample(r *rand.Rand) Strategy {
 	s := &sampler{Rand: r, afterOps: r.IntN(2) == 0}
 	if kind := r.IntN(3); kind > 0 {
 		if s.dropOneIn = 4 << r.IntN(3); kind == 2 {
-			s.dropOneIn, s.dropsAt = 4<<r.IntN(2), map[[2]string]bool{}
+			s.dropOneIn, s.dropsAt = 3<<r.IntN(2), map[[2]string]bool{}
 		}
 	}
 	return s

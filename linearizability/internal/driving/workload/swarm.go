@@ -60,7 +60,7 @@ func (s *swarm) oneIn(n int) bool { return n > 0 && s.Intn(n) == n-1 }
 func (s *swarm) drawMix(wide bool) {
 	s.mix = mix{
 		wide: wide, length: 8 + s.Intn(24), crowd: pick(s, 2, 1, 2, 3), clients: pick(s, 2, 3, 3, 4), run: pick(s, 1, 1, 2, 3),
-		seesawOneIn: pick(s, 0, 4, 2), cancelOneIn: pick(s, 0, 8, 4, 2), atOnce: pick(s, 1, 1, 2), strayOneIn: pick(s, 0, 0, 4),
+		seesawOneIn: pick(s, 0, 3, 1), cancelOneIn: pick(s, 0, 8, 4, 2), atOnce: pick(s, 1, 1, 2), strayOneIn: pick(s, 0, 0, 4),
 		timeoutOneIn: pick(s, 0, 0, 0, 2), jumpOneIn: pick(s, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 12), doomedOneIn: pick(s, 0, 0, 8),
 	}
 	if wide {
