@@ -8,10 +8,11 @@
 //		}, conformance.Promises{}, conformance.Options{})
 //	}
 //
-// There are three ways in:
+// There are four ways in:
 //
 //   - [TestQueue] takes an ordinary blocking queue, and holds it to the
 //     [Promises] of its owner.
+//   - [TestObject] takes any blocking object, with a model of it.
 //   - [TestBatchQueue] takes a queue of integers with TensorFlow's rules.
 //   - [TestSubject] takes the whole seam, with tensors, datasets, counters and
 //     optionals. [FuzzSubject] feeds its stepped runs from go test -fuzz.
@@ -43,7 +44,8 @@
 // # What a pass shows
 //
 // A pass shows that every history that the suite ran is legal. It is no proof.
-// The scripts are short and the queues small, and a racing run sees only the
-// interleavings that the scheduler happens to choose. Run it with -race, and now
-// and then with more runs and other seeds.
+// Under go test, a racing run sees only the interleavings that Go's scheduler
+// happens to choose. The command sluice test runs the same tests with a scheduler
+// that finds narrow races, and repeats them. Run it with -race too, and now and
+// then with more runs and other seeds.
 package conformance

@@ -2,6 +2,7 @@ package conformance_test
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -102,4 +103,22 @@ func TestModelThatIsHardToSearchPasses(t *testing.T) {
 		}}
 	}).Run(t, "^wide", conformance.Options{Runs: 100})
 	wantPass(t, o)
+}
+
+func TestShrinkingKeepsArgumentsWithinTheSize(t *testing.T) {
+	model := blocking.Model[int]{Sizes: []int{1, 2, 3, 4}, Ops: []blocking.Op[int]{{
+		Name: "Echo", Arg: func(d blocking.Dice) int { return d.Intn(d.Size) },
+		Step: func(s int, c blocking.Call) (int, *blocking.Objection) {
+			return s, blocking.Unless(c.Gave(c.Arg), "it echoes")
+		},
+	}}}
+	o := conformance.ObjectSuite(model, func(int) conformance.Object {
+		return conformance.Object{Ops: map[string]conformance.Func{"Echo": func(_ context.Context, n int) ([]int, error) { return []int{n % 2}, nil }}}
+	}).Run(t, "stepped", conformance.Options{})
+	if o.Shrink == nil {
+		t.Fatal("the bug was missed: ", o.Err)
+	}
+	if _, report := o.Shrink(); !regexp.MustCompile(`(?s)New\(3\).*Echo\(2\)|New\(4\).*Echo\(3\)`).MatchString(report) {
+		t.Error(report)
+	}
 }

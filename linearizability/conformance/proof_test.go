@@ -245,13 +245,13 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 }
 
 func TestPlantedBugsAreDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/testing.md")
+	page, err := os.ReadFile("../../docs/bugs.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, bug := range bugs {
 		if !strings.Contains(string(page), "`"+string(bug.fault)+"`") {
-			t.Errorf("docs/testing.md does not list %s", bug.fault)
+			t.Errorf("docs/bugs.md does not list %s", bug.fault)
 		}
 	}
 }

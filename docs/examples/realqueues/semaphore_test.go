@@ -22,7 +22,7 @@ func semaphoreModel() blocking.Model[int] {
 		case c.Failed:
 			excused := c.Arg > free || slices.ContainsFunc(c.Overlaps, acquires)
 			return free, blocking.Unless(c.Op == "TryAcquire" && excused, "only TryAcquire fails, and only if it would have to wait")
-		case len(c.Ahead()) > 0:
+		case slices.ContainsFunc(c.Ahead(), func(o *blocking.Call) bool { return !o.Failed }): // one that is cancelled may have been served first
 			return free, &blocking.Objection{Rule: "waiters are served in order"}
 		}
 		return free - c.Arg, blocking.Unless(c.Arg <= free, "the weights that are held add up to at most the size")

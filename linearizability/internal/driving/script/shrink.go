@@ -108,7 +108,9 @@ func (s Script) edits() iter.Seq[Script] {
 				all = append(all, with(Burst{step}, rest), with(rest, Burst{step}))
 			}
 			for _, simpler := range step.simpler() {
-				all = append(all, with(slices.Concat(burst[:j], Burst{simpler}, burst[j+1:])))
+				if step.Call.Op != object.New || s.fits(object.Integers(simpler.Call.Inputs)[0]) {
+					all = append(all, with(slices.Concat(burst[:j], Burst{simpler}, burst[j+1:])))
+				}
 			}
 			if older := s.standIn(step.Call); older != 0 {
 				all = append(all, s.bypassing(step.Call.ID, older))

@@ -2,6 +2,7 @@ package script
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/blocking"
@@ -121,4 +122,36 @@ func NewStep(op object.Usage, id spec.ID, dice blocking.Dice) Step {
 		step.Call.Inputs = object.Scalars(dice.Intn(8))
 	}
 	return step
+}
+
+// fits reports whether the arguments of s could have been drawn for an object of
+// another size. A model need not be right about others, such as a weight above the size.
+func (s Script) fits(size int) bool {
+	steps := s.Steps()
+	if s.Object == nil {
+		return true
+	}
+	for _, op := range s.Object.Ops {
+		if op.Arg == nil {
+			continue
+		}
+		then, now := draws(op, object.Integers(steps[0].Call.Inputs)[0]), draws(op, size)
+		strange := func(step Step) bool {
+			return step.Call.Op == op.Name && !slices.Contains(now, object.Integers(step.Call.Inputs)[0])
+		}
+		if !slices.Equal(then, now) && slices.ContainsFunc(steps, strange) {
+			return false
+		}
+	}
+	return true
+}
+
+// draws returns a sample of an op's arguments, always from the same dice.
+func draws(op object.Usage, size int) []int {
+	all, fresh := make([]int, 200), 0
+	dice := blocking.Dice{Size: size, Intn: rand.New(rand.NewPCG(1, 1)).IntN, Fresh: func() int { fresh++; return fresh }}
+	for i := range all {
+		all[i] = op.Arg(dice)
+	}
+	return all
 }
