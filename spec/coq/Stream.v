@@ -34,9 +34,6 @@ Section AnyBlock.
   Lemma after_add n : forall m s, after (n + m) s = after m (after n s).
   Proof. induction n; cbn; auto. Qed.
 
-  Lemma samples_add n : forall m s, samples (n + m) s = samples n s ++ samples m (after n s).
-  Proof. induction n; cbn; intros; now rewrite ?IHn. Qed.
-
   Lemma after_unused n : forall c l, (n <= length l)%nat -> after n (Stream c l) = Stream c (skipn n l).
   Proof. induction n; intros c [|x l] H; cbn in *; try easy. apply IHn. lia. Qed.
 
@@ -64,16 +61,24 @@ End AnyBlock.
 Definition low (x : N) := N.land x 0xFFFFFFFF.
 Definition high (x : N) := N.shiftr x 32.
 
-Fixpoint rounds (n : nat) (k0 k1 : N) (words : N * N * N * N) :=
+Definition word x := x < 2 ^ 32.
+Definition is_block (words : N * N * N * N) := let '(a, b, c, d) := words in word a /\ word b /\ word c /\ word d.
+Definition words_of c := (low c, low (high c), low (high (high c)), high (high (high c))).
+
+Definition philox_round k0 k1 (words : N * N * N * N) :=
+  let '(c0, c1, c2, c3) := words in
+  let p := 0xD2511F53 * c0 in
+  let q := 0xCD9E8D57 * c2 in
+  (N.lxor (N.lxor (high q) c1) k0, low q, N.lxor (N.lxor (high p) c3) k1, low p).
+
+Fixpoint rounds (n : nat) k0 k1 words :=
   match n with
   | O => words
-  | S n =>
-      let '(c0, c1, c2, c3) := words in
-      let p := 0xD2511F53 * c0 in
-      let q := 0xCD9E8D57 * c2 in
-      rounds n (low (k0 + 0x9E3779B9)) (low (k1 + 0xBB67AE85))
-        (N.lxor (N.lxor (high q) c1) k0, low q, N.lxor (N.lxor (high p) c3) k1, low p)
+  | S n => rounds n (low (k0 + 0x9E3779B9)) (low (k1 + 0xBB67AE85)) (philox_round k0 k1 words)
   end.
 
-Definition philox (seed c : N) :=
-  rounds 10 (low seed) (high seed) (low c, low (high c), low (high (high c)), high (high (high c))).
+Definition philox seed c := rounds 10 (low seed) (high seed) (words_of c).
+
+(** Sample [i] of the stream of a pair of seeds. *)
+Definition philox_sample (seeds : N * N) (i : nat) :=
+  fst (draw (philox (fst seeds)) (skip (philox (fst seeds)) (N.of_nat i) (start (snd seeds)))).

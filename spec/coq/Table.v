@@ -2,15 +2,12 @@
     Go tests to replay. spec/internal/tie describes the notation. Nothing is
     proved here, and no theorem depends on this file. *)
 
-From Coq Require Import Arith DecimalString List NArith String Uint63 ZArith.
-From Sluice Require Import Buffer Queue Stream Terms.
+From Coq Require Import Arith DecimalString List NArith String ZArith.
+From Sluice Require Import Buffer Queue Stream Tables Terms.
 Import ListNotations.
 Local Open Scope string_scope.
 
 (** * Notation *)
-
-Definition show_N n := NilZero.string_of_uint (N.to_uint n).
-Definition show n := show_N (N.of_nat n).
 
 Definition enclose (before after : string) (items : list string) :=
   match items with [] => "" | _ => before ++ concat "," items ++ after end.
@@ -58,17 +55,7 @@ Definition show_state q :=
   let head := (if closed q then "closed" else "open") ++ elems (buffer q) in
   concat " " (head :: map show_enqueuer (enqueuers q) ++ map show_dequeuer (dequeuers q)).
 
-(** * Choices
-
-    [dice] is a seed. [fork] derives an independent one, and [roll] a number below [n]. *)
-
-Definition fork (dice : int) (i : nat) : int :=
-  let mix x := ((x lxor (x >> 31)) * 0x3f58476d1ce4e5b9)%uint63 in
-  mix (mix (dice + of_Z (Z.of_nat (S i)))%uint63).
-
-Definition roll dice i (n : nat) : nat := Z.to_nat (to_Z ((fork dice i >> 20) mod of_Z (Z.of_nat n))%uint63).
-
-Definition seed dice i : N := Z.to_N (2 * to_Z (fork dice i) + 1).
+(** * Runs *)
 
 (** The next action. Closes come late, since little can happen after one. *)
 Definition choose c (atomic late : bool) dice (id next_tag : nat) q : action :=
@@ -106,9 +93,6 @@ Fixpoint rows c (atomic : bool) dice (remaining id next_tag : nat) q : list stri
               (forget_ended q)
   end%bool.
 
-Definition sample seed seed2 (t : nat) : N :=
-  fst (draw (philox seed) (skip (philox seed) (N.of_nat t) (start seed2))).
-
 (** Run number [i]: its heading and its rows. Kinds, conditions and dialects take turns. *)
 Definition queue_run (i : nat) : list string :=
   let dice := fork 0 i in
@@ -120,7 +104,7 @@ Definition queue_run (i : nat) : list string :=
     match i mod 3 with
     | 0 => (Fifo, capacity, "fifo")
     | 1 => (Priority, capacity, "priority")
-    | _ => (Shuffle floor (sample (seed dice 2) (seed dice 3)), S capacity,
+    | _ => (Shuffle floor (philox_sample (seed dice 2, seed dice 3)), S capacity,
             "shuffle" ++ numbers [floor] ++ " seeds" ++ enclose "(" ")" (map show_N [seed dice 2; seed dice 3]))
     end in
   concat " " ["queue"; name; "capacity" ++ numbers [capacity];
@@ -137,22 +121,7 @@ Definition skip_row (i : nat) : string :=
   concat " " ["seeds" ++ list [seed dice 0; seed dice 1]; "draw" ++ numbers [drawn]; "skip" ++ list [n];
               "samples" ++ list (samples block 6 (skip block n (after block drawn (start (seed dice 1)))))].
 
-(** * Printing *)
-
-(** Coq prints bytes several times faster than it prints a [string]. *)
-Record text := Text { bytes : list Byte.byte }.
-Declare Scope text_scope.
-String Notation text Text bytes : text_scope.
 Local Open Scope text_scope.
-
-Definition lines (l : list string) := Text (list_byte_of_string (concat (String (Ascii.ascii_of_nat 10) "") l)).
-
-Ltac print_each f count :=
-  lazymatch count with
-  | S ?i => print_each f i; let t := eval vm_compute in (lines (f i)) in idtac t
-  | 0 => idtac
-  end.
-
 Set Printing Width 1000000.
 
 Goal True.

@@ -1,4 +1,4 @@
-(** Everything that is proved. To trust a statement, read it with Buffer.v,
+(** Everything that is proved of the queues and of skipping. To trust a statement, read it with Buffer.v,
     Queue.v, Terms.v, [subsequence] in Lists.v and the definitions in Stream.v;
     Coq checks the rest.
 
@@ -118,12 +118,6 @@ Proof. apply priority_parks_empty. Qed.
 Theorem skip_equals_drawing block n s :
   (counter s < 2 ^ 128)%N -> skip block n s = after block (N.to_nat n) s.
 Proof. intros H. now apply skip_after, N.mod_small. Qed.
-
-(** A RandomDataset restored from its seeds and the count [n] of samples drawn
-    goes on as if it had never stopped. *)
-Theorem restore_continues block seed2 n m (s := start seed2) :
-  samples block n s ++ samples block m (skip block (N.of_nat n) s) = samples block (n + m) s.
-Proof. rewrite samples_add, skip_after, Nat2N.id; [easy | now apply N.mod_mod]. Qed.
 
 (** * Known answers, and witnesses that the hypotheses above can be met *)
 

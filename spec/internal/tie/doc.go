@@ -7,7 +7,7 @@
 //
 // # Notation
 //
-// A table is lines of tokens. A token is a word, with an optional call id before
+// The tables of datasets, counters and optionals are histories. A queue's table is lines of tokens. A token is a word, with an optional call id before
 // it and optional numbers and elements after it. An element is a number, and 7p2
 // is element 7 with priority 2.
 //
