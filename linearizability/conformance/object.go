@@ -100,7 +100,7 @@ func (s *suite) addObject(checker object.Checker, sizes []int, sample Object, ne
 	s.generators = append(s.generators, g)
 	s.addGenerated("stepped", scripts{g.Stepped, nil, 100, 50})
 	s.addGenerated("racing", scripts{g.Racing, nil, 200, 500})
-	s.addWide("wide", g, 30, 6)
+	s.addWide("wide", g, 30, 10)
 	return g
 }
 

@@ -144,13 +144,14 @@ func (h *Harness) confirm(ctx context.Context, t Trial) (Trial, error) {
 	if t.Verdict != linearizability.Illegal || h.Stretch == runner.LongStretch {
 		return t, nil
 	}
-	busy := slices.DeleteFunc(slices.Clone(h.prefix(ctx, t.History).Events), isIdle)
+	prefix := h.prefix(ctx, t.History).Events
+	busy := slices.DeleteFunc(slices.Clone(prefix), isIdle)
 	if h.illegal(ctx, &history.History{Header: t.History.Header, Events: busy}) {
 		return t, nil
 	}
 	polled := false
 	for range racingTries {
-		p := runner.Manner{Watch: true, Linger: shortLinger}
+		p := runner.Manner{Watch: true, Linger: shortLinger, Suspect: len(prefix) - len(busy)}
 		if !h.lingered {
 			idles := len(t.History.Events) - len(slices.DeleteFunc(slices.Clone(t.History.Events), isIdle))
 			p.Linger, h.lingered = longLinger/time.Duration(max(idles, 1)), true

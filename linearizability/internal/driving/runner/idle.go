@@ -125,12 +125,12 @@ func (s *Session) Rest(ctx context.Context, d time.Duration) error {
 // rest waits until a subject that has a Wait is idle. In a bubble it first moves
 // the clock on by d, which takes no real time, and lets a subject that polls or
 // backs off get on with its work.
-func (s *Session) rest(d time.Duration) {
+func (s *Session) rest(d time.Duration) { s.restWith(d, min(d, s.manner.Stretch)) }
+
+// restWith is rest, in which the scheduler gives goroutines that spin the steps of
+// a stretch of patience. Unlike the clock's, those take real time.
+func (s *Session) restWith(d, patience time.Duration) {
 	if s.scheduler != nil {
-		patience := min(d, s.manner.Stretch) // a jump of the clock is no reason to spin for long
-		if s.manner.Watch {
-			patience = d
-		}
 		s.scheduler.Rest(d, patience)
 		return
 	}
@@ -159,7 +159,11 @@ func (s *Session) watch() error {
 		s.dog.Load().Feed()
 		return nil
 	}
-	if s.rest(LongStretch); len(s.openCalls()) != open {
+	patience := s.manner.Stretch
+	if s.watched++; s.watched == s.manner.Suspect {
+		patience = LongStretch
+	}
+	if s.restWith(LongStretch, patience); len(s.openCalls()) != open {
 		return ErrSlow
 	}
 	if s.looks.Load() != looks {

@@ -28,14 +28,15 @@ type Session struct {
 	rescue    func() bool         // if set, starts a call that may end another, if there is one
 	scheduler *schedule.Scheduler // nil unless the run is controlled
 
-	dog    atomic.Pointer[watchdog.Dog]
-	bubble atomic.Int64 // its number, if the session has one of its own
-	active atomic.Int64 // goroutines started by Go that have not ended
-	looks  atomic.Int64 // how often calls have looked at their contexts
-	timed  atomic.Int64 // how many calls have had a deadline
-	polled atomic.Bool
-	yields atomic.Bool // whether contexts yield the processor now and then
-	fault  atomic.Pointer[Fault]
+	dog     atomic.Pointer[watchdog.Dog]
+	bubble  atomic.Int64 // its number, if the session has one of its own
+	active  atomic.Int64 // goroutines started by Go that have not ended
+	looks   atomic.Int64 // how often calls have looked at their contexts
+	timed   atomic.Int64 // how many calls have had a deadline
+	polled  atomic.Bool
+	watched int         // idles
+	yields  atomic.Bool // whether contexts yield the processor now and then
+	fault   atomic.Pointer[Fault]
 
 	mu        sync.Mutex
 	open      map[spec.ID]openCall
@@ -73,7 +74,7 @@ func (s *Session) alone(ctx context.Context, doing string, f func()) error {
 	}
 	s.rest(s.manner.Stretch)
 	if !closed(done) {
-		s.rest(LongStretch)
+		s.restWith(LongStretch, LongStretch)
 	}
 	if !closed(done) {
 		if s.scheduler != nil {

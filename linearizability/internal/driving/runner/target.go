@@ -42,6 +42,9 @@ type Manner struct {
 	// ends with ErrSlow in a bubble, and otherwise with ErrNotIdle.
 	Watch  bool
 	Linger time.Duration
+
+	// Suspect counts idles from 1. At that one, calls that spin get every chance too.
+	Suspect int
 }
 
 // LongStretch is all the time that a parked call can ask for.

@@ -199,7 +199,8 @@ func (s *Scheduler) Drain() { s.run(time.Now(), maxChances, maxSprint) }
 
 // run takes steps until there are none, or only those of threads that spin.
 func (s *Scheduler) run(horizon time.Time, chances, sprint int) {
-	for s.stale = 0; ; {
+	s.stale = 0
+	for before := 0; ; {
 		s.collect()
 		ready := s.ready[:0]
 		var tired *Thread
@@ -215,6 +216,10 @@ func (s *Scheduler) run(horizon time.Time, chances, sprint int) {
 				ready = append(ready, t)
 			}
 		}
+		if spinners < before {
+			s.stale = 0 // one has got on, which may let another
+		}
+		before = spinners
 		if len(ready) > 1 && ready[len(ready)-1] == s.current {
 			ready = ready[:len(ready)-1] // it has yielded
 		}

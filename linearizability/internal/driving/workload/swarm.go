@@ -117,8 +117,9 @@ func (s *swarm) wander() {
 			s.act(false)
 		}
 	}
-	// What is left comes out, so that an element that was lost or doubled shows.
-	if drain := slices.IndexFunc(s.moves, func(m move) bool { return m.flow < 0 }); drain >= 0 {
+	// What is left comes out, so that an element that was lost or doubled shows. But
+	// what is closed may also be abandoned.
+	if drain := slices.IndexFunc(s.moves, func(m move) bool { return m.flow < 0 }); drain >= 0 && !(s.ended && s.oneIn(2)) {
 		for range max(s.level, 0) + 2 {
 			step, _ := s.moves[drain].step()
 			s.add(step)
