@@ -208,7 +208,7 @@ var (
 func (c *queueConfig) closed(op spec.Op) spec.Result {
 	r := spec.Result{Code: status.Cancelled, Message: fmt.Sprintf("%s '%s' is closed.", c.kindFor(op), c.name)}
 	if op == spec.QueueClose {
-		r.Message = fmt.Sprintf("Queue '%s' is already closed.", c.name)
+		r.Message = fmt.Sprintf("%s '%s' is already closed.", c.kindFor(op), c.name)
 	}
 	if c.dialect == spec.TF0 {
 		r.Code = status.Aborted
@@ -223,7 +223,12 @@ func (c *queueConfig) insufficient(op spec.Op, need, size int) spec.Result {
 
 // kindFor returns the kind as the messages of op give it.
 func (c *queueConfig) kindFor(op spec.Op) spec.Op {
-	if c.kind == spec.PaddingFIFOQueue && op != spec.QueueDequeueMany && op != spec.QueueDequeueUpTo {
+	switch {
+	case op == spec.QueueClose && c.dialect != spec.TF0:
+		return "Queue"
+	case c.kind == spec.RandomShuffleQueue && op == spec.QueueDequeueMany && c.dialect == spec.TF0:
+		return "RandomSuffleQueue"
+	case c.kind == spec.PaddingFIFOQueue && op != spec.QueueDequeueMany && op != spec.QueueDequeueUpTo:
 		return spec.FIFOQueue
 	}
 	return c.kind

@@ -199,6 +199,9 @@ func (s *session) replay(before int, roots []*kernel.Dataset) {
 			}
 			if err != nil && err != kernel.ErrEnd {
 				d.Doubt(u.lost())
+				if !budget.isSpent() {
+					s.say(noteAt(u.at, "this read fails, so in TensorFlow the program ends here: %v", err))
+				}
 			}
 		}
 	}

@@ -47,10 +47,13 @@ func (q *Queue[T]) refusal(c *call[T]) error {
 	if q.dialect == spec.TF0 {
 		err.Code = status.Aborted
 	}
-	if c.op == opClose {
-		err.Message = fmt.Sprintf("Queue '%s' is already closed.", q.name)
-	} else {
+	switch {
+	case c.op != opClose:
 		err.Message = fmt.Sprintf("%s '%s' is closed.", q.kind, q.name)
+	case q.dialect == spec.TF0:
+		err.Message = fmt.Sprintf("%s '%s' is already closed.", q.kind, q.name)
+	default:
+		err.Message = fmt.Sprintf("Queue '%s' is already closed.", q.name)
 	}
 	return err
 }
@@ -58,10 +61,14 @@ func (q *Queue[T]) refusal(c *call[T]) error {
 // shortage is the failure of a dequeue that finds q closed with too few
 // elements. It reads the counts from c and q as they are now.
 func (q *Queue[T]) shortage(c *call[T]) error {
+	kind := fmt.Sprint(q.kind)
+	if q.dialect == spec.TF0 && kind == "RandomShuffleQueue" && !c.single {
+		kind = "RandomSuffleQueue" // as the 2015 kernel spells it
+	}
 	return &status.Error{
 		Code: status.OutOfRange,
 		Message: fmt.Sprintf("%s '%s' is closed and has insufficient elements (requested %d, current size %d)",
-			q.kind, q.name, c.left(), q.size),
+			kind, q.name, c.left(), q.size),
 		Cause: &ShortError{Requested: c.want, Available: c.moved + q.size},
 	}
 }

@@ -12,6 +12,7 @@ const (
 
 // A call is an enqueue, dequeue or close, with its progress.
 type call[T any] struct {
+	single   bool // it is a Dequeue, and no batch of one
 	op       op
 	finished bool
 	want     int // how many elements the call is to move

@@ -109,7 +109,7 @@ func (q *Queue[T]) Dequeue(ctx context.Context) (T, error) {
 		q.flushAndUnlock()
 		return item, nil
 	}
-	c := &call[T]{op: opDequeue, want: 1}
+	c := &call[T]{op: opDequeue, want: 1, single: true}
 	c.items = c.item[:0]
 	err := q.join(ctx, c)
 	return c.item[0], err

@@ -3,6 +3,7 @@ package queue_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -288,9 +289,10 @@ func TestDialectTF0(t *testing.T) {
 		out := dequeueMany(t, q, 3)
 		closeQueue(t, q).want(status.OK)
 		out.want(status.OutOfRange, 1).
-			because(queue.ErrClosed, k.tfName+insufficient+"(requested 2, current size 0)").wantShort(3, 1)
+			because(queue.ErrClosed, strings.Replace(k.tfName, "Shuffle", "Suffle", 1)+insufficient+"(requested 2, current size 0)").wantShort(3, 1)
 		wantSize(t, q, 0)
 		enqueue(t, q, 2).want(status.Aborted).because(queue.ErrClosed, k.tfName+" 'q' is closed.")
-		closeQueue(t, q).want(status.Aborted).because(queue.ErrClosed, "Queue 'q' is already closed.")
+		closeQueue(t, q).want(status.Aborted).because(queue.ErrClosed, k.tfName+" 'q' is already closed.")
+		dequeue(t, q).want(status.OutOfRange).because(queue.ErrClosed, k.tfName+insufficient+"(requested 1, current size 0)")
 	})
 }

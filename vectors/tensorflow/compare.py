@@ -54,6 +54,8 @@ def compare_order(sluice: str, row: Order) -> str:
     if "order is not fixed" in notes or "order is another from here on" in notes:
         return "warned of"
     notes = re.sub(r".*are the same object.*\n", "", notes)  # true of any graph that has == or !=
+    if "the program ends here" in notes:
+        got = None
     try:
         want = programs.order(row)["loops"]
     except (tf.errors.InvalidArgumentError, TypeError, ValueError) as error:

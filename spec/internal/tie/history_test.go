@@ -2,6 +2,7 @@ package tie
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -80,6 +81,9 @@ func (t trial) result(op spec.Op, e token) spec.Result {
 	case r.Code == status.OutOfRange:
 		r.Message = fmt.Sprintf("%s 'q' is closed and has insufficient elements (requested %d, current size %d)",
 			t.kind, e.numbers[0], e.numbers[1])
+		if t.dialect == spec.TF0 && op == spec.QueueDequeueMany {
+			r.Message = strings.Replace(r.Message, "Shuffle", "Suffle", 1)
+		}
 	case r.Code == status.Cancelled && dequeues:
 		r.Message = "Dequeue operation was cancelled"
 	case r.Code != status.OK:

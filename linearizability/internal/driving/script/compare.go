@@ -1,6 +1,7 @@
 package script
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func Compare(got, want *history.History, messages bool) *Difference {
 			d := &Difference{Event: gi, WantEvent: w.last, Call: *calls[e.ID].Call, Got: &e.Result}
 			if wi := w.find(e.ID); wi >= 0 {
 				d.WantEvent, d.Want = wi, &want.Events[wi].Result
-				if !d.Got.Equal(*d.Want) || messages && !sameText(*d.Got, *d.Want, calls[e.ID].Cancelled) {
+				if !d.Got.Equal(*d.Want) || messages && !sameText(*d.Got, *d.Want, want.Dialect, calls[e.ID].Cancelled) {
 					return d
 				}
 			} else if !cutShort {
@@ -96,7 +97,15 @@ func (a aftermath) find(id spec.ID) int {
 // arrives, depending on how far it got.
 var earlyTexts = []string{"", "Enqueue operation was cancelled", "Dequeue operation was cancelled"}
 
-func sameText(got, want spec.Result, cancelledEarly bool) bool {
+// laterSpelling turns the texts of dialect tf0 into those of tf2. Either will do in tf0.
+var laterSpelling = regexp.MustCompile(`^(?:FIFO|Priority|RandomShuffle)(Queue '.*' is already closed\.)$`)
+
+func sameText(got, want spec.Result, dialect spec.Dialect, cancelledEarly bool) bool {
+	if dialect == spec.TF0 {
+		for _, text := range []*string{&got.Message, &want.Message} {
+			*text = strings.Replace(laterSpelling.ReplaceAllString(*text, "$1"), "RandomSuffleQueue", "RandomShuffleQueue", 1)
+		}
+	}
 	switch {
 	case want.Code != status.Cancelled && want.Code != status.Aborted && want.Code != status.OutOfRange:
 		return true
