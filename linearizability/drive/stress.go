@@ -94,7 +94,8 @@ const shrinkTime = 30 * time.Second
 
 // Stress runs generated workloads on the target and checks their histories. Three
 // in four have clients that race, and the rest are stepped. One in sixteen is wide,
-// with a larger queue, a crowd of waiters or a long backlog.
+// with a larger queue, a crowd of waiters or a long backlog. If the checker gives up
+// on such a one, a short one takes its place.
 //
 // The end of ctx stops the run, or the shrinking, and is an error only if an
 // adapter had stopped answering. The summary is valid even with an error.
@@ -109,13 +110,14 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 			cfg.Progress(sum)
 		}
 	}
-	start := time.Now()
+	start, replacing := time.Now(), false
 	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
 		n := sum.Histories
 		choices := workload.ChooserFunc(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
 		var s script.Script
+		wide := n%16 == 15 && !t.opaque && !replacing
 		switch g, racing := generator(n), choices(4) > 0; {
-		case n%16 == 15 && !t.opaque:
+		case wide:
 			s = g.Wide(choices, racing)
 		case racing:
 			s = g.Racing(choices)
@@ -134,6 +136,10 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		} else if err != nil {
 			sum.Unfinished = trial.History
 			return sum, err
+		}
+		if replacing = wide && trial.Verdict == linearizability.Undecided && !trial.Failed(); replacing {
+			sum.Situations["too wide to check, and so replaced"]++
+			continue
 		}
 		sum.count(trial)
 		progress()

@@ -113,6 +113,7 @@ class Adapter:
         while not self._workers.all_done():
             self._resources.close_queues()
             self._workers.settle()
+        self._workers.retire()
         self._resources.destroy()
         self._managers.clear()
         self._histories += 1

@@ -14,6 +14,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 Job = Callable[[], None]
+Inbox = SimpleQueue[Job | None]  # None ends the thread
 
 _TASKS = Path("/proc/self/task")
 _FUTEX = {"x86_64": "202", "aarch64": "98"}  # the number of the futex system call
@@ -30,7 +31,8 @@ class Workers:
     def __init__(self) -> None:
         if platform.system() != "Linux" or platform.machine() not in _FUTEX:
             raise OSError("the adapter needs Linux on x86-64 or arm64 to see when calls are parked")
-        self._free: list[SimpleQueue[Job]] = []  # the inboxes of the threads without a job
+        self._free: list[Inbox] = []  # the inboxes of the threads without a job
+        self._threads: dict[Inbox, threading.Thread] = {}
         self._ids: set[int | None] = set()
 
     def start(self, job: Job) -> None:
@@ -41,13 +43,24 @@ class Workers:
             inbox = SimpleQueue()
             thread = threading.Thread(target=self._work, args=[inbox], daemon=True)
             thread.start()
+            self._threads[inbox] = thread
             self._ids.add(thread.native_id)
         inbox.put(job)
 
-    def _work(self, inbox: SimpleQueue[Job]) -> None:
-        while True:
-            inbox.get()()
+    def _work(self, inbox: Inbox) -> None:
+        while job := inbox.get():
+            job()
+            del job  # and what it holds
             self._free.append(inbox)
+
+    def retire(self, keep: int = 8) -> None:
+        """End the threads that a crowd has left without a job, as each slows every survey."""
+        while len(self._free) > keep:
+            inbox = self._free.pop()
+            thread = self._threads.pop(inbox)
+            inbox.put(None)
+            thread.join()
+            self._ids.remove(thread.native_id)
 
     def all_done(self) -> bool:
         """Report whether every job has ended."""

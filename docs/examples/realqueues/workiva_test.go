@@ -3,6 +3,7 @@ package realqueues
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"testing"
 	"time"
 
@@ -14,34 +15,24 @@ import (
 // Workiva's queues hold values of any type.
 func integers[T any](items []T, err error) (all []int, _ error) {
 	for _, item := range items {
-		if p, ok := any(item).(priority); ok {
-			all = append(all, int(p))
-		} else {
-			all = append(all, any(item).(int))
-		}
+		all = append(all, int(reflect.ValueOf(item).Int()))
 	}
 	return all, err
 }
 
-func first(items []int, err error) (int, error) { return append(items, 0)[0], err }
-
-var disposable = conformance.Promises{PutIgnoresContext: true, GetIgnoresContext: true, CloseDropsItems: true}
-
 func TestWorkivaQueue(t *testing.T) {
-	promises := disposable
-	promises.Unbounded = true
 	conformance.TestQueue(t, func(capacity int) conformance.Queue {
 		q := queue.New(int64(capacity))
 		return conformance.Queue{
 			Put:       func(_ context.Context, v int) error { return q.Put(v) },
-			Get:       func(context.Context) (int, error) { return first(integers(q.Get(1))) },
+			Get:       func(context.Context) (int, error) { v, err := integers(q.Get(1)); return append(v, 0)[0], err },
 			GetUpTo:   func(_ context.Context, n int) ([]int, error) { return integers(q.Get(int64(n))) },
-			GetWithin: func(d time.Duration) (int, error) { return first(integers(q.Poll(1, d))) },
+			GetWithin: func(d time.Duration) (int, error) { v, err := integers(q.Poll(1, d)); return append(v, 0)[0], err },
 			Peek:      func() (int, bool) { item, _ := q.Peek(); v, ok := item.(int); return v, ok },
 			Len:       func() int { return int(q.Len()) },
 			Close:     func() { q.Dispose() },
 		}
-	}, promises, conformance.Options{})
+	}, conformance.Promises{Unbounded: true, PutIgnoresContext: true, GetIgnoresContext: true, CloseDropsItems: true}, conformance.Options{})
 }
 
 type priority int
@@ -49,23 +40,20 @@ type priority int
 func (p priority) Compare(other queue.Item) int { return cmp.Compare(p, other.(priority)) }
 
 func TestWorkivaPriorityQueue(t *testing.T) {
-	promises := disposable
-	promises.Unbounded, promises.Order = true, conformance.Priority
 	conformance.TestQueue(t, func(capacity int) conformance.Queue {
 		q := queue.NewPriorityQueue(capacity, false)
 		return conformance.Queue{
 			Put:     func(_ context.Context, v int) error { return q.Put(priority(v)) },
-			Get:     func(context.Context) (int, error) { return first(integers(q.Get(1))) },
+			Get:     func(context.Context) (int, error) { v, err := integers(q.Get(1)); return append(v, 0)[0], err },
 			GetUpTo: func(_ context.Context, n int) ([]int, error) { return integers(q.Get(n)) },
 			Peek:    func() (int, bool) { p, ok := q.Peek().(priority); return int(p), ok },
 			Len:     q.Len, Close: q.Dispose,
 		}
-	}, promises, conformance.Options{})
+	}, conformance.Promises{Order: conformance.Priority, Unbounded: true, PutIgnoresContext: true, GetIgnoresContext: true, CloseDropsItems: true}, conformance.Options{})
 }
 
 func testRingBuffer(t *testing.T, capacities ...int) {
-	promises := disposable
-	promises.WeakTry, promises.Capacities = true, capacities
+	promises := conformance.Promises{WeakTry: true, Capacities: capacities, PutIgnoresContext: true, GetIgnoresContext: true, CloseDropsItems: true}
 	conformance.TestQueue(t, func(capacity int) conformance.Queue {
 		q := queue.NewRingBuffer(uint64(capacity))
 		return conformance.Queue{
