@@ -27,6 +27,7 @@ func TestWhatMayDifferFromTensorFlowIsNoted(t *testing.T) {
 		{"ds = random(1, True).take(6).filter(lambda x: x % 2 == 0)\nds.shuffle(-2).repeat(9)", "line 2, column 4: TensorFlow's order is another from here on"},
 
 		{shuffled + "list(ds.batch(3).batch(2))\nrange(2)", "line 2, column 1: this read fails, so in TensorFlow the program ends here: "},
+		{"list(Dataset.range(4).batch(3).batch(2))\nrange(2)", "line 1, column 1: this read fails"},
 		{shuffled + "model.fit(ds)", "line 2, column 7: this reads the dataset after it is defined"},
 		{shuffled + "layer.adapt(ds)\nds.batch(2)", "line 2, column 7: " + lost},
 		{shuffled + "for x in ds:\n  if x: break\nds.batch(2)", "line 2, column 1: " + lost},

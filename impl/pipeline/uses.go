@@ -22,6 +22,10 @@ func (u use) lost() string {
 	return noteAt(u.at, "sluice does not know how far the dataset is read here, so TensorFlow's later loops may have another order")
 }
 
+func (u use) fails(err error) string {
+	return noteAt(u.at, "this read fails, so in TensorFlow the program ends here: %v", err)
+}
+
 type action int
 
 const (
@@ -177,6 +181,7 @@ func (b *budget) read(it *kernel.Iterator) error {
 func (s *session) replay(before int, roots []*kernel.Dataset) {
 	open := make(map[*iterator]*kernel.Iterator)
 	var opened []use
+	glances := &budget{Context: context.Background(), left: maxGlanced}
 	budget := &budget{Context: context.Background(), left: maxReplayed}
 	for _, u := range s.uses {
 		d := s.compile(u.iterator.of)
@@ -186,7 +191,11 @@ func (s *session) replay(before int, roots []*kernel.Dataset) {
 			if matters && u.action != advances {
 				s.say(noteAt(u.at, "this reads the dataset after it is defined. What is printed starts with the first loop, as before this line"))
 			}
-		case !d.Varies() || s.config.Graph:
+		case s.config.Graph:
+		case !d.Varies():
+			if u.action == exhausts {
+				s.glance(u, d, glances)
+			}
 		case budget.isSpent() || u.action == loses || u.action == exhausts && d.Cardinality() == kernel.Infinite:
 			d.Doubt(u.lost())
 		case u.action == opens:
@@ -200,7 +209,7 @@ func (s *session) replay(before int, roots []*kernel.Dataset) {
 			if err != nil && err != kernel.ErrEnd {
 				d.Doubt(u.lost())
 				if !budget.isSpent() {
-					s.say(noteAt(u.at, "this read fails, so in TensorFlow the program ends here: %v", err))
+					s.say(u.fails(err))
 				}
 			}
 		}
@@ -212,5 +221,18 @@ func (s *session) replay(before int, roots []*kernel.Dataset) {
 			open[u.iterator].Abandon(false)
 			budget.left -= open[u.iterator].Work()
 		}
+	}
+}
+
+// maxGlanced is the work for the loops that change nothing, but might fail.
+const maxGlanced = 1 << 16
+
+func (s *session) glance(u use, d *kernel.Dataset, b *budget) {
+	it, err := d.Iterator()
+	for err == nil && !b.isSpent() {
+		err = b.read(it)
+	}
+	if err != nil && err != kernel.ErrEnd && !b.isSpent() {
+		s.say(u.fails(err))
 	}
 }
