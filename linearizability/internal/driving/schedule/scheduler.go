@@ -21,6 +21,7 @@ type Thread struct {
 	owner    int // the step of the script that it works for
 	stopped  bool
 	op, site string // the point at which it has stopped; one after an operation keeps the site
+	entry    string // the site of the first point of its call
 	mayBlock bool   // in the operation that it was last let into
 	cases    int    // of a select
 	touches  []access
@@ -395,6 +396,9 @@ func (s *Scheduler) note(r request) {
 	}
 	if s.stopped = append(s.stopped, t); t.rest != s.rests {
 		t.steps, t.rest = 0, s.rests
+	}
+	if t.op == opStep {
+		t.entry = r.site
 	}
 	t.stopped, t.op, t.site, t.cases, t.lock = true, r.op, cmp.Or(r.site, t.site), 0, nil
 

@@ -46,36 +46,54 @@ func (f follower) Decide(d Decision) int {
 // Partial-order sampling (Yuan, Yang and Gu, 2018) draws a priority for each step,
 // and again for each waiting step that conflicts with the one taken. PCT
 // (Burckhardt et al., 2010) keeps priorities, and drops one now and then, so that
-// a thread stays stopped while others do much. The third is PCT with the drops
-// drawn for points and not for steps, so that threads gather in the same window.
+// a thread stays stopped while others do much. The third draws one point for each
+// burst, and drops every thread that gets there, so that they gather in one window.
 func Sample(r *rand.Rand) Strategy {
 	s := &sampler{Rand: r, afterOps: r.IntN(2) == 0}
 	if kind := r.IntN(3); kind > 0 {
-		if s.dropOneIn = 4 << r.IntN(3); kind == 2 {
-			s.dropOneIn, s.dropsAt = 3<<r.IntN(2), map[[2]string]bool{}
-		}
+		s.dropOneIn, s.gathers = 4<<r.IntN(3), kind == 2
+		s.afterOps = s.afterOps && !s.gathers
 	}
 	return s
 }
 
 type sampler struct {
 	*rand.Rand
-	dropOneIn int                // 0 for partial-order sampling
-	afterOps  bool               // whether to switch after operations too, which only a data race needs
-	dropsAt   map[[2]string]bool // by site and op
+	dropOneIn int  // 0 for partial-order sampling
+	afterOps  bool // whether to switch after operations too, which only a data race needs
 	lowest    float64
+
+	gathers bool
+	points  []place // that threads have reached so far
+	window  place
 }
 
-func (s *sampler) drops(t *Thread) bool {
-	point := [2]string{t.site, t.op}
-	drops, drawn := s.dropsAt[point]
-	if !drawn {
-		drops = s.IntN(s.dropOneIn) == 0
+type place struct{ entry, site, op string }
+
+// drops reports whether the first of the ready threads loses its priority.
+func (s *sampler) drops(ready []*Thread) bool {
+	begins := func(t *Thread) bool { return t.op == opStep || t.op == opCancel }
+	switch here := (place{ready[0].entry, ready[0].site, ready[0].op}); {
+	case !s.gathers:
+		return len(ready) > 1 && s.IntN(s.dropOneIn) == 0
+	case !begins(ready[0]):
+		if !slices.Contains(s.points, here) {
+			s.points = append(s.points, here)
+		}
+		return here == s.window
+	case len(s.points) > 0 && !slices.ContainsFunc(ready, func(t *Thread) bool { return t.priority != 0 }):
+		s.window = s.points[s.IntN(len(s.points))]
 	}
-	if s.dropsAt != nil {
-		s.dropsAt[point] = drops
+	return false
+}
+
+// rank puts first the calls that are on their way to the window, and those that have
+// yet to show whether they are.
+func (s *sampler) rank(t *Thread) float64 {
+	if s.gathers && t.priority > 0 && (t.op == opStep || t.entry == s.window.entry) {
+		return t.priority + 1
 	}
-	return drops
+	return t.priority
 }
 
 func (s *sampler) Decide(d Decision) (choice int) {
@@ -84,18 +102,18 @@ func (s *sampler) Decide(d Decision) (choice int) {
 	}
 	first := d.ready[0]
 	after := isAfter(first.op)
-	if d.Options == 1 || after && !s.afterOps && first.priority == 0 && s.dropOneIn == 0 {
-		return 0
-	}
-	if s.dropOneIn > 0 && (s.afterOps || !after) && s.drops(first) {
+	if s.dropOneIn > 0 && (s.afterOps || !after) && s.drops(d.ready) {
 		s.lowest--
 		first.priority = s.lowest
+	}
+	if d.Options == 1 || after && !s.afterOps && first.priority == 0 && s.dropOneIn == 0 {
+		return 0
 	}
 	for i, t := range d.ready {
 		if t.priority == 0 {
 			t.priority = 1 - s.Float64()
 		}
-		if t.priority > d.ready[choice].priority {
+		if s.rank(t) > s.rank(d.ready[choice]) {
 			choice = i
 		}
 	}
