@@ -76,7 +76,7 @@ func TestSluiceTest(t *testing.T) {
 	wantRun(t, dir, 0, `^$`, "sluice", "test", "-vet=off", "-tags", "forms", "-deps=example.com/old,"+ourModule+"/impl/...", "-c", "-o", "user.test")
 	run := func(t *testing.T, status int, pattern, tests string, flags ...string) string {
 		t.Helper()
-		return wantRun(t, dir, status, pattern, append([]string{"./user.test", "-test.v", "-test.run", tests}, flags...)...)
+		return wantRun(t, dir, status, pattern, append([]string{"./user.test", "-test.v", "-test.timeout=3m", "-test.run", tests}, flags...)...)
 	}
 
 	t.Run("a race is shown and repeats", func(t *testing.T) {
@@ -100,6 +100,11 @@ func TestSluiceTest(t *testing.T) {
 	})
 	t.Run("rewritten code keeps its meaning", func(t *testing.T) {
 		if out := run(t, 0, `PASS`, "TestForms"); strings.Contains(out, "control") {
+			t.Error(out)
+		}
+	})
+	t.Run("a spin that starts goroutines comes to rest", func(t *testing.T) {
+		if out := run(t, 0, `PASS`, "TestSpinsOnGoroutines/racing"); strings.Contains(out, "control") {
 			t.Error(out)
 		}
 	})

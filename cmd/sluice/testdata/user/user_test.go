@@ -34,20 +34,21 @@ func TestProperty(t *testing.T) {
 	rapid.Check(t, conformance.QueueProperty(racy, unbounded, conformance.Options{}))
 }
 
-// spinning is a correct queue that waits by spinning, and calls enter in each Put.
-func spinning(enter func() (leave func())) conformance.Queue {
+// spinning is a correct queue that waits by spinning. It calls enter in each Put, and
+// pause in each round of a Get.
+func spinning(enter, pause func()) conformance.Queue {
 	var mu sync.Mutex
 	var items []int
 	return conformance.Queue{
 		Put: func(_ context.Context, v int) error {
-			defer enter()()
+			enter()
 			mu.Lock()
 			defer mu.Unlock()
 			items = append(items, v)
 			return nil
 		},
 		Get: func(ctx context.Context) (v int, err error) {
-			for ; v == 0 && ctx.Err() == nil; runtime.Gosched() {
+			for ; v == 0 && ctx.Err() == nil; pause() {
 				if mu.Lock(); len(items) > 0 {
 					v, items = items[0], items[1:]
 				}
@@ -62,14 +63,23 @@ func spinning(enter func() (leave func())) conformance.Queue {
 }
 
 func TestForms(t *testing.T) {
-	check := func() func() {
+	check := func() {
 		if got := forms(); got != wantForms {
 			panic(got)
 		}
-		return func() {}
 	}
 	check()
-	conformance.TestQueue(t, func(int) conformance.Queue { return spinning(check) }, unbounded, conformance.Options{Runs: 3})
+	conformance.TestQueue(t, func(int) conformance.Queue { return spinning(check, func() { runtime.Gosched() }) }, unbounded, conformance.Options{Runs: 3})
+}
+
+// TestSpinsOnGoroutines has a spin that blocks and starts a goroutine in each round.
+func TestSpinsOnGoroutines(t *testing.T) {
+	pause := func() {
+		done := make(chan struct{})
+		go func() { close(done) }()
+		<-done
+	}
+	conformance.TestQueue(t, func(int) conformance.Queue { return spinning(func() {}, pause) }, unbounded, conformance.Options{Runs: 1})
 }
 
 func TestHiddenLock(t *testing.T) {

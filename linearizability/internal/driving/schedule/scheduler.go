@@ -89,6 +89,7 @@ type Scheduler struct {
 	contexts       map[unsafe.Pointer]uintptr // from a Done channel, which so keeps its address, to its call
 	timers         []time.Time                // in order
 	stale          int                        // steps of tired threads, since the last of any other
+	born           int                        // helpers that have begun since a step of the script last did
 
 	owner     int   // the step of the script to which the next decision belongs
 	decisions []int // how many each step has had
@@ -155,6 +156,9 @@ const (
 	// A thread that takes this many steps in one call is tired: it may be
 	// spinning, and runs only when no other can.
 	tiredAfter = 100
+	// A spin may start a goroutine in each round, so after this many in a row they
+	// are tired from the start.
+	maxBorn = 1000
 	// For each second of a stretch, tired threads get this many steps each, and
 	// timers this many chances to wake somebody, before the subject counts as idle.
 	chancesPerSecond, maxChances = 48, 20_000
@@ -201,26 +205,30 @@ func (s *Scheduler) Drain() { s.run(time.Now(), maxChances, maxSprint) }
 // run takes steps until there are none, or only those of threads that spin.
 func (s *Scheduler) run(horizon time.Time, chances, sprint int) {
 	s.stale = 0
-	for before := 0; ; {
+	for fewest := 0; ; {
 		s.collect()
 		ready := s.ready[:0]
 		var tired *Thread
 		spinners := 0
 		for _, t := range s.stopped {
+			if t.steps > tiredAfter {
+				spinners++
+			}
 			switch {
 			case t.lock != nil && t.lock.blocks(t):
 			case t.steps > tiredAfter:
-				tired, spinners = cmp.Or(tired, t), spinners+1
+				tired = cmp.Or(tired, t)
 			case t == s.current && (t.op != opYield || len(s.stopped) == 1):
 				ready = slices.Insert(ready, 0, t)
 			default:
 				ready = append(ready, t)
 			}
 		}
-		if spinners < before {
-			s.stale = 0 // one has got on, which may let another
+		// One that has got on may let another. Only a new low shows that, because
+		// those that spin may also block for a moment in each round.
+		if s.stale == 0 || spinners < fewest {
+			s.stale, fewest = 0, spinners
 		}
-		before = spinners
 		if len(ready) > 1 && ready[len(ready)-1] == s.current {
 			ready = ready[:len(ready)-1] // it has yielded
 		}
@@ -388,6 +396,9 @@ func (s *Scheduler) note(r request) {
 	if t.id == 0 {
 		s.threads, s.helpers, s.goroutines = s.threads+1, s.helpers+1, append(s.goroutines, t.goroutine)
 		t.id, t.helper, t.owner = s.threads, s.helpers, s.owner
+		if s.born++; s.born > maxBorn {
+			t.steps, t.rest = tiredAfter+1, s.rests
+		}
 	}
 	if cause.thread != t {
 		cause.woke = append(cause.woke, t)
@@ -406,7 +417,7 @@ func (s *Scheduler) note(r request) {
 	var reading bool
 	switch r.op {
 	case opStep, opCancel:
-		t.owner, t.steps, s.stale = int(r.addr), 0, 0
+		t.owner, t.steps, s.stale, s.born = int(r.addr), 0, 0, 0
 	case opSelect, opPoll:
 		t.cases = len(r.x.([]any)) / 3
 	case opYield:
