@@ -56,11 +56,12 @@ func TestGeneratedRacesAreLinearizable(t *testing.T) {
 		{spec.Variable, both[:1], []string{"calls racing on one counter"}},
 	}
 
+	parked := func(s spec.Subject) int { return s.(*impl.Resources).Parked() }
 	legal := 0
 	for _, family := range families {
 		for _, dialect := range family.dialects {
 			// A loaded machine must not pass for a hang.
-			target := drive.Local(drive.LocalConfig{New: newResources, Timeout: time.Minute})
+			target := drive.Local(drive.LocalConfig{New: newResources, Parked: parked, Timeout: time.Minute})
 			config := drive.StressConfig{Seed: 1, Histories: each, Ops: []spec.Op{family.op}, Dialects: []spec.Dialect{dialect}, Atomic: true}
 			if family.op == spec.MakeIterator {
 				config.Ops = slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool {

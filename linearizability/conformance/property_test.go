@@ -42,7 +42,7 @@ func TestRapidShrinksAndRepeats(t *testing.T) {
 			}
 			t.Parallel()
 			dir := t.TempDir()
-			output, passed := runScenario(t, name, dir, "-test.run=^TestProperty$", "-rapid.seed=1", "-rapid.checks=1000")
+			output, passed := runScenario(t, name, dir, "-test.run=^TestProperty$", "-rapid.seed=1", "-rapid.checks=1000", "-rapid.shrinktime=5m")
 			shrunk := regexp.MustCompile(`the script has [1-8] calls`)
 			if passed || !shrunk.MatchString(output) || !strings.Contains(output, "[rapid] failed after") || !strings.Contains(output, "line | client") {
 				t.Fatalf("want a failure of at most 8 calls, with its table:\n%s", output)

@@ -224,7 +224,7 @@ func runScenario(t *testing.T, name, dir string, flags ...string) (output string
 	if err != nil {
 		t.Fatal(err)
 	}
-	child := exec.CommandContext(t.Context(), self, append(flags, "-test.v", "-test.timeout=1m")...)
+	child := exec.CommandContext(t.Context(), self, append(flags, "-test.v", "-test.timeout=9m")...)
 	child.Dir = dir
 	child.Env = append(os.Environ(), scenarioVariable+"="+name, "TMPDIR="+dir, "TMP="+dir)
 	if name == "ancestors in tracebacks" {

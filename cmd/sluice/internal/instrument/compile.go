@@ -8,10 +8,12 @@ package instrument
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
@@ -22,8 +24,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/gcexportdata"
 )
 
 // Marker starts the compiler flag that asks for points. The rest of the flag
@@ -141,42 +141,28 @@ func rewritePackage(args []string) ([]string, error) {
 	return out, err
 }
 
-// An importer reads the export data that the compiler is given.
-type importer struct {
-	fset           *token.FileSet
-	renamed, files map[string]string
-	packages       map[string]*types.Package
-}
-
-func readImports(fset *token.FileSet, config string) (*importer, error) {
-	im := &importer{fset, map[string]string{}, map[string]string{}, map[string]*types.Package{"unsafe": types.Unsafe}}
+// readImports returns an importer of the export data that the compiler is given.
+func readImports(fset *token.FileSet, config string) (types.Importer, error) {
+	im, files := renamer{renamed: map[string]string{}}, map[string]string{}
 	data, err := os.ReadFile(config)
 	for line := range strings.Lines(string(data)) {
 		verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if key, value, _ := strings.Cut(rest, "="); verb == "importmap" {
 			im.renamed[key] = value
 		} else if verb == "packagefile" {
-			im.files[key] = value
+			files[key] = value
 		}
 	}
+	im.real = importer.ForCompiler(fset, "gc", func(path string) (io.ReadCloser, error) { return os.Open(files[path]) })
 	return im, err
 }
 
-func (im *importer) Import(path string) (*types.Package, error) {
-	if to, ok := im.renamed[path]; ok {
-		path = to
-	}
-	if pkg := im.packages[path]; pkg != nil && pkg.Complete() {
-		return pkg, nil
-	}
-	file, err := os.Open(im.files[path])
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := gcexportdata.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	return gcexportdata.Read(data, im.fset, im.packages, path)
+// A renamer imports a package by its real path, which for a vendored one may differ.
+type renamer struct {
+	renamed map[string]string
+	real    types.Importer
+}
+
+func (im renamer) Import(path string) (*types.Package, error) {
+	return im.real.Import(cmp.Or(im.renamed[path], path))
 }

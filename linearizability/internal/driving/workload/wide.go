@@ -14,6 +14,9 @@ func (cfg Config) Wide(c Chooser, racing bool) script.Script {
 	if !ok {
 		return generate(c, cfg, racing)
 	}
+	// A wrong guess at a heap's layout shows only a backlog later, so the checker
+	// would give up on many wide races.
+	racing = racing && t.kind != spec.PriorityQueue
 	t.priorities = pick(t, 1000, 3, 20)
 	q := &queue{attrs: t.attrs()}
 	q.attrs.Capacity = pick[int64](t, 4, 7, 64, 300, -1)
