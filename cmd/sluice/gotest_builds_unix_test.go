@@ -39,7 +39,7 @@ func TestKindsOfBuild(t *testing.T) {
 	t.Run("the fuzzer draws the schedule", func(t *testing.T) {
 		test(t, 1, `(?s)switching \[\{At:.*q.cond.Wait at`, "-run=^$", "-fuzz=FuzzQueue", "-fuzztime=200000x", "-fuzzminimizetime=10x")
 	})
-	t.Run("cgo and assembly", func(t *testing.T) { test(t, 0, `160 histories legal`, "-v", "./native") })
+	t.Run("cgo and assembly", func(t *testing.T) { test(t, 0, `racing\n.* 100 histories legal`, "-v", "./native") })
 	t.Run("the cache", func(t *testing.T) {
 		test(t, 0, `\(cached\)`, "-v", "./native")
 		wantRun(t, dir, 0, `was not controlled`, "go", "test", "-vet=off", "-v", "./native")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/conformance"
+	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -240,6 +241,9 @@ func runScenario(t *testing.T, name, dir string, flags ...string) (output string
 func TestReports(t *testing.T) {
 	for name, scenario := range scenarios {
 		t.Run(name, func(t *testing.T) {
+			if name == "spin" && schedule.Enabled() {
+				t.Skip("under the scheduler, a call that spins is parked and no hang")
+			}
 			t.Parallel()
 			dir := t.TempDir()
 			output, passed := runScenario(t, name, dir, "-test.run=^TestScenario$")
@@ -247,12 +251,15 @@ func TestReports(t *testing.T) {
 				t.Errorf("passed = %v, or there is a raw escape", passed)
 			}
 			for _, want := range scenario.want {
+				if strings.HasPrefix(want, "-sluice.") && schedule.Enabled() {
+					want = "-sluice.schedule="
+				}
 				if !strings.Contains(output, want) {
 					t.Errorf("the output lacks %q", want)
 				}
 			}
-			if files, _ := os.ReadDir(dir); len(files) != strings.Count(output, "saved:") {
-				t.Errorf("left %v behind, want only the saved histories", files)
+			if files, _ := os.ReadDir(dir); len(files) != strings.Count(output, "saved:")+strings.Count(output, "-sluice.schedule=") {
+				t.Errorf("left %v behind, want only the saved histories and schedules", files)
 			}
 			if t.Failed() {
 				t.Log(output)
@@ -262,6 +269,9 @@ func TestReports(t *testing.T) {
 }
 
 func TestFailureCanBeRepeated(t *testing.T) {
+	if schedule.Enabled() {
+		t.Skip("this is about seeds, and TestSluiceTest repeats a saved schedule")
+	}
 	dir := filepath.Join(t.TempDir(), "it's a folder")
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		t.Fatal(err)

@@ -177,13 +177,15 @@ func (s *Scheduler) Rest(d, patience time.Duration) {
 	chancesIn := func(d time.Duration) int { return min(chancesPerSecond*max(int(d/time.Second), 1), maxChances) }
 	chances, sprint := chancesIn(d), min(int(patience/time.Second), maxSprint)
 	start := time.Now()
-	end := start.Add(d)
+	// Timers may fire while threads are stopped, but must not use up a long stretch:
+	// what those threads then do needs time to be noticed.
+	end, horizon := start.Add(d), start.Add(max(d/2, min(d, time.Minute)))
 	s.rests++
 	for _, t := range s.stopped {
 		t.steps, t.rest = min(t.steps, tiredAfter-chancesPerSecond/2), s.rests
 	}
 	for wakes := 0; ; wakes++ {
-		s.run(end, chancesIn(patience), sprint)
+		s.run(horizon, chancesIn(patience), sprint)
 		if !time.Now().Before(end) || wakes == chances || Enough(wakes, time.Since(start)) {
 			return
 		}

@@ -164,7 +164,7 @@ func (t *datasets) next() script.Step {
 	}
 	// Making an iterator draws seeds too, so it cannot join a burst that must
 	// keep to one iterator.
-	if len(t.iterators) < 4 && !(t.racing && t.reshuffles) {
+	if (len(t.iterators) < 4 || t.unsteered) && !(t.racing && t.reshuffles) {
 		options = append(options, weighted{spec.MakeIterator, 1})
 	}
 
