@@ -2,7 +2,7 @@
     Go tests to replay. spec/internal/tie describes the notation. Nothing is
     proved here, and no theorem depends on this file. *)
 
-From Coq Require Import Arith DecimalString List NArith String ZArith.
+From Coq Require Import Arith DecimalString List NArith String Uint63 ZArith.
 From Sluice Require Import Buffer Queue Stream Tables Terms.
 Import ListNotations.
 Local Open Scope string_scope.
