@@ -28,7 +28,7 @@ type chunk[T Item[T]] struct {
 
 const (
 	mostItems = 40
-	mostKids  = 16
+	mostKids  = 24
 )
 
 // Len returns the number of items.
@@ -206,7 +206,7 @@ func (d *Draft[T]) Insert(i int, item T) {
 	}
 }
 
-// insert adds an item to c, which d owns. If c splits, it returns the second half.
+// insert adds an item to c, which d owns. If c splits, it returns the second part.
 func (d *Draft[T]) insert(c *chunk[T], i int, item T) (rest *chunk[T]) {
 	if c.kids == nil {
 		c.items = slices.Insert(c.items, i, item)
@@ -217,14 +217,18 @@ func (d *Draft[T]) insert(c *chunk[T], i int, item T) (rest *chunk[T]) {
 			c.kids = slices.Insert(c.kids, k+1, half)
 		}
 	}
+	items, kids := mostItems/2, mostKids/2 // that stay if c splits
+	if i == c.size {
+		items, kids = mostItems, mostKids // a list that grows at its end stays shallow
+	}
 	c.size++
 	switch {
 	case len(c.items) > mostItems:
-		rest = &chunk[T]{items: slices.Clone(c.items[mostItems/2:]), size: c.size - mostItems/2, draft: d.id}
-		c.items = slices.Clone(c.items[:mostItems/2])
+		rest = &chunk[T]{items: slices.Clone(c.items[items:]), size: c.size - items, draft: d.id}
+		c.items = slices.Clone(c.items[:items])
 	case len(c.kids) > mostKids:
-		rest = &chunk[T]{kids: slices.Clone(c.kids[mostKids/2:]), draft: d.id}
-		c.kids = slices.Clone(c.kids[:mostKids/2])
+		rest = &chunk[T]{kids: slices.Clone(c.kids[kids:]), draft: d.id}
+		c.kids = slices.Clone(c.kids[:kids])
 		for _, kid := range rest.kids {
 			rest.size += kid.size
 		}

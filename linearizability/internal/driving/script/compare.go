@@ -64,7 +64,7 @@ type aftermath struct {
 }
 
 func split(h *history.History) []aftermath {
-	var all []aftermath
+	all := make([]aftermath, 0, len(h.Events)/2)
 	returnOf := map[spec.ID]int{}
 	for i, e := range h.Events {
 		if e.Kind == history.Call || e.Kind == history.Cancel {

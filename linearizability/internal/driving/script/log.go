@@ -150,8 +150,11 @@ func (l *Log) Stop() {
 }
 
 func (l *Log) add(e history.Event) history.Event {
-	if !l.stopped {
-		l.history.Events = append(l.history.Events, e)
+	if events := l.history.Events; !l.stopped {
+		if len(events) == cap(events) {
+			events = slices.Grow(events, len(events)) // append's smaller steps would copy each event five times
+		}
+		l.history.Events = append(events, e)
 	}
 	return e
 }
