@@ -27,7 +27,7 @@ func TestGeneratedScriptsConform(t *testing.T) {
 	t.Run("tf2", func(t *testing.T) {
 		// Package conformance's own TestImpl runs this one at full size.
 		rules := conformance.Rules{Atomic: true, Messages: true}
-		conformance.TestSubject(t, newResources, rules, conformance.Options{Seed: 2, Runs: 100})
+		conformance.TestSubject(t, newResources, rules, conformance.Options{Seed: 2, Runs: 30})
 	})
 	t.Run("tf0", func(t *testing.T) {
 		// The dialect changes only the queues.

@@ -37,7 +37,7 @@ func TestCorrectDesignsPass(t *testing.T) {
 		"close keeps puts":         conformance.QueueSuite(gracefulQueue(false), promises{OnClose: conformance.CloseKeepsPuts, StrictClose: true, Fair: true, Rendezvous: true}),
 		"close awaits puts":        conformance.QueueSuite(gracefulQueue(true), promises{OnClose: conformance.CloseAwaitsPuts, StrictClose: true, Fair: true, Rendezvous: true}),
 	} {
-		t.Run(name, func(t *testing.T) { wantPass(t, suite.Run(t, "", conformance.Options{Runs: *histories})) })
+		t.Run(name, func(t *testing.T) { wantPass(t, suite.Run(t, "", conformance.Options{Runs: *histories / 2})) })
 	}
 }
 

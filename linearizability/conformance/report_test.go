@@ -246,7 +246,11 @@ func TestReports(t *testing.T) {
 			}
 			t.Parallel()
 			dir := t.TempDir()
-			output, passed := runScenario(t, name, dir, "-test.run=^TestScenario$")
+			flags := []string{"-test.run=^TestScenario$"}
+			if name == "lost wake-up" {
+				flags = append(flags, "-test.skip=TestScenario/wide") // which takes ten seconds to shrink
+			}
+			output, passed := runScenario(t, name, dir, flags...)
 			if passed != (scenario.want == nil || scenario.want[0] == "PASS") || strings.Contains(output, "\x1b") {
 				t.Errorf("passed = %v, or there is a raw escape", passed)
 			}

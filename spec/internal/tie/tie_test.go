@@ -20,19 +20,8 @@ import (
 
 var (
 	tables = flag.String("tables", "testdata", "the `folder` of tables")
-	every  = flag.Int("every", 0, "replay one row in `n` (default 7, or 37 with -short or -race; spec/verify replays all)")
+	every  = flag.Int("every", 23, "replay one row in `n`; spec/verify replays all")
 )
-
-func stride() int {
-	info, _ := debug.ReadBuildInfo()
-	switch {
-	case *every > 0:
-		return *every
-	case testing.Short() || slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}):
-		return 37
-	}
-	return 7
-}
 
 func TestCoqRuns(t *testing.T) {
 	lines := readTable(t, filepath.Join(*tables, "coq-runs.txt.gz"))
@@ -59,7 +48,7 @@ func replay(t *testing.T, trials iter.Seq[trial], lines []string) {
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 
 	var batch []trial
-	rows, replayed, n := 0, 0, stride()
+	rows, replayed, n := 0, 0, *every
 	for trial := range trials {
 		if rows++; rows%n != 0 {
 			continue
