@@ -76,18 +76,25 @@ func (s Script) then(changes func(Script) iter.Seq[Script]) iter.Seq[Script] {
 	}
 }
 
-// reseeded yields s with some other seeds, if it has any.
+// reseeded yields s with some other seeds, if it has any: whole, and without each
+// Enqueue in turn, so that the dequeue of that element can go too.
 func (s Script) reseeded() iter.Seq[Script] {
 	seeded := func(step Step) bool { return step.Call.Attrs.Seed != 0 || step.Call.Attrs.Seed2 != 0 }
 	return func(yield func(Script) bool) {
 		for seed := int64(1); seed <= 8 && slices.ContainsFunc(s.Steps(), seeded); seed++ {
-			if !yield(s.mapped(func(step *Step) bool {
+			other := s.mapped(func(step *Step) bool {
 				if seeded(*step) {
 					step.Call.Attrs.Seed, step.Call.Attrs.Seed2 = 1, seed
 				}
 				return true
-			})) {
+			})
+			if !yield(other) {
 				return
+			}
+			for i, step := range other.Steps() {
+				if step.Call.Op == spec.QueueEnqueue && !yield(other.without(i, i+1)) {
+					return
+				}
 			}
 		}
 	}
