@@ -29,15 +29,17 @@ func altered(wrap func(model do) do) func(spec.Dialect) spec.Subject {
 	return func(d spec.Dialect) spec.Subject { return subjectFunc(wrap(drive.NewModel(d).Do)) }
 }
 
-// deaf never hears of a cancellation.
-var deaf = altered(func(model do) do {
-	return func(ctx context.Context, c spec.Call) spec.Result {
-		if ctx.Err() == nil {
-			ctx = context.WithoutCancel(ctx)
+// deafTo never lets a call of the given op hear of a cancellation.
+func deafTo(op spec.Op) func(spec.Dialect) spec.Subject {
+	return altered(func(model do) do {
+		return func(ctx context.Context, c spec.Call) spec.Result {
+			if c.Op == op && ctx.Err() == nil {
+				ctx = context.WithoutCancel(ctx)
+			}
+			return model(ctx, c)
 		}
-		return model(ctx, c)
-	}
-})
+	})
+}
 
 // otherGenerator shuffles with a generator that is not TensorFlow's.
 var otherGenerator = altered(func(model do) do {
@@ -175,8 +177,8 @@ func TestReplayVerdicts(t *testing.T) {
 		reason  string
 	}{
 		{"as recorded", model, cancelTakesEffect, options{}, drive.Pass, 0, ""},
-		{"a lost cancel", config{New: deaf}, cancelTakesEffect, options{}, drive.Fail, 6, "still parked"},
-		{"a lost cancel, as recorded", config{New: deaf}, cancelIsLost, options{}, drive.Fail, 6, "still parked"},
+		{"a lost cancel", config{New: deafTo(spec.QueueDequeue)}, cancelTakesEffect, options{}, drive.Fail, 6, "still parked"},
+		{"a lost cancel, as recorded", config{New: deafTo(spec.QueueDequeue)}, cancelIsLost, options{}, drive.Fail, 6, "still parked"},
 		{"a wrong recording", model, cancelIsLost, options{}, drive.Fail, 6, "differs from the recording"},
 		{"a panic", config{New: panics}, cancelTakesEffect, options{}, drive.Fail, 3, "call 2 (QueueDequeue) panicked: boom"},
 		{"own words", config{New: ownWords}, cancelTakesEffect, options{}, drive.Pass, 0, ""},

@@ -79,16 +79,19 @@ func TestAnotherGeneratorPassesOnlyInAnyOrder(t *testing.T) {
 	}
 }
 
+// Which failure comes first is up to Go's scheduler, so the fault must have only one
+// smallest form. A parked enqueue has two, as it may or may not need another before it.
 func TestFailureThatNeedsNoRaceIsShrunkToSteps(t *testing.T) {
+	deaf := drive.LocalConfig{New: deafTo(spec.QueueDequeue)}
 	for seed := range uint64(5) {
-		f := stress(t, drive.LocalConfig{New: deaf}, drive.StressConfig{Seed: seed, Histories: 1000}).Failure
+		f := stress(t, deaf, drive.StressConfig{Seed: seed, Histories: 1000}).Failure
 		if f == nil || f.Want == nil {
 			t.Fatalf("seed %d: the failure is %+v, want a stepped one", seed, f)
 		}
 		if !f.History.Stepped() || len(calls(f.History)) != 2 {
 			t.Errorf("seed %d: want a queue and one call:\n%s", seed, explain(f))
 		}
-		if o := replay(t, drive.LocalConfig{New: deaf}, f.Want, drive.ReplayOptions{}); o.Verdict != drive.Fail {
+		if o := replay(t, deaf, f.Want, drive.ReplayOptions{}); o.Verdict != drive.Fail {
 			t.Errorf("seed %d: its replay gives %v", seed, o.Verdict)
 		}
 		if o := replay(t, drive.LocalConfig{New: newImpl}, f.Want, drive.ReplayOptions{}); o.Verdict != drive.Pass {
