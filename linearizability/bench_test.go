@@ -61,11 +61,14 @@ func BenchmarkLong(b *testing.B) {
 				runtime.GC()
 				b.Run("sluice", func(b *testing.B) {
 					for b.Loop() {
-						histories, err := history.ReadAll(bytes.NewReader(file.Bytes()), "long")
-						if err != nil {
-							b.Fatal(err)
+						for h, err := range linearizability.ReadPacked(bytes.NewReader(file.Bytes()), "long") {
+							if err != nil {
+								b.Fatal(err)
+							}
+							if report, err := h.Check(b.Context(), linearizability.Options{}); report.Verdict != linearizability.Legal {
+								b.Fatal(report, err)
+							}
 						}
-						wantVerdict(b, histories[0], linearizability.Options{}, linearizability.Legal)
 					}
 				})
 				b.Run("json", func(b *testing.B) {

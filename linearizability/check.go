@@ -126,13 +126,7 @@ type Violation struct {
 func Check(ctx context.Context, h *history.History, opts Options) (Report, error) {
 	report, culprit, err := judge(ctx, h, opts)
 	if report.Verdict == Illegal {
-		ctx, cancel := opts.withTimeout(ctx)
-		defer cancel()
-		if h.Object != "" {
-			report.Violation = explainQueue(ctx, h, opts)
-		} else {
-			report.Violation = explain(ctx, h, culprit, opts)
-		}
+		report.Violation = violation(ctx, h, culprit, opts)
 	}
 	return report, err
 }
@@ -141,6 +135,15 @@ func Check(ctx context.Context, h *history.History, opts Options) (Report, error
 func Judge(ctx context.Context, h *history.History, opts Options) (Report, error) {
 	report, _, err := judge(ctx, h, opts)
 	return report, err
+}
+
+func violation(ctx context.Context, h *history.History, c culprit, opts Options) *Violation {
+	ctx, cancel := opts.withTimeout(ctx)
+	defer cancel()
+	if h.Object != "" {
+		return explainQueue(ctx, h, opts)
+	}
+	return explain(ctx, h, c, opts)
 }
 
 var errNilHistory = errors.New("the history is nil")
@@ -162,13 +165,17 @@ func judge(ctx context.Context, h *history.History, opts Options) (Report, culpr
 	if err := validate(h); err != nil {
 		return Report{}, culprit{}, err
 	}
-	ctx, cancel := opts.withTimeout(ctx)
-	defer cancel()
 	if h.Object != "" {
 		report, err := judgeQueue(ctx, h, opts)
 		return report, culprit{}, err
 	}
-	parts := part.Split(h)
+	report, c := judgeParts(ctx, part.LogOf(h.Header, h.Events).Split(), opts)
+	return report, c, nil
+}
+
+func judgeParts(ctx context.Context, parts []*part.Part, opts Options) (Report, culprit) {
+	ctx, cancel := opts.withTimeout(ctx)
+	defer cancel()
 
 	// A hard part must not use up the time in which an easy one would be found
 	// illegal, so with several parts the hard ones wait until the end.
@@ -183,10 +190,10 @@ func judge(ctx context.Context, h *history.History, opts Options) (Report, culpr
 			case err != nil:
 				report = Report{Reason: cmp.Or(report.Reason, err.Error())}
 			case !answer.Legal:
-				return Report{Verdict: Illegal}, culprit{p, answer}, nil
+				return Report{Verdict: Illegal}, culprit{p, answer}
 			}
 		}
 		parts = hard
 	}
-	return report, culprit{}, nil
+	return report, culprit{}
 }

@@ -86,7 +86,7 @@ func bareViolation(h *history.History, p *part.Part, offence part.Step, why deci
 	v.Summary = "no order of steps leaves all the open calls parked at this idle"
 	if c := offence.Call; c != nil {
 		v.Call, v.Got = c.ID, c.Seen
-		v.Summary = fmt.Sprintf("call %d: %s = %s, which no order of steps explains", c.ID, describe.Call(*c.Call), describe.Result(*c.Seen))
+		v.Summary = fmt.Sprintf("call %d: %s = %s, which no order of steps explains", c.ID, describe.Call(c.Spec()), describe.Result(*c.Seen))
 	} else {
 		v.Call = p.Calls[slices.IndexFunc(p.Calls, func(c *part.Call) bool { return c.Returned > offence.From })].ID
 	}
@@ -185,8 +185,8 @@ func summary(call *part.Call, got, want *spec.Result, only bool) string {
 	}
 	gotText, wantText := describe.Results(*got, *want)
 	if only {
-		return fmt.Sprintf("call %d: %s = %s, want %s", call.ID, describe.Call(*call.Call), gotText, wantText)
+		return fmt.Sprintf("call %d: %s = %s, want %s", call.ID, describe.Call(call.Spec()), gotText, wantText)
 	}
 	return fmt.Sprintf("call %d: %s = %s, which no order of steps explains; one order gives %s",
-		call.ID, describe.Call(*call.Call), gotText, wantText)
+		call.ID, describe.Call(call.Spec()), gotText, wantText)
 }

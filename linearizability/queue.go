@@ -11,6 +11,8 @@ import (
 
 // judgeQueue judges the history of an ordinary queue. Any other object's is undecided.
 func judgeQueue(ctx context.Context, h *history.History, opts Options) (Report, error) {
+	ctx, cancel := opts.withTimeout(ctx)
+	defer cancel()
 	checker, err := ordinary.CheckerOf(h.Header)
 	legal := false
 	if err == nil {

@@ -87,7 +87,7 @@ func TestDecidedRaces(t *testing.T) {
 // askPorcupine returns the verdict on the bare condition, with no shortcut.
 func askPorcupine(t *testing.T, h *history.History) linearizability.Verdict {
 	const mostCalls, mostSteps = 100, 200_000
-	p := part.Split(h)[0]
+	p := part.LogOf(h.Header, h.Events).Split()[0]
 	if len(p.Calls) > mostCalls {
 		return linearizability.Undecided
 	}

@@ -56,7 +56,8 @@ a call.`,
 
 // A checked is a history with its verdict, or the error that ends its file.
 type checked struct {
-	recording
+	*linearizability.Packed
+	file   string
 	report linearizability.Report
 	err    error
 }
@@ -84,7 +85,7 @@ func (c *checkCommand) run(cmd *cobra.Command, files []string) error {
 			badFiles = true
 			continue
 		}
-		calls = calls || hasCall(result.History)
+		calls = calls || result.Calls > 0
 		verdicts[result.report.Verdict]++
 		total++
 		// A page that cannot be written must not cost the verdict.
@@ -121,7 +122,7 @@ func (c *checkCommand) checkAll(ctx context.Context, stdin io.Reader, files []st
 	go func() {
 		defer close(queue)
 		for _, file := range files {
-			for h, err := range readHistories(stdin, file) {
+			for h, err := range readFile(stdin, file, linearizability.ReadPacked) {
 				pending := make(chan checked, 1)
 				select {
 				case queue <- pending:
@@ -133,8 +134,8 @@ func (c *checkCommand) checkAll(ctx context.Context, stdin io.Reader, files []st
 					break
 				}
 				go func() {
-					report, err := linearizability.Check(ctx, h, c.options)
-					pending <- checked{recording{h, file}, report, err}
+					report, err := h.Check(ctx, c.options)
+					pending <- checked{h, file, report, err}
 				}()
 			}
 		}
@@ -142,19 +143,19 @@ func (c *checkCommand) checkAll(ctx context.Context, stdin io.Reader, files []st
 	return queue
 }
 
-// readHistories yields the histories in a file, or on standard input for "-".
-func readHistories(stdin io.Reader, file string) iter.Seq2[*history.History, error] {
+// readFile yields what read finds in a file, or on standard input for "-".
+func readFile[H *history.History | *linearizability.Packed](stdin io.Reader, file string, read func(io.Reader, string) iter.Seq2[H, error]) iter.Seq2[H, error] {
 	if file == "-" {
-		return history.Read(stdin, "standard input")
+		return read(stdin, "standard input")
 	}
-	return func(yield func(*history.History, error) bool) {
+	return func(yield func(H, error) bool) {
 		f, err := os.Open(file)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		defer f.Close()
-		history.Read(f, file)(yield)
+		read(f, file)(yield)
 	}
 }
 
@@ -172,13 +173,13 @@ func (c *checkCommand) print(cmd *cobra.Command, r checked, page string) error {
 		}
 		return line.write(out)
 	case v != nil:
-		if err := linearizability.WriteText(out, r.History, r.report); err != nil {
+		if err := linearizability.WriteText(out, r.History(), r.report); err != nil {
 			return err
 		}
 		_, err := fmt.Fprintf(out, "%s  again:  %s\n\n", pageLine, again(cmd, []string{"check"}, []string{"atomic", "any-order", "timeout", "memory"}, r.file))
 		return err
 	case r.report.Verdict == linearizability.Undecided:
-		_, err := fmt.Fprintf(out, "%s: undecided: %s\n%s", r.recording, spec.Printable(r.report.Reason), pageLine)
+		_, err := fmt.Fprintf(out, "%s: undecided: %s\n%s", spec.Printable(cmp.Or(r.Name, r.file)), spec.Printable(r.report.Reason), pageLine)
 		return err
 	}
 	return nil

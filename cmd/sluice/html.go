@@ -19,7 +19,7 @@ func (c *checkCommand) writePage(ctx context.Context, n int, r checked) (string,
 		return "", nil
 	}
 	var page bytes.Buffer
-	if err := linearizability.WriteHTML(ctx, &page, r.History, r.report, c.options); err != nil {
+	if err := linearizability.WriteHTML(ctx, &page, r.History(), r.report, c.options); err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(c.html, 0o777); err != nil {

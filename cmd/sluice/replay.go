@@ -164,7 +164,7 @@ func loadHistories(stdin io.Reader, file string) (all []*history.History, err er
 		all, err = vectors.For(spec.AllOps())
 		return slices.DeleteFunc(all, func(h *history.History) bool { return !h.Stepped() }), err
 	}
-	for h, err := range readHistories(stdin, file) {
+	for h, err := range readFile(stdin, file, history.Read) {
 		if err != nil {
 			return nil, err
 		}

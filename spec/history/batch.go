@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/sluice/sluice/spec"
 )
 
 // A batch is lines that have been read and not yet decoded.
@@ -20,6 +22,7 @@ type line struct {
 	number     int
 	start, end int // in the batch's text
 	event      Event
+	call       spec.Call // room for the event's
 	err        error
 }
 
@@ -70,7 +73,7 @@ func (b *batch) decode() []line {
 func (d *decoder) lines(text []byte, lines []line) {
 	for i := range lines {
 		l := &lines[i]
-		if line := content(text[l.start:l.end]); d.quick(line, &l.event) {
+		if line := content(text[l.start:l.end]); d.quick(line, &l.event, &l.call) {
 			l.err = l.event.validate()
 		} else {
 			l.event, l.err = d.event(line)

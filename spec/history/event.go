@@ -107,6 +107,7 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 type decoder struct {
 	source bytes.Buffer
 	tokens jsontext.Decoder
+	sizes  [4]size            // room for a shape
 	ops    map[string]spec.Op // by the names that quick has met
 }
 

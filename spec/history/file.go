@@ -5,9 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
-	"io/fs"
 	"iter"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,71 +17,65 @@ import (
 func Read(r io.Reader, file string) iter.Seq2[*History, error] {
 	return func(yield func(*History, error) bool) {
 		var h *History
+		for e, err := range Scan(r, file) {
+			switch {
+			case err != nil:
+				yield(nil, err)
+				return
+			case e.Kind != Begin:
+				h.Events = append(h.Events, e.kept())
+			case h != nil && !yield(h, nil):
+				return
+			default:
+				h = &History{Header: *e.Header}
+			}
+		}
+		yield(h, nil)
+	}
+}
+
+// Scan yields the events that [Read] would gather, with the same errors, for a
+// caller that keeps them in a form of its own. Each history starts with a begin
+// event, even if the file has none. An event and its Call are overwritten once the
+// loop goes on, but not the slices in them.
+func Scan(r io.Reader, file string) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
 		var calls *ledger
-		size, source := sizeOf(r), &counter{r: r}
-		var begun int64 // how much had been read when h began
-		for e, err := range readEvents(source, file, 1<<20) {
-			if err != nil {
-				yield(nil, explainObjectLine(err, h))
+		for e, err := range readEvents(r, file, 1<<18) {
+			switch {
+			case err != nil:
+				yield(nil, explainObjectLine(err, calls))
+				return
+			case e.Kind == Begin:
+				calls = newLedger(*e.Header)
+			case calls == nil:
+				if calls = newLedger(Header{}); !yield(&Event{Kind: Begin, Header: new(Header)}, nil) {
+					return
+				}
+				fallthrough
+			default:
+				e.OfObject = e.OfObject || e.Kind == Return && calls.object // one with no outputs does not show it
+				if err := calls.add(e); err != nil {
+					yield(nil, &Error{File: file, Line: e.Line, Err: err})
+					return
+				}
+			}
+			if !yield(e, nil) {
 				return
 			}
-			if e.Kind == Begin && h != nil && !yield(h.trimmed(), nil) {
-				return
-			}
-			if e.Kind == Begin || h == nil {
-				h, calls, begun = new(History), newLedger(), source.n
-			}
-			if e.Kind == Begin {
-				h.Header, calls.object = *e.Header, e.Header.Object != ""
-				continue
-			}
-			e.OfObject = e.OfObject || e.Kind == Return && calls.object // one with no outputs does not show it
-			if err := calls.add(&e); err != nil {
-				yield(nil, &Error{File: file, Line: e.Line, Err: err})
-				return
-			}
-			if n := len(h.Events); n == cap(h.Events) {
-				h.Events = slices.Grow(h.Events, eventsToCome(n, source.n-begun, size-source.n))
-			}
-			h.Events = append(h.Events, e)
 		}
-		if h == nil {
+		if calls == nil {
 			yield(nil, &Error{File: file, Err: errors.New("there is no history in it")})
-			return
 		}
-		yield(h.trimmed(), nil)
 	}
 }
 
-// sizeOf returns the size of a file or a buffer, or 0.
-func sizeOf(r io.Reader) int64 {
-	switch r := r.(type) {
-	case fs.File:
-		if info, err := r.Stat(); err == nil {
-			return info.Size()
-		}
-	case interface{ Len() int }:
-		return int64(r.Len())
+// kept returns a copy of e that the reader will not overwrite.
+func (e Event) kept() Event {
+	if e.Call != nil {
+		e.Call = new(*e.Call)
 	}
-	return 0
-}
-
-// eventsToCome guesses how many events follow the n that took the given bytes. Each
-// time that a long history outgrows its room, it is in memory twice.
-func eventsToCome(n int, read, unread int64) int {
-	const long = 1 << 15
-	if n < long || read <= 0 || unread <= 0 {
-		return n
-	}
-	return int(float64(n) * min(8, 0.25+float64(unread)/float64(read)))
-}
-
-// trimmed gives up the room that too high a guess has left in h.
-func (h *History) trimmed() *History {
-	if cap(h.Events) > 3*len(h.Events) {
-		h.Events = slices.Clone(h.Events)
-	}
-	return h
+	return e
 }
 
 // ReadAll returns all that [Read] yields.
@@ -101,15 +93,25 @@ func ReadAll(r io.Reader, file string) ([]*History, error) {
 // ReadEvents yields each event in r as soon as its line is complete, begin
 // events included, without checking how they fit together. That suits a pipe.
 // It stops at the first error, an [*Error] that names file.
-func ReadEvents(r io.Reader, file string) iter.Seq2[Event, error] { return readEvents(r, file, 0) }
-
-// readEvents is ReadEvents, except that within a long history it may hold back
-// up to readAhead bytes of lines, to decode them in parallel.
-func readEvents(r io.Reader, file string, readAhead int) iter.Seq2[Event, error] {
+func ReadEvents(r io.Reader, file string) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
+		for e, err := range readEvents(r, file, 0) {
+			if err != nil {
+				yield(Event{}, err)
+			} else if !yield(e.kept(), nil) {
+				return
+			}
+		}
+	}
+}
+
+// readEvents is ReadEvents, except that it overwrites its events, and that within a
+// long history it may hold back up to readAhead bytes of lines, to decode them in parallel.
+func readEvents(r io.Reader, file string, readAhead int) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
 		text, err := openText(r)
 		if err != nil {
-			yield(Event{}, &Error{File: file, Line: 1, Err: err})
+			yield(nil, &Error{File: file, Line: 1, Err: err})
 			return
 		}
 		var b batch
@@ -119,20 +121,22 @@ func readEvents(r io.Reader, file string, readAhead int) iter.Seq2[Event, error]
 			if err == nil && len(b.text) < min(readAhead, 16*(number-begun)) {
 				continue
 			}
-			for _, l := range b.decode() {
+			lines := b.decode()
+			for i := range lines {
+				l := &lines[i]
 				if l.err != nil {
-					yield(Event{}, &Error{File: file, Line: l.number, Err: l.err})
+					yield(nil, &Error{File: file, Line: l.number, Err: l.err})
 					return
 				}
 				if l.event.Kind == Begin {
 					begun = l.number
 				}
-				if !yield(l.event, nil) {
+				if !yield(&l.event, nil) {
 					return
 				}
 			}
 			if err != nil && err != io.EOF {
-				yield(Event{}, &Error{File: file, Line: number, Err: err})
+				yield(nil, &Error{File: file, Line: number, Err: err})
 			}
 		}
 	}

@@ -98,8 +98,8 @@ func isTensorFlows(op spec.Op) bool {
 }
 
 // explainObjectLine adds to an error in h, if that is an object's, what its lines must be.
-func explainObjectLine(err error, h *History) error {
-	if e, ok := errors.AsType[*Error](err); ok && h != nil && h.Object != "" {
+func explainObjectLine(err error, calls *ledger) error {
+	if e, ok := errors.AsType[*Error](err); ok && calls != nil && calls.object {
 		e.Err = fmt.Errorf(`%w (in an object's history, each call needs "inputs", and they and "outputs" are arrays of integers)`, e.Err)
 	}
 	return err

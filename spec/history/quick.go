@@ -80,8 +80,9 @@ func (c *cursor) value(d *decoder) jsontext.Value {
 	return value
 }
 
-// quick decodes a usual line into e, and reports whether it is one.
-func (d *decoder) quick(line []byte, e *Event) bool {
+// quick decodes a usual line into e, and reports whether it is one. A call goes into
+// room, which must be zero.
+func (d *decoder) quick(line []byte, e *Event, room *spec.Call) bool {
 	c := cursor{rest: line, failed: len(line) >= longValue}
 	c.need(`{"event":`)
 	kind := c.word()
@@ -92,7 +93,8 @@ func (d *decoder) quick(line []byte, e *Event) bool {
 	var err error
 	switch string(kind) {
 	case "call":
-		e.Kind, err = Call, d.quickCall(&c, e)
+		e.Kind, e.Call, room.ID = Call, room, e.ID
+		err = d.quickCall(&c, e)
 	case "return":
 		if e.Kind = Return; c.field(`"outputs":`) {
 			e.Result.Outputs = d.quickTensors(&c)
@@ -108,7 +110,6 @@ func (d *decoder) quick(line []byte, e *Event) bool {
 }
 
 func (d *decoder) quickCall(c *cursor, e *Event) (err error) {
-	e.Call = &spec.Call{ID: e.ID}
 	c.failed = !c.field(`"op":`) || c.failed
 	name := c.word()
 	if e.Call.Op = d.ops[string(name)]; e.Call.Op == "" {
@@ -140,8 +141,7 @@ func (d *decoder) quickTensors(c *cursor) (tensors []tensor.Tensor) {
 	var room [4]tensor.Tensor
 	read := room[:0]
 	for c.need("["); !c.failed && (len(read) == 0 || c.has(",")); {
-		var sizes [4]size
-		w := tensorJSON{Shape: sizes[:0]}
+		w := tensorJSON{Shape: d.sizes[:0]}
 		c.need(`{"dtype":`)
 		dtype, err := tensor.ParseDType(string(c.word()))
 		c.failed = !c.field(`"shape":`) || !c.has("[") || c.failed

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/sluice/sluice/spec"
 )
 
 var usualLines = []string{
@@ -19,7 +21,7 @@ var usualLines = []string{
 // checkQuick reports whether quick takes the line, and fails if it reads it otherwise than event does.
 func checkQuick(t *testing.T, line []byte) bool {
 	var got Event
-	if !new(decoder).quick(line, &got) || got.validate() != nil {
+	if !new(decoder).quick(line, &got, new(spec.Call)) || got.validate() != nil {
 		return false
 	}
 	if want, err := new(decoder).event(line); err != nil || !reflect.DeepEqual(got, want) {

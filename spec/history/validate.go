@@ -17,8 +17,7 @@ func (h *History) Validate() error {
 	if _, err := spec.ParseDialect(h.Dialect.String()); err != nil {
 		return &Error{Err: err}
 	}
-	calls := newLedger()
-	calls.object = h.Object != ""
+	calls := newLedger(h.Header)
 	for i := range h.Events {
 		if err := calls.add(&h.Events[i]); err != nil {
 			return &Error{Line: h.Line(i), Err: err}
@@ -37,9 +36,11 @@ type ledger struct {
 
 const pageSize = 16
 
-func newLedger() *ledger { return &ledger{pages: map[spec.ID]*[pageSize]entry{}} }
+func newLedger(h Header) *ledger {
+	return &ledger{pages: map[spec.ID]*[pageSize]entry{}, object: h.Object != ""}
+}
 
-// at returns the entry for id, whose call is nil if there has been none.
+// at returns the entry for id, which is zero if there has been no such call.
 func (l *ledger) at(id spec.ID) *entry {
 	page := l.pages[id/pageSize]
 	if page == nil {
@@ -50,9 +51,11 @@ func (l *ledger) at(id spec.ID) *entry {
 }
 
 type entry struct {
-	call             *spec.Call
-	returned, failed bool
+	op                       int8 // an index in allOps, or -1 for an object's op
+	called, returned, failed bool
 }
+
+var allOps = spec.AllOps()
 
 func (l *ledger) add(e *Event) error {
 	if err := e.validate(); err != nil {
@@ -62,12 +65,11 @@ func (l *ledger) add(e *Event) error {
 		return err
 	}
 	earlier := l.at(e.ID)
-	known := earlier.call != nil
 	switch e.Kind {
 	case Begin:
 		return errors.New("a begin event stands inside a history")
 	case Call:
-		if known {
+		if earlier.called {
 			return fmt.Errorf("duplicate id %d", e.ID)
 		}
 		if err := l.uses(e.Call, "on", e.Call.On, e.Call.Op.On()); err != nil {
@@ -86,9 +88,9 @@ func (l *ledger) add(e *Event) error {
 		if l.batchRows += batchRows(e.Call); l.batchRows > maxBatchRows {
 			return errBatchRows
 		}
-		earlier.call = e.Call
+		earlier.called, earlier.op = true, int8(slices.Index(allOps, e.Call.Op))
 	case Return, Cancel:
-		if !known {
+		if !earlier.called {
 			return fmt.Errorf("%v without a call: no earlier call has id %d", e.Kind, e.ID)
 		}
 		if e.Kind == Return {
@@ -108,10 +110,10 @@ func (l *ledger) uses(call *spec.Call, field string, id spec.ID, want spec.Resou
 	}
 	var fault string
 	switch maker := l.at(id); {
-	case id <= 0 || maker.call == nil:
+	case id <= 0 || !maker.called:
 		fault = "no earlier call has that id"
-	case maker.call.Op.Makes() != want:
-		fault = fmt.Sprintf("that call is %s, which makes no %s", maker.call.Op, want)
+	case allOps[maker.op].Makes() != want:
+		fault = fmt.Sprintf("that call is %s, which makes no %s", allOps[maker.op], want)
 	case !maker.returned:
 		fault = "that call has not returned yet"
 	case maker.failed:

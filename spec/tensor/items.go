@@ -3,6 +3,7 @@ package tensor
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 )
 
 // Value lists the Go types of items, one for each dtype.
@@ -79,9 +80,8 @@ func pack[T Value](shape Shape, items []T) Tensor {
 		t.boxed = &boxed{optionals: slices.Clone(items)}
 	default:
 		// Append fails only for types of no fixed size, which are handled above.
-		var small [32]byte
-		data, _ := binary.Append(small[:0], binary.LittleEndian, items)
-		t.data = string(data)
+		data, _ := binary.Append(nil, binary.LittleEndian, items)
+		t.data = unsafe.String(unsafe.SliceData(data), len(data)) // nothing else has data
 	}
 	return t
 }

@@ -77,7 +77,7 @@ func TestLongSimulationsAreLegal(t *testing.T) {
 			sim.h.Events = events[:len(events)-rng.IntN(len(events)/2)]
 		}
 		rules := machine.Rules{Atomic: sim.atomic && rng.IntN(2) == 0, AnyOrder: sim.free || rng.IntN(4) == 0}
-		p := part.Split(sim.h)[0]
+		p := part.LogOf(sim.h.Header, sim.h.Events).Split()[0]
 		for proof := range turns.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 48, 2000) {
 			if proof != nil {
 				fail(t, sim.h, rules, fmt.Sprintf("the window from event %d rejects a run of the model", proof.From))
@@ -112,7 +112,7 @@ func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 
 // crossCheck reports whether h is legal, and fails if a shortcut disagrees.
 func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached map[string]int) bool {
-	ctx, p := t.Context(), part.Split(h)[0]
+	ctx, p := t.Context(), part.LogOf(h.Header, h.Events).Split()[0]
 	steps, ev := p.Steps(), evidence.Gather(p)
 	end, err := search.Porcupine(ctx, machine.New(p, nil, rules), steps, math.MaxInt, plenty)
 	if err != nil {

@@ -18,8 +18,7 @@ import (
 // Evidence is what one queue's history shows about its elements.
 type Evidence struct {
 	Part  *part.Part
-	Made  *part.Call // a constructor call that succeeded
-	Maker *spec.Call // its arguments
+	Maker *part.Call // a constructor call that succeeded
 	Items []Item     // the distinct values, in order of first mention
 
 	byHash map[uint64]int32
@@ -56,13 +55,13 @@ func Gather(p *part.Part) *Evidence {
 	if first < 0 || !p.IsQueue() {
 		return nil
 	}
-	maker := p.Calls[first].Call
-	empty, err := model.NewQueue(*maker, p.Dialect)
+	maker := p.Calls[first]
+	empty, err := model.NewQueue(maker.Spec(), p.Dialect)
 	if err != nil {
 		return nil
 	}
 	ev := &Evidence{
-		Part: p, Made: p.Calls[first], Maker: maker, Empty: empty, Queue: empty.Persistent(),
+		Part: p, Maker: maker, Empty: empty, Queue: empty.Persistent(),
 		byHash: make(map[uint64]int32, len(p.Calls)/2),
 		Items:  make([]Item, 0, len(p.Calls)/2), lists: make([]int32, 0, len(p.Calls)),
 		starts: make([]int32, 1, len(p.Calls)+1),
@@ -87,7 +86,7 @@ func Gather(p *part.Part) *Evidence {
 func (ev *Evidence) obscures(c *part.Call) bool {
 	shapes := ev.Maker.Attrs.Shapes
 	switch {
-	case c.On == 0 && ev.Empty.Share(*c.Call) != nil:
+	case c.On == 0 && ev.Empty.Share(c.Spec()) != nil:
 		return Succeeded(c) // and then Maker may not be the one that describes the queue
 	case c.On == 0:
 		return !slices.EqualFunc(shapes, c.Attrs.Shapes, tensor.PartialShape.Equal) // likewise
@@ -239,7 +238,7 @@ func (ev *Evidence) ByPriority() []*Item {
 
 // Free reports whether the queue that maker makes may be taken for a bag, from
 // which a take picks any element that its kind allows. The evidence may be nil.
-func Free(maker *spec.Call, ev *Evidence, anyOrder bool) bool {
+func Free(maker *part.Call, ev *Evidence, anyOrder bool) bool {
 	switch maker.Op {
 	case spec.RandomShuffleQueue:
 		return anyOrder || maker.Attrs.Seed == 0 && maker.Attrs.Seed2 == 0

@@ -44,7 +44,7 @@ func (m *Machine) notePastStages(s *State, c *part.Call) {
 	if c.Op.Makes() != spec.Dataset || c.Seen == nil || !c.Seen.Equal(spec.Result{}) {
 		return
 	}
-	if _, result := s.data.Step(*c.Call); strings.Contains(result.Message, " stages") {
+	if _, result := s.data.Step(c.Spec()); strings.Contains(result.Message, " stages") {
 		m.Incomplete = fmt.Errorf("call %d is past a limit of the model's that no flag raises: %s", c.ID, result.Message)
 	}
 }

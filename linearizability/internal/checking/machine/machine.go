@@ -153,7 +153,7 @@ func (m *Machine) admit(s *State, c *part.Call) *model.Arrival {
 	if !m.once && q.arrivals[c.Index] != nil {
 		return q.arrivals[c.Index]
 	}
-	arrival := s.Queue.Admit(c.Call)
+	arrival := s.Queue.Admit(new(c.Spec()))
 	if !m.once {
 		q.arrivals[c.Index] = arrival
 	}
@@ -171,21 +171,21 @@ func (m *Machine) admit(s *State, c *part.Call) *model.Arrival {
 
 func (m *Machine) makeQueue(s *State, c *part.Call) error {
 	if s.queue != nil {
-		return s.queue.empty.Share(*c.Call)
+		return s.queue.empty.Share(c.Spec())
 	}
 	if m.queues[c] == nil {
-		empty, err := model.NewQueue(*c.Call, m.Part.Dialect)
+		empty, err := model.NewQueue(c.Spec(), m.Part.Dialect)
 		if err != nil {
 			return err
 		}
-		m.queues[c] = &queue{empty: empty, free: evidence.Free(c.Call, m.Evidence, m.AnyOrder)}
+		m.queues[c] = &queue{empty: empty, free: evidence.Free(c, m.Evidence, m.AnyOrder)}
 	}
 	s.queue, s.Queue = m.queues[c], m.queues[c].empty.Persistent()
 	return nil
 }
 
 func (m *Machine) arriveData(s *State, c *part.Call) []*State {
-	all, complete := s.data.Match(*c.Call, c.Seen, m.AnyOrder)
+	all, complete := s.data.Match(c.Spec(), c.Seen, m.AnyOrder)
 	if !complete {
 		m.Incomplete = errWork
 	} else if len(all) == 0 {
@@ -194,7 +194,7 @@ func (m *Machine) arriveData(s *State, c *part.Call) []*State {
 	unseen := s.Unseen
 	if c.Seen == nil && len(all) > 0 {
 		unseen = &Outcome{Call: c, Before: s, Earlier: unseen, Result: func() spec.Result {
-			_, result := s.data.Step(*c.Call)
+			_, result := s.data.Step(c.Spec())
 			return result
 		}}
 	}

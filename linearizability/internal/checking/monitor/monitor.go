@@ -67,7 +67,7 @@ func (m monitor) simple() bool {
 		if !evidence.Succeeded(c) || c.PreCancelled || c.Cancelled != part.Never {
 			return false
 		}
-		if c.Call == m.Maker && len(c.Seen.Outputs) == 0 {
+		if c == m.Maker && len(c.Seen.Outputs) == 0 {
 			continue
 		}
 		if c.Op != spec.QueueEnqueue && c.Op != spec.QueueDequeue || len(m.Of(c)) != 1 {

@@ -46,7 +46,7 @@ var errOverlaps = fmt.Errorf("more than %d pairs of calls overlap", maxOverlaps)
 func read(h *history.History, ops []Usage) (ix index, err error) {
 	events := settled(h.Events)
 	byID, overlaps := map[spec.ID]*step{}, 0
-	calls := part.Calls(&history.History{Events: events})
+	calls := part.LogOf(h.Header, events).Calls
 	for i, p := range calls {
 		op := slices.IndexFunc(ops, func(u Usage) bool { return u.Name == p.Op })
 		switch {

@@ -7,10 +7,13 @@ import (
 )
 
 // group joins the calls that can affect each other.
-func group(calls []Call, makers map[spec.ID]int) sets {
+func group(calls []*Call) sets {
 	groups := newSets(len(calls))
-	named := map[[2]string]int{}
+	makers, named := map[spec.ID]int{}, map[[2]string]int{}
 	for i, c := range calls {
+		if c.Op.Makes() != "" {
+			makers[c.ID] = i
+		}
 		if c.On != 0 {
 			groups.join(i, makers[c.On])
 		}
@@ -32,17 +35,18 @@ func group(calls []Call, makers map[spec.ID]int) sets {
 }
 
 // sets is a union-find in which each set goes by its smallest member.
-type sets []int
+type sets []int32
 
 func newSets(n int) sets {
 	s := make(sets, n)
 	for i := range s {
-		s[i] = i
+		s[i] = int32(i)
 	}
 	return s
 }
 
-func (s sets) find(i int) int {
+func (s sets) find(member int) int32 {
+	i := int32(member)
 	for s[i] != i {
 		s[i], i = s[s[i]], s[i]
 	}
@@ -50,8 +54,8 @@ func (s sets) find(i int) int {
 }
 
 func (s sets) join(i, j int) {
-	i, j = s.find(i), s.find(j)
-	s[max(i, j)] = min(i, j)
+	a, b := s.find(i), s.find(j)
+	s[max(a, b)] = min(a, b)
 }
 
 // entangled reports whether calls on two iterators overlap, where both

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
 // Never is the time of an event that the history does not have.
@@ -32,7 +33,10 @@ func (p *Part) IsQueue() bool { return p.Calls[0].Op.Makes() == spec.Queue }
 
 // A Call is a call with all that the history says about it.
 type Call struct {
-	*spec.Call
+	*Form
+	ID     spec.ID
+	Inputs []tensor.Tensor
+
 	Index        int          // in the part's Calls
 	Client       int          // only for pictures
 	PreCancelled bool         // it started already cancelled
@@ -42,92 +46,44 @@ type Call struct {
 	ArrivesBy, CancelledBy      int // the first return or idle after Called, and after Cancelled
 }
 
+// A Form is the part of a [spec.Call] that many calls have in common, and so share.
+type Form struct {
+	Op    spec.Op
+	On    spec.ID
+	Attrs spec.Attrs
+}
+
+// Spec returns the call as the model takes it.
+func (c *Call) Spec() spec.Call {
+	return spec.Call{ID: c.ID, Op: c.Op, On: c.On, Attrs: c.Attrs, Inputs: c.Inputs}
+}
+
 // An Idle is a moment at which all of a part's open calls are parked.
 type Idle struct{ At, Open int }
 
-// Split returns the parts of a well-formed history, in order of first call.
-func Split(h *history.History) []*Part {
-	calls, makers, callAt := collect(h)
+// Split returns the parts, in order of first call. It sets the Index of each call.
+func (l *Log) Split() []*Part {
 	var parts []*Part
-	partOf := make([]*progress, len(calls))
-	groups := group(calls, makers)
-	sizes := make([]int32, len(calls))
-	for i := range calls {
+	groups := group(l.Calls)
+	sizes := map[int32]int{}
+	for i := range groups {
 		sizes[groups.find(i)]++
 	}
-	for i := range calls {
+	byFirst := make(map[int32]*progress, len(sizes))
+	for i, c := range l.Calls {
 		first := groups.find(i)
-		if first == i {
-			partOf[i] = &progress{Part: &Part{Dialect: h.Dialect, Calls: make([]*Call, 0, sizes[i])}}
-			parts = append(parts, partOf[i].Part)
+		p := byFirst[first]
+		if p == nil {
+			p = &progress{Part: &Part{Dialect: l.Dialect, Calls: make([]*Call, 0, sizes[first])}}
+			byFirst[first], parts = p, append(parts, p.Part)
 		}
-		partOf[i] = partOf[first]
-		calls[i].Index = len(partOf[i].Calls)
-		partOf[i].Calls = append(partOf[i].Calls, &calls[i])
+		c.Index, p.Calls = len(p.Calls), append(p.Calls, c)
 	}
-	placeIdles(h, callAt, partOf)
+	l.placeIdles(func(call int32) *progress { return byFirst[groups.find(int(call))] })
 	for _, p := range parts {
 		p.Entangled = !p.IsQueue() && entangled(p)
 	}
 	return parts
-}
-
-// Calls returns what a well-formed history says about each call, in the order in
-// which they were made.
-func Calls(h *history.History) []Call {
-	calls, _, _ := collect(h)
-	return calls
-}
-
-// collect gathers what the history says about each call. It also returns
-// indexes into calls: for each call that makes a resource, and for each event,
-// where -1 stands for one that concerns no open call.
-func collect(h *history.History) (calls []Call, makers map[spec.ID]int, callAt []int32) {
-	n := 0
-	for i := range h.Events {
-		if h.Events[i].Kind == history.Call {
-			n++
-		}
-	}
-	calls, makers, callAt = make([]Call, 0, n), map[spec.ID]int{}, make([]int32, len(h.Events))
-	open := map[spec.ID]int{}
-	var untilIdle []*int // deadlines of cancels that the next idle sets, if no return has
-	settled := 0         // calls before this one have their ArrivesBy
-	for at := range h.Events {
-		e := &h.Events[at]
-		i, isOpen := open[e.ID]
-		switch {
-		case e.Kind == history.Idle:
-			for _, deadline := range untilIdle {
-				*deadline = min(*deadline, at)
-			}
-			for ; settled < len(calls); settled++ {
-				calls[settled].ArrivesBy = min(calls[settled].ArrivesBy, at)
-			}
-			i, untilIdle = -1, untilIdle[:0]
-		case e.Kind == history.Call:
-			i = len(calls)
-			if open[e.ID] = i; e.Call.Op.Makes() != "" {
-				makers[e.ID] = i
-			}
-			calls = append(calls, Call{
-				Call: e.Call, Client: e.Client, PreCancelled: e.Cancelled,
-				Called: at, Cancelled: Never, Returned: Never, ArrivesBy: Never, CancelledBy: Never,
-			})
-		case !isOpen:
-			i = -1
-		case e.Kind == history.Return:
-			c := &calls[i]
-			c.Seen, c.Returned = &e.Result, at
-			c.ArrivesBy, c.CancelledBy = min(c.ArrivesBy, at), min(c.CancelledBy, at)
-			delete(open, e.ID)
-		case calls[i].Cancelled == Never && !calls[i].PreCancelled:
-			calls[i].Cancelled = at
-			untilIdle = append(untilIdle, &calls[i].CancelledBy)
-		}
-		callAt[at] = int32(i)
-	}
-	return calls, makers, callAt
 }
 
 type progress struct {
@@ -138,11 +94,10 @@ type progress struct {
 
 // placeIdles gives each idle to the parts for which it is news: those with an
 // open call, and an event since the idle before.
-func placeIdles(h *history.History, callAt []int32, partOf []*progress) {
+func (l *Log) placeIdles(partOf func(call int32) *progress) {
 	var touched []*progress
-	for at := range h.Events {
-		e := &h.Events[at]
-		if e.Kind == history.Idle {
+	for at, e := range l.events {
+		if e.kind == history.Idle {
 			for _, p := range touched {
 				if p.touched = false; p.open > 0 {
 					p.Idles = append(p.Idles, Idle{At: at, Open: p.open})
@@ -150,11 +105,11 @@ func placeIdles(h *history.History, callAt []int32, partOf []*progress) {
 			}
 			touched = touched[:0]
 		}
-		if callAt[at] < 0 {
+		if e.call < 0 {
 			continue
 		}
-		p := partOf[callAt[at]]
-		switch e.Kind {
+		p := partOf(e.call)
+		switch e.kind {
 		case history.Call:
 			p.open++
 		case history.Return:

@@ -363,7 +363,7 @@ func (b *board) fits(c *call, check *check) bool {
 	case c.cancelledFirst():
 		return c.Cancelled < check.time
 	case c.On == 0: // the one that made the queue goes first, if it can
-		return c.Call == b.Made || b.hasEnded(b.Made) || c.ArrivesBy == check.time || check.time == part.Never
+		return c.Call == b.Maker || b.hasEnded(b.Maker) || c.ArrivesBy == check.time || check.time == part.Never
 	case c.code != status.OK:
 		return true
 	case c.Op == spec.QueueSize:

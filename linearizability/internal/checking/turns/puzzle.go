@@ -173,8 +173,8 @@ func (p *puzzle) describe(pc *part.Call) call {
 	case pc.PreCancelled:
 		only(spec.Result{Code: status.Cancelled}.Equal)
 	case pc.On == 0:
-		if pc.Called > p.Made.Returned { // otherwise it may have come first
-			only(spec.ResultOf(nil, p.Empty.Share(*pc.Call)).Equal)
+		if pc.Called > p.Maker.Returned { // otherwise it may have come first
+			only(spec.ResultOf(nil, p.Empty.Share(pc.Spec())).Equal)
 		}
 	case pc.Op == spec.QueueSize:
 		only(func(r spec.Result) bool {
@@ -197,7 +197,7 @@ func (p *puzzle) describe(pc *part.Call) call {
 	case evidence.IsEnqueue(pc) && len(c.items) > 0:
 		c.role = enqueuer
 	default:
-		if _, ended := p.Queue.Arrive(p.Queue.Admit(pc.Call)); len(ended) > 0 {
+		if _, ended := p.Queue.Arrive(p.Queue.Admit(new(pc.Spec()))); len(ended) > 0 {
 			only(ended[0].Is)
 		} else if c.role, c.need = dequeuer, 1; pc.Op != spec.QueueDequeue {
 			c.need = int(pc.Attrs.N)

@@ -43,7 +43,7 @@ func (p Page) Write(ctx context.Context, w io.Writer) error {
 		to = min(len(h.Events), p.Fault+1+eventsAfter)
 		from = max(0, to-maxEvents)
 	}
-	parts := part.Split(&history.History{Header: h.Header, Events: h.Events[:to]})
+	parts := part.LogOf(h.Header, h.Events[:to]).Split()
 	boxes, labels := layOut(h, parts, from, to, p.Fault)
 
 	var notes []string
