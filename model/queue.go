@@ -29,7 +29,7 @@ type waiter struct {
 	toGo   []*Element                // what an enqueue has yet to move in
 	held   persistent.List[*Element] // what a dequeue has taken so far
 	need   int                       // how many more a dequeue needs
-	ticket int                       // see line
+	ticket uint64                    // see line
 }
 
 // Arrive is the step in which a call on q, not yet cancelled, reaches it. The

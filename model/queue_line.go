@@ -9,11 +9,11 @@ import (
 
 // A line holds parked calls, first come first. This file holds no rule.
 //
-// Each call that joins takes the next ticket, so a call is found by its ticket
-// in logarithmic time. Only the tickets of calls that join far back are kept.
+// Tickets rise along the line, so a call is found by its ticket in logarithmic time.
+// That is its ID if it can be. Other tickets are kept if their calls join far back.
 type line struct {
 	persistent.List[*waiter]
-	tickets persistent.Map[spec.ID, int]
+	tickets persistent.Map[spec.ID, uint64]
 }
 
 // nearFront is how much of a line is simply looked through.
@@ -23,9 +23,9 @@ const nearFront = 16
 func (l *line) join(w *waiter) {
 	if n := l.Len(); n > 0 {
 		w = new(*w)
-		w.ticket = l.At(n-1).ticket + 1
+		w.ticket = max(l.At(n-1).ticket+1, uint64(max(w.id, 0)))
 	}
-	if l.Len() >= nearFront {
+	if l.Len() >= nearFront && w.ticket != uint64(w.id) {
 		l.tickets = l.tickets.Set(w.id, w.ticket)
 	}
 	d := l.Edit()
@@ -61,9 +61,11 @@ func (l *line) index(id spec.ID) int {
 	if l.Len() <= nearFront {
 		return -1
 	}
-	ticket, _ := l.tickets.Get(id)
-	if i := sort.Search(l.Len()-1, func(i int) bool { return l.At(i).ticket >= ticket }); l.At(i).id == id {
-		return i
+	kept, _ := l.tickets.Get(id)
+	for _, ticket := range []uint64{uint64(id), kept} {
+		if i := sort.Search(l.Len()-1, func(i int) bool { return l.At(i).ticket >= ticket }); l.At(i).id == id {
+			return i
+		}
 	}
 	return -1
 }

@@ -3,6 +3,8 @@ package model_test
 import (
 	"fmt"
 	"maps"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -140,6 +142,30 @@ func TestQueuesAreEqualExactlyWhenTheyLookAlike(t *testing.T) {
 		for _, r := range states {
 			if alike := q.String() == r.String(); q.Equal(r) != alike || alike && q.Hash() != r.Hash() {
 				t.Errorf("%v and %v: equal %t, same hash %t", q, r, q.Equal(r), q.Hash() == r.Hash())
+			}
+		}
+	}
+}
+
+func TestCancelFindsAnyCallInALongLine(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, disorder := range []int{1, 10, 200} {
+		s, _ := model.New(spec.TF2).Arrive(spec.Call{ID: 1, Op: spec.FIFOQueue, Attrs: spec.Attrs{ComponentTypes: []tensor.DType{tensor.Int64}}}, false)
+		var parked []spec.ID
+		for i := range 200 {
+			parked = slices.Insert(parked, max(0, i-random.IntN(disorder)), spec.ID(2+2*i))
+		}
+		parked[100] = math.MaxInt64
+		for _, id := range parked {
+			s, _ = s.Arrive(spec.Call{ID: id, Op: spec.QueueDequeue, On: 1}, false)
+		}
+		for _, i := range random.Perm(len(parked)) {
+			var ended []model.Ended
+			if _, ended = s.Cancel(spec.ID(3 + 2*i)); len(ended) > 0 {
+				t.Fatalf("the cancel of no call ends %v", ended)
+			}
+			if s, ended = s.Cancel(parked[i]); len(ended) != 1 || ended[0].ID != parked[i] {
+				t.Fatalf("the cancel of call %d ends %v", parked[i], ended)
 			}
 		}
 	}
