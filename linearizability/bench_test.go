@@ -20,16 +20,20 @@ var saveTo = flag.String("save", "", "a folder in which the benchmarks and TestD
 
 // save writes a file of histories to the folder of -save, if there is one.
 func save(t testing.TB, name string, histories ...*history.History) {
-	if *saveTo == "" {
-		return
+	if *saveTo != "" {
+		saveIn(t, *saveTo, name, histories...)
 	}
-	f, err := os.Create(filepath.Join(*saveTo, name+".jsonl"))
+}
+
+func saveIn(t testing.TB, dir, name string, histories ...*history.History) (path string) {
+	f, err := os.Create(filepath.Join(dir, name+".jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	if err := errors.Join(history.Write(f, histories...), f.Close()); err != nil {
 		t.Fatal(err)
 	}
+	return f.Name()
 }
 
 func BenchmarkWide(b *testing.B) {

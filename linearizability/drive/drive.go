@@ -154,7 +154,7 @@ func (t *Target) lacks(s script.Script) string {
 	if !t.hasQueue() && !slices.Contains(t.support.Dialects, s.Dialect) {
 		return fmt.Sprint("dialect ", s.Dialect)
 	}
-	for _, step := range s.Steps() {
+	for step := range s.All {
 		if step.Cancel == 0 && !slices.Contains(t.support.Ops, step.Call.Op) {
 			return string(step.Call.Op)
 		}

@@ -42,7 +42,9 @@ func calls(h *history.History) (ops []spec.Op) {
 
 func explain(f *drive.Failure) string {
 	var b strings.Builder
-	linearizability.WriteText(&b, f.History, f.Report)
+	if err := linearizability.WriteText(&b, f.History, f.Report); err != nil {
+		return err.Error()
+	}
 	return b.String()
 }
 

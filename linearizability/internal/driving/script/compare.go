@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +14,6 @@ import (
 // A Difference is the first point at which two runs of a stepped script part.
 type Difference struct {
 	Event     int // the index of the event of got that shows it
-	WantEvent int // likewise of want
 	Call      spec.Call
 	Got, Want *spec.Result // nil if the call is still parked
 }
@@ -24,32 +24,34 @@ type Difference struct {
 // With messages, it also compares the texts of CANCELLED, ABORTED and
 // OUT_OF_RANGE, where want has one. Those are the texts that programs match on.
 func Compare(got, want *history.History, messages bool) *Difference {
-	calls := map[spec.ID]history.Event{}
-	for _, e := range slices.Concat(got.Events, want.Events) {
-		if e.Kind == history.Call {
-			calls[e.ID] = e
-		}
+	early := map[spec.ID]bool{} // the calls that start cancelled
+	differ := func(event int, id spec.ID, g, w *spec.Result) *Difference {
+		events := slices.Concat(want.Events, got.Events)
+		made := slices.IndexFunc(events, func(e history.Event) bool { return e.Kind == history.Call && e.ID == id })
+		return &Difference{event, *events[made].Call, g, w}
 	}
-	gotSteps, wantSteps := split(got), split(want)
-	for i := range min(len(gotSteps), len(wantSteps)) {
-		g, w := gotSteps[i], wantSteps[i]
+	var g, w aftermath
+	for g.next(got) && w.next(want) {
+		if e := &want.Events[w.first]; e.Cancelled {
+			early[e.ID] = true
+		}
 		// A recording may stop before the returns that its last step brings.
-		cutShort := i == len(wantSteps)-1 && want.Events[w.last].Kind != history.Idle
-		for _, gi := range g.returns {
-			e := &got.Events[gi]
-			d := &Difference{Event: gi, WantEvent: w.last, Call: *calls[e.ID].Call, Got: &e.Result}
-			if wi := w.find(e.ID); wi >= 0 {
-				d.WantEvent, d.Want = wi, &want.Events[wi].Result
-				if !d.Got.Equal(*d.Want) || messages && !sameText(*d.Got, *d.Want, want.Dialect, calls[e.ID].Cancelled) {
-					return d
+		cutShort := w.end == len(want.Events) && want.Events[w.last].Kind != history.Idle
+		for i := g.first; i <= g.last; i++ {
+			e := &got.Events[i]
+			switch k := w.find(e); {
+			case e.Kind != history.Return:
+			case k >= 0:
+				if r := &want.Events[k].Result; !e.Result.Equal(*r) || messages && !sameText(e.Result, *r, want.Dialect, early[e.ID]) {
+					return differ(i, e.ID, &e.Result, r)
 				}
-			} else if !cutShort {
-				return d
+			case !cutShort:
+				return differ(i, e.ID, &e.Result, nil)
 			}
 		}
-		for _, wi := range w.returns {
-			if e := &want.Events[wi]; g.find(e.ID) < 0 {
-				return &Difference{Event: g.last, WantEvent: wi, Call: *calls[e.ID].Call, Want: &e.Result}
+		for i := w.first; i <= w.last; i++ {
+			if e := &want.Events[i]; e.Kind == history.Return && g.find(e) < 0 {
+				return differ(g.last, e.ID, nil, &e.Result)
 			}
 		}
 	}
@@ -57,38 +59,43 @@ func Compare(got, want *history.History, messages bool) *Difference {
 }
 
 // An aftermath is what follows a call or a cancel, up to the next one or an idle.
+// A return that comes after the idle is too late to count.
 type aftermath struct {
-	first, last int             // the indexes of the step's own event and of the last one
-	returns     []int           // those of the returns
-	returnOf    map[spec.ID]int // and of each call's return in the whole history
+	first, last int // the indexes of the step's own event and of the last that counts
+	end         int // that of the next step's event
+	returns     []ending
 }
 
-func split(h *history.History) []aftermath {
-	all := make([]aftermath, 0, len(h.Events)/2)
-	returnOf := map[spec.ID]int{}
-	for i, e := range h.Events {
-		if e.Kind == history.Call || e.Kind == history.Cancel {
-			all = append(all, aftermath{first: i, returnOf: returnOf})
+type ending struct {
+	id    spec.ID
+	event int
+}
+
+// next moves on to the next step of h, and reports whether there is one.
+func (a *aftermath) next(h *history.History) bool {
+	seek := func(i int) int {
+		for i < len(h.Events) && h.Events[i].Kind != history.Call && h.Events[i].Kind != history.Cancel {
+			i++
 		}
-		if len(all) == 0 {
-			continue
-		}
-		a := &all[len(all)-1]
-		if h.Events[a.last].Kind == history.Idle && a.last > a.first {
-			continue // a return that comes after the idle is too late to count
-		}
-		a.last = i
-		if e.Kind == history.Return {
-			a.returns, returnOf[e.ID] = append(a.returns, i), i
+		return i
+	}
+	a.first = seek(a.end)
+	a.last, a.end, a.returns = a.first, seek(a.first+1), a.returns[:0]
+	for a.last+1 < a.end && h.Events[a.last].Kind != history.Idle {
+		if a.last++; h.Events[a.last].Kind == history.Return {
+			a.returns = append(a.returns, ending{h.Events[a.last].ID, a.last})
 		}
 	}
-	return all
+	slices.SortFunc(a.returns, byID)
+	return a.first < len(h.Events)
 }
 
-// find returns the index of the return of call id, or -1 if a lacks it.
-func (a aftermath) find(id spec.ID) int {
-	if i := a.returnOf[id]; a.first < i && i <= a.last {
-		return i
+func byID(a, b ending) int { return cmp.Compare(a.id, b.id) }
+
+// find returns the index of the return of e's call, or -1 if a lacks it.
+func (a *aftermath) find(e *history.Event) int {
+	if i, found := slices.BinarySearchFunc(a.returns, ending{id: e.ID}, byID); found {
+		return a.returns[i].event
 	}
 	return -1
 }
@@ -123,17 +130,13 @@ func sameText(got, want spec.Result, dialect spec.Dialect, cancelledEarly bool) 
 // the last line of the matching step, so that a report on got points into the
 // file that was replayed.
 func Align(got, want *history.History) {
-	wantSteps := split(want)
-	for i, g := range split(got) {
-		if i == len(wantSteps) {
-			return
-		}
-		w := wantSteps[i]
+	var g, w aftermath
+	for g.next(got) && w.next(want) {
 		for j := g.first; j <= g.last; j++ {
 			e, match := &got.Events[j], w.last
 			if j == g.first {
 				match = w.first
-			} else if k := w.find(e.ID); k >= 0 {
+			} else if k := w.find(e); k >= 0 {
 				match = k
 			}
 			e.Line = want.Line(match)

@@ -2,7 +2,6 @@ package script
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
 
@@ -22,24 +21,42 @@ type Log struct {
 	history history.History
 	stopped bool
 
-	open    map[spec.ID]history.Event // the call events that have no return yet
-	codes   map[spec.ID]status.Code   // of the calls that have returned
-	doomed  map[spec.ID]bool          // calls that were cancelled before they began
-	columns map[int]bool              // the clients that have an open call
+	// IDs usually count up, so pages keep the calls in use close together.
+	pages   map[uint64]*[pageSize]fate
+	open    int          // how many calls are
+	columns map[int]bool // the clients that have an open call
 	usage   usage
 	highest int // column so far
+}
+
+const pageSize = 16
+
+// A fate is what has become of a call so far.
+type fate struct {
+	open                *spec.Call // nil unless it is
+	column              int
+	doomed              bool // it was cancelled before it began
+	returned, succeeded bool
+}
+
+func (l *Log) fate(id spec.ID) *fate {
+	page := l.pages[uint64(id)/pageSize]
+	if page == nil {
+		page = new([pageSize]fate)
+		l.pages[uint64(id)/pageSize] = page
+	}
+	return &page[uint64(id)%pageSize]
 }
 
 // nearColumns is how far a client looks for a free column before it takes a new one.
 const nearColumns = 32
 
-// Begin starts the history afresh.
-func (l *Log) Begin(header history.Header) {
+// Begin starts the history afresh, with room for about so many calls.
+func (l *Log) Begin(header history.Header, calls int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.history, l.stopped = history.History{Header: header}, false
-	l.open, l.codes = map[spec.ID]history.Event{}, map[spec.ID]status.Code{}
-	l.doomed, l.columns, l.highest = map[spec.ID]bool{}, map[int]bool{}, 0
+	l.history, l.stopped = history.History{Header: header, Events: slices.Grow([]history.Event(nil), 3*calls)}, false
+	l.pages, l.open, l.columns, l.highest = map[uint64]*[pageSize]fate{}, 0, map[int]bool{}, 0
 	l.usage = usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}}
 }
 
@@ -57,26 +74,25 @@ func (l *Log) Take(step *Step) (e history.Event, ok bool) {
 
 func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	if id := step.Cancel; id != 0 {
-		call, open := l.open[id]
-		if _, returned := l.codes[id]; !open && !returned {
-			l.doomed[id] = true
+		if f := l.fate(id); f.open == nil && !f.returned {
+			f.doomed = true
 			return e, false
-		} else if l.Object != nil && (!open || !l.cancellable(call.Call.Op)) {
+		} else if l.Object != nil && (f.open == nil || !l.cancellable(f.open.Op)) {
 			return e, false
 		}
 		return l.add(history.Event{Kind: history.Cancel, ID: id}), true
 	}
 
 	for _, id := range Needs(step.Call) {
-		if code, returned := l.codes[id]; !returned || code != status.OK {
+		if !l.fate(id).succeeded {
 			return e, false
 		}
 	}
 	if l.Object != nil && !l.admit(step) {
 		return e, false
 	}
-	call := step.Call
-	step.Cancelled = (step.Cancelled || l.doomed[call.ID]) && l.cancellable(call.Op)
+	call, f := step.Call, l.fate(step.Call.ID)
+	step.Cancelled = (step.Cancelled || f.doomed) && l.cancellable(call.Op)
 	// A parked call keeps its column, so its client moves on to a free one.
 	column := max(step.Client, 1)
 	for l.columns[column] {
@@ -86,7 +102,7 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	}
 	l.highest = max(l.highest, column)
 	e = history.Event{Kind: history.Call, OfObject: l.Object != nil, ID: call.ID, Call: &call, Cancelled: step.Cancelled, Client: column}
-	l.open[call.ID], l.columns[column] = e, true
+	f.open, f.column, l.open, l.columns[column] = &call, column, l.open+1, true
 	return l.add(e), true
 }
 
@@ -94,24 +110,24 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 func (l *Log) Return(id spec.ID, r spec.Result) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	call, open := l.open[id]
-	if open {
-		delete(l.open, id)
-		delete(l.columns, call.Client)
-		l.codes[id] = r.Code
-		l.add(history.Event{Kind: history.Return, OfObject: l.Object != nil, ID: id, Result: r})
-		if l.Object != nil {
-			l.usage.returned(call.Call, r)
-		}
+	f := l.fate(id)
+	if f.open == nil {
+		return false
 	}
-	return open
+	l.add(history.Event{Kind: history.Return, OfObject: l.Object != nil, ID: id, Result: r})
+	if l.Object != nil {
+		l.usage.returned(f.open, r)
+	}
+	delete(l.columns, f.column)
+	f.open, f.returned, f.succeeded, l.open = nil, true, r.Code == status.OK, l.open-1
+	return true
 }
 
 // Expire records that the deadline of a call has passed, if it is still open.
 func (l *Log) Expire(id spec.ID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if _, open := l.open[id]; open {
+	if l.fate(id).open != nil {
 		l.add(history.Event{Kind: history.Cancel, ID: id})
 	}
 }
@@ -137,7 +153,7 @@ func (l *Log) Aim(b Burst) Burst {
 func (l *Log) Idle() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.open) > 0 {
+	if l.open > 0 {
 		l.add(history.Event{Kind: history.Idle})
 	}
 }
@@ -150,11 +166,8 @@ func (l *Log) Stop() {
 }
 
 func (l *Log) add(e history.Event) history.Event {
-	if events := l.history.Events; !l.stopped {
-		if len(events) == cap(events) {
-			events = slices.Grow(events, len(events)) // append's smaller steps would copy each event five times
-		}
-		l.history.Events = append(events, e)
+	if !l.stopped {
+		l.history.Events = append(l.history.Events, e)
 	}
 	return e
 }
@@ -163,7 +176,7 @@ func (l *Log) add(e history.Event) history.Event {
 func (l *Log) OpenCount() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.open)
+	return l.open
 }
 
 // Open returns the calls that have not returned, in order of ID.
@@ -171,8 +184,12 @@ func (l *Log) Open() []spec.Call {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var calls []spec.Call
-	for e := range maps.Values(l.open) {
-		calls = append(calls, *e.Call)
+	for _, page := range l.pages {
+		for _, f := range page {
+			if f.open != nil {
+				calls = append(calls, *f.open)
+			}
+		}
 	}
 	slices.SortFunc(calls, func(a, b spec.Call) int { return cmp.Compare(a.ID, b.ID) })
 	return calls

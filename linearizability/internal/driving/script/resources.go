@@ -24,11 +24,13 @@ func rename(c *spec.Call, to func(spec.ID) spec.ID) {
 // Seeded reports whether every generator in s has seeds. If s is also stepped,
 // it has exactly one right outcome.
 func (s Script) Seeded() bool {
-	return !slices.ContainsFunc(s.Steps(), func(step Step) bool {
-		c := step.Call
-		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || shuffles(c)
-		return random && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0
-	})
+	for step := range s.All {
+		c := &step.Call
+		if (c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || shuffles(*c)) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func shuffles(c spec.Call) bool {

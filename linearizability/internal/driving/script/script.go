@@ -63,9 +63,9 @@ func (s Script) Header() history.Header {
 // FromHistory returns the script that takes h's calls and cancels one at a time,
 // in the order of their lines.
 func FromHistory(h *history.History) Script {
-	s := Script{Name: h.Name, Dialect: h.Dialect}
-	for _, e := range h.Events {
-		switch e.Kind {
+	s := Script{Name: h.Name, Dialect: h.Dialect, Bursts: make([]Burst, 0, len(h.Events)/2)}
+	for i := range h.Events {
+		switch e := &h.Events[i]; e.Kind {
 		case history.Call:
 			s.Bursts = append(s.Bursts, Burst{{Client: e.Client, Call: *e.Call, Cancelled: e.Cancelled}})
 		case history.Cancel:
@@ -83,7 +83,7 @@ func (s Script) Stepped() bool {
 // Calls returns the number of calls in s.
 func (s Script) Calls() int {
 	n := 0
-	for _, step := range s.Steps() {
+	for step := range s.All {
 		if step.Cancel == 0 {
 			n++
 		}
@@ -94,8 +94,22 @@ func (s Script) Calls() int {
 // Steps returns the steps of all bursts, in a new slice.
 func (s Script) Steps() []Step { return slices.Concat(s.Bursts...) }
 
+// All yields the steps of all bursts, in place.
+func (s Script) All(yield func(*Step) bool) {
+	for _, burst := range s.Bursts {
+		for i := range burst {
+			if !yield(&burst[i]) {
+				return
+			}
+		}
+	}
+}
+
 // Clients returns the steps of each client in b.
 func (b Burst) Clients() [][]Step {
+	if len(b) == 1 {
+		return [][]Step{b}
+	}
 	var clients [][]Step
 	for _, step := range b {
 		i := slices.IndexFunc(clients, func(steps []Step) bool { return steps[0].Client == step.Client })
@@ -129,10 +143,10 @@ func (s Step) Apply(state model.State) (model.State, []model.Ended) {
 // one at a time.
 func Expect(s Script) *history.History {
 	var log Log
-	log.Begin(history.Header{Name: s.Name, Dialect: s.Dialect, Source: "sluice's model"})
+	log.Begin(history.Header{Name: s.Name, Dialect: s.Dialect, Source: "sluice's model"}, s.Calls())
 	state := model.New(s.Dialect)
-	for _, step := range s.Steps() {
-		step = log.Aim(Burst{step})[0]
+	for next := range s.All {
+		step := log.Aim(Burst{*next})[0]
 		if _, ok := log.Take(&step); !ok {
 			continue
 		}
