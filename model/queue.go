@@ -96,10 +96,10 @@ func (q PersistentQueue) Flush(free Picker) (PersistentQueue, []Ending) {
 	if free == nil {
 		return q.flush(nil)
 	}
-	return q.flush(&bag{free.Rank, func(w waiter, allowed Elements) int { return free.Pick(w.id, w.held.Len(), allowed) }})
+	return q.flush(func(w waiter, allowed Elements) int { return free(w.id, w.held.Len(), allowed) })
 }
 
-func (q PersistentQueue) flush(free *bag) (PersistentQueue, []Ending) {
+func (q PersistentQueue) flush(free bag) (PersistentQueue, []Ending) {
 	f := flush{PersistentQueue: q, buffer: q.buffer.Edit(), free: free}
 	for f.moved = true; f.moved; {
 		f.moved = false
@@ -114,7 +114,7 @@ func (q PersistentQueue) flush(free *bag) (PersistentQueue, []Ending) {
 type flush struct {
 	PersistentQueue
 	buffer  persistent.Draft[*Element]
-	free    *bag           // nil unless the order is free
+	free    bag            // nil unless the order is free
 	samples *philox.Stream // from sample number drawn on, once one is needed
 	moved   bool
 	ended   []Ending

@@ -11,22 +11,17 @@ import (
 
 // This file holds all that the four kinds of queue do differently to the buffer.
 
-// A Picker settles the takes that TensorFlow would settle by its generator or
-// its heap. The buffer is then a bag, kept in order of priority and then of rank.
-type Picker interface {
-	// Rank returns the same number for an element every time.
-	Rank(*Element) uint64
-	// Pick returns the index of one of the elements that the kind of queue allows:
-	// all those of a shuffle queue, or those of the smallest priority. The call that
-	// takes it holds the given number already. Pick must not keep allowed.
-	Pick(taker spec.ID, held int, allowed Elements) int
-}
+// A Picker settles the takes that TensorFlow would settle by its generator or its
+// heap. The buffer is then a bag, kept in order of priority and then of rank: see
+// [Arrival.Rank].
+//
+// It returns the index of one of the elements that the kind of queue allows: all
+// those of a shuffle queue, or those of the smallest priority. The call that takes
+// it holds the given number already. It must not keep allowed.
+type Picker func(taker spec.ID, held int, allowed Elements) int
 
 // A bag is a Picker or a Chooser, as a flush uses it.
-type bag struct {
-	rank func(*Element) uint64
-	pick func(taker waiter, allowed Elements) int
-}
+type bag func(taker waiter, allowed Elements) int
 
 func (c *queueConfig) fifo() bool { return c.kind == spec.FIFOQueue || c.kind == spec.PaddingFIFOQueue }
 
@@ -34,10 +29,9 @@ func (c *queueConfig) fifo() bool { return c.kind == spec.FIFOQueue || c.kind ==
 func (f *flush) put(e *Element) {
 	switch {
 	case f.free != nil && !f.config.fifo():
-		rank := f.free.rank(e)
 		f.buffer.Insert(sort.Search(f.buffer.Len(), func(i int) bool {
 			other := f.buffer.At(i)
-			return other.priority > e.priority || other.priority == e.priority && f.free.rank(other) > rank
+			return other.priority > e.priority || other.priority == e.priority && other.rank > e.rank
 		}), e)
 
 	case f.config.kind == spec.PriorityQueue:
@@ -56,9 +50,12 @@ func (f *flush) take(taker *waiter) *Element {
 		return f.buffer.Remove(0)
 
 	case f.free != nil:
-		smallest := f.buffer.At(0).priority // 0 throughout a shuffle queue
-		ties := sort.Search(f.buffer.Len(), func(i int) bool { return f.buffer.At(i).priority > smallest })
-		return f.buffer.Remove(f.free.pick(*taker, Elements{f.buffer.Peek(), ties}))
+		ties := f.buffer.Len()
+		if c.kind == spec.PriorityQueue {
+			smallest := f.buffer.At(0).priority
+			ties = sort.Search(ties, func(i int) bool { return f.buffer.At(i).priority > smallest })
+		}
+		return f.buffer.Remove(f.free(*taker, Elements{f.buffer.Peek(), ties}))
 
 	case c.kind == spec.RandomShuffleQueue:
 		i, last := int(f.draw()%uint32(f.buffer.Len())), f.buffer.Len()-1 // drawn even at length 1

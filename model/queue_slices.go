@@ -109,9 +109,8 @@ func (q Queue) FlushChoosing(choose Chooser) (Queue, []Ended) {
 		return q.Flush()
 	}
 	q.Buffer = slices.SortedStableFunc(slices.Values(q.Buffer), func(a, b *Element) int { return cmp.Compare(a.priority, b.priority) })
-	return laidOut(q.Persistent().flush(&bag{
-		rank: func(*Element) uint64 { return 0 },
-		pick: func(w waiter, allowed Elements) int { return choose(w.laidOut(), allowed.list.Slice()[:allowed.n]) },
+	return laidOut(q.Persistent().flush(func(w waiter, allowed Elements) int {
+		return choose(w.laidOut(), allowed.list.Slice()[:allowed.n])
 	}))
 }
 

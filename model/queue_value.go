@@ -17,6 +17,18 @@ type Element struct {
 	components []tensor.Tensor
 	priority   int64
 	hash       uint64
+	rank       uint64
+}
+
+// Rank returns what [Arrival.Rank] gave e, or 0.
+func (e *Element) Rank() uint64 { return e.rank }
+
+// Rank gives each element of a its place in a bag, among those of its priority. Call
+// it before a arrives anywhere.
+func (a *Arrival) Rank(rank func(i int, e *Element) uint64) {
+	for i, e := range a.toGo {
+		e.rank = rank(i, e)
+	}
 }
 
 func (c *queueConfig) element(components []tensor.Tensor) *Element {

@@ -40,8 +40,8 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/adapter"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
 )
 
 // A Target is an implementation that can be driven. Make one with [Local] or
@@ -149,14 +149,14 @@ func StartAdapter(ctx context.Context, cfg AdapterConfig) (*Target, error) {
 // of its process group. For a local target it does nothing.
 func (t *Target) Close() { t.close() }
 
-// lacks names something that s needs and t does not support, or returns "".
-func (t *Target) lacks(s script.Script) string {
-	if !t.hasQueue() && !slices.Contains(t.support.Dialects, s.Dialect) {
-		return fmt.Sprint("dialect ", s.Dialect)
+// lacks names something that h needs and t does not support, or returns "".
+func (t *Target) lacks(h *history.History) string {
+	if !t.hasQueue() && !slices.Contains(t.support.Dialects, h.Dialect) {
+		return fmt.Sprint("dialect ", h.Dialect)
 	}
-	for step := range s.All {
-		if step.Cancel == 0 && !slices.Contains(t.support.Ops, step.Call.Op) {
-			return string(step.Call.Op)
+	for _, e := range h.Events {
+		if e.Kind == history.Call && !slices.Contains(t.support.Ops, e.Call.Op) {
+			return string(e.Call.Op)
 		}
 	}
 	return ""

@@ -56,8 +56,8 @@ func replayQueue(ctx context.Context, t *Target, h *history.History) (Outcome, e
 		skip = racingReason
 	case slices.ContainsFunc(s.Steps(), timed):
 		skip = "its time-outs cannot be replayed"
-	case t.lacks(s) != "":
-		skip = "the implementation lacks " + t.lacks(s)
+	case t.lacks(h) != "":
+		skip = "the implementation lacks " + t.lacks(h)
 	}
 	if skip != "" && recorded.Verdict == linearizability.Illegal {
 		return Outcome{Verdict: Fail, Reason: recorded.Violation.Summary, History: h, Report: recorded}, nil

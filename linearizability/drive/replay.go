@@ -82,7 +82,7 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 	if !h.Stepped() {
 		return Outcome{Verdict: Skipped, Reason: racingReason}, nil
 	}
-	if missing := t.lacks(script.FromHistory(h)); missing != "" {
+	if missing := t.lacks(h); missing != "" {
 		return Outcome{Verdict: Skipped, Reason: "the implementation lacks " + missing}, nil
 	}
 	rig, err := t.under(linearizability.Options{AnyOrder: opts.AnyOrder})

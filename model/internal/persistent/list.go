@@ -27,8 +27,8 @@ type chunk[T Item[T]] struct {
 }
 
 const (
-	mostItems = 40
-	mostKids  = 24
+	mostItems = 30
+	mostKids  = 16
 )
 
 // Len returns the number of items.

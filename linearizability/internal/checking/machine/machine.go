@@ -32,11 +32,10 @@ type Machine struct {
 	// which a dead end proves nothing.
 	Incomplete error
 
-	byID   map[spec.ID]*part.Call
+	byID   map[spec.ID]*part.Call // those whose IDs do not count up from the first
 	queue  bool
-	queues map[*part.Call]*queue     // what each constructor makes if it comes first
-	ranks  map[*model.Element]uint64 // in a bag, if there is evidence
-	once   bool                      // each call arrives once, so its arrival is not kept
+	queues map[*part.Call]*queue // what each constructor makes if it comes first
+	once   bool                  // each call arrives once, so its arrival is not kept
 }
 
 // A queue is what all the states of one queue share.
@@ -51,12 +50,23 @@ type queue struct {
 func New(p *part.Part, ev *evidence.Evidence, rules Rules) *Machine {
 	m := &Machine{Rules: rules, Part: p, Evidence: ev, queue: p.IsQueue(), Stop: func() bool { return false }}
 	if m.queue {
-		m.byID, m.queues = make(map[spec.ID]*part.Call, len(p.Calls)), map[*part.Call]*queue{}
+		m.byID, m.queues = map[spec.ID]*part.Call{}, map[*part.Call]*queue{}
 		for _, c := range p.Calls {
-			m.byID[c.ID] = c
+			if m.call(c.ID) != c {
+				m.byID[c.ID] = c
+			}
 		}
 	}
 	return m
+}
+
+// call returns a queue's call by its ID.
+func (m *Machine) call(id spec.ID) *part.Call {
+	calls := m.Part.Calls
+	if i := uint64(id - calls[0].ID); i < uint64(len(calls)) && calls[i].ID == id {
+		return calls[i]
+	}
+	return m.byID[id]
 }
 
 // Next returns every state that step can lead to from s. An owed flush runs now
@@ -157,14 +167,13 @@ func (m *Machine) admit(s *State, c *part.Call) *model.Arrival {
 	if !m.once {
 		q.arrivals[c.Index] = arrival
 	}
+	switch ev := m.Evidence; {
+	case !q.free:
+	case ev == nil:
+		arrival.Rank(func(_ int, e *model.Element) uint64 { return spareCopy | e.Hash()>>2 })
 	// The counts differ only if the queue is not the evidence's, whose constructor must then fail.
-	if ev := m.Evidence; q.free && ev != nil && len(ev.Of(c)) == len(arrival.Elements()) {
-		if m.ranks == nil {
-			m.ranks = map[*model.Element]uint64{}
-		}
-		for i, e := range arrival.Elements() {
-			m.ranks[e] = rankOf(ev, ev.Of(c)[i])
-		}
+	case len(ev.Of(c)) == len(arrival.Elements()):
+		arrival.Rank(func(i int, _ *model.Element) uint64 { return rankOf(ev, ev.Of(c)[i]) })
 	}
 	return arrival
 }
@@ -212,7 +221,7 @@ func (m *Machine) arriveData(s *State, c *part.Call) []*State {
 func (m *Machine) accept(s, next *State, ended []model.Ending) *State {
 	next.moved += abs(next.Queue.Len() - s.Queue.Len())
 	for i := range ended {
-		switch e, c := &ended[i], m.byID[ended[i].ID]; {
+		switch e, c := &ended[i], m.call(ended[i].ID); {
 		case c.Seen == nil:
 			next.Unseen = &Outcome{Call: c, Result: e.Result, Before: s, Earlier: next.Unseen}
 		case !e.Is(*c.Seen):
@@ -237,7 +246,7 @@ func (m *Machine) flush(before, s *State) (states []*State) {
 	var free model.Picker
 	if s.Free() {
 		picks = &picker{m: m}
-		free = picks
+		free = picks.Pick
 	}
 	for bytes := 0; ; {
 		next := s.fork()

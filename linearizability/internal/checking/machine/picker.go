@@ -19,7 +19,8 @@ type picker struct {
 
 type wheel struct{ at, size int }
 
-// The top bits of a rank put first the elements that can best go undelivered.
+// Ranks give equal bags equal buffers. Their top bits put first the elements that
+// can best go undelivered.
 const (
 	neverDelivered uint64 = iota << 62
 	spareCopy
@@ -34,14 +35,6 @@ func rankOf(ev *evidence.Evidence, item int32) uint64 {
 		return spareCopy | uint64(item)
 	}
 	return needed | uint64(item)
-}
-
-// Rank gives equal bags equal buffers.
-func (p *picker) Rank(e *model.Element) uint64 {
-	if p.m.Evidence == nil {
-		return spareCopy | e.Hash()>>2
-	}
-	return p.m.ranks[e]
 }
 
 // Pick picks as the wheels say.
@@ -78,7 +71,7 @@ func (p *picker) advance() bool {
 // worthTrying returns indexes into allowed such that, if the pick matters and any
 // explains the history, one of these does.
 func (p *picker) worthTrying(taker spec.ID, held int, allowed model.Elements) []int {
-	ev, c := p.m.Evidence, p.m.byID[taker]
+	ev, c := p.m.Evidence, p.m.call(taker)
 	switch {
 	case ev != nil && evidence.Succeeded(c): // the result says what to take
 		got := ev.Of(c)
@@ -86,25 +79,30 @@ func (p *picker) worthTrying(taker spec.ID, held int, allowed model.Elements) []
 			return nil
 		}
 		rank := rankOf(ev, got[held])
-		return p.distinct(allowed, rank, rank+1)
+		if i := first(allowed, rank); i < allowed.Len() && allowed.At(i).Rank() == rank {
+			return []int{i} // with evidence, one rank is one value
+		}
+		return nil
 
 	// Nobody sees what this call takes. An element that is never delivered can
 	// stand in for any other; failing that, it must be a spare copy.
-	case p.Rank(allowed.At(0)) < spareCopy:
+	case allowed.At(0).Rank() < spareCopy:
 		return []int{0}
 	}
-	return p.distinct(allowed, spareCopy, needed)
+	return p.spares(allowed)
 }
 
-// distinct returns an index for each value whose rank is in [from, to).
-func (p *picker) distinct(elements model.Elements, from, to uint64) (indexes []int) {
-	first := func(rank uint64) int {
-		return sort.Search(elements.Len(), func(i int) bool { return p.Rank(elements.At(i)) >= rank })
-	}
-	for i, end := first(from), first(to); i < end; {
+// first returns the index of the first element that has at least the given rank.
+func first(elements model.Elements, rank uint64) int {
+	return sort.Search(elements.Len(), func(i int) bool { return elements.At(i).Rank() >= rank })
+}
+
+// spares returns an index for each value of which there is a spare copy.
+func (p *picker) spares(elements model.Elements) (indexes []int) {
+	for i, end := first(elements, spareCopy), first(elements, needed); i < end; {
 		indexes = append(indexes, i)
 		if e := elements.At(i); p.m.Evidence != nil {
-			i = first(p.Rank(e) + 1) // with evidence, one rank is one value
+			i = first(elements, e.Rank()+1)
 		} else {
 			for i < end && elements.At(i).Equal(e) {
 				i++

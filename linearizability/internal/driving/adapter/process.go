@@ -62,7 +62,7 @@ func (p *Process) abandon(ctx context.Context, cause error) error {
 // says so, and is not that of ctx.
 func (p *Process) Run(ctx context.Context, s script.Script, manner runner.Manner) (runner.Record, error) {
 	header, log := s.Header(), script.Log{Object: s.Object}
-	log.Begin(header, s.Calls())
+	log.Begin(header, s)
 	live, err := ctx.Err() == nil, p.err
 	if err == nil {
 		_, err = p.begin(ctx, header)

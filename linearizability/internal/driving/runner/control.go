@@ -68,7 +68,7 @@ func (r *run) startControlled(burst script.Burst, first int, over func() bool) {
 			for i, step := range burst {
 				if step.Client == client && !over() {
 					t.Step(first+i, step)
-					r.begin(step)()
+					r.begin(&step)()
 				}
 			}
 		})

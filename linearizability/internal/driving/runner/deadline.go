@@ -36,7 +36,7 @@ func (r *run) betweenIdles() time.Duration {
 }
 
 // setDeadline returns the deadline of a call that has been recorded, which may be zero.
-func (r *run) setDeadline(step script.Step) deadline {
+func (r *run) setDeadline(step *script.Step) deadline {
 	if step.Timeout == 0 {
 		return deadline{}
 	}

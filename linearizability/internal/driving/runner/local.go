@@ -53,7 +53,7 @@ var errTestFailed = errors.New("the test failed during this history, as reported
 func (l Local) Run(ctx context.Context, s script.Script, p Manner) (Record, error) {
 	r := &run{Session: l.NewSession()}
 	r.manner, r.object, r.log.Object, r.Session.rescue = p, s.Object, s.Object, r.rescue
-	r.log.Begin(s.Header(), s.Calls())
+	r.log.Begin(s.Header(), s)
 	s.Bursts = slices.Clone(s.Bursts) // they are aimed as they come
 	play := r.play
 	if p.Strategy != nil {

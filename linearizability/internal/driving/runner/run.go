@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/spec"
 )
 
 // A run is a session that follows a script and keeps a history.
@@ -58,7 +59,7 @@ func (r *run) play(ctx context.Context, s script.Script) (err error) {
 func (r *run) endCalls(ctx context.Context) error {
 	for patience := time.Duration(0); ; patience = 2*patience + pause {
 		for _, c := range r.log.Open() {
-			r.begin(script.Step{Cancel: c.ID})()
+			r.begin(&script.Step{Cancel: c.ID})()
 		}
 		before := len(r.log.Open())
 		if patience > r.Timeout/4 || r.object == nil || !r.rescue() {
@@ -85,7 +86,7 @@ func (r *run) rescue() bool {
 	defer r.order.Unlock()
 	step, ok := r.log.Rescue()
 	if ok {
-		r.Go(r.call(step))
+		r.Go(r.call(&step, new(step.Call)))
 	}
 	return ok
 }
@@ -122,16 +123,16 @@ func (r *run) start(burst script.Burst, delay time.Duration, over func() bool) {
 	for _, steps := range clients {
 		// First steps are recorded ahead, and the clients set off together, so
 		// that nothing of the runner's stands between them and the subject.
-		first := r.begin(steps[0])
+		first := r.begin(&steps[0])
 		r.Go(func() {
 			time.Sleep(delay)
 			for absent.Add(-1); absent.Load() > 0; {
 				runtime.Gosched()
 			}
 			first()
-			for _, step := range steps[1:] {
+			for i := 1; i < len(steps); i++ {
 				if !over() {
-					r.begin(step)()
+					r.begin(&steps[i])()
 				}
 			}
 		})
@@ -139,24 +140,25 @@ func (r *run) start(burst script.Burst, delay time.Duration, over func() bool) {
 }
 
 // begin records the start of a step, and returns the function that takes it.
-func (r *run) begin(step script.Step) (take func()) {
+func (r *run) begin(planned *script.Step) (take func()) {
 	r.order.Lock()
 	defer r.order.Unlock()
 	r.expire()
-	if d := r.deadlineOf(step.Cancel); d != nil && d.awaited {
+	step, cancel := *planned, planned.Cancel
+	if d := r.deadlineOf(cancel); d != nil && d.awaited {
 		return func() {}
-	} else if _, ok := r.log.Take(&step); !ok {
+	} else if e, ok := r.log.Take(&step); !ok {
 		return func() {}
-	} else if step.Cancel != 0 {
-		return func() { r.Cancel(step.Cancel) }
+	} else if cancel == 0 {
+		return r.call(&step, e.Call)
 	}
-	return r.call(step)
+	return func() { r.Cancel(cancel) }
 }
 
-// call opens a call that has been recorded, and returns the function that makes it.
-func (r *run) call(step script.Step) func() {
+// call opens the call that has been recorded for a step, and returns the function that makes it.
+func (r *run) call(step *script.Step, call *spec.Call) func() {
 	d := r.setDeadline(step)
-	do := r.prepare(step.Call, step.Cancelled, d.at)
+	do := r.prepare(call, step.Cancelled, d.at)
 	return func() {
 		if r.scheduler != nil && !d.at.IsZero() {
 			schedule.Deadline(d.at)
@@ -166,10 +168,10 @@ func (r *run) call(step script.Step) func() {
 			r.order.Lock()
 			defer r.order.Unlock()
 			r.expire()
-			result = r.endDeadline(step.Call.ID, result)
+			result = r.endDeadline(call.ID, result)
 		}
 		if ok {
-			r.log.Return(step.Call.ID, result)
+			r.log.Return(call.ID, result)
 		}
 	}
 }

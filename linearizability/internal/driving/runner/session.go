@@ -45,7 +45,7 @@ type Session struct {
 }
 
 type openCall struct {
-	spec.Call
+	*spec.Call
 	cancel context.CancelFunc
 	timed  bool
 }
@@ -137,10 +137,10 @@ func (s *Session) GoShielded(f func()) {
 // Prepare opens a call, so that it can be cancelled from now on, and returns the
 // function that makes it. That function reports false if the subject panicked.
 func (s *Session) Prepare(call spec.Call, cancelled bool) func() (spec.Result, bool) {
-	return s.prepare(call, cancelled, time.Time{})
+	return s.prepare(&call, cancelled, time.Time{})
 }
 
-func (s *Session) prepare(call spec.Call, cancelled bool, deadline time.Time) func() (spec.Result, bool) {
+func (s *Session) prepare(call *spec.Call, cancelled bool, deadline time.Time) func() (spec.Result, bool) {
 	var ctx context.Context
 	var cancel context.CancelFunc
 	if deadline.IsZero() {
@@ -169,7 +169,7 @@ func (s *Session) prepare(call spec.Call, cancelled bool, deadline time.Time) fu
 			cancel()
 		}()
 		who := func() string { return fmt.Sprintf("call %d (%s)", call.ID, call.Op) }
-		returned = s.shield(call.ID, who, func() { r = s.subject.Do(ctx, call) })
+		returned = s.shield(call.ID, who, func() { r = s.subject.Do(ctx, *call) })
 		return r, returned
 	}
 }

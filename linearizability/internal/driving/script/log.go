@@ -51,11 +51,11 @@ func (l *Log) fate(id spec.ID) *fate {
 // nearColumns is how far a client looks for a free column before it takes a new one.
 const nearColumns = 32
 
-// Begin starts the history afresh, with room for about so many calls.
-func (l *Log) Begin(header history.Header, calls int) {
+// Begin starts the history afresh, with room for a run of s.
+func (l *Log) Begin(header history.Header, s Script) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.history, l.stopped = history.History{Header: header, Events: slices.Grow([]history.Event(nil), 3*calls)}, false
+	l.history, l.stopped = history.History{Header: header, Events: slices.Grow([]history.Event(nil), 2*s.Calls()+2*len(s.Bursts))}, false
 	l.pages, l.open, l.columns, l.highest = map[uint64]*[pageSize]fate{}, 0, map[int]bool{}, 0
 	l.usage = usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}}
 }

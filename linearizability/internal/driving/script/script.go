@@ -143,7 +143,7 @@ func (s Step) Apply(state model.State) (model.State, []model.Ended) {
 // one at a time.
 func Expect(s Script) *history.History {
 	var log Log
-	log.Begin(history.Header{Name: s.Name, Dialect: s.Dialect, Source: "sluice's model"}, s.Calls())
+	log.Begin(history.Header{Name: s.Name, Dialect: s.Dialect, Source: "sluice's model"}, s)
 	state := model.New(s.Dialect)
 	for next := range s.All {
 		step := log.Aim(Burst{*next})[0]
