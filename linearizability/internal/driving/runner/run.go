@@ -61,13 +61,13 @@ func (r *run) endCalls(ctx context.Context) error {
 		for _, c := range r.log.Open() {
 			r.begin(&script.Step{Cancel: c.ID})()
 		}
-		before := len(r.log.Open())
+		before := r.log.OpenCount()
 		if patience > r.Timeout/4 || r.object == nil || !r.rescue() {
 			break
 		}
 		if _, err := r.Settle(ctx, false); err != nil {
 			return err
-		} else if len(r.log.Open()) < before {
+		} else if r.log.OpenCount() < before {
 			patience = 0
 		} else {
 			time.Sleep(patience)

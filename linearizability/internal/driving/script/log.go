@@ -23,7 +23,7 @@ type Log struct {
 
 	// IDs usually count up, so pages keep the calls in use close together.
 	pages   map[uint64]*[pageSize]fate
-	open    int          // how many calls are
+	open    int          // how many calls have not returned
 	columns map[int]bool // the clients that have an open call
 	usage   usage
 	highest int // column so far
@@ -33,7 +33,7 @@ const pageSize = 16
 
 // A fate is what has become of a call so far.
 type fate struct {
-	open                *spec.Call // nil unless it is
+	open                *spec.Call // nil before it begins and after it returns
 	column              int
 	doomed              bool // it was cancelled before it began
 	returned, succeeded bool
