@@ -29,13 +29,15 @@ func BenchmarkGrowth(b *testing.B) {
 				for b.Loop() {
 					for command, seconds := range spent {
 						// Both sizes get as long a stretch of a machine whose speed wanders.
-						for _, i := range []int{0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0} {
-							run := exec.Command(sluice, command, files[i])
-							run.Env = append(os.Environ(), "GOMAXPROCS=1")
-							if out, err := run.CombinedOutput(); err != nil {
-								b.Fatal(err, string(out))
-							}
-							seconds[i] += (run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds()
+						for range 5 {
+							seconds[0] += cpuSeconds(b, sluice, command, files[0])
+						}
+						// A virtual machine's host may have taken free memory back. The small runs
+						// hand theirs on to each other, and this does the same for the large one.
+						cpuSeconds(b, sluice, command, files[1])
+						seconds[1] += cpuSeconds(b, sluice, command, files[1])
+						for range 5 {
+							seconds[0] += cpuSeconds(b, sluice, command, files[0])
 						}
 					}
 				}
@@ -47,4 +49,13 @@ func BenchmarkGrowth(b *testing.B) {
 			})
 		}
 	}
+}
+
+func cpuSeconds(b *testing.B, program string, args ...string) float64 {
+	run := exec.Command(program, args...)
+	run.Env = append(os.Environ(), "GOMAXPROCS=1")
+	if out, err := run.CombinedOutput(); err != nil {
+		b.Fatal(err, string(out))
+	}
+	return (run.ProcessState.UserTime() + run.ProcessState.SystemTime()).Seconds()
 }
