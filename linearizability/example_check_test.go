@@ -32,6 +32,22 @@ func ExampleCheck() {
 	// Output: illegal at line 7: call 2 is still parked but should have returned 7
 }
 
+func ExampleReadPacked() {
+	file := strings.NewReader(`
+{"event":"call","id":1,"op":"FIFOQueue","attrs":{"component_types":["int64"]}}
+{"event":"return","id":1}
+{"event":"call","id":2,"op":"QueueDequeue","on":1}
+{"event":"idle"}`)
+	for h, err := range linearizability.ReadPacked(file, "example") {
+		if err != nil {
+			log.Fatal(err)
+		}
+		report, err := h.Check(context.Background(), linearizability.Options{})
+		fmt.Println(h.Calls, "calls:", report.Verdict, err)
+	}
+	// Output: 2 calls: legal <nil>
+}
+
 func ExampleRecorder() {
 	ctx := context.Background()
 	r := linearizability.NewRecorder(impl.New(impl.Config{}), history.Header{Name: "example"})

@@ -30,6 +30,22 @@ func ExampleRead() {
 	// run.jsonl, line 5: return without a call: no earlier call has id 1
 }
 
+func ExampleScan() {
+	file := strings.NewReader(`{"event":"call","id":1,"op":"FIFOQueue","attrs":{"component_types":["int64"]}}
+{"event":"return","id":1}
+`)
+	for e, err := range history.Scan(file, "run.jsonl") {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(e.Kind)
+	}
+	// Output:
+	// begin
+	// call
+	// return
+}
+
 func ExampleReadEvents() {
 	// An adapter's output has the returns without their calls.
 	pipe := strings.NewReader(`{"event":"return","id":7,"code":"CANCELLED"}`)
