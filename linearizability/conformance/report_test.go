@@ -272,6 +272,14 @@ func TestReports(t *testing.T) {
 	}
 }
 
+// Each of these flags keeps a goroutine of the runtime's busy beside the subject.
+func TestProfilingChangesNoVerdict(t *testing.T) {
+	runs := "-test.run=^TestOutsideBubbles$/correct|^TestOutsideBubbles$/lost"
+	if output, passed := runScenario(t, "", t.TempDir(), runs, "-test.cpuprofile=cpu", "-test.trace=trace"); !passed || strings.Count(output, "--- PASS") != 3 {
+		t.Error(output)
+	}
+}
+
 func TestFailureCanBeRepeated(t *testing.T) {
 	if schedule.Enabled() {
 		t.Skip("this is about seeds, and TestSluiceTest repeats a saved schedule")

@@ -34,12 +34,15 @@ var activities = map[string]activity{
 }
 
 // bystanders are frames that mark a goroutine as no part of any subject: another
-// test, the machinery of go test, another runner that is looking on, and the
-// goroutine that waits for signals.
+// test, the machinery of go test, and another runner that is looking on.
 var bystanders = []string{
 	"\ntesting.tRunner(", "\ntesting.fRunner(", "\ncreated by testing.runExample", "\ncreated by internal/fuzz.",
-	"/runner.(*Session).Settle(", "\nos/signal.signal_recv(",
+	"/runner.(*Session).Settle(",
 }
+
+// services mark bystanders that never run a subject's code, and so hold none of its
+// locks: the goroutines that wait for signals, and that write a profile or a trace.
+var services = []string{"\nos/signal.signal_recv(", "\ncreated by runtime/pprof.", "\ncreated by runtime/trace."}
 
 func activityOf(g stacks.Goroutine) activity {
 	if a, ok := activities[g.State]; ok {
@@ -49,7 +52,11 @@ func activityOf(g stacks.Goroutine) activity {
 }
 
 func bystander(g stacks.Goroutine) bool {
-	return g.Bubble != 0 || slices.ContainsFunc(bystanders, func(frame string) bool { return strings.Contains(g.Frames, frame) })
+	return g.Bubble != 0 || hasFrame(g, bystanders) || hasFrame(g, services)
+}
+
+func hasFrame(g stacks.Goroutine, frames []string) bool {
+	return slices.ContainsFunc(frames, func(frame string) bool { return strings.Contains(g.Frames, frame) })
 }
 
 // classify returns blocked, waiting or running.
@@ -59,7 +66,7 @@ func classify(all []stacks.Goroutine) (most activity) {
 		switch doing := activityOf(g); {
 		case doing == blocked:
 		case bystander(g):
-			bystanderMoves = bystanderMoves || !g.Durable && !strings.Contains(g.Frames, "signal_recv")
+			bystanderMoves = bystanderMoves || !g.Durable && !hasFrame(g, services)
 		case doing == locked:
 			lockWaiter = true
 		default:

@@ -13,11 +13,13 @@ func TestClassify(t *testing.T) {
 		locked   = "goroutine 8 [sync.Mutex.Lock]:\nmain.f()\n\n"
 		aTest    = "goroutine 9 [runnable]:\nmain.TestF()\ntesting.tRunner(0x1, 0x2)\n\n"
 		signals  = "goroutine 5 [syscall]:\nos/signal.signal_recv()\n\n"
+		profiler = "goroutine 4 [sleep]:\nruntime/pprof.profileWriter()\ncreated by runtime/pprof.StartCPUProfile in goroutine 1\n\n"
 		itsChild = "goroutine 6 [runnable]:\nmain.f()\ncreated by testing.tRunner in goroutine 9\n\n"
 	)
 	for dump, want := range map[string]activity{
 		"":                        blocked,
 		parked + locked + signals: blocked,
+		locked + profiler:         blocked,
 		parked + aTest:            blocked,
 		locked + aTest:            running,
 		"goroutine 3 [runnable]:\nmain.f()\n[originating from goroutine 9]:\ntesting.tRunner(...)": running,
