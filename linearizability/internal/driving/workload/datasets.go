@@ -156,16 +156,20 @@ func (t *datasets) next() script.Step {
 	}
 	fitting := slices.DeleteFunc(t.ready(t.checkpoints), func(h handle) bool { return !t.fits(h, it) })
 	options := []weighted{{spec.IteratorGetNext, 10}, {spec.IteratorGetNextAsOptional, 2}, {spec.SerializeIterator, 3}}
-	// TensorFlow restores by opening a second iterator beside the first. The two
-	// share the generator, so a call that overlaps can see it half restored: see
-	// vectors/tensorflow/torn-checkpoint.jsonl.
-	if len(fitting) > 0 && !(t.racing && t.reshuffles) {
+	if len(fitting) > 0 {
 		options = append(options, weighted{spec.DeserializeIterator, 3})
 	}
-	// Making an iterator draws seeds too, so it cannot join a burst that must
-	// keep to one iterator.
-	if (len(t.iterators) < 4 || t.unsteered) && !(t.racing && t.reshuffles) {
+	if len(t.iterators) < 4 || t.unsteered {
 		options = append(options, weighted{spec.MakeIterator, 1})
+	}
+	if t.reshuffles {
+		// TensorFlow restores by opening a second iterator beside the first. The two
+		// share the generator, so a call that overlaps can see it half restored: see
+		// vectors/tensorflow/torn-checkpoint.jsonl. Making an iterator draws seeds too.
+		t.solitary = []spec.Op{spec.DeserializeIterator, spec.MakeIterator}
+	}
+	if t.racing && !t.unsteered { // a Builder gives them bursts of their own
+		options = slices.DeleteFunc(options, func(o weighted) bool { return slices.Contains(t.solitary, o.op) })
 	}
 
 	step := t.call(spec.Call{Op: t.op(options...), On: it.id})

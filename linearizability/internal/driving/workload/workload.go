@@ -98,6 +98,9 @@ type generator struct {
 	// cancels to the [Builder].
 	unsteered bool
 
+	// solitary are the ops that must not race in this script.
+	solitary []spec.Op
+
 	bursts []script.Burst
 	burst  script.Burst // the one under way
 	lastID spec.ID

@@ -133,25 +133,64 @@ func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
 	}
 }
 
+// built returns a script of 30 steps from a Builder, half of which ask to race.
+func built(c workload.Chooser, cfg workload.Config) script.Script {
+	b := cfg.Build(c)
+	for range 30 {
+		b.Add(c, c.Intn(2) == 1)
+	}
+	return b.Script()
+}
+
+func reshuffles(s script.Script) bool {
+	return slices.ContainsFunc(s.Steps(), func(s script.Step) bool {
+		return s.Call.Attrs.ReshuffleEachIteration || s.Call.Attrs.RerandomizeEachIteration
+	})
+}
+
 func TestIteratorsThatShareSeedsDoNotRace(t *testing.T) {
-	raced := 0
-	for seed := range 300 {
-		s := workload.Racing(seeded(seed), workload.Config{Family: workload.Datasets})
-		if !slices.ContainsFunc(s.Steps(), func(s script.Step) bool {
-			return s.Call.Attrs.ReshuffleEachIteration || s.Call.Attrs.RerandomizeEachIteration
-		}) {
-			continue
-		}
-		for _, burst := range s.Bursts {
-			for _, step := range burst[1:] {
-				if raced++; step.Cancel == 0 && step.Call.On != burst[0].Call.On || step.Call.Op == spec.MakeIterator {
-					t.Fatalf("seed %d: call %d races call %d", seed, step.Call.ID, burst[0].Call.ID)
+	for name, generate := range map[string]func(workload.Chooser, workload.Config) script.Script{"racing": workload.Racing, "built": built} {
+		raced := 0
+		for seed := range 300 {
+			s := generate(seeded(seed), workload.Config{Family: workload.Datasets})
+			if !reshuffles(s) {
+				continue
+			}
+			for _, burst := range s.Bursts {
+				for _, step := range burst {
+					if len(burst) == 1 || step.Cancel != 0 {
+						continue
+					}
+					if raced++; step.Call.On != burst[0].Call.On || step.Call.Op == spec.MakeIterator || step.Call.Op == spec.DeserializeIterator {
+						t.Fatalf("%s, seed %d: call %d is in a race", name, seed, step.Call.ID)
+					}
 				}
 			}
 		}
+		if raced == 0 {
+			t.Errorf("%s: no script races on an iterator that reshuffles", name)
+		}
 	}
-	if raced == 0 {
-		t.Error("no script races on an iterator that reshuffles")
+}
+
+// Only a restore or a new iterator shows how far a seed generator has got.
+func TestBuiltScriptsRestoreAndReopenWhatReshuffles(t *testing.T) {
+	var scripts, reached int
+	for seed := range 300 {
+		s := built(seeded(seed), workload.Config{Family: workload.Datasets})
+		if !reshuffles(s) {
+			continue
+		}
+		ops := map[spec.Op]int{}
+		for _, step := range s.Steps() {
+			ops[step.Call.Op]++
+		}
+		if scripts++; ops[spec.DeserializeIterator] > 0 && ops[spec.MakeIterator] > 2 { // the opening makes up to 2
+			reached++
+		}
+	}
+	if reached*10 <= scripts {
+		t.Errorf("%d of %d scripts that reshuffle do both, want over a tenth", reached, scripts)
 	}
 }
 
