@@ -216,6 +216,9 @@ func (p *property) list(steps []script.Step) string {
 		} else if step.Cancel == 0 {
 			texts[i] = table.CallText(step.Event(), false)
 		}
+		if step.After > 0 {
+			texts[i] += fmt.Sprint(", after ", step.After)
+		}
 		if step.Timeout > 0 {
 			texts[i] += ", with a deadline"
 		}

@@ -20,6 +20,7 @@ func seamProperty(fault Fault, ops ...spec.Op) func(*rapid.T) {
 
 var properties = map[string]func(*rapid.T){
 	"queue":   conformance.QueueProperty(condQueue(CondCloseWakesOne), conformance.Promises{}, few),
+	"clock":   conformance.QueueProperty(linesQueue(promises{}, false, LinesIdleMinute, inSlice), promises{}, few),
 	"batch":   conformance.BatchQueueProperty(batchQueue(LostCancel), conformance.Rules{}, few),
 	"race":    seamProperty(LostUpdate, spec.Variable, spec.ObtainNext),
 	"dataset": seamProperty(RestoreOffByOne, spec.RangeDataset, spec.MakeIterator, spec.IteratorGetNext, spec.SerializeIterator, spec.DeserializeIterator),

@@ -70,8 +70,16 @@ func (s *objectSwarm) fresh() int {
 	return n
 }
 
+// jumpsUntil is the last step of a built script before which the clock may jump.
+// Later on dozens of calls may be parked, and if they poll, a jump takes seconds.
+const jumpsUntil = 10
+
 // Build opens a script.
-func (o Object) Build(c Chooser) Builder { return o.open(c, c.Intn(8) == 7) }
+func (o Object) Build(c Chooser) Builder {
+	s := o.open(c, c.Intn(8) == 7)
+	s.jumpOneIn = 30
+	return s
+}
 
 func (s *objectSwarm) Add(c Chooser, racing bool) (step script.Step) {
 	s.Chooser = c
@@ -89,10 +97,14 @@ func (s *objectSwarm) Add(c Chooser, racing bool) (step script.Step) {
 	if racing {
 		step.Client = 1 + s.Intn(len(*last)+1)
 		*last = append(*last, step)
-	} else {
-		s.add(step)
+		return step
 	}
-	return step
+	s.add(step)
+	added := &s.bursts[len(s.bursts)-1][0]
+	if s.steps > jumpsUntil {
+		added.After = 0
+	}
+	return *added
 }
 
 func (s *objectSwarm) Script() script.Script {
