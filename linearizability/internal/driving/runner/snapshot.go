@@ -64,9 +64,9 @@ func classify(all []stacks.Goroutine) (most activity) {
 	lockWaiter, bystanderMoves := false, false
 	for _, g := range all {
 		switch doing := activityOf(g); {
-		case doing == blocked:
+		case doing == blocked, hasFrame(g, services):
 		case bystander(g):
-			bystanderMoves = bystanderMoves || !g.Durable && !hasFrame(g, services)
+			bystanderMoves = bystanderMoves || !g.Durable
 		case doing == locked:
 			lockWaiter = true
 		default:

@@ -79,7 +79,7 @@ func (b *builder) Add(c Chooser, racing bool) script.Step {
 		b.Intn(maxClients) // so that the later choices keep their places
 		return step
 	}
-	if slices.Contains(b.solitary, step.Call.Op) {
+	if b.solitary(step.Call.Op) {
 		racing = false
 		b.endBurst()
 		defer b.endBurst()

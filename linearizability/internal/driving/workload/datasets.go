@@ -16,11 +16,8 @@ type datasets struct {
 	iterators   []handle
 	checkpoints []handle
 
-	// reshuffles says that iterators share a seed generator or a cache. A burst
-	// then keeps to one iterator, because TensorFlow interleaves the steps of several.
-	reshuffles bool
-	random     bool // some stage is unseeded
-	caches     bool // some stage is a cache
+	random bool // some stage is unseeded
+	caches bool // some stage is a cache
 }
 
 // A handle is a resource and the number of calls that made the pipeline behind
@@ -162,14 +159,8 @@ func (t *datasets) next() script.Step {
 	if len(t.iterators) < 4 || t.unsteered {
 		options = append(options, weighted{spec.MakeIterator, 1})
 	}
-	if t.reshuffles {
-		// TensorFlow restores by opening a second iterator beside the first. The two
-		// share the generator, so a call that overlaps can see it half restored: see
-		// vectors/tensorflow/torn-checkpoint.jsonl. Making an iterator draws seeds too.
-		t.solitary = []spec.Op{spec.DeserializeIterator, spec.MakeIterator}
-	}
-	if t.racing && !t.unsteered { // a Builder gives them bursts of their own
-		options = slices.DeleteFunc(options, func(o weighted) bool { return slices.Contains(t.solitary, o.op) })
+	if t.racing && !t.unsteered { // a Builder gives solitary ops bursts of their own
+		options = slices.DeleteFunc(options, func(o weighted) bool { return t.solitary(o.op) })
 	}
 
 	step := t.call(spec.Call{Op: t.op(options...), On: it.id})
@@ -185,6 +176,14 @@ func (t *datasets) next() script.Step {
 	}
 	step.Cancelled = t.oneIn(40)
 	return step
+}
+
+// solitary reports whether op must not race in this script. TensorFlow restores by
+// opening a second iterator beside the first. The two share the generator, so a call
+// that overlaps can see it half restored: see vectors/tensorflow/torn-checkpoint.jsonl.
+// Making an iterator draws seeds too.
+func (g *generator) solitary(op spec.Op) bool {
+	return g.reshuffles && (op == spec.DeserializeIterator || op == spec.MakeIterator)
 }
 
 // fits reports whether the checkpoint can be restored into the iterator. That of

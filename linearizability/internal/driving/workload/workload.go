@@ -98,8 +98,9 @@ type generator struct {
 	// cancels to the [Builder].
 	unsteered bool
 
-	// solitary are the ops that must not race in this script.
-	solitary []spec.Op
+	// reshuffles says that iterators share a seed generator or a cache. A burst
+	// then keeps to one iterator, because TensorFlow interleaves the steps of several.
+	reshuffles bool
 
 	bursts []script.Burst
 	burst  script.Burst // the one under way
