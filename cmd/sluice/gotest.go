@@ -1,21 +1,18 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice/sluice/cmd/sluice/internal/instrument"
+	"github.com/sluice/sluice/linearizability/schedule/rewrite"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -24,115 +21,92 @@ func newTestCommand() *cobra.Command {
 		Use:   "test [-deps=PATTERN,...] [arguments of go test]",
 		Short: "Run go test with the order of goroutines under sluice's control",
 		Long: `Test runs go test on a build that has a scheduling point at each channel
-operation, select, lock, atomic and use of a context. No source file changes.
+operation, select, lock, atomic, use of a context and reading of the clock. No
+source file changes.
 
 The suites and properties of package conformance then run one goroutine at a
 time and choose the order, so they find races a few instructions wide, and a
 failure repeats. In any other test the points do nothing.
 
-The packages of the main module get points, tests included. -deps adds the
-dependencies that match its patterns. All other arguments, and the exit status,
-are those of go test.`,
+Every package outside the standard library has points. -deps keeps them to the
+main module and the dependencies that match its patterns.
+
+  -sluice.seed=N         other scripts and schedules; N may be "random"
+  -sluice.runs=N         more of them
+  -sluice.time=D         go on with each suite for this long
+  -sluice.schedule=FILE  repeat a saved failure
+  -sluice.exhaustive=N   run every Nth small script under every schedule
+
+All other arguments are those of go test, and so is the exit status, except
+that it is 3 if the tests pass but none ran under the scheduler.`,
 		Example: `  sluice test ./...
-  sluice test -deps=golang.org/x/sync/... -run TestPool -race .`,
+  sluice test -race -run TestPool -sluice.seed=random -sluice.time=1m .`,
 		DisableFlagParsing: true,
 		RunE:               runTest,
 	}
 }
 
-// buildFlags are those that a command which repeats a failure needs too.
-var buildFlags = []string{"deps", "tags", "race", "mod", "modfile"}
-
 func runTest(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && slices.Contains([]string{"-h", "-help", "--help"}, args[0]) {
 		return cmd.Help()
 	}
-	self, err := os.Executable()
+	plan, err := planTest(cmd.Context(), args)
 	if err != nil {
 		return err
 	}
-	program, err := os.ReadFile(self)
+	folder, err := os.MkdirTemp("", "sluice-test-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	environment, err := plan.Offer(folder)
 	if err != nil {
 		return err
 	}
 
-	goArgs, again := []string{"test"}, []string{"sluice", "test"}
-	var deps, rest []string
-	gcflags := ""
-	for i := 0; i < len(args); i++ {
-		name, value, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
-		if name == "args" && args[i] != name {
-			rest = append(rest, args[i:]...)
-			break
-		}
-		if args[i] == strings.TrimLeft(args[i], "-") || !slices.Contains(append(buildFlags, "C", "gcflags", "toolexec"), name) {
-			rest = append(rest, args[i])
-			continue
-		}
-		if name != "race" && !hasValue {
-			if i++; i == len(args) {
-				return fmt.Errorf("-%s needs a value", name)
-			}
-			value, hasValue = args[i], true
-		}
-		flag := "-" + name
-		if hasValue {
-			flag += "=" + value
-		}
-		if slices.Contains(buildFlags, name) {
-			again = append(again, flag)
-		}
-		switch name {
-		case "toolexec":
-			return errors.New("sluice test uses -toolexec itself")
-		case "deps":
-			deps = append(deps, strings.Split(value, ",")...)
-			continue
-		case "gcflags":
-			// Only the last -gcflags that matches a package counts, so ours repeats this one.
-			if gcflags = value; !strings.HasPrefix(value, "-") {
-				_, gcflags, _ = strings.Cut(value, "=")
-			}
-		}
-		if name == "C" { // which must come first
-			goArgs = slices.Insert(goArgs, 1, flag)
-		} else {
-			goArgs = append(goArgs, flag)
-		}
+	child := exec.Command("go", plan.goArgs...)
+	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	child.Env = append(os.Environ(), environment)
+	if err = exitAs(runWithSignals(child)); !plan.runsTests {
+		return err
 	}
-	for _, pattern := range deps {
-		if err := checkPattern(cmd.Context(), goArgs[1:], pattern); err != nil {
+
+	summaries, collectErr := testrun.Collect(folder)
+	lines, doubt := plan.Conclude(summaries, plan.race)
+	if err == nil && doubt != "" && !plan.benchmarks {
+		lines, err = append(lines, "UNDECIDED: "+doubt), exitCode(3)
+	}
+	out := cmd.OutOrStdout()
+	if plan.json {
+		out = cmd.ErrOrStderr()
+	}
+	for _, line := range lines {
+		fmt.Fprintln(out, "sluice:", spec.Printable(line))
+	}
+	if collectErr != nil && err == nil {
+		return collectErr
+	}
+	return err
+}
+
+// runWithSignals runs a child, and passes it the signals that ask this process to end.
+func runWithSignals(child *exec.Cmd) error {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	if err := child.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error)
+	go func() { ended <- child.Wait() }()
+	for {
+		select {
+		case s := <-signals:
+			child.Process.Signal(s) // Windows cannot, but there Ctrl-C reaches the child by itself
+		case err := <-ended:
 			return err
 		}
 	}
-	goArgs = append(goArgs, `-toolexec="`+self+`" toolexec`)
-	for _, pattern := range append(deps, "work", "command-line-arguments") {
-		goArgs = append(goArgs, fmt.Sprintf("-gcflags=%s=%s %s%x", pattern, gcflags, instrument.Marker, sha256.Sum256(program)))
-	}
-
-	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM)
-	defer stop()
-	child := exec.CommandContext(ctx, "go", append(goArgs, rest...)...)
-	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-	child.Env = append(os.Environ(), "SLUICE_TEST="+spec.ShellWords(again...))
-	// Ctrl-C reaches go test by itself, and ends a fuzzer in good order.
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	return exitAs(child.Run())
-}
-
-// checkPattern refuses a pattern of -deps that matches nothing, which go test would ignore.
-func checkPattern(ctx context.Context, flags []string, pattern string) error {
-	// A pattern may also match modules that the build does not need, and that are not there.
-	const format = "{{if .Name}}+{{else}}{{.Error}}{{end}}"
-	var why strings.Builder
-	list := exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, flags, []string{"-e", "-find", "-f", format, "--", pattern})...)
-	list.Stderr = &why
-	out, err := list.Output()
-	if slices.Contains(strings.Split(string(out), "\n"), "+") {
-		return nil
-	}
-	why.Write(out)
-	return fmt.Errorf("-deps=%s matches no package: %s", pattern, cmp.Or(strings.TrimSpace(why.String()), fmt.Sprint(err)))
 }
 
 // newToolCommand is what the go command runs in place of each of its tools.
@@ -140,7 +114,7 @@ func newToolCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "toolexec TOOL [arguments]", Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return exitAs(instrument.Tool(args, cmd.OutOrStdout(), cmd.ErrOrStderr()))
+			return exitAs(rewrite.Tool(args, cmd.OutOrStdout(), cmd.ErrOrStderr()))
 		},
 	}
 }

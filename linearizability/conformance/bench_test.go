@@ -7,8 +7,8 @@ import (
 
 	"github.com/sluice/sluice/docs/examples/myqueue"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
+	"github.com/sluice/sluice/linearizability/schedule"
 )
 
 // BenchmarkSchedules runs the racing scripts of TestQueue on a sync.Cond queue,
@@ -32,7 +32,7 @@ func BenchmarkSchedules(b *testing.B) {
 			sc := s.generators[0].Racing(workload.ChooserFunc(random.IntN))
 			for i, strategy := range []schedule.Strategy{nil, schedule.Sample(random)} {
 				start := time.Now()
-				if record, err := s.local.Run(t.Context(), sc, runner.Manner{Strategy: strategy, Stretch: s.Stretch}); err != nil || record.Fault != nil {
+				if record, err := s.local.Run(t.Context(), sc, runner.Manner{Strategy: strategy, Patience: s.Harness.Patience, Stretch: s.Harness.Patience}); err != nil || record.Fault != nil {
 					t.Fatal(err, record.Fault)
 				}
 				spent[i] += time.Since(start)

@@ -6,23 +6,83 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"strings"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
 
 // This file has what a suite does differently under sluice test.
 
+func init() {
+	if settings := testrun.Current(); settings != nil && settings.Packages != nil {
+		const own = "github.com/sluice/sluice/linearizability/conformance" // for Channels
+		schedule.Narrow(func(pkg string) bool { return pkg == own || slices.Contains(settings.Packages, pkg) })
+	}
+}
+
+func (s *suite) controllable() bool { return schedule.Enabled() && !s.NoBubble }
+
 // control puts the runs that follow under the scheduler, if that can be, with
 // schedules that the seed and the name choose.
 func (s *suite) control(name string) {
-	if schedule.Enabled() && !s.NoBubble && s.Lost == nil {
-		s.Schedules = rand.New(s.randomness("schedules of " + name))
+	if s.controllable() {
+		s.Schedules, s.Target = rand.New(s.randomness("schedules of "+name)), s.local
 	}
+}
+
+// runsUncontrolled reports whether go test could run the subject.
+func (s *suite) runsUncontrolled() bool { return s.Spins || !s.needsScheduler }
+
+// uncontrol runs what follows as go test would.
+func (s *suite) uncontrol() {
+	local := s.local
+	if s.Spins {
+		local.Bubble, local.Wait, local.Opaque = nil, nil, true
+	}
+	s.Schedules, s.Target = nil, local
+}
+
+// underControl returns a failure of the same script under the scheduler, which repeats.
+// If there is none, it returns t, and leaves the suite uncontrolled.
+func (s *suite) underControl(ctx context.Context, t harness.Trial) harness.Trial {
+	if !s.controllable() || t.Schedule != nil || t.Hung() {
+		return t
+	}
+	s.control("a failure")
+	for start := time.Now(); time.Since(start) < s.shrinkTime()/4; {
+		if again, err := s.Try(ctx, t.Script); err != nil {
+			break
+		} else if again.Failed() {
+			return again
+		}
+	}
+	s.uncontrol()
+	return t
+}
+
+// record tells sluice test what a subtest has done.
+func (s *suite) record(count *tally) error {
+	return testrun.Record(func(summary *testrun.Summary) {
+		summary.Folder, _ = os.Getwd()
+		if summary.Tests[s.test] = ""; s.Opaque {
+			summary.Tests[s.test] = "Opaque"
+		} else if s.NoBubble {
+			summary.Tests[s.test] = "NoBubble"
+		}
+		summary.Schedules, summary.Lost = summary.Schedules+count.Schedules, summary.Lost+count.Lost
+		summary.Plain += max(count.Legal+count.Undecided-count.Schedules, 0)
+		for _, pkg := range count.Left {
+			if !slices.Contains(summary.Left, pkg) {
+				summary.Left = append(summary.Left, pkg)
+			}
+		}
+	})
 }
 
 // logControl says so if the schedule is Go's.
@@ -32,48 +92,26 @@ func (s *suite) logControl(t *testing.T) {
 		t.Log("the order of goroutines was not controlled, so a narrow race may go unseen: run this test with sluice test in place of go test")
 	case s.NoBubble:
 		t.Log("the order of goroutines was not controlled, because that needs a bubble")
-	case s.Lost != nil:
-		t.Logf("%v\nThe later histories ran without it. If that code is a dependency, name it in sluice test -deps.", s.Lost)
 	}
 }
 
-var errNeedsControl = errors.New("this needs the scheduler: run the test with sluice test in place of go test, and without NoBubble")
+var errNeedsControl = fmt.Errorf("%w: this needs the scheduler: run the test with sluice test in place of go test, and without NoBubble", harness.ErrUndecided)
 
-// replayOnly makes a saved schedule all that the suite runs, in the subtest that saved it.
-func (s *suite) replayOnly(file string) error {
-	f, err := os.Open(file)
-	if err != nil {
-		return err
+// unanswered returns the error of a test that cannot do what a flag asks for. It is nil
+// under sluice test, which fails the whole run unless some other test can.
+func unanswered(why string) error {
+	if testrun.Current() != nil {
+		return nil
 	}
-	defer f.Close()
-	saved, err := script.Read(f, file)
-	if err != nil {
-		return err
-	}
-	name, _, _ := strings.Cut(saved.Name, " (")
-	if s.Admits != nil && !s.Admits(saved) {
-		return fmt.Errorf("%s is not a script for this subject", file)
-	}
-	s.subtests = []subtest{{name: name, run: func(ctx context.Context, count *tally) error {
-		if s.Schedules == nil {
-			return fmt.Errorf("-sluice.schedule: %w", errNeedsControl)
-		}
-		t, err := s.Try(ctx, saved)
-		if count.replayed = true; err == nil && count.add(t) {
-			count.note = "the saved schedule passes"
-			if t.Script.Switches() != saved.Switches() {
-				count.note = "the run strayed from the saved schedule, as it does if the code has changed or depends on the order of a map, and passes"
-			}
-		}
-		return err
-	}}}
-	return nil
+	return fmt.Errorf("%w: %s", harness.ErrUndecided, why)
 }
+
+const exhaustive = "exhaustive"
 
 // addExhaustive adds a subtest that runs each script under every schedule.
 func (s *suite) addExhaustive(name string, small func() []script.Script) {
 	var all []script.Script
-	if *exhaustiveFlag > 0 {
+	if flags.Exhaustive > 0 {
 		all = small()
 	}
 	if len(all) == 0 {
@@ -83,18 +121,21 @@ func (s *suite) addExhaustive(name string, small func() []script.Script) {
 		if s.Schedules == nil {
 			return fmt.Errorf("-sluice.exhaustive: %w", errNeedsControl)
 		}
+		var incomplete error // another script may still show a failure
 		explored := 0
-		for i := int(s.Seed-1) % *exhaustiveFlag % len(all); i < len(all) && count.failure == nil; i += *exhaustiveFlag {
+		for i := int((s.Seed - 1) % uint64(flags.Exhaustive) % uint64(len(all))); i < len(all) && count.failure == nil; i += flags.Exhaustive {
 			all[i].Name = fmt.Sprintf("%s (script %d)", name, i+1)
-			err := s.Explore(ctx, all[i], func(t harness.Trial) bool { return count.add(t) && t.Verdict == linearizability.Legal })
-			if err == nil && count.undecided > 0 {
-				err = errors.New("the checker gave up on a history")
+			err := s.Enumerate(ctx, all[i], func(t harness.Trial) bool { return count.add(t) && t.Verdict == linearizability.Legal })
+			if err == nil && count.Undecided > 0 {
+				err = fmt.Errorf("%w: the checker gave up on a history", harness.ErrUndecided)
 			}
-			if explored++; err != nil {
+			if errors.Is(err, schedule.ErrIncomplete) {
+				incomplete = fmt.Errorf("%s: %w", all[i].Name, err)
+			} else if explored++; err != nil {
 				return fmt.Errorf("%s: %w", all[i].Name, err)
 			}
 		}
 		count.note = fmt.Sprintf("%d of %d scripts were explored", explored, len(all))
-		return nil
+		return errors.Join(incomplete, testrun.Record(func(summary *testrun.Summary) { summary.Enumerated = true }))
 	}})
 }

@@ -26,12 +26,12 @@
 // still parked has reason to be, which catches lost wake-ups and lost cancels.
 //
 // A failure prints a shrunk history, the rule that it breaks, the file in which
-// it is saved and the command that repeats it. A subject that panics or hangs
+// it is saved and the command that repeats it. Later runs try that first. A subject that panics or hangs
 // is reported as that, with the history so far. A missing op is a skipped
 // subtest, and a suite in which everything is skipped fails.
 //
 // The scripts are the same in every run unless the seed changes. The flags
-// -sluice.seed and -sluice.runs choose other scripts and more of them.
+// -sluice.seed, -sluice.runs and -sluice.time choose other scripts and more of them.
 //
 // # The bubble
 //
@@ -39,7 +39,7 @@
 // exactly when nothing is running. A subject must make its channels, condition
 // variables and goroutines anew for each history, and park its calls on those.
 // Timers are fine: before a call is blamed for staying parked, the bubble's
-// clock moves on by an hour. For any other subject, set [Options.NoBubble].
+// clock moves on by [Options.Patience]. For any other subject, set [Options.NoBubble].
 //
 // # What a pass shows
 //

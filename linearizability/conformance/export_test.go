@@ -61,6 +61,7 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 	if err != nil {
 		return Outcome{Err: err}
 	}
+	s.test = t.Name()
 	for _, sub := range s.subtests {
 		if !regexp.MustCompile(pattern).MatchString(sub.name) {
 			continue
@@ -69,10 +70,12 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 			o.Skipped = append(o.Skipped, sub.name)
 			continue
 		}
-		var count tally
-		s.control(sub.name)
-		o.Ran, o.Err = append(o.Ran, sub.name), sub.run(t.Context(), &count)
-		o.Legal, o.Undecided = o.Legal+count.legal, o.Undecided+count.undecided
+		count, err := s.run(t.Context(), sub)
+		if errors.Is(err, errSkipped) {
+			continue
+		}
+		o.Ran, o.Err = append(o.Ran, sub.name), err
+		o.Legal, o.Undecided = o.Legal+count.Legal, o.Undecided+count.Undecided
 		if count.failure != nil && s.doubtFailure != nil {
 			if err := s.doubtFailure(t.Context(), *count.failure); err != nil {
 				return Outcome{Err: err}
@@ -83,7 +86,7 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 		} else if count.failure != nil {
 			o.Err = errors.New("the subject fails " + count.failure.Script.Name)
 			o.Shrink = func() (*history.History, string) {
-				shrunk, err := s.Shrink(t.Context(), *count.failure, 5*time.Minute) // so that a busy machine gets as far
+				shrunk, err := s.Shrink(t.Context(), s.underControl(t.Context(), *count.failure), 5*time.Minute) // so that a busy machine gets as far
 				if err != nil {
 					t.Fatal(err)
 				}

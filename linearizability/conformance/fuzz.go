@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"errors"
+	"fmt"
 	"math/bits"
 	"testing"
 
@@ -23,6 +24,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 	if err != nil {
 		f.Fatal("conformance: ", err)
 	}
+	s.test = f.Name()
 	random := s.randomness("fuzz")
 	for range 20 {
 		seed := make([]byte, 256)
@@ -37,8 +39,8 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 		sc.Name = "fuzz"
 		var count tally
 		trial, err := s.Try(t.Context(), sc)
-		if err == nil && count.add(trial) && count.legal == 0 {
-			err = errors.New("no verdict: " + trial.Reason)
+		if err == nil && count.add(trial) && count.Legal == 0 {
+			err = fmt.Errorf("%w: %s", count.Doubt(), trial.Reason)
 		}
 		s.conclude(t, count, err)
 	})

@@ -13,6 +13,8 @@ import (
 	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -24,7 +26,7 @@ type Object struct {
 	Ops map[string]Func
 
 	// Stop is called when a history is over, to end any goroutines that the
-	// object has started.
+	// object has started. One that is left fails the test.
 	Stop func()
 }
 
@@ -78,6 +80,8 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 				return nil
 			}
 			var others []*history.History
+			ctx, stop := context.WithTimeout(ctx, s.shrinkTime())
+			defer stop()
 			for choices := workload.ChooserFunc(rand.New(s.randomness("doubt")).IntN); len(others) < 50; {
 				t, err := s.Try(ctx, g.Stepped(choices))
 				if err != nil || t.Hung() {
@@ -85,7 +89,10 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 				}
 				others = append(others, t.History)
 			}
-			return checker.Impossible(ctx, failure.History, others)
+			if err := checker.Impossible(ctx, failure.History, others); ctx.Err() == nil {
+				return err
+			}
+			return nil
 		}
 		return nil
 	}
@@ -95,12 +102,22 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 func (s *suite) addObject(checker object.Checker, sizes []int, sample Object, newObject func(int) Object) workload.Object {
 	d := s.HoldTo(checker, sizes, func(op spec.Op) bool { return sample.Ops[string(op)] != nil })
 	s.local.New = func(spec.Dialect) spec.Subject { return &objectSubject{newObject: newObject} }
-	s.MayLeak = !s.FailOnLeak
+	s.Excuses = func(f *runner.Fault) bool {
+		// A call that is still parked, since it cannot be cancelled, is no goroutine of the object's.
+		return f.Kind == runner.Leak && (s.AllowLeaks || !s.FailOnLeak && (sample.Stop == nil || f.Call != 0))
+	}
+	s.plays = func(saved script.Script) bool {
+		lacks := func(step script.Step) bool {
+			return step.Cancel == 0 && step.Call.Op != object.New && d.Op(step.Call.Op).Name == ""
+		}
+		return s.Admits(saved) && !slices.ContainsFunc(saved.Steps(), lacks)
+	}
 	g := workload.Object{Definition: d}
 	s.generators = append(s.generators, g)
 	s.addGenerated("stepped", scripts{g.Stepped, nil, 100, 50})
 	s.addGenerated("racing", scripts{g.Racing, nil, 200, 500})
-	s.addWide("wide", g, 30, 10)
+	s.addWide("wide", g, 30)
+	s.addExhaustive(exhaustive, g.Small)
 	return g
 }
 

@@ -2,11 +2,14 @@ package conformance
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
+	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
 
 // Options say how a suite runs. The zero value is the default suite.
@@ -34,15 +37,21 @@ type Options struct {
 	Spins bool
 
 	// Timeout is how long the subject may stay busy after a step before it
-	// counts as hung, and is 10 seconds if left at 0. It also bounds shrinking.
+	// counts as hung, and is 10 seconds if left at 0. Shrinking gets a quarter of it.
 	Timeout time.Duration
 
-	// FailOnLeak fails a [Queue] or an [Object] that leaves a goroutine blocked in the bubble,
-	// which is otherwise only logged. For other subjects that is always a failure.
-	FailOnLeak bool
+	// Patience is how long a call may take once the model says that it must return,
+	// and is 10 seconds if left at nil. It is time on the bubble's clock, which counts
+	// only while nothing can run. At zero, no timer can make up for a lost wake-up.
+	Patience *time.Duration
 
-	// Dir is the folder in which a failing history is saved. By default that is
-	// the system's temporary folder. A passing suite writes nothing.
+	// A goroutine that is left in the bubble fails the test, unless the subject is a
+	// [Queue] or an [Object] that has no Stop. FailOnLeak fails that too, and AllowLeaks
+	// fails none.
+	FailOnLeak, AllowLeaks bool
+
+	// Dir is the folder in which failures are saved, and from which later runs try them
+	// first. By default it is testdata/sluice. A passing suite writes nothing.
 	Dir string
 }
 
@@ -51,23 +60,31 @@ const (
 	defaultTimeout = 10 * time.Second
 )
 
-var (
-	seedFlag = flag.Uint64("sluice.seed", 0, "sluice: seed of the generated scripts (default: as the test says, or 1)")
-	runsFlag = flag.Int("sluice.runs", 0, "sluice: histories in each generated subtest (default: as the test says, or 500)")
+// flags come from sluice test, or else from the test binary's own command line.
+var flags testrun.Flags
 
-	scheduleFlag   = flag.String("sluice.schedule", "", "sluice: run only the schedule that a failure has saved in this `file`")
-	exhaustiveFlag = flag.Int("sluice.exhaustive", 0, "sluice: also run every `n`th small script under every schedule (1: all of them)")
-)
+func init() {
+	if settings := testrun.Current(); settings != nil {
+		flags = settings.Flags
+	}
+	flags.Register(flag.CommandLine)
+}
 
 // resolve applies the flags and the defaults.
 func (o Options) resolve() (Options, error) {
-	o.Seed = cmp.Or(*seedFlag, o.Seed, 1)
-	o.Runs = cmp.Or(*runsFlag, o.Runs, defaultRuns)
+	o.Seed = cmp.Or(flags.Seed, o.Seed, 1)
+	o.Runs = cmp.Or(flags.Runs, o.Runs, defaultRuns)
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	o.Patience = cmp.Or(o.Patience, new(harness.DefaultPatience))
 	o.Opaque = o.Opaque || o.Spins && !schedule.Enabled()
 	o.NoBubble = o.NoBubble || o.Opaque
-	if o.Runs < 0 || o.Timeout < 0 {
+	switch {
+	case o.Runs < 0 || o.Timeout < 0:
 		return o, fmt.Errorf("the number of runs (%d) and the timeout (%v) must not be negative", o.Runs, o.Timeout)
+	case *o.Patience < 0 || *o.Patience > 24*time.Hour:
+		return o, fmt.Errorf("the patience (%v) must be from 0 to a day", *o.Patience)
+	case o.FailOnLeak && o.AllowLeaks:
+		return o, errors.New("FailOnLeak and AllowLeaks contradict each other")
 	}
-	return o, nil
+	return o, flags.Validate()
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice/sluice/impl"
 	"github.com/sluice/sluice/linearizability/conformance"
 	"github.com/sluice/sluice/linearizability/drive"
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )

@@ -26,12 +26,14 @@ import (
 // them race. The script is run, and porcupine holds its history against the
 // model. If that fails, rapid shrinks the script, and the property logs the
 // history. rapid's flags and fail files apply, and Seed, Runs and Dir of the
-// options do not. An undecided history is skipped, which rapid does not count.
+// options do not. An undecided history is skipped, which rapid does not count, and
+// too many of them fail the property as they do a suite.
 //
-// Under sluice test, rapid draws and shrinks each step's switches between
-// goroutines too. Otherwise a race need not come out the same twice. So a
-// script in which calls race is run several times, and one that has failed once
-// stays failed for this property.
+// rapid also draws and shrinks each step's switches between goroutines, which take
+// effect under sluice test. A check there goes on to other schedules of its script.
+// Under go test a race need not come out the same twice. So a short script in which
+// calls race is run several times, and one that has failed once stays failed for this
+// property.
 func SubjectProperty(newSubject func(spec.Dialect) spec.Subject, rules Rules, options Options) func(*rapid.T) {
 	return newProperty(options, subjectSuite(newSubject, rules))
 }
@@ -53,8 +55,10 @@ func ObjectProperty[S any](model blocking.Model[S], newObject func(size int) Obj
 
 type property struct {
 	*suite
+	count tally
 
 	choices []byte // those behind the script under way
+	verdict error  // that every further check gets
 
 	// From the first failure on, rapid is shrinking.
 	tried map[string]harness.Trial // by choices
@@ -69,74 +73,140 @@ func newProperty(options Options, build builder) func(*rapid.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		bubble := func(f func()) { rapid.SyncTest(t, func(*rapid.T) { f() }) }
-		if p.suite == nil {
-			s, err := newSuite(bubble, options, build)
-			if err == nil && len(s.generators) == 0 {
-				err = errors.New("the subject's ops make up no family, so nothing can be tested")
-			}
-			if err != nil {
-				t.Fatal("conformance: ", err)
-			}
-			if contract, ok := s.Contract.(harness.TensorFlow); ok {
-				contract.Search = true
-				s.Contract = contract
-			}
-			s.control("rapid")
-			p.suite = s
+		if p.suite == nil && p.verdict == nil {
+			p.verdict = p.setUp(t, bubble, options, build)
+		}
+		if errors.Is(p.verdict, errSkipped) {
+			return
+		} else if p.verdict != nil {
+			t.Fatal(advise(p.verdict))
 		}
 		p.runIn(bubble)
-		if trial := p.try(t, p.draw(t)); trial.Failed() {
-			t.Logf("%#v", label(func() string { return p.Describe(t.Context(), p.Cut(t.Context(), trial)) + p.advice(trial) }))
-			if trial.Verdict == linearizability.Illegal {
-				t.Fatal("the history is illegal")
-			}
-			t.Fatal(trial.Fault)
+		if flags.Schedule == "" {
+			p.check(t, p.try(t, p.draw(t)))
+		} else if p.count.failure != nil {
+			p.check(t, *p.count.failure)
 		}
 	}
 }
 
-// try returns a trial of s that fails, if it can get one.
-func (p *property) try(t *rapid.T, s script.Script) (trial harness.Trial) {
-	run := func(tries int) (taken int) {
-		for trial = (harness.Trial{}); taken < tries && !trial.Failed(); taken++ {
+func (p *property) setUp(t *rapid.T, bubble func(func()), options Options, build builder) error {
+	s, err := newSuite(bubble, options, build)
+	if err != nil {
+		return fmt.Errorf("conformance: %w", err)
+	} else if len(s.generators) == 0 {
+		return errors.New("conformance: the subject's ops make up no family, so nothing can be tested")
+	}
+	if contract, ok := s.Contract.(harness.TensorFlow); ok {
+		contract.Search = true
+		s.Contract = contract
+	}
+	switch p.suite, s.test = s, t.Name(); {
+	case flags.Schedule != "":
+		p.count, err = s.replayNamed(t.Context())
+		return err
+	case flags.Exhaustive > 0:
+		return unanswered("-sluice.exhaustive: a property has no small scripts, as a suite has")
+	case !s.controllable():
+		return s.checkFailFiles()
+	}
+	return nil
+}
+
+// check fails t if the trial has failed.
+func (p *property) check(t *rapid.T, trial harness.Trial) {
+	if !trial.Failed() {
+		return
+	}
+	t.Logf("%#v", label(func() string {
+		if trial.Schedule == nil {
+			return p.Describe(t.Context(), p.Cut(t.Context(), trial)) + p.advice(trial)
+		}
+		p.control("report")
+		shrunk := p.ShrinkSchedule(t.Context(), trial)
+		return p.Describe(t.Context(), shrunk) + p.advice(shrunk) + p.schedulerMark(shrunk)
+	}))
+	if trial.Verdict == linearizability.Illegal {
+		t.Fatal("the history is illegal")
+	}
+	t.Fatal(trial.Fault)
+}
+
+// schedulesPerCheck is how many a racing script gets, beside the one that rapid has drawn.
+const schedulesPerCheck = 24
+
+// run runs s until it fails: under the scheduler as often as controlled says, and then
+// without it. It returns the last trial, and how many there were.
+func (p *property) run(t *rapid.T, s script.Script, controlled, plain int) (trial harness.Trial, taken int) {
+	var count tally
+	try := func(tries int) {
+		for ; tries > 0 && !trial.Failed(); tries-- {
 			var err error
 			if trial, err = p.Try(t.Context(), s); err != nil {
+				p.verdict = err
 				t.Fatal(advise(err))
 			}
+			count.add(trial)
+			taken, s.Scheduled = taken+1, false
 		}
-		p.hung = trial.Hung()
-		return taken
+	}
+	if p.controllable() {
+		p.control(string(p.choices)) // so that the same draws get the same schedules
+		try(controlled)
+		p.needsScheduler = p.needsScheduler || count.Needed
+	}
+	if p.uncontrol(); p.runsUncontrolled() {
+		try(plain)
+	}
+	if err := p.record(&count); err != nil {
+		t.Fatal(err)
+	}
+	p.hung, p.count.Lost = trial.Hung(), p.count.Lost+count.Lost
+	return trial, taken
+}
+
+// try returns a trial of s that fails, if it can get one.
+func (p *property) try(t *rapid.T, s script.Script) harness.Trial {
+	p.uncontrol()
+	plain, controlled := p.Tries(s), 1+schedulesPerCheck
+	if s.Stepped() {
+		controlled = 2
 	}
 	if p.tried != nil {
 		key := string(p.choices)
-		var known bool
-		if trial, known = p.tried[key]; !known && p.hung {
+		trial, known := p.tried[key]
+		if !known && p.hung {
 			t.Skip("a call of an earlier script still hangs")
 		} else if !known {
-			run(min(p.tries, p.Tries(s)))
+			trial, _ = p.run(t, s, 4*controlled, min(p.tries, plain))
 			p.tried[key] = trial
 		}
 		return trial
 	}
 
 	// A short script may be from a fail file, and should then fail again.
+	firstPlain := 1
 	if s.Calls() <= 10 {
-		run(p.Tries(s))
-	} else {
-		run(1)
+		controlled, firstPlain = 4*controlled, plain
 	}
-	if first := trial; first.Failed() {
+	first, _ := p.run(t, s, controlled, firstPlain)
+	if first.Failed() {
 		// How soon it fails again shows how many tries a smaller script deserves.
-		p.tried, p.tries = map[string]harness.Trial{string(p.choices): first}, 1
-		for i := 0; i < 4 && !p.hung; i++ {
-			p.tries += 2 * (run(p.Tries(s)) - 1)
+		p.tried, p.tries = map[string]harness.Trial{string(p.choices): first}, 0
+		for i := 0; i < 4 && !p.hung && first.Schedule == nil; i++ {
+			_, taken := p.run(t, s, 0, plain)
+			p.tries = max(p.tries, 1) + 2*(taken-1)
 		}
 		return first
 	}
-	if trial.Verdict == linearizability.Undecided {
-		t.Skip("undecided: ", trial.Reason)
+	first.Lost = false // which run has counted
+	p.count.Count(first)
+	if p.verdict = p.count.Hopeless(p.count.Legal); p.verdict != nil {
+		t.Fatal(p.verdict)
+	} else if first.Verdict == linearizability.Undecided {
+		t.Skip("undecided: ", first.Reason)
 	}
-	return trial
+	return first
 }
 
 // draw has rapid draw a script, with one logged draw for each step.
@@ -154,7 +224,7 @@ func (p *property) draw(t *rapid.T) script.Script {
 			p.choices = strconv.AppendBool(p.choices, racing)
 			p.logged(t, "step", func(c workload.Chooser) []script.Step {
 				step := b.Add(c, racing)
-				if p.Schedules != nil && (step.Cancel != 0 || step.Call.ID != 0) {
+				if step.Cancel != 0 || step.Call.ID != 0 {
 					step.Switches = drawSwitches(c)
 					switches = append(switches, step.Switches)
 				}
@@ -164,10 +234,8 @@ func (p *property) draw(t *rapid.T) script.Script {
 	}
 	t.Repeat(map[string]func(*rapid.T){"alone": add(false), "racing": add(true)})
 
-	s := b.Script()
-	if p.Schedules != nil {
-		s = s.WithSwitches(func(step int) []script.Switch { return switches[step] })
-	}
+	// The draws are the same with and without the scheduler, so a fail file serves both.
+	s := b.Script().WithSwitches(func(step int) []script.Switch { return switches[step] })
 	t.Logf("the script has %d calls", s.Calls())
 	s.Name = "rapid"
 	return s
@@ -225,7 +293,7 @@ func (p *property) list(steps []script.Step) string {
 		if step.Client > 0 && len(steps) == 1 && step.Call.ID != 1 {
 			texts[i] += fmt.Sprintf(", by client %d of the same burst", step.Client)
 		}
-		if len(step.Switches) > 0 {
+		if len(step.Switches) > 0 && p.controllable() {
 			texts[i] += fmt.Sprintf(", switching %+v", step.Switches)
 		}
 	}

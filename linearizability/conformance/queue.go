@@ -32,7 +32,7 @@ type Queue struct {
 	Len func() int
 
 	// Stop is called when a history is over, to end any goroutines that the
-	// queue has started.
+	// queue has started. One that is left fails the test.
 	Stop func()
 
 	// These never wait. They report false if the queue is full or closed, or if it

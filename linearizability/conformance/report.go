@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,11 +8,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
+	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -31,55 +32,43 @@ func (s *suite) conclude(t *testing.T, count tally, err error) {
 			t.Fatal(err)
 		}
 	}
-	if count.failure != nil && count.replayed {
-		io.WriteString(t.Output(), s.Describe(t.Context(), s.Cut(t.Context(), *count.failure)))
+	if count.failure != nil && count.saved != "" {
+		trial := s.ShrinkSchedule(t.Context(), *count.failure)
+		io.WriteString(t.Output(), s.Describe(t.Context(), trial)+s.again(t, count.saved)+s.advice(trial))
 		t.Fail()
 	} else if count.failure != nil {
 		var shrunk harness.Trial
-		if shrunk, err = s.Shrink(t.Context(), *count.failure, s.Timeout); shrunk.Failed() {
+		if shrunk, err = s.Shrink(t.Context(), s.underControl(t.Context(), *count.failure), s.shrinkTime()); shrunk.Failed() {
 			io.WriteString(t.Output(), s.Describe(t.Context(), shrunk)+s.save(t, shrunk)+s.advice(shrunk))
 			t.Fail()
 		}
 	}
 	switch {
 	case errors.As(err, new(miscount)):
-		t.Fatalf("%v\n  again:  %s\n          (this takes a race, so it may not show every time)", err, s.repeatCommand(t, ""))
-	case errors.Is(err, errSpins):
+		t.Fatalf("%v\n%s          (this takes a race, so it may not show every time)", err, s.again(t, ""))
+	case errors.Is(err, errSkipped):
 		t.Skip(err)
 	case err != nil:
 		t.Fatal(advise(err))
-	case count.failure != nil:
-	case count.legal == 0:
-		t.Skipf("all %d histories need what the subject lacks", count.skipped)
-	default:
-		t.Logf("%d histories legal, %d undecided, %d skipped", count.legal, count.undecided, count.skipped)
+	case count.failure == nil:
+		t.Logf("%d histories legal, %d undecided, %d skipped", count.Legal, count.Undecided, count.skipped)
 	}
 }
 
-// save writes a failure to a file that outlives the test, and returns the lines
-// that say where, and how to repeat it.
-func (s *suite) save(t *testing.T, trial harness.Trial) string {
-	file, schedule, err := trial.Save(s.Dir, s.source)
-	text := fmt.Sprintf("  saved:  %s\n", spec.ShellWords(file))
-	if err != nil {
-		text, schedule = fmt.Sprintf("  saved:  nowhere: %v\n", err), ""
-	}
-	if strings.HasPrefix(t.Name(), "Fuzz") {
-		return text // go test prints the command
-	}
-	return text + fmt.Sprintf("  again:  %s\n", s.repeatCommand(t, schedule))
-}
+func (s *suite) shrinkTime() time.Duration { return s.Timeout / 4 }
 
 func (s *suite) advice(t harness.Trial) (text string) {
 	illegal := t.Verdict == linearizability.Illegal
-	if !t.Script.Stepped() && t.Schedule == nil {
+	if !t.Script.Stepped() && t.Schedule == nil && s.controllable() {
+		text += "          (only Go's own scheduler has shown this race, so it may not show every time: try -race)\n"
+	} else if !t.Script.Stepped() && t.Schedule == nil {
 		text += "          (this takes a race, so it may not show every time: under sluice test it would)\n"
 	}
 	if illegal && s.NoBubble && !s.Opaque {
 		text += "          (if calls wait on real timers, the idles here may be premature: set Options.Opaque)\n"
 	}
 	if !illegal && t.Fault != nil && t.Fault.Kind == runner.Leak {
-		text += "          (if it needs to be told to stop, give a Queue or an Object a Stop, or make a Subject an io.Closer)\n"
+		text += "          (a Queue's or an Object's Stop, or a Subject's Close, must end its goroutines: if they are to stay, set Options.AllowLeaks)\n"
 	}
 	return text
 }
@@ -92,23 +81,26 @@ func advise(err error) error {
 	return err
 }
 
-// repeatCommand returns the command that runs t again, with the saved schedule
-// if there is one and otherwise with the same scripts.
-func (s *suite) repeatCommand(t *testing.T, scheduleFile string) string {
+// again returns the line with the command that runs t again: with the saved schedule
+// if there is one, and otherwise with the same scripts.
+func (s *suite) again(t *testing.T, scheduleFile string) string {
 	command := "go test"
-	if schedule.Enabled() {
-		command = cmp.Or(os.Getenv("SLUICE_TEST"), "sluice test") // with the flags that shape the build
+	if settings := testrun.Current(); schedule.Enabled() && settings != nil {
+		command = settings.Command
+	} else if schedule.Enabled() {
+		command = "sluice test"
 	}
 	var words []string
 	if dir, err := os.Getwd(); err == nil {
 		words = append(words, "-C", dir)
 	}
 	words = append(words, "-run", "^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
-	if scheduleFile != "" {
-		return command + " " + spec.ShellWords(append(words, "-sluice.schedule="+scheduleFile)...)
-	}
-	if words = append(words, fmt.Sprint("-sluice.seed=", s.Seed)); s.Runs != defaultRuns {
+	if scheduleFile != "" && s.controllable() {
+		words = append(words, "-sluice.schedule="+scheduleFile)
+	} else if words = append(words, fmt.Sprint("-sluice.seed=", s.Seed)); flags.Time > 0 {
+		words = append(words, fmt.Sprint("-sluice.time=", 2*flags.Time))
+	} else if s.Runs != defaultRuns {
 		words = append(words, fmt.Sprint("-sluice.runs=", s.Runs))
 	}
-	return command + " " + spec.ShellWords(words...)
+	return fmt.Sprintf("  again:  %s %s\n", command, spec.ShellWords(words...))
 }

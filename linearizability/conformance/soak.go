@@ -18,7 +18,7 @@ type miscount string
 
 func (m miscount) Error() string { return string(m) }
 
-var errSpins = errors.New("calls wait by spinning, and a soak runs without the scheduler that can tell when those are idle")
+var errSpins = fmt.Errorf("%w: calls spin or park on a mutex, and a soak runs without the scheduler that can tell when those are idle", errSkipped)
 
 const (
 	runsPerRound  = 20
@@ -29,18 +29,18 @@ const (
 )
 
 func (s *suite) addSoak(newQueue func(int) Queue, p Promises, capacities []int) {
-	s.subtests = append(s.subtests, subtest{name: "soak", run: func(ctx context.Context, count *tally) error {
-		if s.Spun {
+	s.subtests = append(s.subtests, subtest{name: "soak", timed: true, run: func(ctx context.Context, count *tally) error {
+		if s.needsScheduler {
 			return errSpins
 		}
 		random, elements := rand.New(s.randomness("soak")), 0
-		for count.legal*runsPerRound < s.Runs {
+		for q := (quota{s.Runs, s.timeShare(), time.Now()}); !q.met(count.Legal * runsPerRound); {
 			odds := []int{0, 0, 2, 16}[random.IntN(4)]
 			r := soak.Round{
 				Capacity: capacities[random.IntN(len(capacities))], Producers: 1 + random.IntN(4), Consumers: 1 + random.IntN(4),
 				PutCancelOneIn: odds, GetCancelOneIn: odds, FIFO: p.Order == FIFO, Elements: roundElements,
 			}
-			if count.legal == 0 && s.Runs >= defaultRuns {
+			if count.Legal == 0 && s.Runs >= defaultRuns {
 				r.Elements, r.Capacity, r.PutCancelOneIn, r.GetCancelOneIn = firstRoundElements, slices.Max(capacities), 0, 0
 				if odd := slices.DeleteFunc(slices.Clone(capacities), func(n int) bool { return n&(n-1) == 0 }); len(odd) > 0 {
 					r.Capacity = slices.Max(odd)
@@ -62,7 +62,7 @@ func (s *suite) addSoak(newQueue func(int) Queue, p Promises, capacities []int) 
 			if err := s.soak(ctx, r, newQueue); err != nil {
 				return err
 			}
-			count.legal, elements = count.legal+1, elements+r.Elements*r.Producers
+			count.Legal, elements = count.Legal+1, elements+r.Elements*r.Producers
 		}
 		count.note = fmt.Sprintf("%d elements were accounted for, and each round counts as one history", elements)
 		return nil
@@ -77,6 +77,8 @@ func (s *suite) soak(ctx context.Context, r soak.Round, newQueue func(int) Queue
 		return &objectSubject{object: Object{Stop: q.Stop}}
 	}
 	session := local.NewSession()
+	session.Label = fmt.Sprintf("soak (seed %d)", s.Seed)
+	session.Manner = runner.Manner{Patience: s.Harness.Patience, Stretch: s.Harness.Patience}
 	err := session.Guard(ctx, func(ctx context.Context) (err error) {
 		if err := session.Open(ctx, spec.TF2); err != nil {
 			return err
@@ -84,15 +86,13 @@ func (s *suite) soak(ctx context.Context, r soak.Round, newQueue func(int) Queue
 		run := soak.Start(r, soak.Queue{Put: q.Put, Get: q.Get}, session.GoShielded, session.Alive)
 		defer run.Stop()
 		// A queue that polls gets on by the bubble's clock, for as long as it does get on.
-		for before, patience := -1, time.Second; ; {
-			if err := session.Rest(ctx, patience); err != nil {
+		for before := -1; ; {
+			if err := session.Rest(ctx, s.Harness.Patience); err != nil {
 				return err
 			}
 			calls, done := run.Progress()
-			if done || calls == before && patience == runner.LongStretch {
+			if done || calls == before {
 				break
-			} else if calls == before {
-				patience = min(60*patience, runner.LongStretch)
 			}
 			before = calls
 		}
@@ -101,7 +101,7 @@ func (s *suite) soak(ctx context.Context, r soak.Round, newQueue func(int) Queue
 		}
 		return session.Close()
 	})
-	if fault, ok := errors.AsType[*runner.Fault](err); ok && fault.Kind == runner.Leak && s.MayLeak {
+	if fault, ok := errors.AsType[*runner.Fault](err); ok && s.Excuses(fault) {
 		return nil
 	} else if ok {
 		return miscount(fmt.Sprintf("in a soak with %v, %v\n\n%s\n", r, fault, fault.Stacks()))

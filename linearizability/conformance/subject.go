@@ -7,8 +7,10 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
 )
 
 // Rules say which of TensorFlow's rules a subject follows, and how closely. The
@@ -95,6 +97,16 @@ type offer struct {
 func (s *suite) addTensorFlow(rules Rules, o offer) error {
 	s.Contract = harness.TensorFlow{Options: linearizability.Options{Atomic: rules.Atomic, AnyOrder: rules.AnyOrder}, Messages: rules.Messages}
 
+	s.plays = func(saved script.Script) bool {
+		h := new(history.History)
+		for _, step := range saved.Steps() {
+			if step.Cancel == 0 {
+				h.Events = append(h.Events, step.Event())
+			}
+		}
+		return saved.Dialect == rules.Dialect && o.canPlay(h)
+	}
+
 	var families, testable []workload.Family
 	for _, family := range workload.Families(nil) {
 		if ops, ok := o.ops[family]; ok {
@@ -129,9 +141,9 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 				s.generators = append(s.generators, config)
 				s.addGenerated(name, scripts{config.Racing, nil, 100, 200})
 				if slices.Contains(familiesOf(spec.QueueEnqueue), family) {
-					s.addWide("wide/"+family.String(), config, 3, 3)
+					s.addWide("wide/"+family.String(), config, 3)
 				}
-				s.addExhaustive("exhaustive/"+family.String(), config.Small)
+				s.addExhaustive(exhaustive+"/"+family.String(), config.Small)
 			default:
 				var situations []workload.Situation
 				if !slices.ContainsFunc(spec.Ops(), func(op spec.Op) bool { return o.lacks(family, op) }) {

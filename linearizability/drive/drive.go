@@ -115,7 +115,8 @@ var errNoSubject = errors.New("LocalConfig.New is nil")
 func Local(cfg LocalConfig) *Target {
 	t := &Target{support: cfg.support(), opaque: cfg.Opaque, close: func() {}}
 	if cfg.New != nil {
-		t.harness.Target = cfg.runner()
+		t.harness.Target, t.harness.Patience = cfg.runner(), harness.DefaultPatience
+		t.harness.Hurry() // a bubble's clock is the caller's too
 	}
 	return t
 }

@@ -74,6 +74,12 @@ type Summary struct {
 	Unfinished *history.History
 }
 
+// Doubt returns nil if a run with no failure has tested enough for a pass, and otherwise
+// says why it has not. The rule is that of package conformance.
+func (s Summary) Doubt() error {
+	return (&harness.Tally{Legal: s.Histories - s.Undecided, Undecided: s.Undecided}).Doubt()
+}
+
 // A Failure is a history that is illegal, or in which the subject panicked or hung.
 type Failure struct {
 	// History is as short as shrinking could get it, and is one that the target
@@ -92,10 +98,13 @@ type Failure struct {
 // shrinkTime bounds the search for a smaller failure.
 const shrinkTime = 30 * time.Second
 
+// grace is how long the checker may go on with the last history when the time is up.
+const grace = 500 * time.Millisecond
+
 // Stress runs generated workloads on the target and checks their histories. Three
 // in four have clients that race, and the rest are stepped. One in sixteen is wide,
-// with a larger queue, a crowd of waiters or a long backlog. If the checker gives up
-// on such a one, a short one takes its place.
+// with a larger queue, a crowd of waiters or a long backlog. One that the checker
+// gives up on, or is still busy with shortly after the duration, is counted as undecided.
 //
 // The end of ctx stops the run, or the shrinking, and is an error only if an
 // adapter had stopped answering. The summary is valid even with an error.
@@ -110,12 +119,15 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 			cfg.Progress(sum)
 		}
 	}
-	start, replacing := time.Now(), false
+	if cfg.Duration > 0 {
+		defer rig.Within(cfg.Duration + grace)()
+	}
+	start := time.Now()
 	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
 		n := sum.Histories
 		choices := workload.ChooserFunc(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
 		var s script.Script
-		wide := n%16 == 15 && !t.opaque && !replacing
+		wide := n%16 == 15 && !t.opaque
 		switch g, racing := generator(n), choices(4) > 0; {
 		case wide:
 			s = g.Wide(choices, racing)
@@ -136,10 +148,6 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		} else if err != nil {
 			sum.Unfinished = trial.History
 			return sum, err
-		}
-		if replacing = wide && trial.Verdict == linearizability.Undecided && !trial.Failed(); replacing {
-			sum.Situations["too wide to check, and so replaced"]++
-			continue
 		}
 		sum.count(trial)
 		progress()

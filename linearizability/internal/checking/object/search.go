@@ -29,6 +29,7 @@ type search[S any] struct {
 	memory, used int64
 	tried        int
 	stopped      error // why every further step is refused
+	exited       chan struct{}
 	at           *node // what Call.Pending looks at
 	pending      func(*blocking.Call) bool
 }
@@ -166,10 +167,32 @@ func (s *search[S]) rest(st state[S], idle *step) objection {
 	return objection{}
 }
 
-// shield makes an error of a panic in the model.
-func (s *search[S]) shield() {
-	if v := recover(); v != nil && s.stopped == nil {
-		s.stopped = fmt.Errorf("%w: it panicked: %s\n\n%s", ErrModel, spec.Printable(fmt.Sprint(v)), debug.Stack())
+// shield runs f, and makes an error of it if the model panics or ends the goroutine.
+func (s *search[S]) shield(f func()) {
+	returned := false
+	defer func() {
+		if v := recover(); v != nil && s.stopped == nil {
+			s.stopped = fmt.Errorf("%w: it panicked: %s\n\n%s", ErrModel, spec.Printable(fmt.Sprint(v)), debug.Stack())
+		} else if v == nil && !returned {
+			s.stopped = fmt.Errorf("%w: it ended its goroutine, as t.Fatal does; return an Objection instead\n\n%s", ErrModel, debug.Stack())
+			close(s.exited)
+		}
+	}()
+	f()
+	returned = true
+}
+
+// await runs f, which calls the model, until it returns or the model ends a goroutine.
+// porcupine would wait for that goroutine for good.
+func (s *search[S]) await(f func()) (returned bool) {
+	done := make(chan struct{})
+	s.exited = make(chan struct{})
+	go func() { f(); close(done) }()
+	select {
+	case <-done:
+		return true
+	case <-s.exited:
+		return false
 	}
 }
 
@@ -184,12 +207,11 @@ func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
 	}
 	s.used = 0
 	return porcupine.Model{
-		Init: func() any {
-			defer s.shield()
-			return s.start()
+		Init: func() (first any) {
+			s.shield(func() { first = s.start() })
+			return first
 		},
 		Step: func(st, next, _ any) (ok bool, after any) {
-			defer s.shield()
 			if s.tried++; s.used > s.memory && s.stopped == nil {
 				s.stopped = fmt.Errorf("the search reached its memory limit of %d MiB, which --memory raises", s.memory>>20)
 			} else if s.tried%1024 == 0 && s.stopped == nil {
@@ -198,8 +220,9 @@ func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
 			if s.stopped != nil {
 				return false, nil
 			}
-			reached, o := s.take(st.(state[S]), next.(*step))
-			if o.Objection != nil {
+			var reached state[S]
+			var o objection
+			if s.shield(func() { reached, o = s.take(st.(state[S]), next.(*step)) }); o.Objection != nil || s.stopped != nil {
 				return false, nil
 			}
 			s.used += stateBytes + int64(len(operations)/8) // porcupine keeps a bit for each
@@ -216,22 +239,28 @@ func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
 }
 
 // run reports whether the history is legal, unless it sets stopped.
-func (s *search[S]) run() bool { return porcupine.CheckOperations(s.porcupine()) && s.stopped == nil }
+func (s *search[S]) run() bool {
+	legal := false
+	return s.await(func() { legal = porcupine.CheckOperations(s.porcupine()) }) && legal && s.stopped == nil
+}
 
 // explain says why the history is illegal, or returns nil if it cannot. Of the
 // orders that porcupine could not extend, it takes the one that gets furthest.
 func (s *search[S]) explain() (fault *Fault) {
-	defer s.shield()
-	model, operations := s.porcupine()
-	_, info := porcupine.CheckOperationsVerbose(model, operations, 0)
-	if s.stopped != nil || len(operations) == 0 {
-		return nil
-	}
-	for _, order := range slices.SortedFunc(slices.Values(append(info.PartialLinearizations()[0], nil)), slices.Compare) {
-		if f := s.after(order); fault == nil || f != nil && f.Event >= fault.Event {
-			fault = f
+	s.await(func() {
+		model, operations := s.porcupine()
+		_, info := porcupine.CheckOperationsVerbose(model, operations, 0)
+		if s.stopped != nil || len(operations) == 0 {
+			return
 		}
-	}
+		s.shield(func() {
+			for _, order := range slices.SortedFunc(slices.Values(append(info.PartialLinearizations()[0], nil)), slices.Compare) {
+				if f := s.after(order); fault == nil || f != nil && f.Event >= fault.Event {
+					fault = f
+				}
+			}
+		})
+	})
 	return fault
 }
 

@@ -47,6 +47,12 @@ func (c checker) Hint(ctx context.Context, h *history.History) string {
 		ok, _ := p.Checker().Judge(ctx, h, object.SmallMemory)
 		return ok
 	}
+	if legal(c.promises) { // it has ended in a panic or a hang
+		if other := c.promises | LatePutForbidden; other.Validate() == nil && other.Checker().Definition().Misuse(h) >= 0 {
+			return "these calls would not be made with LatePutForbidden"
+		}
+		return ""
+	}
 	var allow, forbid []string
 	for i, name := range names {
 		promise := Promises(1 << i)

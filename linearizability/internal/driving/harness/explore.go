@@ -1,27 +1,58 @@
 package harness
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/schedule"
 )
 
-// Explore runs s under every schedule that differs in more than the order of
-// steps that commute, and gives each trial to yield until that returns false. A
-// trial that fails has been confirmed. The harness must have Schedules.
-func (h *Harness) Explore(ctx context.Context, s script.Script, yield func(Trial) bool) error {
-	e := new(schedule.Explorer)
-	for e.Next() {
-		t, err := h.run(ctx, s, runner.Manner{Strategy: e})
+// Enumerate runs s under every schedule that differs in more than the order of steps
+// that commute, and gives each trial to yield until that returns false. A trial that
+// fails has been confirmed. If yield has not ended the search, the error is nil only
+// if that was complete. The harness must have Schedules.
+func (h *Harness) Enumerate(ctx context.Context, s script.Script, yield func(Trial) bool) error {
+	e := new(schedule.Enumerator)
+	m := h.manner(s)
+	for m.Strategy, m.Thrifty = e, false; e.Next(); {
+		t, err := h.run(ctx, s, m)
 		if err == nil && t.Failed() {
 			t, err = h.Try(ctx, t.Script)
 		}
-		if err = cmp.Or(err, h.Lost); err != nil || !yield(t) {
+		if errors.Is(err, runner.ErrLostControl) {
+			h.loops = nil
+			return fmt.Errorf("%w: %w", ErrUndecided, err)
+		} else if err != nil || !yield(t) {
 			return err
 		}
 	}
-	return e.Err()
+	if err := e.Err(); err != nil {
+		return fmt.Errorf("%w: %w", ErrUndecided, err)
+	}
+	return nil
+}
+
+// How long Repeat looks for a failure: in runs under the scheduler and without, and in real time.
+const repeatSchedules, repeatRuns, repeatTime = 3000, 100, 5 * time.Second
+
+// Repeat tries a script that has failed before, and gives each trial to yield until
+// that returns false. It follows the script's own schedule first. But a schedule counts
+// decisions, and so loses its aim when the code changes, or the points that sluice
+// puts in it. So Repeat goes on to other schedules of the same script.
+func (h *Harness) Repeat(ctx context.Context, s script.Script, yield func(Trial) bool) error {
+	runs := repeatRuns
+	if h.Schedules != nil {
+		runs = repeatSchedules
+	}
+	for start := time.Now(); runs > 0 && time.Since(start) < repeatTime; runs-- {
+		if t, err := h.Try(ctx, s); err != nil || !yield(t) {
+			return err
+		}
+		s.Scheduled = false
+	}
+	return nil
 }

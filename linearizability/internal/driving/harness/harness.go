@@ -14,15 +14,16 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sort"
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -41,12 +42,11 @@ type Harness struct {
 	Contract
 	Target runner.Target
 
-	// Stretch is how far a bubble's clock moves on before each idle. The harness
-	// raises it for a subject that turns out to need more.
-	Stretch time.Duration
+	// Patience is how much of a bubble's clock a call may take once it has to return.
+	Patience time.Duration
 
-	// MayLeak lets a trial pass although its fault is a leak.
-	MayLeak bool
+	// Excuses, if set, says which faults do not count against the subject.
+	Excuses func(*runner.Fault) bool
 
 	// Admits, if set, keeps shrinking to the scripts that the subject is meant for.
 	Admits func(script.Script) bool
@@ -55,13 +55,15 @@ type Harness struct {
 	Chancy bool
 
 	// Schedules, if set, puts runs under the scheduler, and samples the order for a
-	// script that has none. If control is lost, it becomes nil, and Lost says why.
+	// script that has none.
 	Schedules *rand.Rand
-	Lost      error
-	Spun      bool // the scheduler has seen a call wait by spinning
 
-	lingered bool // the target's idles have stood one long watch in real time
+	deadline time.Duration // of the checker, or 0
+	pace
 }
+
+// DefaultPatience is enough for a call that backs off for up to 5 seconds.
+const DefaultPatience = 10 * time.Second
 
 // A Trial is one run of a script, with its verdict.
 type Trial struct {
@@ -70,6 +72,12 @@ type Trial struct {
 	Verdict linearizability.Verdict // on the history, whatever the fault
 	Reason  string                  // why it is undecided
 
+	// Lost says that the scheduler lost control of this run once, but not again.
+	Lost bool
+	// Strays says that the failure is real, but did not come back under its own schedule.
+	Strays bool
+
+	laps    int                    // of the run's manner
 	faulty  bool                   // the fault counts against the subject
 	differs linearizability.Report // how a replay departs from its recording
 }
@@ -85,42 +93,41 @@ func (t Trial) Hung() bool { return t.Fault != nil && t.Fault.Kind == runner.Han
 // Try runs s and judges it. A trial that fails has been confirmed.
 func (h *Harness) Try(ctx context.Context, s script.Script) (Trial, error) {
 	for {
-		t, err := h.run(ctx, s, runner.Manner{})
+		t, err := h.run(ctx, s, h.manner(s))
 		if err == nil {
 			t, err = h.confirm(ctx, t)
 		}
-		if !errors.Is(err, runner.ErrSlow) {
+		if errors.Is(err, runner.ErrBusy) {
+			h.shorten()
+		} else if errors.Is(err, errHurried) {
+			s.Stretch = 0
+		} else {
 			return t, err
 		}
-		h.Stretch = min(max(4*h.Stretch, time.Second), runner.LongStretch)
 	}
 }
 
-func (h *Harness) run(ctx context.Context, s script.Script, p runner.Manner) (t Trial, err error) {
+// run runs s once. Unless the manner has a strategy, it takes the script's own
+// schedule, or samples one.
+func (h *Harness) run(ctx context.Context, s script.Script, m runner.Manner) (t Trial, err error) {
 	if o, ok := h.Contract.(Object); ok {
 		s.Object = o.Usage
 	}
-	t.Script, p.Stretch = s, h.Stretch
-	switch {
-	case h.Schedules == nil || p.Strategy != nil:
-	case s.Scheduled:
-		p.Strategy = schedule.Follow(s)
-	default:
-		p.Strategy = schedule.Sample(h.Schedules)
-	}
-	t.Record, err = h.Target.Run(ctx, s, p)
-	if errors.Is(err, runner.ErrLostControl) {
-		h.Schedules, h.Lost, p.Strategy = nil, err, nil
-		t.Record, err = h.Target.Run(ctx, s, p)
+	s.Stretch = m.Stretch
+	t.Script, t.laps = s, m.Laps
+	if h.Schedules == nil || m.Strategy != nil {
+		t.Record, err = h.Target.Run(ctx, s, m)
+	} else {
+		t.Record, t.Lost, err = h.control(ctx, s, m)
 	}
 	if err != nil {
 		return t, err
 	}
 	if t.Schedule != nil {
-		t.Script, h.Spun = t.Schedule.Script, h.Spun || t.Schedule.Spun
+		t.Script = t.Schedule.Script
 	}
-	t.faulty = t.Fault != nil && !(h.MayLeak && t.Fault.Kind == runner.Leak)
-	report, err := h.Judge(ctx, t.History)
+	t.faulty = t.Fault != nil && (h.Excuses == nil || !h.Excuses(t.Fault))
+	report, err := h.judge(ctx, t.History)
 	t.Verdict, t.Reason = report.Verdict, report.Reason
 	if err == nil && t.Verdict == linearizability.Undecided {
 		err = ctx.Err() // which is not the history's doing
@@ -128,56 +135,62 @@ func (h *Harness) run(ctx context.Context, s script.Script, p runner.Manner) (t 
 	return t, err
 }
 
-const (
-	// racingTries is how often a script is run before its race is taken to be gone.
-	racingTries = 20
-	// The first watch of a target in real time lasts longLinger in all. Later
-	// ones last shortLinger at each idle.
-	longLinger, shortLinger = time.Second, time.Millisecond
-)
-
-// confirm makes sure that the subject is to blame for an illegal history, and
-// not the way in which its idles were found. If they matter to the verdict, it
-// runs the script again and watches each idle. It returns a watched trial that
-// fails, or else t if nothing has cast doubt on that.
-func (h *Harness) confirm(ctx context.Context, t Trial) (Trial, error) {
-	if t.Verdict != linearizability.Illegal || h.Stretch == runner.LongStretch {
-		return t, nil
-	}
-	prefix := h.prefix(ctx, t.History).Events
-	busy := slices.DeleteFunc(slices.Clone(prefix), isIdle)
-	if h.illegal(ctx, &history.History{Header: t.History.Header, Events: busy}) {
-		return t, nil
-	}
-	polled := false
-	for range racingTries {
-		p := runner.Manner{Watch: true, Linger: shortLinger, Suspect: len(prefix) - len(busy)}
-		if !h.lingered {
-			idles := len(t.History.Events) - len(slices.DeleteFunc(slices.Clone(t.History.Events), isIdle))
-			p.Linger, h.lingered = longLinger/time.Duration(max(idles, 1)), true
+// control runs s under the scheduler. If a step never ends, that is the subject's
+// fault only if it hangs without the scheduler too. Otherwise the same schedule gets a
+// second chance, in case something else has held the step up.
+func (h *Harness) control(ctx context.Context, s script.Script, m runner.Manner) (r runner.Record, lost bool, err error) {
+	seed := h.Schedules.Uint64()
+	run := func() (runner.Record, error) {
+		m := m
+		if m.Strategy = schedule.Sample(rand.New(rand.NewPCG(seed, 0))); s.Scheduled {
+			m.Strategy = schedule.Follow(s.Schedule())
 		}
-		again, err := h.run(ctx, t.Script, p)
-		if err != nil || again.Failed() {
-			return again, err
-		}
-		polled = polled || again.Polled
+		return h.Target.Run(ctx, s, m)
 	}
-	if polled { // the race is gone, and a timer might have made up for it
-		return t, runner.ErrSlow
+	if r, err = run(); !errors.Is(err, runner.ErrLostControl) {
+		return r, false, err
 	}
-	return t, nil
+	h.loops, m.Loops = nil, nil // which the run may still be using
+	if r, err = h.Target.Run(ctx, s, m); err != nil || r.Fault != nil && r.Fault.Kind == runner.Hang {
+		return r, true, err
+	}
+	if r, err = run(); errors.Is(err, runner.ErrLostControl) {
+		err = fmt.Errorf("%w: %w", ErrUndecided, err)
+	}
+	return r, true, err
 }
+
+func (h *Harness) judge(ctx context.Context, hist *history.History) (linearizability.Report, error) {
+	if h.deadline != 0 {
+		var stop func()
+		ctx, stop = context.WithTimeout(ctx, h.deadline-watchdog.RealTime())
+		defer stop()
+	}
+	return h.Judge(ctx, hist)
+}
+
+// Within has the checker give up after d of real time, until the function is called.
+func (h *Harness) Within(d time.Duration) (restore func()) {
+	before := h.deadline
+	h.deadline = watchdog.RealTime() + d
+	return func() { h.deadline = before }
+}
+
+// late reports whether that time is up.
+func (h *Harness) late() bool { return h.deadline != 0 && watchdog.RealTime() > h.deadline }
 
 func isIdle(e history.Event) bool { return e.Kind == history.Idle }
 
 func (h *Harness) illegal(ctx context.Context, hist *history.History) bool {
-	report, err := h.Judge(ctx, hist)
+	report, err := h.judge(ctx, hist)
 	return err == nil && report.Verdict == linearizability.Illegal
 }
 
 // prefix returns the shortest illegal prefix of an illegal history. Whatever
 // follows an illegal prefix, the history stays illegal, so it can be bisected.
+// If time runs out, the prefix is longer than it need be.
 func (h *Harness) prefix(ctx context.Context, hist *history.History) *history.History {
+	defer h.Within(phaseTime)()
 	prefix := func(n int) *history.History { return &history.History{Header: hist.Header, Events: hist.Events[:n:n]} }
 	return prefix(sort.Search(len(hist.Events), func(n int) bool { return h.illegal(ctx, prefix(n)) }))
 }

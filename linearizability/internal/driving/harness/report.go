@@ -1,11 +1,8 @@
 package harness
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -19,16 +16,18 @@ import (
 // Report explains a failed trial. An illegal line counts before a fault, which
 // it may well have caused. What has been found gets its report even if ctx has ended.
 func (h *Harness) Report(ctx context.Context, t Trial) linearizability.Report {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*phaseTime)
+	defer stop()
 	report := t.differs
 	switch last := len(t.History.Events) - 1; {
 	case t.Verdict == linearizability.Illegal:
-		report = h.Explain(context.WithoutCancel(ctx), t.History)
+		report = h.Explain(ctx, t.History)
 	case report.Violation == nil:
 		v := &linearizability.Violation{Event: last, Call: t.Fault.Call, Summary: t.Fault.What, Rule: "every call returns or parks", Stack: t.Fault.Stacks()}
 		report = linearizability.Report{Verdict: linearizability.Illegal, Violation: v}
 	}
 	if v := report.Violation; v.Event >= 0 {
-		v.Line, v.Hint = t.History.Line(v.Event), h.Hint(context.WithoutCancel(ctx), t.History)
+		v.Line, v.Hint = t.History.Line(v.Event), h.Hint(ctx, t.History)
 	}
 	return report
 }
@@ -39,10 +38,13 @@ func (h *Harness) Describe(ctx context.Context, t Trial) string {
 	if t.Schedule == nil {
 		return text
 	}
-	if t.Verdict == linearizability.Illegal {
-		text += labelled("locks:", t.Schedule.LockWaits)
+	if t.Verdict == linearizability.Illegal && t.Schedule.LockWaits != nil {
+		text += labelled("locks:", t.Schedule.LockWaits())
 	}
-	return text + labelled("order:", t.Schedule.Story())
+	if text += labelled("order:", t.Schedule.Story()); t.Strays {
+		text += labelled("note:", "this did happen, but not again under the same schedule, so something else has a say in it:\nthe order of a map, random numbers, or state that outlives a history")
+	}
+	return text
 }
 
 func labelled(label, lines string) (text string) {
@@ -78,10 +80,10 @@ func (h *Harness) describe(ctx context.Context, t Trial) string {
 		if err := linearizability.WriteText(&text, t.History, report); err != nil { // it is malformed
 			fmt.Fprintf(&text, "%s\n\n%s", report.Violation.Summary, table.Format(table.Rows(t.History, report.Violation.Event, nil)))
 		}
-		if !t.Hung() {
+		if !t.Hung() && !t.panicked() {
 			return text.String()
 		}
-		text.WriteString("\nAfter that, ")
+		text.WriteString("\nBesides, ")
 	}
 	fmt.Fprintf(&text, "%s\n\n", t.Fault.What)
 	if last := len(t.History.Events) - 1; last >= 0 && !explained {
@@ -91,26 +93,4 @@ func (h *Harness) describe(ctx context.Context, t Trial) string {
 		text.WriteString(labelled("hint:", report.Violation.Hint))
 	}
 	return text.String()
-}
-
-// Save writes the history to a new file in dir, or in the system's temporary
-// folder if dir is empty, and the schedule of a controlled run to one beside it.
-func (t Trial) Save(dir, source string) (historyFile, scheduleFile string, err error) {
-	if dir != "" {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return "", "", err
-		}
-	}
-	file, err := os.CreateTemp(dir, "sluice-*.jsonl")
-	if err != nil {
-		return "", "", err
-	}
-	saved := *t.History
-	saved.Source = source
-	if err := errors.Join(history.Write(file, &saved), file.Close()); err != nil || t.Schedule == nil {
-		return file.Name(), "", err
-	}
-	var data bytes.Buffer
-	scheduleFile = strings.TrimSuffix(file.Name(), ".jsonl") + ".schedule"
-	return file.Name(), scheduleFile, errors.Join(t.Script.Write(&data), os.WriteFile(scheduleFile, data.Bytes(), 0o666))
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/schedule"
 )
 
 // chancyTries is how often a stepped script is run if chance has a say in it.
@@ -33,86 +33,135 @@ func (h *Harness) Shrink(ctx context.Context, t Trial, limit time.Duration) (Tri
 	if t.Hung() || t.differs.Violation != nil {
 		return h.Cut(ctx, t), nil
 	}
-	search, stop := context.WithTimeout(ctx, limit)
-	defer stop()
-	best := t
-	var broken error
-	fails := func(s script.Script, tries int) bool {
-		if h.Admits != nil && !h.Admits(s) {
-			return false
-		}
-		for ; tries > 0 && search.Err() == nil; tries-- {
-			again, err := h.run(ctx, s, runner.Manner{})
-			s.Scheduled = false // if its own schedule will not do, another may
-			if broken = err; err != nil || again.Hung() {
-				stop()
-			} else if again.failsLike(t) {
-				best = again
-				return true
-			}
-		}
-		return false
-	}
-	stillFails := func(s script.Script) bool {
-		unscheduled := s
-		unscheduled.Scheduled = false
-		return fails(s, h.Tries(unscheduled))
-	}
-	// A bug that needs no race shows in one of the obvious serial orders.
-	serialize := func() bool {
-		whole, prefix := best.History, h.Cut(ctx, best).History
-		return stillFails(script.FromHistory(prefix)) || stillFails(script.InReturnOrder(prefix)) || stillFails(script.FromHistory(whole))
-	}
-	// A failure under a known schedule shrinks a long way without any search.
-	for calls := math.MaxInt; best.Schedule != nil && best.Script.Calls() < calls; {
-		calls = best.Script.Calls()
-		script.Shrink(best.Script, func(s script.Script) bool { return fails(s, 1) })
-	}
-	serialize()
-	script.Shrink(best.Script, stillFails)
-	if !best.Script.Stepped() && serialize() {
-		script.Shrink(best.Script, stillFails)
-	}
-
-	for best.Schedule != nil && script.Gather(best.Script, stillFails) {
-		script.Shrink(best.Script, stillFails)
-	}
-
-	// Of several schedules that fail, keep the one that needs the fewest switches.
-	for least, round := best, 0; best.Schedule != nil && round < scheduleRounds; round++ {
-		for dropped := true; dropped; {
-			dropped = slices.ContainsFunc(lessOneSwitch(best.Script), func(s script.Script) bool {
-				before := best
-				if fails(s, 1) && best.Script.Switches() < before.Script.Switches() {
-					return true
-				}
-				best = before
-				return false
-			})
-		}
-		if best.Script.Switches() <= least.Script.Switches() {
-			least = best
-		}
-		other := least.Script
-		if other.Scheduled = false; round == scheduleRounds-1 || least.Script.Switches() <= 1 || !stillFails(other) {
-			best = least
-			break
-		}
-	}
-
+	best, broken := h.shrink(ctx, t, limit)
 	if broken == nil {
 		best, broken = h.confirm(ctx, best)
 	}
 	switch {
 	case errors.Is(broken, runner.ErrNotIdle):
 		return Trial{Script: t.Script, Record: t.Record}, broken
-	case broken == runner.ErrSlow || broken != nil && !best.Failed():
+	case broken == errHurried || broken != nil && !best.Failed() || best.Strays && !t.Strays:
 		best = t
 	}
-	if broken == runner.ErrSlow || ctx.Err() != nil {
+	if broken == errHurried || ctx.Err() != nil {
 		broken = nil
 	}
 	return h.Cut(ctx, best), broken
+}
+
+// A shrinker keeps the smallest failure that it has seen.
+type shrinker struct {
+	*Harness
+	ctx         context.Context
+	manner      runner.Manner
+	first, best Trial
+	broken      error
+	ended       bool
+}
+
+func (h *Harness) newShrinker(ctx context.Context, t Trial) *shrinker {
+	return &shrinker{Harness: h, ctx: ctx, manner: h.mannerOf(t), first: t, best: t}
+}
+
+func (k *shrinker) over() bool { return k.ended || k.late() || k.ctx.Err() != nil }
+
+// fails reports whether s fails in the same way, in one of so many runs.
+func (k *shrinker) fails(s script.Script, tries int) bool {
+	if k.Admits != nil && !k.Admits(s) {
+		return false
+	}
+	for ; tries > 0 && !k.over(); tries-- {
+		again, err := k.run(k.ctx, s, k.manner)
+		s.Scheduled = false // if its own schedule will not do, another may
+		if k.broken = err; err != nil || again.Hung() {
+			k.ended = true
+		} else if again.failsLike(k.first) {
+			k.best = again
+			return true
+		}
+	}
+	return false
+}
+
+// canFail is fails, with as many runs as it takes to be fairly sure.
+func (k *shrinker) canFail(s script.Script) bool {
+	unscheduled := s
+	unscheduled.Scheduled = false
+	return k.fails(s, k.Tries(unscheduled))
+}
+
+// serialize tries the obvious serial orders, in one of which a bug that needs no race shows.
+func (k *shrinker) serialize() bool {
+	if k.over() {
+		return false
+	}
+	whole, prefix := k.best.History, k.Cut(k.ctx, k.best).History
+	return k.canFail(script.FromHistory(prefix)) || k.canFail(script.InReturnOrder(prefix)) || k.canFail(script.FromHistory(whole))
+}
+
+func (k *shrinker) shrinkScript() {
+	// A failure under a known schedule shrinks a long way without any search.
+	for calls := math.MaxInt; k.best.Schedule != nil && k.best.Script.Calls() < calls; {
+		calls = k.best.Script.Calls()
+		script.Shrink(k.best.Script, func(s script.Script) bool { return k.fails(s, 1) }, k.over)
+	}
+	k.serialize()
+	script.Shrink(k.best.Script, k.canFail, k.over)
+	if !k.best.Script.Stepped() && k.serialize() {
+		script.Shrink(k.best.Script, k.canFail, k.over)
+	}
+	for k.best.Schedule != nil && !k.over() && script.Gather(k.best.Script, k.canFail) {
+		script.Shrink(k.best.Script, k.canFail, k.over)
+	}
+}
+
+// shrinkSchedule keeps, of several schedules that fail, the one that needs fewest switches.
+func (k *shrinker) shrinkSchedule() {
+	if k.best.Schedule == nil {
+		return
+	}
+	least := k.best
+	for round := 1; ; round++ {
+		schedule.Shrink(k.best.Script.Schedule(), func(switches []schedule.Switch) ([]schedule.Switch, bool) {
+			before := k.best
+			if k.fails(before.Script.WithSchedule(switches), 1) && k.best.Script.Switches() <= len(switches) {
+				return k.best.Script.Schedule(), true
+			}
+			k.best = before
+			return nil, false
+		}, k.over)
+		if k.best.Script.Switches() <= least.Script.Switches() {
+			least = k.best
+		}
+		other := least.Script
+		if other.Scheduled = false; round == scheduleRounds || least.Script.Switches() <= 1 || !k.canFail(other) {
+			k.best = least
+			return
+		}
+	}
+}
+
+// shrink is Shrink, with a result that is neither confirmed nor cut short. The script
+// gets most of the time.
+func (h *Harness) shrink(ctx context.Context, t Trial, limit time.Duration) (Trial, error) {
+	k := h.newShrinker(ctx, t)
+	restore := h.Within(limit)
+	k.shrinkScript()
+	restore()
+	defer h.Within(limit / 4)()
+	k.shrinkSchedule()
+	return k.best, k.broken
+}
+
+// ShrinkSchedule is [Harness.Shrink] for a script that is to stay as it is.
+func (h *Harness) ShrinkSchedule(ctx context.Context, t Trial) Trial {
+	defer h.Within(phaseTime)()
+	k := h.newShrinker(ctx, t)
+	k.shrinkSchedule()
+	if confirmed, err := h.confirm(ctx, k.best); err == nil {
+		t = confirmed
+	}
+	return h.Cut(ctx, t)
 }
 
 // Tries returns how often s should be run before it is taken to pass, when there
@@ -131,24 +180,12 @@ func (h *Harness) Tries(s script.Script) int {
 	return 1
 }
 
-// lessOneSwitch returns s without each of its switches in turn.
-func lessOneSwitch(s script.Script) (all []script.Script) {
-	steps := s.Steps()
-	for i, step := range slices.Backward(steps) {
-		for j := range slices.Backward(step.Switches) {
-			all = append(all, s.WithSwitches(func(k int) []script.Switch {
-				if k == i {
-					return slices.Concat(step.Switches[:j], step.Switches[j+1:])
-				}
-				return steps[k].Switches
-			}))
-		}
-	}
-	return all
-}
+// panicked reports whether the history ends in a panic, which is then the failure to
+// keep: the calls that follow one may well be illegal.
+func (t Trial) panicked() bool { return t.faulty && t.Fault.Kind == runner.Panic }
 
 func (t Trial) failsLike(u Trial) bool {
-	if u.Verdict == linearizability.Illegal {
+	if u.Verdict == linearizability.Illegal && !u.panicked() {
 		return t.Verdict == linearizability.Illegal
 	}
 	return t.faulty && t.Fault.Kind == u.Fault.Kind

@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
+	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -15,27 +16,35 @@ import (
 
 // playControlled is play with a scheduler, and completes the record of the run.
 func (r *run) playControlled(ctx context.Context, s script.Script) (err error) {
-	steps := sync.OnceValue(s.Steps)
 	r.scheduler = schedule.Start(schedule.Config{
-		Strategy: r.manner.Strategy, Bubble: r.bubble.Load(), Wait: r.Wait, Feed: r.dog.Load().Feed,
-		Name:  func(step int) string { return r.name(s, step) },
-		Makes: func(step int) bool { return step == 0 || r.object == nil && steps()[step].Call.On == 0 },
+		Strategy: r.Manner.Strategy, Loops: r.Manner.Loops, Wait: r.Wait, Alive: r.dog.Load().Feed,
+		Panicked: r.panicked, Name: func(step int) string { return r.name(s, step) },
 	})
+	abandon := r.scheduler.Abandon
+	r.abandon.Store(&abandon)
 	defer r.scheduler.Stop()
-	if err = r.play(ctx, s); err == nil {
-		r.scheduler.Drain()
-	}
-	if waits := r.scheduler.LockWaits(); err == nil && waits != "" {
+	err = r.play(ctx, s)
+	if waits := r.scheduler.LockWaits(); err == nil && waits != nil {
 		err = deadlock(waits)
-	} else if spinner := r.scheduler.Spinner(); err == nil && spinner != "" && r.active.Load() == 0 {
-		err = &Fault{Kind: Stuck, What: "the subject keeps running when all calls have ended", Stacks: func() string { return spinner }}
+	} else if spinner := r.scheduler.Spinner(); err == nil && spinner != nil && r.active.Load() == 0 {
+		r.hurried.Store(r.Manner.Laps < MaxLaps || r.hurried.Load())
+		err = &Fault{Kind: Stuck, What: "the subject keeps running when all calls have ended", Stacks: spinner.String}
 	}
-	r.schedule.Store(&Schedule{Script: r.scheduler.Scheduled(s), Story: r.scheduler.Story, LockWaits: r.lockWaits, Spun: r.spun})
+	r.schedule.Store(&Schedule{
+		Script: s.WithSchedule(r.scheduler.Switches()), Story: r.scheduler.Story, LockWaits: r.lockWaits,
+		Needed: r.scheduler.Needed(), Left: r.scheduler.Left(),
+	})
 	return err
 }
 
-func deadlock(waits string) error {
-	return &Fault{Kind: Stuck, What: "the subject deadlocks", Stacks: func() string { return waits }}
+// panicked makes a fault of a panic in a goroutine that the subject has started.
+func (r *run) panicked(value any, stack []byte) {
+	what := "a goroutine of the subject's panicked: " + spec.Printable(fmt.Sprint(value))
+	r.fault.CompareAndSwap(nil, &Fault{Kind: Panic, What: what, Stacks: func() string { return stacks.Trim(string(stack)) }})
+}
+
+func deadlock(waits func() string) error {
+	return &Fault{Kind: Stuck, What: "the subject deadlocks", Stacks: waits}
 }
 
 // name describes the step with the given index, by its column in the history.
@@ -66,10 +75,14 @@ func (r *run) startControlled(burst script.Burst, first int, over func() bool) {
 		r.scheduler.Go(first, func(t *schedule.Thread) {
 			defer r.active.Add(-1)
 			for i, step := range burst {
-				if step.Client == client && !over() {
-					t.Step(first+i, step)
-					r.begin(&step)()
+				if step.Client != client || over() {
+					continue
+				} else if step.Cancel != 0 {
+					t.BeginCancel(first+i, int(step.Cancel))
+				} else {
+					t.Begin(first+i, int(step.Call.ID))
 				}
+				r.begin(&step)()
 			}
 		})
 	}
@@ -77,12 +90,14 @@ func (r *run) startControlled(burst script.Burst, first int, over func() bool) {
 
 // checkIdle notes who spins or waits for a lock at an idle.
 func (r *run) checkIdle() error {
-	r.spun = r.spun || r.scheduler.Spinner() != ""
+	if r.scheduler.Spinner() != nil && r.Manner.Laps < MaxLaps {
+		r.hurried.Store(true)
+	}
 	waits := r.scheduler.LockWaits()
-	if waits != "" && r.scheduler.Deadlocked() {
+	if waits != nil && r.scheduler.Deadlocked() {
 		return deadlock(waits)
 	}
-	if r.lockWaits == "" {
+	if r.lockWaits == nil {
 		r.lockWaits = waits
 	}
 	return nil

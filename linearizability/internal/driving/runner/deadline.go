@@ -21,30 +21,23 @@ import (
 type deadline struct {
 	id      spec.ID
 	at      time.Time
+	skipped time.Duration // the scheduler's, when the call's burst began
 	passed  bool
 	awaited bool // a step cancels the call, by moving the clock
 }
 
 const shortTimeout = time.Millisecond
 
-// betweenIdles is how far the clock moves from one idle to the next.
-func (r *run) betweenIdles() time.Duration {
-	if r.manner.Watch {
-		return max(r.manner.Stretch, time.Second) + LongStretch
-	}
-	return max(r.manner.Stretch, time.Second)
-}
-
 // setDeadline returns the deadline of a call that has been recorded, which may be zero.
 func (r *run) setDeadline(step *script.Step) deadline {
 	if step.Timeout == 0 {
 		return deadline{}
 	}
-	d := &deadline{id: step.Call.ID, at: time.Now().Add(shortTimeout)}
+	d := &deadline{id: step.Call.ID, at: time.Now().Add(shortTimeout), skipped: r.skippedBefore}
 	switch {
 	case stacks.InBubble():
 		if step.Timeout > 1 {
-			d.at = d.at.Add(time.Duration(step.Timeout) * r.betweenIdles())
+			d.at = d.at.Add(time.Duration(step.Timeout) * r.Manner.Stretch)
 		}
 		r.deadlines = append(r.deadlines, d)
 	case r.object != nil && r.object.Op(step.Call.Op).GivesUp == blocking.AtDeadline:
@@ -98,12 +91,12 @@ func (r *run) moveClock(burst script.Burst) time.Duration {
 	}
 	r.order.Unlock()
 	if jump > 0 && stacks.InBubble() {
-		r.rest(jump)
+		r.jump(jump)
 	}
 	if last.IsZero() || !last.After(time.Now()) {
 		return 0
 	}
-	r.rest(time.Until(last) - time.Nanosecond)
+	r.advance(time.Until(last) - time.Nanosecond)
 	return time.Nanosecond
 }
 
@@ -113,7 +106,7 @@ func (r *run) passDeadlines() bool {
 	for seen := map[spec.ID]bool{}; r.timed.Load() > 0; {
 		r.order.Lock()
 		r.expire()
-		i := slices.IndexFunc(r.deadlines, func(d *deadline) bool { return !seen[d.id] && time.Until(d.at) <= r.betweenIdles() })
+		i := slices.IndexFunc(r.deadlines, func(d *deadline) bool { return !seen[d.id] && time.Until(d.at) <= r.Manner.Stretch })
 		if i < 0 {
 			r.order.Unlock()
 			return true
@@ -121,7 +114,10 @@ func (r *run) passDeadlines() bool {
 		d := *r.deadlines[i]
 		r.order.Unlock()
 		seen[d.id] = true
-		r.rest(max(time.Until(d.at), 0) + max(r.manner.Stretch, time.Second))
+		// A timer that the subject has set for the deadline is late by as much time as
+		// has passed while the call was preempted.
+		r.advance(max(time.Until(d.at)+r.skipped()-d.skipped, 0))
+		r.rest()
 	}
 	return false
 }

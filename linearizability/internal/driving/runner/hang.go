@@ -11,7 +11,10 @@ import (
 // hang describes a session that has made no progress for the timeout. The error
 // is a [*Fault], unless the subject may well be innocent.
 func (s *Session) hang() error {
-	if s.manner.Strategy != nil {
+	if s.Manner.Strategy != nil {
+		if abandon := s.abandon.Load(); abandon != nil {
+			(*abandon)()
+		}
 		return fmt.Errorf("%w:\n%s", ErrLostControl, stacks.Format(slices.DeleteFunc(s.goroutines(), func(g stacks.Goroutine) bool { return g.Durable })))
 	}
 	if f := s.fault.Load(); f != nil {
@@ -40,7 +43,8 @@ func (s *Session) hang() error {
 		f.What += " (spinning is not parking: if that is by design, set Options.Spins)"
 	case has(busy):
 	case has(func(g stacks.Goroutine) bool { return !g.Durable && activityOf(g) != locked }):
-		f.What += " (a wait for I/O or on a channel from outside the bubble is not parking: if that is by design, set Options.NoBubble)"
+		f.What += " (a wait for I/O or on a channel from outside the bubble is not parking: if that is by design, set Options.NoBubble. " +
+			"To end the subject's goroutines, use its Stop and not t.Context)"
 	default:
 		f.What += " (a goroutine waits for a lock, whose holder is below unless it has returned without unlocking)"
 	}
@@ -48,6 +52,9 @@ func (s *Session) hang() error {
 }
 
 func (s *Session) leak() error {
+	if calls := s.openCalls(); len(calls) > 0 {
+		return &Fault{Kind: Leak, Call: calls[0].ID, What: "the subject leaves a goroutine behind: a call is still parked when the history is over", Stacks: s.stacks}
+	}
 	return &Fault{Kind: Leak, What: "the subject leaves a goroutine behind when all calls have ended", Stacks: s.stacks}
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 	"github.com/sluice/sluice/spec"
 )
@@ -34,7 +33,7 @@ const snapshotCost = 10 * time.Microsecond
 func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error) {
 	defer s.dog.Load().Feed()
 	if s.Wait != nil {
-		s.rest(s.manner.Stretch)
+		s.rest()
 		return true, s.err(ctx)
 	}
 	start := time.Now()
@@ -104,70 +103,16 @@ func (s *Session) neverParks(c openCall) bool {
 	return c.Op.On() != spec.Queue || c.Op == spec.QueueSize || c.Op == spec.QueueIsClosed
 }
 
-const (
-	// A stretch passes in slices that grow, so that the watchdog hears from a
-	// subject whose timers take long to run.
-	firstSlice, longestSlice = 4 * time.Second, 256 * time.Second
-	// A call that has looked at its context this often has had its chance.
-	enoughLooks = 200_000
-)
-
-// Alive tells a [Session.Guard] that the subject is getting on.
-func (s *Session) Alive() { s.dog.Load().Feed() }
-
-// Rest is Settle in a bubble, whose clock moves on by d.
-func (s *Session) Rest(ctx context.Context, d time.Duration) error {
-	defer s.dog.Load().Feed()
-	s.rest(d)
-	return s.err(ctx)
-}
-
-// rest waits until a subject that has a Wait is idle. In a bubble it first moves
-// the clock on by d, which takes no real time, and lets a subject that polls or
-// backs off get on with its work.
-func (s *Session) rest(d time.Duration) { s.restWith(d, min(d, s.manner.Stretch)) }
-
-// restWith is rest, in which the scheduler gives goroutines that spin the steps of
-// a stretch of patience. Unlike the clock's, those take real time.
-func (s *Session) restWith(d, patience time.Duration) {
-	if s.scheduler != nil {
-		s.scheduler.Rest(d, patience)
-		return
-	}
-	start, before := time.Now(), s.looks.Load()
-	for slice := firstSlice; d > 0 && stacks.InBubble(); d, slice = d-slice, min(2*slice, longestSlice) {
-		if looks := int(s.looks.Load() - before); looks > enoughLooks || schedule.Enough(looks, time.Since(start)) {
-			break
-		}
-		time.Sleep(min(d, slice))
-		s.dog.Load().Feed()
-	}
-	s.Wait()
-}
-
-// watch sees whether the idle that has just been recorded was true, if the
-// session's manner asks for that.
+// watch sees whether the idle that has just been recorded in real time was true, if
+// the session's manner asks for that.
 func (s *Session) watch() error {
-	if !s.manner.Watch || s.active.Load() == 0 {
+	if s.Wait != nil || s.Manner.Linger == 0 || s.active.Load() == 0 {
 		return nil
 	}
-	open, looks := len(s.openCalls()), s.looks.Load()
-	if s.Wait == nil {
-		if time.Sleep(min(s.manner.Linger, s.Timeout/2)); len(s.openCalls()) != open {
-			return fmt.Errorf("%w, so it waits on a timer or another process: declare it opaque", ErrNotIdle)
-		}
-		s.dog.Load().Feed()
-		return nil
+	open := len(s.openCalls())
+	if time.Sleep(min(s.Manner.Linger, s.Timeout/2)); len(s.openCalls()) != open {
+		return fmt.Errorf("%w, so it waits on a timer or another process: declare it opaque", ErrNotIdle)
 	}
-	patience := s.manner.Stretch
-	if s.watched++; s.watched == s.manner.Suspect {
-		patience = LongStretch
-	}
-	if s.restWith(LongStretch, patience); len(s.openCalls()) != open {
-		return ErrSlow
-	}
-	if s.looks.Load() != looks {
-		s.polled.Store(true)
-	}
+	s.dog.Load().Feed()
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +45,7 @@ type Local struct {
 }
 
 // stallTimeout is how long one step may take under the scheduler.
-const stallTimeout = 2 * time.Second
+const stallTimeout = 5 * time.Second
 
 var errTestFailed = errors.New("the test failed during this history, as reported above")
 
@@ -52,7 +53,7 @@ var errTestFailed = errors.New("the test failed during this history, as reported
 // parked, and closes the subject.
 func (l Local) Run(ctx context.Context, s script.Script, p Manner) (Record, error) {
 	r := &run{Session: l.NewSession()}
-	r.manner, r.object, r.log.Object, r.Session.rescue = p, s.Object, s.Object, r.rescue
+	r.Label, r.Manner, r.object, r.log.Object, r.Session.rescue = s.Name, p, s.Object, s.Object, r.rescue
 	r.log.Begin(s.Header(), s)
 	s.Bursts = slices.Clone(s.Bursts) // they are aimed as they come
 	play := r.play
@@ -61,7 +62,7 @@ func (l Local) Run(ctx context.Context, s script.Script, p Manner) (Record, erro
 	}
 	err := r.Guard(ctx, func(ctx context.Context) error { return play(ctx, s) })
 	r.log.Stop()
-	record := Record{History: r.log.History(), Polled: r.polled.Load(), Schedule: r.schedule.Load()}
+	record := Record{History: r.log.History(), Exact: l.Wait != nil, Hurried: r.hurried.Load(), Schedule: r.schedule.Load()}
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		record.Fault, err = fault, nil
 	}
@@ -82,6 +83,8 @@ func (s *Session) Guard(ctx context.Context, f func(context.Context) error) erro
 
 	done := make(chan error, 1)
 	go func() {
+		// If a goroutine of the subject's takes the process down, its header says in which run.
+		pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels("sluice", s.Label)))
 		if s.Bubble == nil {
 			done <- f(ctx)
 			return
@@ -91,6 +94,8 @@ func (s *Session) Guard(ctx context.Context, f func(context.Context) error) erro
 		defer func() {
 			if v := recover(); strings.Contains(fmt.Sprint(v), "blocked goroutines remain") {
 				err = cmp.Or(played, s.leak())
+			} else if v != nil {
+				err = fmt.Errorf("the bubble failed: %v", v)
 			}
 			done <- err
 		}()

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 )
@@ -24,9 +23,9 @@ type run struct {
 	deadlines []*deadline // that have not passed, or whose calls are still open
 
 	// Under the scheduler.
-	lockWaits string
-	spun      bool
-	schedule  atomic.Pointer[Schedule]
+	lockWaits     func() string
+	skippedBefore time.Duration // the burst under way
+	schedule      atomic.Pointer[Schedule]
 }
 
 func (r *run) play(ctx context.Context, s script.Script) (err error) {
@@ -38,7 +37,9 @@ func (r *run) play(ctx context.Context, s script.Script) (err error) {
 		if r.scheduler != nil {
 			r.scheduler.Finish()
 		}
-		err = cmp.Or(err, r.Close())
+		if err = cmp.Or(err, r.Close()); r.busy() {
+			err = ErrBusy // some rest was cut short
+		}
 	}()
 	idle, first := true, 0
 	for i := range s.Bursts {
@@ -85,8 +86,15 @@ func (r *run) rescue() bool {
 	r.order.Lock()
 	defer r.order.Unlock()
 	step, ok := r.log.Rescue()
-	if ok {
+	if ok && r.scheduler == nil {
 		r.Go(r.call(&step, new(step.Call)))
+	} else if ok { // only a thread may make a context, whose timer then starts another
+		r.Go(func() {
+			r.order.Lock()
+			call := r.call(&step, new(step.Call))
+			r.order.Unlock()
+			call()
+		})
 	}
 	return ok
 }
@@ -95,6 +103,7 @@ func (r *run) rescue() bool {
 func (r *run) burst(ctx context.Context, burst script.Burst, first int) (idle bool, err error) {
 	var over atomic.Bool
 	if delay := r.moveClock(burst); r.scheduler != nil {
+		r.skippedBefore = r.skipped()
 		r.startControlled(burst, first, over.Load)
 	} else {
 		r.yields.Store(len(burst) > 1)
@@ -160,9 +169,6 @@ func (r *run) call(step *script.Step, call *spec.Call) func() {
 	d := r.setDeadline(step)
 	do := r.prepare(call, step.Cancelled, d.at)
 	return func() {
-		if r.scheduler != nil && !d.at.IsZero() {
-			schedule.Deadline(d.at)
-		}
 		result, ok := do()
 		if r.timed.Load() > 0 {
 			r.order.Lock()

@@ -2,7 +2,6 @@ package runner_test
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -133,13 +132,16 @@ func TestIdleIsNotRecordedWhenThereIsNoTelling(t *testing.T) {
 	}
 }
 
-func TestWatchingExposesATimer(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := runner.Local{New: before(func(spec.Call) { <-time.After(time.Minute) }), Wait: synctest.Wait}
-		if _, err := l.Run(t.Context(), parkedDequeue, runner.Manner{Watch: true}); !errors.Is(err, runner.ErrSlow) {
-			t.Errorf("Run = %v, want ErrSlow", err)
-		}
-	})
+func TestHurriedRunSaysSo(t *testing.T) {
+	for stretch, want := range map[time.Duration]bool{time.Second: true, time.Minute: false} {
+		synctest.Test(t, func(t *testing.T) {
+			l := runner.Local{New: before(func(spec.Call) {}), Wait: synctest.Wait}
+			record, err := l.Run(t.Context(), parkedDequeue, runner.Manner{Patience: time.Minute, Stretch: stretch})
+			if err != nil || record.Hurried != want {
+				t.Errorf("with a stretch of %v, Hurried = %v and the error is %v; want %v", stretch, record.Hurried, err, want)
+			}
+		})
+	}
 }
 
 func TestParkedCallsAreReleased(t *testing.T) {

@@ -13,30 +13,33 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/stacks"
 	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec"
 )
 
 // A Session is one subject and the calls that are open on it.
 type Session struct {
 	Local
-	manner    Manner
+	Label  string // names the run
+	Manner Manner
+
 	subject   spec.Subject
 	object    *object.Definition  // nil for TensorFlow's ops
 	rescue    func() bool         // if set, starts a call that may end another, if there is one
 	scheduler *schedule.Scheduler // nil unless the run is controlled
 
-	dog     atomic.Pointer[watchdog.Dog]
-	bubble  atomic.Int64 // its number, if the session has one of its own
-	active  atomic.Int64 // goroutines started by Go that have not ended
-	looks   atomic.Int64 // how often calls have looked at their contexts
-	timed   atomic.Int64 // how many calls have had a deadline
-	polled  atomic.Bool
-	watched int         // idles
-	yields  atomic.Bool // whether contexts yield the processor now and then
-	fault   atomic.Pointer[Fault]
+	dog        atomic.Pointer[watchdog.Dog]
+	bubble     atomic.Int64 // its number, if the session has one of its own
+	active     atomic.Int64 // goroutines started by Go that have not ended
+	lastReturn atomic.Int64 // when a call last did, in Unix nanoseconds
+	timed      atomic.Int64 // how many calls have had a deadline
+	hurried    atomic.Bool
+	costly     int                    // rests in a row
+	abandon    atomic.Pointer[func()] // the scheduler's
+	yields     atomic.Bool            // whether contexts yield the processor now and then
+	fault      atomic.Pointer[Fault]
 
 	mu        sync.Mutex
 	open      map[spec.ID]openCall
@@ -72,19 +75,32 @@ func (s *Session) alone(ctx context.Context, doing string, f func()) error {
 		<-done
 		return s.err(ctx)
 	}
-	s.rest(s.manner.Stretch)
-	if !closed(done) {
-		s.restWith(LongStretch, LongStretch)
-	}
-	if !closed(done) {
-		if s.scheduler != nil {
-			waits := s.scheduler.LockWaits() + s.scheduler.Spinner() + "\n"
-			return &Fault{Kind: Stuck, What: "the subject hangs: " + doing + " never ends", Stacks: func() string { return waits + s.stacks() }}
+	s.rest()
+	for d := time.Millisecond; !closed(done) && d < longestSetUp && stacks.InBubble(); d *= 2 {
+		if s.advance(d); s.scheduler != nil {
+			s.scheduler.Rest(schedule.Rest{Laps: MaxLaps})
 		}
-		return &Fault{Kind: Hang, What: "the subject hangs: " + doing + " never ends", Stacks: s.stacks}
+		if closed(done) {
+			s.rest()
+		}
 	}
-	return s.err(ctx)
+	if f := s.fault.Load(); f != nil {
+		return f
+	} else if closed(done) {
+		return ctx.Err()
+	}
+	hang := &Fault{Kind: Hang, What: "the subject hangs: " + doing + " never ends", Stacks: s.stacks}
+	if s.scheduler != nil {
+		hang.Kind = Stuck
+		if waits := s.scheduler.LockWaits(); waits != nil {
+			hang.Stacks = func() string { return waits() + "\n" + s.stacks() }
+		}
+	}
+	return hang
 }
+
+// longestSetUp is about half of the bubble's time that making or closing a subject may take.
+const longestSetUp = 30 * time.Minute
 
 func closed(c <-chan struct{}) bool {
 	select {
@@ -151,7 +167,9 @@ func (s *Session) prepare(call *spec.Call, cancelled bool, deadline time.Time) f
 	if cancelled {
 		cancel()
 	}
-	ctx = &callContext{ctx, s, call.ID}
+	if s.scheduler == nil {
+		ctx = &yieldingContext{ctx, &s.yields}
+	}
 	s.mu.Lock()
 	s.open[call.ID] = openCall{call, cancel, !deadline.IsZero()}
 	if !deadline.IsZero() {
@@ -161,7 +179,13 @@ func (s *Session) prepare(call *spec.Call, cancelled bool, deadline time.Time) f
 	s.mu.Unlock()
 
 	return func() (r spec.Result, returned bool) {
+		if s.scheduler != nil {
+			schedule.Bind(ctx, int(call.ID))
+		}
 		defer func() {
+			if s.scheduler == nil && s.Wait != nil {
+				s.lastReturn.Store(time.Now().UnixNano())
+			}
 			s.mu.Lock()
 			delete(s.open, call.ID)
 			delete(s.cancelled, call.ID)
@@ -197,6 +221,8 @@ func (s *Session) openCalls() []openCall {
 func (s *Session) err(ctx context.Context) error {
 	if f := s.fault.Load(); f != nil {
 		return f
+	} else if s.busy() {
+		return ErrBusy
 	}
 	return ctx.Err()
 }
@@ -213,12 +239,19 @@ func (s *Session) Close() error {
 		if s.Wait == nil {
 			s.Settle(ctx, s.Opaque)
 		} else {
-			s.rest(s.manner.Stretch)
+			s.rest()
 		}
 	}
 	if calls := s.openCalls(); len(calls) > 0 {
-		for _, c := range calls {
-			s.Cancel(c.ID)
+		cancel := func() {
+			for _, c := range calls {
+				s.Cancel(c.ID)
+			}
+		}
+		if s.scheduler != nil {
+			s.Go(cancel) // so that the goroutines which that starts are controlled
+		} else {
+			cancel()
 		}
 		settle()
 	}

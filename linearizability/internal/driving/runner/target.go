@@ -16,8 +16,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/driving/schedule"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -33,28 +33,30 @@ type Target interface {
 type Manner struct {
 	// Strategy, if set, puts a run in a new bubble under the scheduler.
 	Strategy schedule.Strategy
+	Loops    *schedule.Loops
 
-	// Stretch is how far a bubble's clock moves on before each idle.
-	Stretch time.Duration
+	// In a bubble, a call that has to return may take Patience of the clock to do so.
+	// Stretch is how far the clock moves on before each idle, if that is less, and the
+	// unit of deadlines. Laps are the further rounds that a call gets if it spins.
+	Patience, Stretch time.Duration
+	Laps              int
 
-	// Watch asks the target to see whether each idle was true: for LongStretch
-	// in a bubble, and otherwise for Linger. If a call returns meanwhile, the run
-	// ends with ErrSlow in a bubble, and otherwise with ErrNotIdle.
-	Watch  bool
+	// Thrifty ends the run with ErrBusy if timers make a Stretch cost much real time.
+	Thrifty bool
+
+	// Linger, outside a bubble, is how long to watch whether each idle was true. If a
+	// call returns meanwhile, the run ends with ErrNotIdle.
 	Linger time.Duration
-
-	// Suspect counts idles from 1. At that one, calls that spin get every chance too.
-	Suspect int
 }
 
-// LongStretch is all the time that a parked call can ask for.
-const LongStretch = time.Hour
+// MaxLaps are all that a spinning call can ask for.
+const MaxLaps = 1024
 
 var (
-	// ErrSlow says that the subject needs a longer Stretch.
-	ErrSlow = errors.New("a call returned long after the subject seemed idle")
-	// ErrLostControl says that the script must be run without the scheduler.
-	ErrLostControl = errors.New("the scheduler lost control, because code without points waits for a lock or for I/O, or spins")
+	// ErrBusy says that the script should be run with a shorter Stretch.
+	ErrBusy = errors.New("timers keep the subject busy")
+	// ErrLostControl says that a step under the scheduler has not ended.
+	ErrLostControl = errors.New("the scheduler lost control, because a goroutine waits for I/O or for something outside its bubble, or runs on without a scheduling point")
 	// ErrNotIdle says that the target's idles cannot be believed.
 	ErrNotIdle = errors.New("a call returned after the subject seemed idle")
 )
@@ -63,7 +65,10 @@ var (
 type Record struct {
 	History *history.History
 	Fault   *Fault // what cut the history short or followed it, if anything
-	Polled  bool   // a parked call looked at its context while it was watched
+
+	// Exact says that synctest.Wait has told when the subject was idle. Hurried says that
+	// it got less than all its patience or laps, so that an idle may have come too soon.
+	Exact, Hurried bool
 
 	Schedule *Schedule // nil if the run was not controlled
 }
@@ -72,8 +77,9 @@ type Record struct {
 type Schedule struct {
 	Script    script.Script // with the switches that repeat it
 	Story     func() string // the switches, in words
-	LockWaits string        // who waited for a lock at the first idle at which any did
-	Spun      bool          // a call was parked by spinning
+	LockWaits func() string // who waited for a lock at the first idle at which any did, or nil
+	Needed    bool          // without the scheduler, the run would have hung
+	Left      []string      // packages without points whose code has synchronised
 }
 
 // A Fault is misbehaviour that a history cannot show.
@@ -98,6 +104,7 @@ const (
 	Hang
 	// Stuck is a hang that the scheduler has seen and ended: a deadlock or a spin.
 	Stuck
-	// Leak means that goroutines were left blocked in the bubble.
+	// Leak means that goroutines were left blocked in the bubble. If calls were still
+	// parked too, the fault names one.
 	Leak
 )

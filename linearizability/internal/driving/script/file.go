@@ -19,12 +19,16 @@ import (
 // A saved schedule is JSON Lines: a header, and then a line for each step.
 // docs/schedules.md defines it.
 
-const scheduleFormat = 1
+const scheduleFormat = 2
+
+// In format 1 the clock moved on by this much, and the header did not say so.
+const format1Stretch = time.Second
 
 type headerLine struct {
 	Schedule int    `json:"schedule"`
 	Name     string `json:"name"`
 	Dialect  string `json:"dialect"`
+	Stretch  int64  `json:"stretch_ns,omitzero"`
 }
 
 type stepLine struct {
@@ -39,7 +43,7 @@ type stepLine struct {
 
 // Write saves s with its switches.
 func (s Script) Write(w io.Writer) error {
-	data, err := json.Marshal(headerLine{scheduleFormat, s.Name, s.Dialect.String()})
+	data, err := json.Marshal(headerLine{scheduleFormat, s.Name, s.Dialect.String(), int64(s.Stretch)})
 	for i, burst := range s.Bursts {
 		for _, step := range burst {
 			event := history.Event{Kind: history.Cancel, ID: step.Cancel}
@@ -91,11 +95,15 @@ func Read(r io.Reader, file string) (Script, error) {
 func (s *Script) readHeader(line []byte) (err error) {
 	var h headerLine
 	if json.Unmarshal(line, &h) != nil || h.Schedule == 0 {
-		return errors.New(`this is no saved schedule, which starts with {"schedule":1`)
-	} else if h.Schedule != scheduleFormat {
+		return errors.New(`this is no saved schedule, which starts with {"schedule":`)
+	} else if h.Schedule < 0 || h.Schedule > scheduleFormat {
 		return fmt.Errorf("the schedule has format %d, and this version of sluice reads up to %d", h.Schedule, scheduleFormat)
 	}
-	s.Name, s.Scheduled = h.Name, true
+	if s.Name, s.Scheduled, s.Stretch = h.Name, true, time.Duration(h.Stretch); h.Schedule == 1 {
+		s.Stretch = format1Stretch
+	} else if s.Stretch < 0 || s.Stretch > 24*time.Hour {
+		return errors.New(`"stretch_ns" must be from 0 to a day`)
+	}
 	s.Dialect, err = spec.ParseDialect(h.Dialect)
 	return err
 }

@@ -25,6 +25,9 @@ type Script struct {
 	// Scheduled says that the steps' switches fix the order of goroutines, where a
 	// scheduler has control of that.
 	Scheduled bool
+
+	// Stretch, unless it is 0, fixes how far a bubble's clock moves on before each idle.
+	Stretch time.Duration
 }
 
 // A Burst is a set of clients that race. Each takes its own steps in order, and

@@ -119,7 +119,7 @@ func TestShrinkFindsTheLeastScript(t *testing.T) {
 				continue
 			}
 			found++
-			if s = script.Shrink(s, fails); !fails(s) || !s.Stepped() || s.Calls() > test.calls {
+			if s = script.Shrink(s, fails, func() bool { return false }); !fails(s) || !s.Stepped() || s.Calls() > test.calls {
 				t.Errorf("%s, seed %d: shrunk to %d calls, want at most %d in a stepped script that still fails", test.situation, seed, s.Calls(), test.calls)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
@@ -13,13 +14,15 @@ import (
 
 // Shrink returns a script that is no larger than s and still fails. It leaves
 // out steps and stages of pipelines, lowers sizes and counts, and takes bursts
-// apart, until none of that helps. It brings in no op that s lacks.
+// apart, until none of that helps or over reports true. It brings in no op that s lacks.
 //
 // The last script for which fails returned true is the one returned.
-func Shrink(s Script, fails func(Script) bool) Script {
+func Shrink(s Script, fails func(Script) bool, over func() bool) Script {
 	try := func(candidates iter.Seq[Script]) bool {
 		for c := range candidates {
-			if c = c.pruned(); len(c.Bursts) > 0 && c.fair() && fails(c) {
+			if over() {
+				return false
+			} else if c = c.pruned(); len(c.Bursts) > 0 && c.fair() && fails(c) {
 				s = c
 				return true
 			}
@@ -118,6 +121,11 @@ func (s Script) edits() iter.Seq[Script] {
 				if step.Call.Op != object.New || s.fits(object.Integers(simpler.Call.Inputs)[0]) {
 					all = append(all, with(slices.Concat(burst[:j], Burst{simpler}, burst[j+1:])))
 				}
+			}
+			if step.Timeout > 0 && (s.Object == nil || s.Object.Op(step.Call.Op).GivesUp != blocking.AtDeadline) { // a plain cancel is simpler
+				plain, cancel := step, Step{Client: len(burst) + step.Client + 1, Cancel: step.Call.ID}
+				plain.Timeout = 0
+				all = append(all, with(slices.Concat(burst[:j], Burst{plain}, burst[j+1:], Burst{cancel})))
 			}
 			if older := s.standIn(step.Call); older != 0 {
 				all = append(all, s.bypassing(step.Call.ID, older))

@@ -24,8 +24,9 @@ func Parse(entry string) (g Goroutine) {
 	entry, _, _ = strings.Cut(entry, "\n[originating from goroutine") // GODEBUG=tracebackancestors
 	header, _, _ := strings.Cut(entry, "\n")
 	g.Frames = entry[len(header):]
-	_, header, _ = strings.Cut(strings.TrimSuffix(header, "]:"), "[")
-	header, _, _ = strings.Cut(header, " labels:")
+	_, header, _ = strings.Cut(header, "[")
+	header, _, _ = strings.Cut(header, "]")        // in Go 1.27, labels follow
+	header, _, _ = strings.Cut(header, " labels:") // in Go 1.26, they come here
 	g.State, _, _ = strings.Cut(header, ",")
 	g.State, g.Durable = strings.CutSuffix(g.State, " (durable)")
 	_, bubble, _ := strings.Cut(header, "synctest bubble ")
@@ -84,7 +85,7 @@ func Format(all []Goroutine) string {
 
 var (
 	// ownFrame matches the two lines of a frame that is not the subject's.
-	ownFrame = regexp.MustCompile(`(?m)^(runtime/debug\.|internal/sync\.|panic\(|.*\._sluice|reflect\.r?[sS]elect|.*/sluice/linearizability/(conformance|internal/driving/(runner|schedule))\.).*\n\t.*\n?`)
+	ownFrame = regexp.MustCompile(`(?m)^(runtime/debug\.|internal/sync\.|panic\(|\S+\.sluice[A-Z]|reflect\.r?[sS]elect|(created by )?\S*/sluice/linearizability/(conformance|schedule|internal/driving/runner)\.).*\n\t.*\n?`)
 	// detail matches what differs between goroutines that stand in one place.
 	detail = regexp.MustCompile(`(?m)\([^()]*\)$| \+0x\w+$| in goroutine \d+$`)
 )

@@ -6,9 +6,16 @@ package watchdog
 import (
 	"sync/atomic"
 	"time"
+	_ "unsafe" // for go:linkname
 )
 
 const ticksPerTimeout = 10
+
+// RealTime reads the monotonic clock, which package time hides inside a bubble.
+func RealTime() time.Duration { return time.Duration(nanotime()) }
+
+//go:linkname nanotime runtime.nanotime
+func nanotime() int64
 
 // A Dog waits for a timeout to pass with no sign of life.
 type Dog struct {

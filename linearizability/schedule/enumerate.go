@@ -2,18 +2,21 @@ package schedule
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+
+	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
 
-// An Explorer is the strategy that takes one script through every schedule, a run
+// An Enumerator is the strategy that takes one program through every schedule, a run
 // at a time, apart from those that differ only in the order of steps that commute.
 //
-//	for e := new(Explorer); e.Next(); { run(script, e) }
+//	for e := new(Enumerator); e.Next(); { run(program, e) }
 //
 // It is source-set partial-order reduction with sleep sets (Abdulla, Aronis,
 // Jonsson and Sagonas, 2014). After a run it finds each pair of steps that
 // conflict and could have come the other way round, and notes where to depart.
-type Explorer struct {
+type Enumerator struct {
 	// Unreduced tries every order, whether or not the steps commute.
 	Unreduced bool
 
@@ -22,6 +25,7 @@ type Explorer struct {
 	asleep  []int   // threads whose next step leads only to schedules that have been run
 	pruned  bool    // the rest of this run repeats an earlier one
 	started bool
+	ended   bool // every schedule has been run
 	err     error
 }
 
@@ -35,7 +39,7 @@ type node struct {
 }
 
 // Next reports whether there is another schedule to run.
-func (e *Explorer) Next() bool {
+func (e *Enumerator) Next() bool {
 	e.depth, e.asleep, e.pruned = 0, nil, false
 	if !e.started {
 		e.started = true
@@ -49,16 +53,57 @@ func (e *Explorer) Next() bool {
 			return true
 		}
 	}
+	e.ended = true
 	return false
 }
 
-// Err says why the exploration has ended early, if it has.
-func (e *Explorer) Err() error { return e.err }
+// ErrIncomplete says that there may be schedules which an enumeration has not run.
+var ErrIncomplete = errors.New("the search is incomplete")
 
-var errStrayed = errors.New("the subject took other steps under the same schedule, so it has some other source of chance, such as the order of a map")
+// Err is nil only if Next has reported false because every schedule has been run.
+// Otherwise it wraps [ErrIncomplete], and says why.
+func (e *Enumerator) Err() error {
+	if e.err == nil && !e.ended {
+		return fmt.Errorf("%w: it was stopped", ErrIncomplete)
+	}
+	return e.err
+}
+
+var errStrayed = fmt.Errorf("%w: the code took other steps under the same schedule, so it has some other source of chance, such as the order of a map", ErrIncomplete)
+
+// An effect is what an enumeration needs to know of an event.
+type effect struct {
+	thread   *Thread
+	touches  []access
+	fired    int       // for a select: the case that was ready, from 1, or 0 for none
+	woke     []*Thread // others that reached a point because of it
+	released []access  // what it takes to get each lock that it has released
+}
+
+// noteCause notes what it says about the last event that t has stopped at p.
+func (s *Scheduler) noteCause(t *Thread, p *point) {
+	if len(s.effects) == 0 || t.at.op == 0 && t.helper == 0 { // a new client has no cause
+		return
+	}
+	switch cause := &s.effects[len(s.effects)-1]; {
+	case cause.thread != t:
+		cause.woke = append(cause.woke, t)
+	case p.after && p.op == protocol.OpSelect && !p.silent:
+		cause.fired = int(p.number)
+	}
+	if !p.silent && t.holds > 0 {
+		for _, l := range s.locks {
+			for _, h := range l.holders {
+				if h.thread == t && h.site.silent && !h.site.inOnce {
+					s.hidden = "the order in which goroutines take the lock inside " + h.String() + " cannot be chosen"
+				}
+			}
+		}
+	}
+}
 
 // Decide follows the last run up to the decision at which this one departs.
-func (e *Explorer) Decide(d Decision) int {
+func (e *Enumerator) Decide(d Decision) int {
 	if e.pruned {
 		return 0
 	}
@@ -99,7 +144,10 @@ func (e *Explorer) Decide(d Decision) int {
 }
 
 // analyse notes the departures that a finished run calls for.
-func (e *Explorer) analyse(s *Scheduler) {
+func (e *Enumerator) analyse(s *Scheduler) {
+	if s.hidden != "" && e.err == nil {
+		e.err = fmt.Errorf("%w: %s", ErrIncomplete, s.hidden)
+	}
 	e.path = e.path[:min(e.depth, len(e.path))]
 	nodes, end := map[int]*node{}, 0
 	for i, n := range e.path {
@@ -115,6 +163,7 @@ func (e *Explorer) analyse(s *Scheduler) {
 	}
 	trace := s.effects[:min(len(s.effects), end)]
 	for _, t := range s.stopped { // a lock that was never got could have been got sooner
+		s.accesses(t)
 		trace = append(slices.Clip(trace), effect{thread: t, touches: t.touches})
 	}
 
@@ -139,7 +188,7 @@ func (e *Explorer) analyse(s *Scheduler) {
 					n.want(trace, before, i, j)
 				}
 				follow(i)
-			case ei.released != nil && slices.Contains(ej.touches, access{ei.released.address, true}):
+			case slices.ContainsFunc(ei.released, func(a access) bool { return slices.Contains(ej.touches, a) }):
 				enablers = append(enablers, i) // which cannot be passed, but the lock before it can
 			}
 		}

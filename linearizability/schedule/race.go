@@ -7,6 +7,8 @@ import (
 	"unsafe"
 )
 
+const raceEnabled = true
+
 // Handing over from one goroutine to the next would order all their accesses, and
 // so blind the race detector. Between hide and unhide it sees no synchronisation.
 

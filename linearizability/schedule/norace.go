@@ -2,6 +2,8 @@
 
 package schedule
 
+const raceEnabled = false
+
 func hide()   {}
 func unhide() {}
 

@@ -1,0 +1,222 @@
+package schedule
+
+import (
+	"context"
+	"runtime/debug"
+	"time"
+	"unsafe"
+
+	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+)
+
+// This file is what the controlled goroutines run.
+
+func init() { protocol.Link.Before, protocol.Link.After, protocol.Link.Wrap = before, after, wrap }
+
+// Enabled reports whether the program was built with points.
+func Enabled() bool { return protocol.Link.Self != nil }
+
+// The ops of the points that are not the runtime's.
+const (
+	opStart     = protocol.OpCount + iota // of a goroutine
+	opEnd                                 // likewise
+	opBegin                               // of a task, which uses the context whose number is the object
+	opBeginStop                           // of a task that cancels that context
+	opBind                                // gives a context that number
+)
+
+// A point is where a thread has stopped.
+type point struct {
+	op       protocol.Op
+	after    bool // the operation has been made
+	silent   bool // the thread goes on without a decision, if it can
+	place         // zero for the ops above
+	object   uintptr
+	number   int64 // a timer's duration, a task, or the Result of the operation
+	channels []uintptr
+	context  context.Context
+	left     string // a package that Narrow has left out, and whose code has run
+}
+
+// A goroutine is the part of a [Thread] that only its own goroutine changes.
+type goroutine struct {
+	protocol.Goroutine // first, so that the runtime's pointer is the thread's
+
+	scheduler *Scheduler
+	resume    chan int // gives it its turn, with the case that a select tries first
+	open      []point  // the operations under way, of which the later are inside the earlier
+	origin    *site
+	left      string
+	children  int
+	locked    bool // the last operation to end took a lock
+
+	// Threads that appear together are numbered in this order.
+	parent *Thread
+	serial int
+}
+
+func threadOf(g *protocol.Goroutine) *Thread { return (*Thread)(unsafe.Pointer(g)) }
+
+func isLockOp(op protocol.Op) bool    { return op >= protocol.OpLock && op <= protocol.OpRUnlock }
+func isChannelOp(op protocol.Op) bool { return op >= protocol.OpSend && op <= protocol.OpSelect }
+func isContextOp(op protocol.Op) bool { return op >= protocol.OpContext && op <= protocol.OpCancel }
+
+// before is called before every operation of a controlled goroutine.
+func before(g *protocol.Goroutine) bool {
+	t := threadOf(g)
+	t.Muted = true
+	at := siteOf(t.Op, &t.Stack)
+	p := point{op: t.Op, silent: at.silent, place: place{at, t.origin}, object: t.Object, number: t.Duration}
+	if last := len(t.open) - 1; at.indirect && last >= 0 && isContextOp(t.open[last].op) {
+		p.silent = true // it is a part of that operation
+	}
+	if at.left != "" {
+		t.left = at.left
+	}
+
+	// What a silent operation does is of interest only if it can make a thread wait.
+	stops, follows := !p.silent, !p.silent
+	switch p.op {
+	case protocol.OpGo:
+		stops, follows = false, !at.internal
+	case protocol.OpYield:
+		p.silent, stops, follows = false, true, true
+	case protocol.OpTimer, protocol.OpTicker:
+		stops, follows = true, true
+	case protocol.OpSelect:
+		p.channels, stops, follows = t.Channels, true, true
+	case protocol.OpSend, protocol.OpReceive, protocol.OpWait:
+		follows = true
+	default:
+		if isLockOp(p.op) {
+			stops, follows = true, true
+		}
+	}
+	if stops {
+		t.First = t.stop(&p)
+	}
+	if follows {
+		t.open = append(t.open, p)
+	}
+	// A select is made of sends and receives, and an RWMutex has a Mutex inside.
+	t.Result, t.Muted = 0, isLockOp(p.op) || p.op == protocol.OpSelect
+	return follows
+}
+
+// after is called when an operation has ended, even by a panic.
+func after(g *protocol.Goroutine) {
+	t := threadOf(g)
+	t.Muted = true
+	last := len(t.open) - 1
+	p := &t.open[last]
+	p.after, p.number, p.channels = true, int64(t.Result), nil
+	switch p.op {
+	case protocol.OpLock, protocol.OpRLock, protocol.OpYield:
+	case protocol.OpUnlock, protocol.OpRUnlock:
+		if !p.silent {
+			t.stop(p)
+		}
+	case protocol.OpTimer, protocol.OpTicker:
+		t.Disturbed = true // one that is due at once fires when all have stopped
+		t.stop(p)
+	default:
+		// A sync.Cond's Wait has had a point as it took its lock again.
+		p.silent = p.silent || p.op == protocol.OpWait && t.locked
+		t.stop(p)
+	}
+	t.locked = p.op == protocol.OpLock || p.op == protocol.OpRLock
+	t.open, t.Muted = t.open[:last], false
+}
+
+// stop returns when it is the thread's turn, with the case that a select tries first.
+//
+// If no other goroutine can be running, the thread makes the scheduler's next move
+// itself, which often lets it go straight on. Under the race detector it never does:
+// that would order the steps of all threads, and so hide their races.
+func (t *Thread) stop(p *point) (first int) {
+	s := t.scheduler
+	p.left, t.left = t.left, ""
+	if raceEnabled || t.Disturbed || s.running.Load() != t {
+		publish(t)
+		hide()
+		s.arrivals <- arrival{t, *p}
+		unhide()
+	} else if s.note(t, p); s.handOver(t) {
+		return s.first
+	}
+	if p.op != opEnd {
+		hide()
+		first = <-t.resume
+		unhide()
+		t.Disturbed = false
+	}
+	return first
+}
+
+// stopOutside is stop for a point that is no operation of the runtime's.
+func (t *Thread) stopOutside(p point) {
+	t.Muted = true
+	t.stop(&p)
+	t.Muted = false
+}
+
+// wrap makes a thread of the goroutine that is going to run f.
+func wrap(g *protocol.Goroutine, f func()) func() {
+	parent := threadOf(g)
+	parent.Muted = true
+	origin := siteOf(protocol.OpGo, &parent.Stack)
+	parent.Muted = false
+	parent.children++
+	s, serial := parent.scheduler, parent.children
+	return func() {
+		switch self := protocol.Link.Self(); {
+		case self != nil: // a context has started the goroutine, and f is what AfterFunc was given
+			threadOf(self).origin = origin
+			f()
+		case protocol.Link.Bubble() != s.bubble:
+			f()
+		default:
+			t := &Thread{goroutine: goroutine{scheduler: s, resume: make(chan int, 1), origin: origin, parent: parent, serial: serial}}
+			t.run(point{op: opStart, after: true, place: place{site: origin}}, f)
+		}
+	}
+}
+
+// run is the life of a thread.
+func (t *Thread) run(start point, f func()) {
+	protocol.Link.Attach(&t.Goroutine)
+	defer func() {
+		t.Muted = true
+		if v := recover(); v != nil {
+			t.scheduler.Panicked(v, debug.Stack())
+		}
+		t.stop(&point{op: opEnd, silent: true})
+		protocol.Link.Attach(nil)
+	}()
+	if start.op != 0 {
+		t.stopOutside(start)
+	}
+	f()
+}
+
+// Begin returns when it is the thread's turn to begin a task, which uses the context
+// with the given number. Tasks count from 0, and contexts from 1.
+func (t *Thread) Begin(task, context int) {
+	t.stopOutside(point{op: opBegin, number: int64(task), object: uintptr(context)})
+}
+
+// BeginCancel is Begin for a task that cancels that context.
+func (t *Thread) BeginCancel(task, context int) {
+	t.stopOutside(point{op: opBeginStop, number: int64(task), object: uintptr(context)})
+}
+
+// Bind gives a number to a context that the calling thread has made. The scheduler
+// can then tell which steps its cancel has nothing to do with.
+func Bind(ctx context.Context, number int) {
+	if self := protocol.Link.Self(); self != nil {
+		threadOf(self).stopOutside(point{op: opBind, silent: true, object: uintptr(number), context: ctx, channels: []uintptr{address(ctx.Done())}})
+	}
+}
+
+// duration is that of a timer.
+func (p *point) duration() time.Duration { return time.Duration(p.number) }

@@ -1,0 +1,83 @@
+package protocol
+
+// This file is compiled twice: into this package, and by the rewriter into package
+// runtime. So it may import nothing but unsafe.
+
+import "unsafe"
+
+// An Op is a kind of operation that a goroutine tells the scheduler about.
+type Op uint8
+
+// The ops. Each acts on [Goroutine.Object], unless it says otherwise.
+const (
+	OpRead     Op = iota + 1 // an atomic load, or a look into a sync.Map
+	OpWrite                  // any other change that cannot block
+	OpWait                   // on a sync.Cond or a sync.WaitGroup
+	OpOnce                   // sync.Once's Do
+	OpLock                   // of a sync.Mutex or a sync.RWMutex, as are the next five
+	OpRLock                  //
+	OpTryLock                //
+	OpTryRLock               //
+	OpUnlock                 //
+	OpRUnlock                //
+	OpSend                   // on a channel, as are the next three
+	OpReceive                //
+	OpClose                  //
+	OpLen                    //
+	OpSelect                 // on Channels
+	OpContext                // a context's Err or Done
+	OpDerive                 // a new context hooks itself to its parent
+	OpCancel                 // of a context
+	OpNow                    // reads the clock
+	OpTimer                  // starts a timer or a sleep that ends after Duration, or with 0 stops one
+	OpTicker                 // starts a ticker whose period is Duration
+	OpGo                     // starts a goroutine
+	OpYield                  // runtime.Gosched
+
+	OpCount // is above all of these
+)
+
+// A CallStack is the return addresses of a goroutine's innermost calls, and then zeros.
+type CallStack [8]uintptr
+
+// A Goroutine is what the runtime keeps for one that a scheduler controls.
+type Goroutine struct {
+	// The runtime describes an operation here, and then calls Before.
+	Op       Op
+	Object   uintptr
+	Duration int64
+	Channels []uintptr
+	Stack    CallStack
+
+	// Before says which case a select is to try first.
+	First int
+
+	// Result is 1 if a TryLock has succeeded. After a select it is the case that was
+	// ready, counting from 1. Otherwise it is 0.
+	Result int
+
+	// Muted keeps operations from being reported: the scheduler's own, and the parts
+	// of one that has been reported as a whole.
+	Muted bool
+
+	// The runtime sets Disturbed when the goroutine blocks, or starts or wakes another.
+	Disturbed bool
+}
+
+// A Bridge has the functions that the runtime and the scheduler offer each other.
+type Bridge struct {
+	// The runtime sets these. They are nil in a build without points.
+	Self   func() *Goroutine     // returns nil if the caller is not controlled
+	Attach func(*Goroutine)      // makes the caller controlled, or with nil no longer
+	Bubble func() unsafe.Pointer // identifies the caller's synctest bubble
+
+	// The scheduler sets these.
+	Before func(*Goroutine) bool // reports whether After is to follow the operation
+	After  func(*Goroutine)
+	Wrap   func(g *Goroutine, f func()) func() // f is going to run on a new goroutine
+}
+
+// Link is one variable in both packages.
+//
+//go:linkname Link sluice.link
+var Link Bridge
