@@ -42,8 +42,8 @@ is illegal, shrinks it, explains it and saves it. Ctrl-C prints the summary.
 
 A seed fixes the workloads. How their races come out is up to the scheduler.
 
-The exit status is 1 if a history is illegal, and 3 if one is undecided or none
-was run.`,
+The exit status is 1 if a history is illegal, and 3 if none was run or more than
+one in twenty are undecided.`,
 		Example: `  sluice stress
   sluice stress --atomic --ops RandomShuffleQueue --duration 10s
   sluice stress --adapter 'python3 docs/examples/fifo_adapter.py' --histories 500
@@ -142,7 +142,8 @@ func (s *stressCommand) run(cmd *cobra.Command, _ []string) error {
 		return err
 	case sum.Failure != nil:
 		return exitCode(1)
-	case sum.Undecided > 0 || sum.Histories == 0:
+	case sum.Doubt() != nil:
+		fmt.Fprintln(cmd.ErrOrStderr(), "sluice:", sum.Doubt())
 		return exitCode(3)
 	}
 	return nil

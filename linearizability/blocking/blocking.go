@@ -4,11 +4,17 @@
 //
 //	lock := blocking.Model[bool]{Name: "lock", Ops: []blocking.Op[bool]{{
 //		Name: "Lock", Flow: +1, GivesUp: blocking.WithContext,
-//		Step:    func(held bool, _ blocking.Call) (bool, *blocking.Objection) { return true, blocking.Unless(!held, "one holder at a time") },
-//		MayWait: func(held bool, _ blocking.Call) *blocking.Objection { return blocking.Unless(held, "a free lock is taken at once") },
+//		Step: func(held bool, c blocking.Call) (bool, *blocking.Objection) {
+//			return true, blocking.Unless(!held && !c.Failed, "Lock waits until nobody holds it")
+//		},
+//		MayWait: func(held bool, _ blocking.Call) *blocking.Objection {
+//			return blocking.Unless(held, "a free lock is taken at once")
+//		},
 //	}, {
 //		Name: "Unlock", Flow: -1, HandsBack: []string{"Lock"},
-//		Step: func(bool, blocking.Call) (bool, *blocking.Objection) { return false, nil },
+//		Step: func(_ bool, c blocking.Call) (bool, *blocking.Objection) {
+//			return false, blocking.Unless(!c.Failed, "Unlock never fails")
+//		},
 //	}}}
 //
 // A history is legal if its calls can be put in an order in which each takes
@@ -44,7 +50,7 @@ type Op[S any] struct {
 	Name string
 
 	// Step returns the state after c, or objects to c's having its outcome in s.
-	// If c has failed, only the objection counts.
+	// If c has failed, only the objection counts: without one, it may fail in s.
 	Step func(s S, c Call) (S, *Objection)
 
 	// MayWait objects to c's being parked in s. Nil means that the op never waits.

@@ -20,7 +20,9 @@ func slotsModel() blocking.Model[int] {
 		},
 	}, {
 		Name: "Give", Flow: -1, HandsBack: []string{"Take"},
-		Step: func(free int, _ blocking.Call) (int, *blocking.Objection) { return free + 1, nil },
+		Step: func(free int, c blocking.Call) (int, *blocking.Objection) {
+			return free + 1, blocking.Unless(!c.Failed, "Give never fails")
+		},
 	}}}
 }
 

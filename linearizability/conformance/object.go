@@ -42,8 +42,8 @@ type Func func(ctx context.Context, arg int) (results []int, err error)
 //   - wide has larger sizes, crowds of waiters and long backlogs.
 //
 // It calls newObject for each history, and once beforehand to see which ops it has.
-// A model that panics, changes a state in place or never lets an op succeed fails
-// the test with an error that says so.
+// A model that panics, changes a state in place, never lets an op succeed or takes
+// failed calls to have succeeded fails the test with an error that says so.
 func TestObject[S any](t *testing.T, model blocking.Model[S], newObject func(size int) Object, options Options) {
 	t.Helper()
 	test(t, options, objectSuite(model, newObject))
@@ -54,7 +54,7 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 		if err := object.Validate(model); err != nil {
 			return err
 		}
-		checker := object.Of[S]{Model: model, Audit: true}
+		checker := object.Of[S]{Model: model, Audit: new(object.Audit)}
 		d := checker.Definition()
 		var sample Object
 		if err := s.probeObject(d.Sizes[0], func(size int) Object { sample = newObject(size); return sample }); err != nil {

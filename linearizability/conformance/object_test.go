@@ -2,9 +2,12 @@ package conformance_test
 
 import (
 	"context"
+	"errors"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -28,6 +31,34 @@ func TestObjectFailures(t *testing.T) {
 		suite := conformance.ObjectSuite(slotsModel(), func(size int) conformance.Object { return newSlots(size - 1) })
 		wantFailure(t, suite.Run(t, "stepped", few), "Take waits only while no slot is free")
 	})
+	t.Run("a call fails for no reason", func(t *testing.T) {
+		wantFailure(t, conformance.ObjectSuite(slotsModel(), unreliableSlots).Run(t, "stepped", few), "Give never fails")
+	})
+}
+
+// unreliableSlots has a Give that fails every second time.
+func unreliableSlots(size int) conformance.Object {
+	slots := newSlots(size)
+	var calls atomic.Int32
+	give := slots.Ops["Give"]
+	slots.Ops["Give"] = func(ctx context.Context, arg int) ([]int, error) {
+		if calls.Add(1)%2 == 0 {
+			return nil, errors.New("not now")
+		}
+		return give(ctx, arg)
+	}
+	return slots
+}
+
+func TestModelMayLetAnOpFail(t *testing.T) {
+	model := slotsModel()
+	model.Ops[1].Step = func(free int, c blocking.Call) (int, *blocking.Objection) {
+		if c.Failed {
+			return free, nil
+		}
+		return free + 1, nil
+	}
+	wantPass(t, conformance.ObjectSuite(model, unreliableSlots).Run(t, "stepped", conformance.Options{Runs: 100}))
 }
 
 func TestFaultyModelsAreBlamed(t *testing.T) {
@@ -53,6 +84,12 @@ func TestFaultyModelsAreBlamed(t *testing.T) {
 		"it panicked: no step today": slots(func(take, _ *blocking.Op[int]) {
 			take.Step = func(int, blocking.Call) (int, objection) { panic("no step today") }
 		}),
+		"t.Fatal": slots(func(take, _ *blocking.Op[int]) {
+			take.Step = func(int, blocking.Call) (int, objection) { runtime.Goexit(); return 0, nil }
+		}),
+		"its Step takes them to have succeeded": conformance.ObjectSuite(edited(func(_, give *blocking.Op[int]) {
+			give.Step = func(free int, _ blocking.Call) (int, objection) { return free + 1, nil }
+		}), unreliableSlots),
 		"the Arg of Take panicked: no dice": slots(func(take, _ *blocking.Op[int]) {
 			take.Arg = func(blocking.Dice) int { panic("no dice") }
 		}),

@@ -31,7 +31,9 @@ func semaphoreModel() blocking.Model[int] {
 		blocks := func(o *blocking.Call) bool { return o.Arg > free && o.Began < c.Parked }
 		return blocking.Unless(c.Arg > free || slices.ContainsFunc(c.Overlaps, blocks), "Acquire waits only for weight, or behind a waiter")
 	}
-	release := func(free int, c blocking.Call) (int, *blocking.Objection) { return free + c.Arg, nil }
+	release := func(free int, c blocking.Call) (int, *blocking.Objection) {
+		return free + c.Arg, blocking.Unless(!c.Failed, "Release never fails")
+	}
 	return blocking.Model[int]{Name: "semaphore", Init: func(size int) int { return size }, Ops: []blocking.Op[int]{
 		{Name: "Acquire", Step: acquire, MayWait: mayWait, GivesUp: blocking.WithContext, Arg: weight, Flow: +1},
 		{Name: "TryAcquire", Step: acquire, Arg: weight, Flow: +1},

@@ -29,7 +29,9 @@ func testSlots(t *testing.T, givesUp blocking.GivesUp, sizes []int, open func(si
 		},
 	}, {
 		Name: "Give", Flow: -1, HandsBack: []string{"Take"},
-		Step: func(free int, _ blocking.Call) (int, *blocking.Objection) { return free + 1, nil },
+		Step: func(free int, c blocking.Call) (int, *blocking.Objection) {
+			return free + 1, blocking.Unless(!c.Failed, "Give never fails")
+		},
 	}}}
 	conformance.TestObject(t, model, func(size int) conformance.Object {
 		take, give := open(size)

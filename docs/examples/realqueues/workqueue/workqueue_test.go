@@ -23,6 +23,8 @@ type state struct {
 
 func step(s state, c blocking.Call) (state, *blocking.Objection) {
 	switch key := c.Arg; {
+	case c.Op != "Get" && c.Failed:
+		return s, &blocking.Objection{Rule: "only Get fails"}
 	case c.Op == "Add" && !s.Down && s.Busy[key]:
 		s.Again[key] = true
 	case c.Op == "Add" && !s.Down && !slices.Contains(s.Line, key), c.Op == "Done" && s.Again[key]:

@@ -48,15 +48,15 @@ type Fault struct {
 type Of[S any] struct {
 	blocking.Model[S]
 
-	// Audit looks for faults of the model before it blames a history.
-	Audit bool
+	// Audit, if set, looks for faults of the model before a history is blamed or passed.
+	Audit *Audit
 
 	// Shortcut, if set, returns a model that gives the same verdict on h, but sooner.
 	Shortcut func(calls []*blocking.Call) blocking.Model[S]
 }
 
 func (c Of[S]) search(ctx context.Context, h *history.History, memory int64, shortcut bool) *search[S] {
-	s := &search[S]{Model: c.Model, ctx: ctx, memory: memory}
+	s := &search[S]{Model: c.Model, ctx: ctx, memory: memory, auditor: c.Audit}
 	if s.index, s.stopped = read(h, c.Definition().Ops); shortcut && c.Shortcut != nil && s.stopped == nil {
 		calls := make([]*blocking.Call, len(s.calls))
 		for i, step := range s.calls {
@@ -74,8 +74,8 @@ func (c Of[S]) Judge(ctx context.Context, h *history.History, memory int64) (leg
 		return false, s.stopped
 	}
 	// An audit is slow. A short history is enough to show most faults of a model.
-	s.audit = c.Audit && len(s.calls) <= 8
-	if legal = s.run(); !legal && s.stopped == nil && c.Audit && !s.audit {
+	s.audit = c.Audit != nil && len(s.calls) <= 8
+	if legal = s.run(); !legal && s.stopped == nil && c.Audit != nil && !s.audit {
 		s.audit = true
 		s.run()
 	}
@@ -106,7 +106,7 @@ func (c Of[S]) Impossible(ctx context.Context, illegal *history.History, others 
 	}
 	i := slices.IndexFunc(c.Ops, func(op blocking.Op[S]) bool { return op.Name == string(illegal.Events[at].Call.Op) })
 	op, asked, allowed := c.Ops[i], false, false
-	c.Ops, c.Audit = slices.Clone(c.Ops), false
+	c.Ops, c.Audit = slices.Clone(c.Ops), nil
 	for _, h := range append(others, illegal) {
 		outcomes := [][]int{nil, {0}, {1}, {2}}
 		for _, e := range h.Events {
@@ -118,7 +118,9 @@ func (c Of[S]) Impossible(ctx context.Context, illegal *history.History, others 
 			for _, results := range append(outcomes, call.Results) {
 				other := call
 				other.Results, other.Failed, asked = results, false, true
-				allowed = allowed || allows(op, s, other)
+				if !allowed {
+					_, allowed = tryStep(op, s, other)
+				}
 			}
 			return op.Step(s, call)
 		}
@@ -128,11 +130,4 @@ func (c Of[S]) Impossible(ctx context.Context, illegal *history.History, others 
 		return fmt.Errorf("%w: it never lets %s succeed, in any state and with any result that was tried (rule: %s)", ErrModel, op.Name, fault.Rule)
 	}
 	return nil
-}
-
-// allows gives the model a made-up call, at which it may panic.
-func allows[S any](op blocking.Op[S], s S, c blocking.Call) (ok bool) {
-	defer func() { recover() }()
-	_, o := op.Step(s, c)
-	return o == nil
 }

@@ -24,7 +24,7 @@ const overtaking = `{"event":"begin","format":2,"object":"list"}
 `
 
 func list(put func([]int, int) []int) object.Of[[]int] {
-	return object.Of[[]int]{Audit: true, Model: blocking.Model[[]int]{
+	return object.Of[[]int]{Audit: new(object.Audit), Model: blocking.Model[[]int]{
 		Init: func(size int) []int { return make([]int, 0, size) },
 		Ops: []blocking.Op[[]int]{
 			{Name: "Put", Step: func(s []int, c blocking.Call) ([]int, *blocking.Objection) { return put(s, c.Arg), nil }},

@@ -25,6 +25,9 @@ type search[S any] struct {
 	// shows a model that changes one in place.
 	audit bool
 
+	auditor        *Audit // nil for a model that is sluice's own
+	ignoredFailure bool   // the auditor has counted this history
+
 	// The limit of a search is on its states, so that a verdict does not depend on the machine.
 	memory, used int64
 	tried        int
@@ -132,6 +135,9 @@ func (s *search[S]) call(st state[S], next *step) (S, *blocking.Objection) {
 	after, o := s.Ops[next.op].Step(st.model, c)
 	if s.audit {
 		s.inspect(st, "the Step of "+c.Op+" changes its state in place")
+	}
+	if c.Failed && o == nil && s.auditor != nil {
+		s.auditFailure(s.Ops[next.op], c, st.model, after)
 	}
 	return after, o
 }

@@ -135,7 +135,7 @@ func TestShrinkNeverShufflesAllOfAnEndlessInput(t *testing.T) {
 	shuffles := func(s script.Script) bool {
 		return slices.ContainsFunc(s.Steps(), func(step script.Step) bool { return step.Call.Op == spec.ShuffleDataset })
 	}
-	if got := script.Shrink(s, shuffles).Calls(); got != 3 {
+	if got := script.Shrink(s, shuffles, func() bool { return false }).Calls(); got != 3 {
 		t.Errorf("shrunk to %d calls, want all 3", got)
 	}
 }
