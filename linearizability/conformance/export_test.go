@@ -37,6 +37,7 @@ var ChoicesIn = choicesIn
 // An Outcome is what a suite has seen, up to its first failure.
 type Outcome struct {
 	Legal, Undecided int
+	Schedules, Lost  int
 	Ran, Skipped     []string // subtests
 	Err              error
 
@@ -76,6 +77,7 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 		}
 		o.Ran, o.Err = append(o.Ran, sub.name), err
 		o.Legal, o.Undecided = o.Legal+count.Legal, o.Undecided+count.Undecided
+		o.Schedules, o.Lost = o.Schedules+count.Schedules, o.Lost+count.Lost
 		if count.failure != nil && s.doubtFailure != nil {
 			if err := s.doubtFailure(t.Context(), *count.failure); err != nil {
 				return Outcome{Err: err}

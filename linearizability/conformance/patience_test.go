@@ -16,7 +16,7 @@ func TestSlowPollersPass(t *testing.T) {
 	delays := map[string]func(try int) time.Duration{
 		"backs off to 5s": func(try int) time.Duration { return min(10*time.Millisecond<<min(try, 10), 5*time.Second) },
 	}
-	for _, d := range []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second, 10 * time.Minute} {
+	for _, d := range []time.Duration{500 * time.Millisecond, time.Second, 2 * time.Second} {
 		delays[fmt.Sprint("every ", d)] = func(int) time.Duration { return d }
 	}
 	for name, delay := range delays {
@@ -24,6 +24,18 @@ func TestSlowPollersPass(t *testing.T) {
 			wantPass(t, conformance.QueueSuite(pollingEvery(delay), conformance.Promises{}).Run(t, "", few))
 		})
 	}
+}
+
+func TestPatienceBoundsAPoller(t *testing.T) {
+	every := func(d time.Duration) conformance.Suite {
+		return conformance.QueueSuite(pollingEvery(func(int) time.Duration { return d }), conformance.Promises{})
+	}
+	wantFailure(t, every(10*time.Minute).Run(t, "stepped", few), "is still parked")
+	wantPass(t, every(10*time.Minute).Run(t, "", conformance.Options{Runs: few.Runs, Patience: new(time.Hour)}))
+
+	none := conformance.Options{Runs: few.Runs, Patience: new(time.Duration)}
+	wantFailure(t, every(time.Millisecond).Run(t, "stepped", none), "is still parked")
+	wantPass(t, inCond(None).Run(t, "", none))
 }
 
 func TestPollerThatIgnoresItsContextFails(t *testing.T) {

@@ -67,6 +67,13 @@ func inHandOff(fault Fault) conformance.Suite {
 	}, conformance.Promises{Unbounded: true})
 }
 
+func inTokens(fault Fault) conformance.Suite {
+	return conformance.QueueSuite(func(capacity int) conformance.Queue {
+		q := NewTokens(capacity, fault)
+		return conformance.Queue{Put: q.Put, Get: q.Get}
+	}, conformance.Promises{})
+}
+
 func inLines(fault Fault) conformance.Suite {
 	return conformance.QueueSuite(linesQueue(promises{}, false, fault, inSlice), promises{Fair: true})
 }
@@ -138,6 +145,8 @@ var bugs = []struct {
 	{HandOffAfterUnlock, inHandOff, "racing"},
 	{HandOffStaleClosed, inHandOff, "racing"},
 	{HandOffReadsTwice, inHandOff, "racing"},
+
+	{TokenSignalBlocks, inTokens, "racing|^wide"},
 
 	{LinesDeadlineStays, inLines, "stepped"},
 	{LinesIdleMinute, inLines, "stepped"},
@@ -284,6 +293,7 @@ func TestCorrectSubjectsRaiseNoAlarm(t *testing.T) {
 		{"semaphore ring", inSemaphoreRing(None), 2},
 		{"sequence ring", inSequenceRing(None), 2},
 		{"hand-off", inHandOff(None), 2},
+		{"tokens", inTokens(None), 2},
 		{"lines", inLines(None), 2},
 		{"heap", inHeap(None), 2},
 		{"ring", inRing(None), 2},

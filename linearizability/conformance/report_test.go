@@ -2,6 +2,7 @@ package conformance_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,11 +71,15 @@ func (w closingWorker) Close() error {
 	return nil
 }
 
-func leakyQueue(options conformance.Options) func(*testing.T) {
+func leakyQueue(options conformance.Options, withStop bool) func(*testing.T) {
 	return func(t *testing.T) {
 		conformance.TestQueue(t, func(capacity int) conformance.Queue {
 			q := chanQueue(None)(capacity)
-			q.Stop = func() { go func() { <-make(chan int) }() }
+			if forever := func() { <-make(chan int) }; withStop {
+				q.Stop = func() { go forever() }
+			} else {
+				go forever()
+			}
 			return q
 		}, conformance.Promises{}, options)
 	}
@@ -161,12 +166,48 @@ var scenarios = map[string]struct {
 		nil,
 	},
 	"leak of a queue": {
-		leakyQueue(few),
+		leakyQueue(few, true),
+		[]string{"leaves a goroutine behind", "leakyQueue", "Options.AllowLeaks"},
+	},
+	"leak that is allowed": {
+		leakyQueue(conformance.Options{Runs: few.Runs, AllowLeaks: true}, true),
+		[]string{"PASS", "leakyQueue"},
+	},
+	"leak of a queue with no Stop": {
+		leakyQueue(few, false),
 		[]string{"PASS", "which Options.FailOnLeak would make a failure", "leakyQueue"},
 	},
-	"leak of a queue that must not": {
-		leakyQueue(conformance.Options{FailOnLeak: true}),
+	"leak of a queue with no Stop that must not": {
+		leakyQueue(conformance.Options{FailOnLeak: true}, false),
 		[]string{"leaves a goroutine behind", "leakyQueue"},
+	},
+	"glue that waits on t.Context": {
+		func(t *testing.T) {
+			conformance.TestQueue(t, func(capacity int) conformance.Queue {
+				go func() { <-t.Context().Done() }()
+				return chanQueue(None)(capacity)
+			}, conformance.Promises{}, impatient)
+		},
+		[]string{"use its Stop"},
+	},
+	"old timers": {
+		func(t *testing.T) { conformance.TestQueue(t, chanQueue(None), conformance.Promises{}, few) },
+		[]string{"asynctimerchan"},
+	},
+	"crash in the subject's own goroutine": {
+		withGet(few, func(*sync.Mutex) { go func() { panic("out of cheese") }() }),
+		[]string{"out of cheese", "(seed 1, run "},
+	},
+	"crash in t.Cleanup": {
+		func(t *testing.T) {
+			conformance.TestQueue(t, func(capacity int) conformance.Queue {
+				done := make(chan struct{})
+				go func() { <-done }()
+				t.Cleanup(func() { close(done) })
+				return chanQueue(None)(capacity)
+			}, conformance.Promises{}, few)
+		},
+		[]string{"give it a Stop"},
 	},
 	"ancestors in tracebacks": {
 		func(t *testing.T) {
@@ -230,9 +271,11 @@ func runScenario(t *testing.T, name, dir string, flags ...string) (output string
 	child.Env = append(os.Environ(), scenarioVariable+"="+name, "TMPDIR="+dir, "TMP="+dir)
 	if name == "ancestors in tracebacks" {
 		child.Env = append(child.Env, "GODEBUG=tracebackancestors=10")
+	} else if name == "old timers" {
+		child.Env = append(child.Env, "GODEBUG=asynctimerchan=1")
 	}
 	text, err := child.CombinedOutput()
-	if child.ProcessState == nil || child.ProcessState.ExitCode() > 1 {
+	if child.ProcessState == nil || child.ProcessState.ExitCode() > 1 && !strings.HasPrefix(name, "crash") {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	return string(text), err == nil
@@ -246,11 +289,7 @@ func TestReports(t *testing.T) {
 			}
 			t.Parallel()
 			dir := t.TempDir()
-			flags := []string{"-test.run=^TestScenario$"}
-			if name == "lost wake-up" {
-				flags = append(flags, "-test.skip=TestScenario/wide") // which takes ten seconds to shrink
-			}
-			output, passed := runScenario(t, name, dir, flags...)
+			output, passed := runScenario(t, name, dir, "-test.run=^TestScenario$")
 			if passed != (scenario.want == nil || scenario.want[0] == "PASS") || strings.Contains(output, "\x1b") {
 				t.Errorf("passed = %v, or there is a raw escape", passed)
 			}
@@ -262,8 +301,13 @@ func TestReports(t *testing.T) {
 					t.Errorf("the output lacks %q", want)
 				}
 			}
-			if files, _ := os.ReadDir(dir); len(files) != strings.Count(output, "saved:")+strings.Count(output, "-sluice.schedule=") {
-				t.Errorf("left %v behind, want only the saved histories and schedules", files)
+			top, _ := os.ReadDir(dir)
+			saved, _ := filepath.Glob(filepath.Join(dir, "testdata", "sluice", "TestScenario", "*"))
+			if failures := strings.Count(output, "saved:"); len(saved) != 2*failures || len(top) != min(failures, 1) {
+				t.Errorf("left %v and %v behind, want only the saved histories and schedules", top, saved)
+			}
+			if name == "panic" && strings.Contains(output, "hint:") {
+				t.Error("no promise makes a panic legal, but there is a hint")
 			}
 			if t.Failed() {
 				t.Log(output)
@@ -301,12 +345,18 @@ func TestFailureCanBeRepeated(t *testing.T) {
 	}
 	first, _ := runScenario(t, "capacity", dir, "-test.run=^TestScenario$/stepped", "-sluice.seed=5")
 	command := words(first, "again") // go test -C DIR -run PATTERN FLAGS
-	second, _ := runScenario(t, "capacity", command[3], append(command[6:], "-test.run="+command[5])...)
+	if later, passed := runScenario(t, "capacity", dir, "-test.run=^TestScenario$/none"); passed || !strings.Contains(later, "want:") {
+		t.Errorf("a later run does not try the saved failure first:\n%s", later)
+	}
 
 	var saved [2][]byte
-	for i, output := range []string{first, second} {
+	for i, output := 0, first; i < len(saved); i++ {
+		if i > 0 {
+			output, _ = runScenario(t, "capacity", command[3], append(command[6:], "-test.run="+command[5])...)
+		}
 		var err error
-		if saved[i], err = os.ReadFile(words(output, "saved")[0]); err != nil {
+		saved[i], err = os.ReadFile(words(output, "saved")[0])
+		if err = errors.Join(err, os.RemoveAll(filepath.Join(dir, "testdata"))); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -55,7 +55,7 @@ func first(a <-chan int, b chan<- error) int {
 
 const wantForms = "a b x 1 true 0 false default 3 4 [5 6] 8 -1 send on closed channel 2 true false once 9 true 1 true forms_test.go:138"
 
-// forms uses each form that is rewritten, and says what happened.
+// forms uses each kind of operation, and says what happened.
 func forms() string {
 	var seen []any
 	note := func(v ...any) { seen = append(seen, v...) }
@@ -148,7 +148,7 @@ outer:
 	var box foreign.Box
 	box.Lock()
 	defer box.Unlock()
-	logger.Print("under a lock that has no shadow")
+	logger.Print("under a foreign lock")
 	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
 	go cancel()
 	chosen, _, _ := reflect.Select([]reflect.SelectCase{{Dir: reflect.SelectRecv}, {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ctx.Done())}})

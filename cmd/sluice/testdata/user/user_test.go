@@ -82,15 +82,30 @@ func TestSpinsOnGoroutines(t *testing.T) {
 	conformance.TestQueue(t, func(int) conformance.Queue { return spinning(func() {}, pause) }, unbounded, conformance.Options{Runs: 1})
 }
 
-func TestHiddenLock(t *testing.T) {
+func TestForeignQueue(t *testing.T) {
 	conformance.TestQueue(t, func(int) conformance.Queue {
-		var guard foreign.Guard
+		q := foreign.New()
+		return conformance.Queue{Put: q.Put, Get: q.Get}
+	}, unbounded, conformance.Options{})
+}
+
+func TestNoBubble(t *testing.T) {
+	conformance.TestQueue(t, func(int) conformance.Queue { return channel(func(bool) {}) }, unbounded, conformance.Options{Runs: 2, NoBubble: true})
+}
+
+// TestWorkerPanics has a race that ends in a panic, in a goroutine of the subject's own.
+func TestWorkerPanics(t *testing.T) {
+	conformance.TestQueue(t, func(int) conformance.Queue {
+		var inside atomic.Int32
 		return channel(func(bool) {
-			guard.Enter()
-			defer guard.Leave()
-			runtime.Gosched()
+			go func() {
+				if inside.Add(1) > 1 {
+					panic("two workers")
+				}
+				inside.Add(-1)
+			}()
 		})
-	}, unbounded, conformance.Options{Runs: 10})
+	}, unbounded, conformance.Options{})
 }
 
 func TestImpl(t *testing.T) {

@@ -14,14 +14,16 @@ import (
 )
 
 func TestSavedScheduleSurvivesEditors(t *testing.T) {
-	data, err := os.ReadFile("testdata/v1.schedule")
-	if err != nil {
+	data, err := os.ReadFile("testdata/v2.schedule")
+	old, oldErr := os.ReadFile("testdata/v1.schedule")
+	if err = errors.Join(err, oldErr); err != nil {
 		t.Fatal(err)
 	}
 	want := string(data)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(want)
 	for name, text := range map[string]string{
 		"as saved":        want,
+		"format 1":        string(old),
 		"byte order mark": "\ufeff" + want,
 		"CRLF":            strings.ReplaceAll(want, "\n", "\r\n"),
 		"UTF-16":          wide,
@@ -45,7 +47,8 @@ func TestBadScheduleIsRefused(t *testing.T) {
 		{header, "f: there is no step"},
 		{"\x00\xff", "f, line 1: this is no saved schedule"},
 		{dequeue, "f, line 1: this is no saved schedule"},
-		{`{"schedule":2}`, "f, line 1: the schedule has format 2"},
+		{`{"schedule":3}`, "f, line 1: the schedule has format 3"},
+		{`{"schedule":2,"dialect":"tf2","stretch_ns":-1}`, `f, line 1: .stretch_ns`},
 		{`{"schedule":1,"dialect":"tf9"}`, `f, line 1: unknown dialect "tf9"`},
 		{header + header, `f, line 2: .schedule`},
 		{header + "\n" + line(first, dequeue)[:40], "f, line 3: "},

@@ -11,3 +11,8 @@ func Last(c chan int) int {
 	}
 	return first()
 }
+
+func Drain(c chan int) {
+	for range c {
+	}
+}
