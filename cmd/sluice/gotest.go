@@ -24,21 +24,23 @@ func newTestCommand() *cobra.Command {
 operation, select, lock, atomic, use of a context and reading of the clock. No
 source file changes.
 
-The suites and properties of package conformance then run one goroutine at a
-time and choose the order, so they find races a few instructions wide, and a
-failure repeats. In any other test the points do nothing.
+Each synctest.Test, and each suite or property of package conformance, then runs
+under many schedules, one goroutine at a time. So races a few instructions wide
+are found, and a failure is saved in testdata/sluice and repeats. Outside those
+the points do nothing.
 
 Every package outside the standard library has points. -deps keeps them to the
 main module and the dependencies that match its patterns.
 
   -sluice.seed=N         other scripts and schedules; N may be "random"
   -sluice.runs=N         more of them
-  -sluice.time=D         go on with each suite for this long
+  -sluice.time=D         go on with each suite or bubble for this long
   -sluice.schedule=FILE  repeat a saved failure
-  -sluice.exhaustive=N   run every Nth small script under every schedule
+  -sluice.exhaustive=N   run each bubble, and every Nth small script of a suite,
+                         under every schedule; N is 1 if it is left out
 
 All other arguments are those of go test, and so is the exit status, except
-that it is 3 if the tests pass but none ran under the scheduler.`,
+that it is 3 if no test fails but too little was controlled for a pass.`,
 		Example: `  sluice test ./...
   sluice test -race -run TestPool -sluice.seed=random -sluice.time=1m .`,
 		DisableFlagParsing: true,
@@ -63,10 +65,14 @@ func runTest(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	engine, err := rewrite.BuildEngine(cmd.Context(), plan.goroot, folder, plan.forLibrary)
+	if err != nil {
+		return err
+	}
 
-	child := exec.Command("go", plan.goArgs...)
+	child := exec.Command("go", slices.Concat(plan.first, []string{engine.Flag}, plan.rest)...)
 	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-	child.Env = append(os.Environ(), environment)
+	child.Env = append(os.Environ(), environment, engine.Environment)
 	if err = exitAs(runWithSignals(child)); !plan.runsTests {
 		return err
 	}

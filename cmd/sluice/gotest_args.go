@@ -21,7 +21,13 @@ import (
 // A testPlan is what sluice test makes of its arguments.
 type testPlan struct {
 	testrun.Settings
-	goArgs []string
+	goroot string
+	// The arguments of go test are these, with the engine's flag between them.
+	first, rest []string
+	// forLibrary are those among them that shape the standard library.
+	forLibrary    []string
+	coversLibrary bool
+	covermode     string
 
 	runsTests, benchmarks, race, json bool
 }
@@ -57,7 +63,7 @@ func (f goFlag) on() bool {
 var listFlags = []string{"tags", "mod", "modfile", "overlay"}
 
 func (f goFlag) needsValue() bool {
-	return strings.HasPrefix(f.name, "sluice.") || slices.Contains(listFlags, f.name) || slices.Contains([]string{"C", "deps", "toolexec"}, f.name)
+	return strings.HasPrefix(f.name, "sluice.") || slices.Contains(listFlags, f.name) || slices.Contains([]string{"C", "deps", "toolexec", "gcflags", "asmflags", "coverpkg", "covermode", "buildmode", "installsuffix", "pgo"}, f.name)
 }
 
 // planTest takes sluice's own flags out of the arguments, since go test would hand them
@@ -67,12 +73,21 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 	if err != nil {
 		return p, err
 	}
-	defaults, err := exec.CommandContext(ctx, "go", "env", "GOFLAGS").Output()
-	if err != nil {
-		return p, fmt.Errorf("go env: %w", err)
+	var folder []string // the flag -C, which may choose the toolchain
+	if i := slices.IndexFunc(args, func(word string) bool { return parseGoFlag(word).name == "C" }); i >= 0 {
+		if folder = []string{args[i]}; !parseGoFlag(args[i]).hasValue && i+1 < len(args) {
+			folder = []string{"-C=" + args[i+1]}
+		}
 	}
-	p.runsTests = true
-	for word := range strings.FieldsSeq(string(defaults)) {
+	defaults, err := exec.CommandContext(ctx, "go", slices.Concat([]string{"env"}, folder, []string{"GOROOT", "GOFLAGS"})...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return p, errors.New(strings.TrimSpace(string(exit.Stderr)))
+	} else if err != nil {
+		return p, err
+	}
+	goroot, goflags, _ := strings.Cut(string(defaults), "\n")
+	p.goroot, p.runsTests = goroot, true
+	for word := range strings.FieldsSeq(goflags) {
 		if err := p.notice(parseGoFlag(strings.Trim(word, `'"`))); err != nil {
 			return p, fmt.Errorf("GOFLAGS: %w", err)
 		}
@@ -81,14 +96,16 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 	own := flag.NewFlagSet("", flag.ContinueOnError)
 	own.SetOutput(io.Discard)
 	p.Register(own)
-	var folder, listing, again, deps, rest []string
+	var listing, again, deps, gcflags, rest []string
 	for i, ofBinary := 0, false; i < len(args); i++ {
 		f := parseGoFlag(args[i])
 		if ofBinary = ofBinary || f.name == "args"; ofBinary && !strings.HasPrefix(f.name, "sluice.") {
 			rest = append(rest, args[i])
 			continue
 		}
-		if f.needsValue() && !f.hasValue {
+		if f.name == "sluice.exhaustive" && !f.hasValue && (i+1 == len(args) || strings.Trim(args[i+1], "0123456789") != "") {
+			f.value, f.hasValue = "1", true
+		} else if f.needsValue() && !f.hasValue {
 			if i++; i == len(args) {
 				return p, fmt.Errorf("-%s needs a value", f.name)
 			}
@@ -99,11 +116,15 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 		case strings.HasPrefix(f.name, "sluice."):
 			err = own.Parse([]string{f.String()})
 		case f.name == "C": // which must come first
-			folder = []string{f.String()}
+		case f.name == "gcflags": // of which the last for a package counts
+			gcflags = append(gcflags, f.String())
+		case f.name == "pgo": // a profile would change the standard library under the engine
 		case f.name == "deps":
 			deps, again = append(deps, strings.Split(f.value, ",")...), append(again, f.String())
 		case f.name == "race" || slices.Contains(listFlags, f.name):
 			listing, again, rest = append(listing, f.String()), append(again, f.String()), append(rest, f.String())
+		case f.needsValue():
+			rest = append(rest, f.String())
 		default:
 			rest = append(rest, args[i])
 		}
@@ -112,12 +133,22 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 		}
 	}
 	p.Command = spec.ShellWords(append([]string{"sluice", "test"}, again...)...)
-	p.goArgs = slices.Concat([]string{"test"}, folder, []string{`-toolexec="` + self + `" toolexec`}, rest)
+	always := []string{`-toolexec="` + self + `" toolexec`, "-pgo=off"}
+	p.first, p.rest, p.forLibrary = slices.Concat([]string{"test"}, folder, always, gcflags), rest, append(always, p.forLibrary...)
+	if p.coversLibrary && p.covermode != "" {
+		p.forLibrary = append(p.forLibrary, p.covermode)
+	}
+	for i, word := range p.forLibrary {
+		if file, is := strings.CutPrefix(word, "-overlay="); is {
+			file, _ = findFile(file, folder)
+			p.forLibrary[i] = "-overlay=" + file
+		}
+	}
 	if p.Packages, err = listPackages(ctx, append(folder, listing...), deps); err != nil {
 		return p, err
 	}
 	if p.Schedule != "" {
-		p.Schedule, err = findSchedule(p.Schedule, folder)
+		p.Schedule, err = findFile(p.Schedule, folder)
 	}
 	return p, cmp.Or(err, p.Validate())
 }
@@ -135,15 +166,38 @@ func (p *testPlan) notice(f goFlag) error {
 		p.benchmarks = true
 	case "race":
 		p.race = f.on()
+		fallthrough
+	case "msan", "asan", "trimpath", "tags", "overlay", "buildmode", "installsuffix", "linkshared":
+		p.forLibrary = append(p.forLibrary, f.String())
+	case "gcflags", "asmflags":
+		if pattern, _, _ := strings.Cut(f.value, "="); mayMatchLibrary(pattern) {
+			p.forLibrary = append(p.forLibrary, f.String())
+		}
+	case "coverpkg":
+		patterns := slices.DeleteFunc(strings.Split(f.value, ","), func(pattern string) bool { return !mayMatchLibrary(pattern) })
+		if i := slices.IndexFunc(patterns, func(pattern string) bool { return pattern == "all" || pattern == "..." }); i >= 0 {
+			patterns = []string{"std"}
+		}
+		if p.coversLibrary = len(patterns) > 0; p.coversLibrary {
+			p.forLibrary = append(p.forLibrary, "-coverpkg="+strings.Join(patterns, ","))
+		}
+	case "covermode":
+		p.covermode = f.String()
 	case "json":
 		p.json = f.on()
 	}
 	return nil
 }
 
-// findSchedule returns the full path of a file that is named from the folder of -C. If
+// mayMatchLibrary reports whether a pattern may match packages of the standard library.
+func mayMatchLibrary(pattern string) bool {
+	first, _, _ := strings.Cut(pattern, "/")
+	return first != "" && first != "work" && first[0] != '-' && !strings.Contains(strings.TrimSuffix(first, "..."), ".")
+}
+
+// findFile returns the full path of a file that is named from the folder of -C. If
 // it is not there, the name stays: go test takes it from each package's own folder.
-func findSchedule(file string, folder []string) (string, error) {
+func findFile(file string, folder []string) (string, error) {
 	path := file
 	if folder != nil && !filepath.IsAbs(file) {
 		path = filepath.Join(parseGoFlag(folder[0]).value, file)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -69,19 +68,16 @@ func (s *suite) underControl(ctx context.Context, t harness.Trial) harness.Trial
 // record tells sluice test what a subtest has done.
 func (s *suite) record(count *tally) error {
 	return testrun.Record(func(summary *testrun.Summary) {
-		summary.Folder, _ = os.Getwd()
 		if summary.Tests[s.test] = ""; s.Opaque {
 			summary.Tests[s.test] = "Opaque"
 		} else if s.NoBubble {
 			summary.Tests[s.test] = "NoBubble"
+		} else if !schedule.Enabled() {
+			summary.Tests[s.test] = "it imports another release of sluice than this command"
 		}
 		summary.Schedules, summary.Lost = summary.Schedules+count.Schedules, summary.Lost+count.Lost
 		summary.Plain += max(count.Legal+count.Undecided-count.Schedules, 0)
-		for _, pkg := range count.Left {
-			if !slices.Contains(summary.Left, pkg) {
-				summary.Left = append(summary.Left, pkg)
-			}
-		}
+		summary.AddLeft(count.Left)
 	})
 }
 

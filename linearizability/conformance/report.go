@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +12,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/linearizability/schedule/testrun"
-	"github.com/sluice/sluice/spec"
 )
 
 // conclude passes, skips or fails t with what a subtest has seen. It shrinks and
@@ -84,23 +80,13 @@ func advise(err error) error {
 // again returns the line with the command that runs t again: with the saved schedule
 // if there is one, and otherwise with the same scripts.
 func (s *suite) again(t *testing.T, scheduleFile string) string {
-	command := "go test"
-	if settings := testrun.Current(); schedule.Enabled() && settings != nil {
-		command = settings.Command
-	} else if schedule.Enabled() {
-		command = "sluice test"
-	}
-	var words []string
-	if dir, err := os.Getwd(); err == nil {
-		words = append(words, "-C", dir)
-	}
-	words = append(words, "-run", "^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
+	words := []string{fmt.Sprint("-sluice.seed=", s.Seed)}
 	if scheduleFile != "" && s.controllable() {
-		words = append(words, "-sluice.schedule="+scheduleFile)
-	} else if words = append(words, fmt.Sprint("-sluice.seed=", s.Seed)); flags.Time > 0 {
+		words = []string{"-sluice.schedule=" + scheduleFile}
+	} else if flags.Time > 0 {
 		words = append(words, fmt.Sprint("-sluice.time=", 2*flags.Time))
 	} else if s.Runs != defaultRuns {
 		words = append(words, fmt.Sprint("-sluice.runs=", s.Runs))
 	}
-	return fmt.Sprintf("  again:  %s %s\n", command, spec.ShellWords(words...))
+	return testrun.Again(schedule.Enabled(), t.Name(), words...)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -287,6 +288,9 @@ func TestReports(t *testing.T) {
 			if name == "spin" && schedule.Enabled() {
 				t.Skip("under the scheduler, a call that spins is parked and no hang")
 			}
+			if name == "mutex" && schedule.Enabled() {
+				scenario.want = []string{"is still parked", "waits in mu.Lock at report_test.go", "has not unlocked it"}
+			}
 			t.Parallel()
 			dir := t.TempDir()
 			output, passed := runScenario(t, name, dir, "-test.run=^TestScenario$")
@@ -303,7 +307,10 @@ func TestReports(t *testing.T) {
 			}
 			top, _ := os.ReadDir(dir)
 			saved, _ := filepath.Glob(filepath.Join(dir, "testdata", "sluice", "TestScenario", "*"))
-			if failures := strings.Count(output, "saved:"); len(saved) != 2*failures || len(top) != min(failures, 1) {
+			unnamed := func(file string) bool {
+				return !strings.Contains(output, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))+".jsonl")
+			}
+			if slices.ContainsFunc(saved, unnamed) || len(top) != min(strings.Count(output, "saved:"), 1) {
 				t.Errorf("left %v and %v behind, want only the saved histories and schedules", top, saved)
 			}
 			if name == "panic" && strings.Contains(output, "hint:") {

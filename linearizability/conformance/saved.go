@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,16 +19,7 @@ import (
 // This file saves failures, and runs them again.
 
 // folder returns where the failures of this suite's test are kept.
-func (s *suite) folder() string {
-	path := cmp.Or(s.Dir, filepath.Join("testdata", "sluice"))
-	for part := range strings.SplitSeq(s.test, "/") {
-		if part = url.QueryEscape(part); strings.Trim(part, ".") == "" {
-			part = "_" + part
-		}
-		path = filepath.Join(path, part)
-	}
-	return path
-}
+func (s *suite) folder() string { return testrun.Folder(s.Dir, s.test) }
 
 // save writes a failure to files that outlive the test, and returns the lines that
 // say where, and how to repeat it.
@@ -91,7 +81,9 @@ func (s *suite) replay(ctx context.Context, file string) (tally, error) {
 // subject, and sluice test is there to see that some test runs it, the error is errSkipped.
 func (s *suite) replayNamed(ctx context.Context) (tally, error) {
 	count, err := tally{}, errNeedsControl
-	if s.controllable() {
+	if filepath.Ext(flags.Schedule) == testrun.BubbleExtension {
+		err = errOtherSubject
+	} else if s.controllable() {
 		count, err = s.replay(ctx, flags.Schedule)
 	}
 	switch {

@@ -80,8 +80,10 @@ func (s *Scheduler) Skipped() time.Duration { return s.skipped }
 
 // sleep lets time pass until a thread wakes or d is over, and returns how much has.
 func (s *Scheduler) sleep(d time.Duration) time.Duration {
-	if s.abandoned.Load() {
+	if !s.controls() {
 		return d
+	} else if s.alarm == nil {
+		s.alarm = time.NewTimer(d)
 	}
 	start := time.Now()
 	s.alarm.Reset(d)
@@ -91,11 +93,16 @@ func (s *Scheduler) sleep(d time.Duration) time.Duration {
 	case <-s.alarm.C:
 	}
 	s.alarm.Stop()
+	s.rested()
+	return time.Since(start)
+}
+
+// rested notes that something has happened which had to wait until no thread was runnable.
+func (s *Scheduler) rested() {
 	s.Alive()
-	s.recordSleep()
+	s.recordBarrier()
 	s.current = nil
 	s.timePassed()
-	return time.Since(start)
 }
 
 // tick lets time pass although threads are runnable.
@@ -128,7 +135,7 @@ func (s *Scheduler) mayTick(aboutToBeRead bool) bool {
 }
 
 func (s *Scheduler) startTimer(d time.Duration, repeats bool) {
-	if d <= 0 {
+	if d <= 0 || s.idlers != nil { // which never lets time pass beside a runnable thread
 		return
 	}
 	now := time.Now()

@@ -75,6 +75,7 @@ var errStrayed = fmt.Errorf("%w: the code took other steps under the same schedu
 type effect struct {
 	thread   *Thread
 	touches  []access
+	barrier  bool      // it could happen only when no thread was runnable, so no order changes across it
 	fired    int       // for a select: the case that was ready, from 1, or 0 for none
 	woke     []*Thread // others that reached a point because of it
 	released []access  // what it takes to get each lock that it has released
@@ -183,6 +184,8 @@ func (e *Enumerator) analyse(s *Scheduler) {
 		for i := j - 1; i >= 0; i-- {
 			switch ei := trace[i]; {
 			case before[j].has(i):
+			case ei.barrier || ej.barrier:
+				follow(i)
 			case conflict(ei.touches, ej.touches):
 				if n := nodes[i]; n != nil {
 					n.want(trace, before, i, j)

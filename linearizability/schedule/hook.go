@@ -11,8 +11,6 @@ import (
 
 // This file is what the controlled goroutines run.
 
-func init() { protocol.Link.Before, protocol.Link.After, protocol.Link.Wrap = before, after, wrap }
-
 // Enabled reports whether the program was built with points.
 func Enabled() bool { return protocol.Link.Self != nil }
 
@@ -30,12 +28,15 @@ type point struct {
 	op       protocol.Op
 	after    bool // the operation has been made
 	silent   bool // the thread goes on without a decision, if it can
+	rw       bool // the lock is a sync.RWMutex
 	place         // zero for the ops above
 	object   uintptr
 	number   int64 // a timer's duration, a task, or the Result of the operation
 	channels []uintptr
 	context  context.Context
 	left     string // a package that Narrow has left out, and whose code has run
+	unlocked uintptr
+	mutex    unsafe.Pointer // the object of an operation on a lock
 }
 
 // A goroutine is the part of a [Thread] that only its own goroutine changes.
@@ -43,8 +44,10 @@ type goroutine struct {
 	protocol.Goroutine // first, so that the runtime's pointer is the thread's
 
 	scheduler *Scheduler
-	resume    chan int // gives it its turn, with the case that a select tries first
-	open      []point  // the operations under way, of which the later are inside the earlier
+	older     *Thread // that started before it
+	seed      uint64  // of its random numbers, or 0
+	open      []point // the operations under way, of which the later are inside the earlier
+	fewOpen   [2]point
 	origin    *site
 	left      string
 	children  int
@@ -65,9 +68,19 @@ func isContextOp(op protocol.Op) bool { return op >= protocol.OpContext && op <=
 func before(g *protocol.Goroutine) bool {
 	t := threadOf(g)
 	t.Muted = true
+	if t.Op == protocol.OpIdle && t.scheduler.idlers == nil {
+		t.Muted = false
+		return false
+	} else if t.Op == protocol.OpIdle {
+		t.awaitIdle()
+		return true
+	} else if t.released() {
+		t.Muted = false
+		return t.Op == protocol.OpGo && t.follow(point{op: t.Op, silent: true})
+	}
 	at := siteOf(t.Op, &t.Stack)
 	p := point{op: t.Op, silent: at.silent, place: place{at, t.origin}, object: t.Object, number: t.Duration}
-	if last := len(t.open) - 1; at.indirect && last >= 0 && isContextOp(t.open[last].op) {
+	if last := len(t.open) - 1; at.indirect && last >= 0 && (isContextOp(t.open[last].op) || t.open[last].op == protocol.OpWait && p.op == protocol.OpWrite) {
 		p.silent = true // it is a part of that operation
 	}
 	if at.left != "" {
@@ -89,18 +102,21 @@ func before(g *protocol.Goroutine) bool {
 		follows = true
 	default:
 		if isLockOp(p.op) {
-			stops, follows = true, true
+			stops, follows, p.mutex = true, true, *(*unsafe.Pointer)(unsafe.Pointer(&t.Object))
+			p.rw = t.Duration == 1
 		}
 	}
 	if stops {
-		t.First = t.stop(&p)
+		t.stop(&p)
 	}
-	if follows {
-		t.open = append(t.open, p)
-	}
-	// A select is made of sends and receives, and an RWMutex has a Mutex inside.
-	t.Result, t.Muted = 0, isLockOp(p.op) || p.op == protocol.OpSelect
-	return follows
+	// A select is made of sends and receives, an RWMutex has a Mutex inside, and a WaitGroup atomics.
+	t.Result, t.Muted = 0, follows && (isLockOp(p.op) || p.op == protocol.OpSelect || p.op == protocol.OpWrite)
+	return follows && t.follow(p)
+}
+
+func (t *Thread) follow(p point) bool {
+	t.open = append(t.open, p)
+	return true
 }
 
 // after is called when an operation has ended, even by a panic.
@@ -128,30 +144,44 @@ func after(g *protocol.Goroutine) {
 	t.open, t.Muted = t.open[:last], false
 }
 
-// stop returns when it is the thread's turn, with the case that a select tries first.
+// stop returns when it is the thread's turn.
 //
 // If no other goroutine can be running, the thread makes the scheduler's next move
 // itself, which often lets it go straight on. Under the race detector it never does:
 // that would order the steps of all threads, and so hide their races.
-func (t *Thread) stop(p *point) (first int) {
+func (t *Thread) stop(p *point) {
 	s := t.scheduler
-	p.left, t.left = t.left, ""
+	if t.released() {
+		return
+	}
+	p.left, p.unlocked, t.left, t.Unlocked = t.left, t.Unlocked, "", 0
 	if raceEnabled || t.Disturbed || s.running.Load() != t {
 		publish(t)
 		hide()
 		s.arrivals <- arrival{t, *p}
 		unhide()
-	} else if s.note(t, p); s.handOver(t) {
-		return s.first
+		t.wait(p)
+	} else if s.note(t, p); !s.handOver(t) {
+		t.wait(p)
 	}
-	if p.op != opEnd {
-		hide()
-		first = <-t.resume
-		unhide()
+	// Each step has a stream of its own, so that a cache which draws a number once
+	// changes no later step.
+	if t.seed != 0 && !p.silent {
+		t.seed = mix(t.seed)
+		t.Random = t.seed
+	}
+}
+
+func (t *Thread) wait(p *point) {
+	if p.op != opEnd && !t.released() {
+		protocol.Link.Park(&t.Goroutine)
+		t.released()
 		t.Disturbed = false
 	}
-	return first
 }
+
+// mix returns a number that is not 0, and looks unlike x.
+func mix(x uint64) uint64 { return (x^x>>29)*0xd6e8feb86659fd93 + 0x2545f4914f6cdd1d | 1 }
 
 // stopOutside is stop for a point that is no operation of the runtime's.
 func (t *Thread) stopOutside(p point) {
@@ -167,7 +197,10 @@ func wrap(g *protocol.Goroutine, f func()) func() {
 	origin := siteOf(protocol.OpGo, &parent.Stack)
 	parent.Muted = false
 	parent.children++
-	s, serial := parent.scheduler, parent.children
+	s, serial, seed := parent.scheduler, parent.children, parent.seed
+	if seed != 0 {
+		seed = mix(^seed + 2*uint64(serial))
+	}
 	return func() {
 		switch self := protocol.Link.Self(); {
 		case self != nil: // a context has started the goroutine, and f is what AfterFunc was given
@@ -176,7 +209,7 @@ func wrap(g *protocol.Goroutine, f func()) func() {
 		case protocol.Link.Bubble() != s.bubble:
 			f()
 		default:
-			t := &Thread{goroutine: goroutine{scheduler: s, resume: make(chan int, 1), origin: origin, parent: parent, serial: serial}}
+			t := &Thread{goroutine: goroutine{scheduler: s, origin: origin, parent: parent, serial: serial, seed: seed}}
 			t.run(point{op: opStart, after: true, place: place{site: origin}}, f)
 		}
 	}
@@ -184,6 +217,8 @@ func wrap(g *protocol.Goroutine, f func()) func() {
 
 // run is the life of a thread.
 func (t *Thread) run(start point, f func()) {
+	t.Controller, t.Random, t.open = &t.scheduler.controller, t.seed, t.fewOpen[:0]
+	t.scheduler.enlist(t)
 	protocol.Link.Attach(&t.Goroutine)
 	defer func() {
 		t.Muted = true
@@ -198,6 +233,18 @@ func (t *Thread) run(start point, f func()) {
 	}
 	f()
 }
+
+// fatal ends a thread that would have ended the process.
+func fatal(g *protocol.Goroutine, message string) {
+	g.Muted = true
+	threadOf(g).scheduler.Panicked(Fatal(message), debug.Stack())
+	select {}
+}
+
+// A Fatal is the text of one of the runtime's fatal errors, which stands for a panic.
+type Fatal string
+
+func (f Fatal) Error() string { return "fatal error: " + string(f) }
 
 // Begin returns when it is the thread's turn to begin a task, which uses the context
 // with the given number. Tasks count from 0, and contexts from 1.

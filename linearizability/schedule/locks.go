@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"unsafe"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
@@ -14,6 +16,8 @@ import (
 // A lock is what the scheduler knows of a sync.Mutex or a sync.RWMutex.
 type lock struct {
 	address uintptr
+	mutex   unsafe.Pointer
+	rw      bool
 	holders []hold
 	shared  bool    // the holders are readers
 	writer  *Thread // waits for the readers to leave, and keeps new ones out
@@ -36,11 +40,37 @@ func (s *Scheduler) lockAt(address uintptr) *lock {
 
 // noteLock takes in that t has stopped at an operation on a lock.
 func (s *Scheduler) noteLock(t *Thread, p *point) {
+	var l *lock
 	switch {
 	case p.op == protocol.OpLock || p.op == protocol.OpRLock:
-		t.wants = s.lockAt(p.object)
+		l = s.lockAt(p.object)
+		t.wants = l
 	case p.after && p.number == 1: // a TryLock has succeeded
-		s.lockAt(p.object).acquire(t, p.op == protocol.OpTryRLock, p.place)
+		l = s.lockAt(p.object)
+		l.acquire(t, p.op == protocol.OpTryRLock, p.place)
+	default:
+		return
+	}
+	l.mutex, l.rw = p.mutex, p.rw
+}
+
+// BreakLocks unlocks what threads hold, for a run that is over and has failed. A global
+// lock would otherwise stay held in all later runs.
+func (s *Scheduler) BreakLocks() {
+	for _, l := range s.locks {
+		for range l.holders {
+			// A try comes first, in case a goroutine that is no thread has unlocked it.
+			switch mu, rw := (*sync.Mutex)(l.mutex), (*sync.RWMutex)(l.mutex); {
+			case !l.rw && !l.shared:
+				mu.TryLock()
+				mu.Unlock()
+			case rw.TryLock() || !l.shared:
+				rw.Unlock()
+			default:
+				rw.RUnlock()
+			}
+		}
+		l.holders = nil
 	}
 }
 

@@ -35,6 +35,14 @@ func (p place) String() string {
 	return fmt.Sprintf("%s at %s:%d", p.site.words(line), path.Base(at.file), at.line)
 }
 
+// from is like " (from pool.go:12)", for the site that has started a goroutine.
+func (s *site) from() string {
+	if s.file == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (from %s:%d)", path.Base(s.file), s.line)
+}
+
 // operand matches an expression like q.lines[i].first().c.
 const operand = `[\pL\d_](?:[\pL\d_.]|\[[^\]]*\]|\(\))*`
 
@@ -59,6 +67,10 @@ func (s *site) words(line string) string {
 	case native && strings.HasPrefix(function, "runtime."):
 	case closure && s.op == protocol.OpCancel && strings.Contains(function, "AfterFunc"), closure && s.op == protocol.OpOnce && strings.Contains(function, "AfterFunc"):
 		return "the stop of context.AfterFunc"
+	case strings.HasPrefix(function, "sync.WaitGroup.Go.") && s.op == protocol.OpWrite:
+		return "the end of WaitGroup.Go"
+	case s.op == protocol.OpCancel && strings.HasPrefix(function, "testing."):
+		return "the cancel of t.Context"
 	case closure && s.op == protocol.OpCancel:
 		return "cancel"
 	case closure:

@@ -16,7 +16,9 @@ import (
 // a thread stays stopped while others do much. The third draws one site for each
 // group of tasks that begin together, and drops every thread that gets there, so
 // that a crowd gathers in one window.
-func Sample(r *rand.Rand) Strategy {
+func Sample(r *rand.Rand) Strategy { return sample(r) }
+
+func sample(r *rand.Rand) *sampler {
 	s := &sampler{Rand: r, minor: r.IntN(2) == 0, inLoops: r.IntN(2) == 0}
 	if kind := r.IntN(3); kind > 0 {
 		s.dropOneIn, s.gathers = 4<<r.IntN(3), kind == 2
@@ -31,6 +33,8 @@ type sampler struct {
 	minor     bool // whether to preempt at minor points too
 	inLoops   bool // whether to preempt a thread that keeps repeating itself
 	lowest    float64
+
+	learner, survey *Survey // one that watches, and one that says where a thread drops
 
 	gathers bool
 	windows []window // that threads have reached so far
@@ -53,6 +57,8 @@ func begins(t *Thread) bool { return t.at.op == opBegin || t.at.op == opBeginSto
 // drops reports whether the first of the ready threads loses its priority.
 func (s *sampler) drops(ready []*Thread) bool {
 	switch t := ready[0]; {
+	case s.survey != nil:
+		return s.survey.drops(t)
 	case !s.gathers:
 		return len(ready) > 1 && s.IntN(s.dropOneIn) == 0
 	case !begins(t):
@@ -84,6 +90,9 @@ func (s *sampler) Decide(d Decision) (choice int) {
 		return s.IntN(d.Options)
 	}
 	first := d.ready[0]
+	if s.learner != nil && first == d.current {
+		s.learner.learn(first)
+	}
 	if first == d.current && first.repeats > fewRepeats && !s.inLoops {
 		return 0
 	}

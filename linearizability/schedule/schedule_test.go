@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
 
 var programs = flag.Int("programs", 100, "random programs on which the reduction is compared with every order")
@@ -22,7 +23,7 @@ func race(t *testing.T, strategy schedule.Strategy, setUp func() []func()) (swit
 		t.Skip("it needs sluice test")
 	}
 	defer func() { recover() }() // threads may be left blocked
-	synctest.Test(t, func(t *testing.T) {
+	protocol.Link.Run(func() {   // sluice test would explore a synctest.Test
 		s := schedule.Start(schedule.Config{Strategy: strategy, Wait: synctest.Wait, Panicked: func(v any, _ []byte) { t.Error(v) }})
 		defer s.Stop()
 		for task, f := range setUp() {

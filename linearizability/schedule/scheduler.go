@@ -3,9 +3,9 @@ package schedule
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
@@ -47,24 +47,33 @@ type Config struct {
 	Panicked func(value any, stack []byte)
 	// Name describes a task, for reports. Task -1 is any other work.
 	Name func(task int) string
+
+	// Seed, unless it is 0, fixes the threads' random numbers, and the order of their maps.
+	Seed uint64
+	// Print, if set, takes what threads write to the standard output and error.
+	Print func([]byte)
 }
 
 // A Scheduler controls the threads of one bubble. Only the goroutine that started it
 // may call its methods, and that must run none of their code.
 type Scheduler struct {
 	Config
-	bubble    unsafe.Pointer
-	running   atomic.Pointer[Thread] // which alone may change what follows
-	abandoned atomic.Bool
-	arrivals  chan arrival
-	arrived   []arrival
+	controller  protocol.Controller
+	bubble      unsafe.Pointer
+	running     atomic.Pointer[Thread] // which alone may change what follows
+	mode        atomic.Int32
+	youngest    atomic.Pointer[Thread]
+	idlers      chan struct{} // on which a thread in synctest.Wait sends; nil unless Test has been called
+	idling      atomic.Bool
+	interleaved int // how many repeats of a loop are points like any others
+	arrivals    chan arrival
+	arrived     []arrival
 
 	threads, helpers int       // how many there have been
 	stopped          []*Thread // the longest stopped first
 	ready            []*Thread
 	current          *Thread // that ran last, unless it has blocked or ended
 	chosen           *Thread // the clock, if a thread has chosen that
-	first            int     // the case that the current thread's select tries first
 	locks            map[uintptr]*lock
 	contexts         map[uintptr]uintptr // the numbers of bound contexts and their Done channels
 	bound            []context.Context   // which so keep their addresses
@@ -100,26 +109,29 @@ func Start(cfg Config) *Scheduler {
 	if s.Alive == nil {
 		s.Alive = func() {}
 	}
-	s.alarm, s.ticker.touches = time.NewTimer(0), touchesEverything
+	s.controller = protocol.Controller{Before: before, After: after, Wrap: wrap, Fatal: fatal, Print: cfg.Print}
+	s.ticker.touches, s.interleaved = touchesEverything, interleavedRepeats
 	_, s.enumerating = cfg.Strategy.(*Enumerator)
 	return s
 }
 
 // Stop ends the run. Threads that are stopped stay so for good.
 func (s *Scheduler) Stop() {
-	if e, ok := s.Strategy.(*Enumerator); ok && !s.abandoned.Load() {
+	if e, ok := s.Strategy.(*Enumerator); ok && s.controls() {
 		e.analyse(s)
+	} else if ok && e.err == nil {
+		e.err = fmt.Errorf("%w: the scheduler did not control a run to its end", ErrIncomplete)
 	}
 }
-
-// Abandon lets no thread take another step. Any goroutine may call it.
-func (s *Scheduler) Abandon() { s.abandoned.Store(true) }
 
 // Go starts a client, which must call [Thread.Begin] before each task. The next
 // decision belongs to the given task.
 func (s *Scheduler) Go(task int, f func(*Thread)) {
 	s.threads++
-	t := &Thread{goroutine: goroutine{scheduler: s, resume: make(chan int, 1)}, id: s.threads, task: task}
+	t := &Thread{goroutine: goroutine{scheduler: s}, id: s.threads, task: task}
+	if s.Seed != 0 {
+		t.seed = mix(mix(s.Seed) + 2*uint64(t.id))
+	}
 	s.current, s.task = nil, task
 	var start point
 	if task < 0 {
@@ -162,11 +174,10 @@ func (s *Scheduler) run() {
 }
 
 func (s *Scheduler) resume(t *Thread) {
-	first := s.first
 	hide()
 	s.running.Store(t)
-	t.resume <- first
 	unhide()
+	protocol.Link.Ready(&t.Goroutine)
 }
 
 // handOver is a round of run, made by the thread that has just stopped. It reports
@@ -223,7 +234,12 @@ func (s *Scheduler) note(t *Thread, p *point) {
 	if t.id == 0 {
 		s.threads, s.helpers = s.threads+1, s.helpers+1
 		t.id, t.helper, t.task = s.threads, s.helpers, s.task
-		t.inherit(t.parent)
+		if t.inherit(t.parent); s.idlers != nil {
+			t.task = t.id
+		}
+	}
+	if p.unlocked != 0 {
+		s.lockAt(p.unlocked).release(t)
 	}
 	if p.left != "" && !slices.Contains(s.left, p.left) {
 		s.left, s.hidden = append(s.left, p.left), "package "+p.left+" has no points"
@@ -264,7 +280,7 @@ func (s *Scheduler) note(t *Thread, p *point) {
 // next chooses the thread that takes the next step, and does the bookkeeping for that
 // step. It returns nil if none is runnable, and s.ticker if time is to pass.
 func (s *Scheduler) next() *Thread {
-	if s.abandoned.Load() {
+	if !s.controls() {
 		return nil
 	}
 	if t := s.current; t != nil && t.stopped && (t.at.silent || t.unpreemptible()) && s.runnable(t) {
@@ -331,12 +347,16 @@ func (s *Scheduler) decide(n int, ready []*Thread) (choice int) {
 	for len(s.decisions) <= s.task {
 		s.decisions = append(s.decisions, 0)
 	}
-	d := Decision{Task: s.task, At: s.decisions[s.task], Options: n, ready: ready, current: s.current, index: len(s.trace)}
+	d := Decision{Task: s.task, At: s.decisions[s.task], Options: n, ready: ready, current: s.current, index: len(s.trace), byThread: s.idlers != nil && ready != nil}
 	if s.decisions[s.task]++; ready == nil {
 		d.index--
 	}
 	if choice = s.Strategy.Decide(d); choice != 0 {
-		s.switches = append(s.switches, Switch{Task: d.Task, At: d.At, To: choice})
+		to := choice
+		if d.byThread {
+			to = ready[choice].id
+		}
+		s.switches = append(s.switches, Switch{Task: d.Task, At: d.At, To: to})
 	}
 	return choice
 }
@@ -352,7 +372,7 @@ func (s *Scheduler) admit(t *Thread, decided bool) bool {
 	case p.op == protocol.OpTimer || p.op == protocol.OpTicker:
 		s.startTimer(p.duration(), p.op == protocol.OpTicker)
 	case p.op == protocol.OpSelect:
-		s.first = s.firstCase(t, decided && !p.silent)
+		t.setFirst(s.firstCase(t, decided && !p.silent))
 	}
 	if !t.at.silent {
 		s.stepped(t)
@@ -366,6 +386,11 @@ func (s *Scheduler) admit(t *Thread, decided bool) bool {
 	}
 	return true
 }
+
+// setFirst hides from the race detector, which sees no hand-over to a thread.
+//
+//go:norace
+func (t *Thread) setFirst(i int) { t.First = i }
 
 // firstCase chooses the case that a select tries first. If no strategy has a say, the
 // choice varies, so that a loop starves no case.

@@ -69,7 +69,11 @@ func reaches(op protocol.Op, file string) bool {
 		return in("sync/waitgroup.go")
 	case protocol.OpOnce:
 		return in("sync/oncefunc.go", "context/")
-	case protocol.OpContext, protocol.OpDerive, protocol.OpCancel, protocol.OpNow, protocol.OpTimer, protocol.OpTicker:
+	case protocol.OpCancel:
+		return in("context/", "time/", "testing/")
+	case protocol.OpIdle:
+		return true
+	case protocol.OpContext, protocol.OpDerive, protocol.OpNow, protocol.OpTimer, protocol.OpTicker:
 		return in("context/", "time/")
 	}
 	return false
@@ -96,7 +100,7 @@ func (s *site) resolve() {
 		case pkg == ownPackage:
 			s.silent = !reached
 			return
-		case !strings.HasSuffix(pkg, "_test") && strings.HasPrefix(pkg, harnessPackages):
+		case !strings.HasSuffix(pkg, "_test") && (strings.HasPrefix(pkg, harnessPackages) || pkg == ownPackage+"/internal/bubble"):
 			return
 		case narrowed != nil && !narrowed(strings.TrimSuffix(pkg, "_test")):
 			s.left = pkg

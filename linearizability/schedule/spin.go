@@ -81,7 +81,7 @@ func (s *Scheduler) timePassed() { s.novelty, s.steps = s.novelty+1, s.steps+1 }
 
 // blocked charges a thread for an operation in which it has blocked.
 func (t *Thread) blocked() {
-	if t.repeats > interleavedRepeats {
+	if t.repeats > t.scheduler.interleaved {
 		t.repeats += blockingWeight
 	}
 }
@@ -110,7 +110,7 @@ func (s *Scheduler) visit(t *Thread) {
 	if t.novelty != s.novelty {
 		t.novelty, t.repeats, t.period, t.home = s.novelty, 0, 0, nil
 	}
-	if t.repeats++; t.repeats <= interleavedRepeats {
+	if t.repeats++; t.repeats <= s.interleaved {
 		return
 	}
 	if t.period = max(t.period, min(gap, t.repeats)); t.home == nil || t.holds < t.homeHolds {
@@ -120,7 +120,7 @@ func (s *Scheduler) visit(t *Thread) {
 		s.Alive()
 	}
 	period, known := s.Loops.periods[here]
-	if t.repeats >= maxRepeats || known && t.repeats >= interleavedRepeats+2*period {
+	if t.repeats >= maxRepeats || known && t.repeats >= s.interleaved+2*period {
 		s.startSpinning(t, max(period, t.period))
 	}
 }
@@ -150,7 +150,7 @@ func (s *Scheduler) stepped(t *Thread) {
 }
 
 // unpreemptible reports whether t is in the second stage.
-func (t *Thread) unpreemptible() bool { return t.repeats > interleavedRepeats && !t.spinning }
+func (t *Thread) unpreemptible() bool { return t.repeats > t.scheduler.interleaved && !t.spinning }
 
 // exhausted reports whether t spins, and has had its rounds since anything changed.
 func (s *Scheduler) exhausted(t *Thread) bool {
@@ -167,7 +167,7 @@ func (s *Scheduler) exhausted(t *Thread) bool {
 func (s *Scheduler) lap(n int) bool {
 	s.lapping = true
 	defer func() { s.lapping = false }()
-	for escapes, tasks := s.escapes, s.tasks; n > 0 && s.Spinner() != nil && !s.abandoned.Load(); n-- {
+	for escapes, tasks := s.escapes, s.tasks; n > 0 && s.Spinner() != nil && s.controls(); n-- {
 		s.steps++
 		s.Alive()
 		if s.run(); s.escapes != escapes || s.tasks != tasks {

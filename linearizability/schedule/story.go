@@ -36,10 +36,9 @@ func (s *Scheduler) record(t, usual *Thread) {
 	}
 }
 
-// recordSleep notes that time has passed while no thread was runnable.
-func (s *Scheduler) recordSleep() {
+func (s *Scheduler) recordBarrier() {
 	if s.enumerating {
-		s.trace, s.effects = append(s.trace, event{thread: &s.ticker}), append(s.effects, effect{thread: &s.ticker, touches: touchesEverything})
+		s.trace, s.effects = append(s.trace, event{thread: &s.ticker}), append(s.effects, effect{thread: &s.ticker, barrier: true})
 	}
 }
 
@@ -47,6 +46,10 @@ func (s *Scheduler) name(t *Thread, task int) string {
 	switch {
 	case t == &s.ticker:
 		return "the clock"
+	case t.helper == 1 && s.idlers != nil:
+		return "the test"
+	case t.helper > 0 && s.idlers != nil:
+		return fmt.Sprintf("goroutine %d%s", t.helper-1, t.origin.from())
 	case t.helper > 0:
 		return fmt.Sprintf("goroutine %d", t.helper)
 	}
@@ -64,7 +67,7 @@ const maxTurns, maxPlaces = 12, 3
 
 func (s *Scheduler) turns() (turns []turn) {
 	for _, e := range s.trace {
-		if !e.decided {
+		if !e.decided || s.idlers != nil && e.thread.helper == 0 { // that client only waits for the test
 			continue
 		}
 		if last := len(turns) - 1; last < 0 || turns[last].thread != e.thread || turns[last].task != e.task {

@@ -1,5 +1,7 @@
 package schedule
 
+import "slices"
+
 // A Strategy makes the decisions of one run.
 type Strategy interface {
 	// Decide returns one of the options, counting from 0.
@@ -16,12 +18,14 @@ type Decision struct {
 	Task, At int // it is that task's At'th, from 0
 	Options  int
 
-	ready   []*Thread // the options; nil for a select
-	current *Thread   // that ran last, unless it has blocked or ended
-	index   int       // of the event that it leads to
+	ready    []*Thread // the options; nil for a select
+	current  *Thread   // that ran last, unless it has blocked or ended
+	index    int       // of the event that it leads to
+	byThread bool      // a switch names the thread
 }
 
-// A Switch is a decision that takes option To in place of the default.
+// A Switch is a decision that takes option To in place of the default. Under
+// [Scheduler.Test] each thread is a task, and To is the one to run, unless it is a case.
 type Switch struct{ Task, At, To int }
 
 // Follow returns the strategy that takes the given switches, and otherwise the default.
@@ -36,7 +40,9 @@ func Follow(switches []Switch) Strategy {
 type follower map[[2]int]int
 
 func (f follower) Decide(d Decision) int {
-	if to, ok := f[[2]int{d.Task, d.At}]; ok && d.Options > 1 {
+	if to, ok := f[[2]int{d.Task, d.At}]; ok && d.byThread {
+		return max(slices.IndexFunc(d.ready, func(t *Thread) bool { return t.id == to }), 0)
+	} else if ok && d.Options > 1 {
 		return 1 + (to-1)%(d.Options-1)
 	}
 	return 0

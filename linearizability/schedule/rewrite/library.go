@@ -1,19 +1,23 @@
 package rewrite
 
 import (
-	_ "embed"
+	"bytes"
+	"embed"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
 
-//go:embed runtime.go.txt
-var runtimeSource string
+// additions has a file for some of the patched packages.
+//
+//go:embed *.go.txt
+var additions embed.FS
 
 // patchLibrary patches one of the packages in [patches], and returns the files to add to it.
 func patchLibrary(pkg string, files []*file) (added []string, err error) {
@@ -24,15 +28,17 @@ func patchLibrary(pkg string, files []*file) (added []string, err error) {
 			switch decl := decl.(type) {
 			case *ast.FuncDecl:
 				receiver := receiverType(decl)
-				if p := patchOf(pkg, receiver, decl.Name.Name); p != "" && decl.Body != nil {
-					f.patch(decl, p)
+				if p := patchOf(pkg, receiver, decl.Name.Name); p != "" && decl.Body != nil && f.patch(decl, p) {
 					delete(missing, strings.TrimPrefix(receiver+"."+decl.Name.Name, "."))
 				} else if pkg == "sync/atomic" && atomicFunction.MatchString(decl.Name.Name) {
 					extra += f.twin(decl)
 				}
 			case *ast.GenDecl:
+				// A new field comes last, since libraries rely on the offsets of the others.
 				if g := structNamed(decl, "g"); g != nil && pkg == "runtime" {
-					f.insert(g.Fields.Closing, "sluice *Goroutine") // last, since libraries rely on the offsets of the others
+					f.insert(g.Fields.Closing, "sluice *Goroutine")
+				} else if t := structNamed(decl, "T"); t != nil && pkg == "testing" {
+					f.insert(t.Fields.Closing, "sluiceCatch func(any) bool")
 				}
 			}
 		}
@@ -40,13 +46,16 @@ func patchLibrary(pkg string, files []*file) (added []string, err error) {
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("it has no %s", strings.Join(slices.Sorted(maps.Keys(missing)), ", "))
 	} else if pkg == "runtime" {
-		return []string{runtimeSource, strings.Replace(protocol.Source, "package protocol", "package runtime", 1)}, nil
+		extra = strings.Replace(protocol.Source, "package protocol", "package runtime", 1)
+	}
+	if text, err := additions.ReadFile(path.Base(pkg) + ".go.txt"); err == nil {
+		return []string{extra, string(text)}, nil
 	}
 	return []string{extra}, nil
 }
 
-// patch puts p on the line of the function's opening brace, so that no line moves.
-func (f *file) patch(decl *ast.FuncDecl, p patch) {
+// patch puts p on a line that the function has, so that none moves. It reports whether it could.
+func (f *file) patch(decl *ast.FuncDecl, p patch) bool {
 	if len(f.insertions) == 0 {
 		f.insert(f.Name.End(), `; import sluiceUnsafe "unsafe"`)
 		f.insert(f.FileEnd, "\nvar _ sluiceUnsafe.Pointer\n")
@@ -55,7 +64,19 @@ func (f *file) patch(decl *ast.FuncDecl, p patch) {
 		f.insert(decl.Type.Results.Pos(), "("+resultName+" ")
 		f.insert(decl.Type.Results.End(), ")")
 	}
-	f.insert(decl.Body.Lbrace+1, strings.ReplaceAll(expand(p, decl), "unsafe.", "sluiceUnsafe."))
+	at := decl.Body.Lbrace + 1
+	if strings.HasPrefix(p, beforeCall) {
+		parameters := names(decl.Type.Params)
+		i := slices.IndexFunc(decl.Body.List, func(s ast.Stmt) bool {
+			return bytes.HasPrefix(f.source[f.offset(s.Pos()):], []byte(parameters[len(parameters)-1]+"("))
+		})
+		if i < 0 {
+			return false
+		}
+		at = decl.Body.List[i].Pos()
+	}
+	f.insert(at, strings.ReplaceAll(expand(p, decl), "unsafe.", "sluiceUnsafe."))
+	return true
 }
 
 // twin returns a function that does the same as an atomic one, with a point.

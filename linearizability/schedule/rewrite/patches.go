@@ -3,6 +3,7 @@ package rewrite
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
@@ -16,6 +17,9 @@ func point(op protocol.Op, pointer string) patch {
 	return fmt.Sprintf("if sluiceBefore(%d, uintptr(unsafe.Pointer(%s)), 0) { defer sluiceAfter() };", op, pointer)
 }
 
+// rw reports an operation on a sync.RWMutex.
+func rw(p patch) patch { return strings.Replace(p, ", 0)", ", 1)", 1) }
+
 // timed reports an operation on the clock.
 func timed(op protocol.Op, duration string) patch {
 	return fmt.Sprintf("if sluiceBefore(%d, 0, int64(%s)) { defer sluiceAfter() };", op, duration)
@@ -26,7 +30,17 @@ func tried(op protocol.Op) patch {
 	return fmt.Sprintf("if sluiceBefore(%d, uintptr(unsafe.Pointer($0)), 0) { defer sluiceAfterTry(&%s) };", op, resultName)
 }
 
-const resultName = "sluiceOK"
+const (
+	resultName = "sluiceOK"
+
+	standIn = "$0 = $0.sluiceStandIn();"
+
+	// A patch that starts so goes before the statement that calls the function's last parameter.
+	beforeCall = "/* late */"
+)
+
+// Synctest is the package that imports [Engine].
+const Synctest = "testing/synctest"
 
 // patches has the patch of each function, by package. Every one of them must be found.
 var patches = map[string]map[string]patch{
@@ -39,10 +53,14 @@ var patches = map[string]map[string]patch{
 			` if i, ok := sluiceSelect($1, $4, $5); i >= 0 || !$6 { return i, ok } };`, protocol.OpSelect),
 		"newproc": fmt.Sprintf(`if sluiceBefore(%d, 0, 0) { defer sluiceAfter();`+
 			` f := sluiceWrap(*(*func())(unsafe.Pointer(&$1))); $1 = *(**funcval)(unsafe.Pointer(&f)) }; sluiceDisturb();`, protocol.OpGo),
-		"Gosched":   fmt.Sprintf("if sluiceBefore(%d, 0, 0) { sluiceAfter(); return };", protocol.OpYield),
-		"timeSleep": timed(protocol.OpTimer, "$1"),
-		"gopark":    "sluiceDisturb();",
-		"goready":   "sluiceDisturb();",
+		"Gosched":        fmt.Sprintf("if sluiceBefore(%d, 0, 0) { sluiceAfter(); return };", protocol.OpYield),
+		"timeSleep":      timed(protocol.OpTimer, "$1"),
+		"synctestWait":   fmt.Sprintf("if sluiceBefore(%d, 0, 0) { sluiceAfter(); return };", protocol.OpIdle),
+		"fatal":          "sluiceFatal($1);",
+		"rand":           "if x, ok := sluiceRandom(); ok { return x };",
+		"timers.addHeap": "if x, ok := sluiceRandom(); ok { $1.rand = uint32(x) };",
+		"gopark":         "sluiceDisturb();",
+		"goready":        "sluiceDisturb();",
 
 		// The goroutine behind iter.Pull runs in place of its caller.
 		"coroswitch": "if other := $1.gp.ptr(); other != nil { other.sluice = getg().sluice };",
@@ -52,9 +70,9 @@ var patches = map[string]map[string]patch{
 		"Mutex.Lock":       point(protocol.OpLock, "$0"),
 		"Mutex.TryLock":    tried(protocol.OpTryLock),
 		"Mutex.Unlock":     point(protocol.OpUnlock, "$0"),
-		"RWMutex.Lock":     point(protocol.OpLock, "$0"),
+		"RWMutex.Lock":     rw(point(protocol.OpLock, "$0")),
 		"RWMutex.RLock":    point(protocol.OpRLock, "$0"),
-		"RWMutex.TryLock":  tried(protocol.OpTryLock),
+		"RWMutex.TryLock":  rw(tried(protocol.OpTryLock)),
 		"RWMutex.TryRLock": tried(protocol.OpTryRLock),
 		"RWMutex.Unlock":   point(protocol.OpUnlock, "$0"),
 		"RWMutex.RUnlock":  point(protocol.OpRUnlock, "$0"),
@@ -84,6 +102,18 @@ var patches = map[string]map[string]patch{
 		"Ticker.Reset": timed(protocol.OpTicker, "$1"),
 		"Ticker.Stop":  timed(protocol.OpTimer, "0"),
 	},
+
+	// The rest let package bubble run a test many times.
+	"os": {
+		"File.Write": `if $0 != nil && ($0.name == "/dev/stdout" || $0.name == "/dev/stderr") && sluicePrint($1) { return len($1), nil };`,
+	},
+	"testing": {
+		"common.Fail": standIn, "common.Failed": standIn, "common.FailNow": standIn, "common.SkipNow": standIn,
+		"common.log": standIn, "common.Output": standIn, "common.Helper": standIn,
+		"MainStart": "SluiceStart();",
+		"tRunner":   beforeCall + "defer $1.sluiceRecover();",
+	},
+	Synctest: {"Test": "if sluiceExplore($1, $2) { return };"},
 }
 
 // patchOf returns the patch of a function, or "". All the exported methods of the
@@ -128,4 +158,11 @@ func sluiceAfterTry(ok *bool)
 
 //go:linkname sluiceWrap sluice.wrap
 func sluiceWrap(f func()) func()
+
+//go:linkname sluicePrint sluice.print
+//go:noescape
+func sluicePrint(text []byte) bool
+
+//go:linkname sluiceTest sluice.test
+func sluiceTest() unsafe.Pointer
 `

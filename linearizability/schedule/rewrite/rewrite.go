@@ -4,7 +4,8 @@
 // A point is inside the operation, not at its call: this package patches a few
 // dozen functions of runtime, sync, sync/atomic, context and time. So every way of
 // spelling an operation reaches its point, and other packages are compiled as they
-// are written, apart from the names of atomic functions.
+// are written, apart from the names of atomic functions. Patches in testing and
+// testing/synctest hand each bubble to the [Engine].
 //
 // The go command runs each tool through [Tool], by -toolexec. Patched files go
 // into the build's own folder, and no source file changes.
@@ -34,10 +35,17 @@ import (
 // Tool runs a tool of the go command, such as the compiler. If the tool fails, the
 // error is an [*exec.ExitError]. A package that cannot get its points is an error too.
 func Tool(args []string, stdout, stderr io.Writer) error {
-	if strings.TrimSuffix(filepath.Base(args[0]), ".exe") != "compile" {
-		return run(args, stdout, stderr)
-	} else if slices.Contains(args, "-V=full") {
+	switch tool, asked := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), slices.Contains(args, "-V=full"); {
+	case tool == "compile" && asked:
 		return identify(args, stdout, stderr)
+	case tool == "link" && !asked, tool == "compile" && flagValue(args, "-p") == Synctest:
+		if err := offerEngine(args); err != nil {
+			return err
+		} else if tool == "link" {
+			return run(args, stdout, stderr)
+		}
+	case tool != "compile":
+		return run(args, stdout, stderr)
 	}
 	var output bytes.Buffer
 	rewritten, why := rewrite(args)
@@ -63,7 +71,7 @@ func run(args []string, stdout, stderr io.Writer) error {
 	return cmd.Run()
 }
 
-//go:embed rewrite.go library.go patches.go atomics.go runtime.go.txt
+//go:embed rewrite.go library.go patches.go atomics.go *.go.txt
 var ownSource embed.FS
 
 // identify prints the compiler's version, with a hash of this package's source. The

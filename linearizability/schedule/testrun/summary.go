@@ -14,12 +14,22 @@ type Summary struct {
 	// Tests has each that could have been controlled, with the reason if it was not.
 	Tests map[string]string
 
+	// Doubts has a line for each bubble that should have been controlled, and was not.
+	Doubts []string
+
+	Sampled, Complete int // bubbles
+
 	Schedules int
 	Plain     int      // histories that were left to Go's own scheduler
 	Lost      int      // runs in which the scheduler lost control for a while
 	Left      []string // packages that synchronised, but have no points
 
 	Replayed, Enumerated bool // -sluice.schedule and -sluice.exhaustive have had their effect
+}
+
+// AddLeft adds to Left the packages that it lacks.
+func (s *Summary) AddLeft(packages []string) {
+	s.Left = slices.Compact(slices.Sorted(slices.Values(append(s.Left, packages...))))
 }
 
 // Conclude words what a run of sluice test has done. The doubt is "" unless that is
@@ -38,6 +48,7 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 		for _, pkg := range one.Left {
 			uncontrolled[fmt.Sprintf("package %s (left out by -deps)", pkg)] = true
 		}
+		all.Doubts, all.Sampled, all.Complete = append(all.Doubts, one.Doubts...), all.Sampled+one.Sampled, all.Complete+one.Complete
 		all.Schedules, all.Plain, all.Lost = all.Schedules+one.Schedules, all.Plain+one.Plain, all.Lost+one.Lost
 		all.Replayed, all.Enumerated = all.Replayed || one.Replayed, all.Enumerated || one.Enumerated
 	}
@@ -52,6 +63,9 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 	if s.Seed != 0 {
 		done += fmt.Sprint(", with seed ", s.Seed)
 	}
+	if all.Sampled+all.Complete > 0 {
+		done += fmt.Sprintf("; %s sampled, %d searched completely", count(all.Sampled, "bubble", "bubbles"), all.Complete)
+	}
 	if !raceDetector {
 		done += "; data races need -race"
 	}
@@ -60,13 +74,17 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 	if len(names) > shown+1 {
 		names = append(names[:shown], fmt.Sprint(len(names)-shown, " more"))
 	}
-	lines = []string{done, "not controlled: " + strings.Join(append(names, "any test that uses no suite or property of package conformance"), ", ")}
+	lines = []string{done, "not controlled: " + strings.Join(append(names, "code outside synctest bubbles and sluice's suites"), ", ")}
+	slices.Sort(all.Doubts)
+	lines = append(lines, slices.Compact(all.Doubts)...)
 
 	switch {
 	case s.Schedule != "" && !all.Replayed:
 		doubt = "no test has replayed " + s.Schedule
 	case s.Exhaustive > 0 && !all.Enumerated:
 		doubt = "no test has made the search that -sluice.exhaustive asks for"
+	case all.Doubts != nil:
+		doubt = "there is no verdict on the " + strings.TrimPrefix(count(len(lines)-2, "bubble", "bubbles"), "1 ") + " above"
 	case all.Schedules == 0:
 		doubt = "no test ran under the scheduler, so this says no more than go test"
 	}

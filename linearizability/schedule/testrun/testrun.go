@@ -66,7 +66,7 @@ func Record(f func(*Summary)) error {
 	own.Lock()
 	defer own.Unlock()
 	if own.Tests == nil {
-		own.Tests = map[string]string{}
+		own.Tests, own.Folder = map[string]string{}, packageFolder
 	}
 	f(&own.Summary)
 	data, err := json.Marshal(own.Summary)

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
@@ -17,7 +18,7 @@ import (
 // playControlled is play with a scheduler, and completes the record of the run.
 func (r *run) playControlled(ctx context.Context, s script.Script) (err error) {
 	r.scheduler = schedule.Start(schedule.Config{
-		Strategy: r.Manner.Strategy, Loops: r.Manner.Loops, Wait: r.Wait, Alive: r.dog.Load().Feed,
+		Strategy: r.Manner.Strategy, Loops: r.Manner.Loops, Seed: 1 + uint64(crc32.ChecksumIEEE([]byte(s.Name))), Wait: r.Wait, Alive: r.dog.Load().Feed,
 		Panicked: r.panicked, Name: func(step int) string { return r.name(s, step) },
 	})
 	abandon := r.scheduler.Abandon

@@ -14,7 +14,7 @@ const (
 	OpWrite                  // any other change that cannot block
 	OpWait                   // on a sync.Cond or a sync.WaitGroup
 	OpOnce                   // sync.Once's Do
-	OpLock                   // of a sync.Mutex or a sync.RWMutex, as are the next five
+	OpLock                   // of a sync.Mutex, or of a sync.RWMutex if Duration is 1; so are the next five
 	OpRLock                  //
 	OpTryLock                //
 	OpTryRLock               //
@@ -33,6 +33,7 @@ const (
 	OpTicker                 // starts a ticker whose period is Duration
 	OpGo                     // starts a goroutine
 	OpYield                  // runtime.Gosched
+	OpIdle                   // synctest.Wait
 
 	OpCount // is above all of these
 )
@@ -42,6 +43,8 @@ type CallStack [8]uintptr
 
 // A Goroutine is what the runtime keeps for one that a scheduler controls.
 type Goroutine struct {
+	*Controller
+
 	// The runtime describes an operation here, and then calls Before.
 	Op       Op
 	Object   uintptr
@@ -62,22 +65,45 @@ type Goroutine struct {
 
 	// The runtime sets Disturbed when the goroutine blocks, or starts or wakes another.
 	Disturbed bool
+
+	// Unlocked is a mutex that it has unlocked at a moment when it could not be stopped.
+	Unlocked uintptr
+
+	// Unless it is 0, Random is the state from which the runtime draws its random numbers:
+	// those of package math/rand, the order of a map, and that of timers that are due together.
+	Random uint64
+
+	Parked uintptr // is for Park and Ready alone
 }
 
-// A Bridge has the functions that the runtime and the scheduler offer each other.
-type Bridge struct {
-	// The runtime sets these. They are nil in a build without points.
-	Self   func() *Goroutine     // returns nil if the caller is not controlled
-	Attach func(*Goroutine)      // makes the caller controlled, or with nil no longer
-	Bubble func() unsafe.Pointer // identifies the caller's synctest bubble
-
-	// The scheduler sets these.
+// A Controller is a scheduler, as the runtime sees it.
+type Controller struct {
 	Before func(*Goroutine) bool // reports whether After is to follow the operation
 	After  func(*Goroutine)
 	Wrap   func(g *Goroutine, f func()) func() // f is going to run on a new goroutine
+	Fatal  func(g *Goroutine, message string)  // takes the place of a fatal error, and does not return
+
+	// If set, Print takes what is written to the standard output and error.
+	Print func([]byte)
+	// If set, Test is the *testing.T that takes the calls to any other.
+	Test unsafe.Pointer
 }
 
-// Link is one variable in both packages.
+// A Bridge has the functions that the runtime offers. They are nil in a build without points.
+type Bridge struct {
+	Self   func() *Goroutine     // returns nil if the caller is not controlled
+	Attach func(*Goroutine)      // makes the caller controlled, or with nil no longer
+	Park   func(self *Goroutine) // blocks durably, unless Ready has been called since it last returned
+	Ready  func(*Goroutine)      // may be called from outside the bubble
+
+	Run    func(func())          // makes a synctest bubble
+	Wait   func()                // is synctest.Wait
+	Bubble func() unsafe.Pointer // identifies the caller's bubble
+	Due    func() int64          // returns the nanoseconds until its next timer, or -1 if it has none
+}
+
+// Link is one variable in both packages. Its name changes with the types above, so that
+// a scheduler of another release finds no points.
 //
-//go:linkname Link sluice.link
+//go:linkname Link sluice.link3
 var Link Bridge

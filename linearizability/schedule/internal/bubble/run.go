@@ -1,0 +1,246 @@
+package bubble
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+)
+
+// This file runs a bubble once.
+
+// A result is how a run has ended.
+type result int
+
+const (
+	passed result = iota
+	skipped
+	asserted // the test has failed itself
+	raced    // the race detector has failed it
+	panicked
+	deadlocked // every goroutine is durably blocked
+	lockedOut  // some wait for a mutex
+	leaked
+	spun
+	endless
+	refused // no bubble could be made
+)
+
+// An outcome is what a run has shown.
+type outcome struct {
+	result
+	seed     uint64
+	switches []schedule.Switch
+	steps    int
+	released bool   // Go's own scheduler has had the end of it
+	stalled  bool   // and that was because a step did not end
+	logs     string // with what it has printed
+	panic    string // its value and stack
+
+	story, locks, goroutines func() string // each may be nil
+}
+
+func (o *outcome) failed() bool { return o.result >= asserted }
+
+// A runner is what the runs of one bubble have in common.
+type runner struct {
+	loops schedule.Loops
+	left  []string
+	timer *time.Timer
+
+	// The most that a run which has passed has taken.
+	steps int
+	time  time.Duration
+
+	hangs bool // a run has been left to go on for long, and has not ended
+}
+
+const (
+	// A step that takes this long waits for something that a stopped goroutine must do,
+	// such as a write to a socket, or so it must be assumed.
+	stallTime = 3 * time.Second
+	// A run is released after so many steps. One that then goes on for patience, or for far
+	// longer than any that has passed, is taken never to end.
+	fewSteps, manySteps = 100_000, 1 << 20
+	patience            = 5 * time.Second
+	farLonger           = 50
+	// A timeout is counted in ticks, so that a process which is suspended uses up only one.
+	tick = 100 * time.Millisecond
+)
+
+// A run is one under way.
+type run struct {
+	*bubble
+	standIn   *testing.T
+	scheduler atomic.Pointer[schedule.Scheduler]
+	quiet     atomic.Int32 // ticks since it has last been seen to go on
+	suspect   atomic.Pointer[outcome]
+
+	mu    sync.Mutex
+	inner *testing.T // that the body is given
+	panic string
+}
+
+// run runs the body under a strategy, or with nil under Go's own scheduler.
+func (b *bubble) run(strategy schedule.Strategy, seed uint64) *outcome {
+	r := &run{bubble: b, standIn: b.StandIn(b.t)}
+	start, ended := time.Now(), make(chan *outcome, 1)
+	go func() {
+		o := &outcome{result: refused}
+		defer func() {
+			// The runtime panics if goroutines are left.
+			if recover() != nil && o.result <= skipped {
+				o.result = leaked
+			}
+			ended <- o
+		}()
+		protocol.Link.Run(func() { o = r.control(strategy, seed) })
+	}()
+	o := r.watch(ended, strategy == nil)
+	if o.seed = seed; o.result == passed {
+		b.steps, b.time = max(b.steps, o.steps), max(b.time, time.Since(start))
+	}
+	return o
+}
+
+// watch waits for a run to end, and steps in if it stalls or hangs.
+func (r *run) watch(ended <-chan *outcome, free bool) *outcome {
+	if r.timer == nil {
+		r.timer = time.NewTimer(tick)
+	}
+	limit, stalled := patience, false
+	if r.time > 0 {
+		limit = max(time.Second, farLonger*r.time)
+	}
+	for waited := time.Duration(0); ; {
+		r.timer.Reset(tick)
+		select {
+		case o := <-ended:
+			o.stalled = stalled
+			return o
+		case <-r.timer.C:
+		}
+		s, suspect := r.scheduler.Load(), r.suspect.Load()
+		switch {
+		case s == nil || stalled: // which may then hang, as under go test
+		case free || suspect != nil:
+			if waited += tick; waited > limit {
+				s.Abandon()
+				if r.hangs = true; suspect == nil {
+					suspect = &outcome{result: endless, released: true}
+				}
+				return suspect
+			}
+		case time.Duration(r.quiet.Add(1))*tick > stallTime:
+			stalled = true
+			s.Release()
+		}
+	}
+}
+
+// control is the first goroutine of the bubble.
+func (r *run) control(strategy schedule.Strategy, seed uint64) *outcome {
+	s := schedule.Start(schedule.Config{
+		Strategy: strategy, Seed: seed, Loops: &r.loops, Wait: protocol.Link.Wait, Alive: r.alive,
+		Panicked: r.panicked, Print: func(text []byte) { r.standIn.Output().Write(text) },
+		Name: func(int) string { return "a cleanup" },
+	})
+	if r.scheduler.Store(s); strategy == nil {
+		s.Release()
+	}
+	test := &schedule.Test{Main: func() { r.Test(r.standIn, r.body) }, Steps: manySteps, Laps: manySteps / 16}
+	if r.steps > 0 {
+		test.Steps = min(max(farLonger*r.steps, fewSteps), 2*manySteps)
+	}
+	if r.hangs {
+		test.Steps, test.Laps = min(test.Steps, fewSteps), 16
+	}
+	ending := s.Test(test)
+	o := r.conclude(s, ending)
+	if (o.result == spun || o.result == endless) && !r.hangs {
+		// Only running on can tell a long loop from an endless one.
+		r.suspect.Store(o)
+		s.Release()
+		ending = s.Test(test)
+		o = r.conclude(s, ending)
+	}
+	if s.Stop(); ending != schedule.Finished && !o.released {
+		r.tidyUp(s)
+	}
+	if o.failed() && !o.released {
+		s.BreakLocks()
+	}
+	s.Abandon()
+	return o
+}
+
+func (r *run) alive() {
+	if r.quiet.Load() != 0 {
+		r.quiet.Store(0)
+	}
+}
+
+// body is the test's own goroutine.
+func (r *run) body(t *testing.T) {
+	schedule.StandIn(unsafe.Pointer(t))
+	r.inner = t
+	r.f(t)
+}
+
+func (r *run) panicked(value any, stack []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, fatal := value.(schedule.Fatal); r.panic == "" && fatal {
+		r.panic = printable(fmt.Sprint(value)) + "\n" + ownFrames(string(stack))
+	} else if r.panic == "" {
+		r.panic = "panic: " + printable(fmt.Sprint(value)) + "\n" + ownFrames(string(stack))
+	}
+}
+
+// conclude says what a run that has come to a halt has shown.
+func (r *run) conclude(s *schedule.Scheduler, ending schedule.Ending) *outcome {
+	o := &outcome{switches: s.Switches(), steps: s.Steps(), released: s.Released(), panic: r.panic}
+	if r.left = append(r.left, s.Left()...); !o.released {
+		o.story, o.locks, o.goroutines = s.Story, s.LockWaits(), s.Remaining()
+	}
+	logs, failed := r.Output(r.standIn)
+	o.logs = strings.ReplaceAll(strings.TrimPrefix(logs, indent), "\n"+indent, "\n")
+	switch {
+	case strings.Contains(logs, "race detected during execution of test"):
+		o.result = raced
+	case o.panic != "":
+		o.result = panicked
+	case failed:
+		o.result = asserted
+	case ending == schedule.Blocked:
+		o.result = deadlocked
+	case ending == schedule.LockedOut:
+		o.result = lockedOut
+	case ending == schedule.Spinning:
+		o.result = spun
+	case ending == schedule.OutOfSteps:
+		o.result = endless
+	case o.goroutines != nil:
+		o.result = leaked
+	case r.inner != nil && r.inner.Skipped():
+		o.result = skipped
+	}
+	return o
+}
+
+// indent is what package testing puts before each line of a log.
+const indent = "    "
+
+// tidyUp runs the cleanups of a test that is stuck, since they may restore what later runs need.
+func (r *run) tidyUp(s *schedule.Scheduler) {
+	if r.inner != nil {
+		s.Go(-1, func(*schedule.Thread) { r.CleanUp(r.inner) })
+		s.Test(&schedule.Test{Steps: s.Steps() + 1000})
+	}
+}

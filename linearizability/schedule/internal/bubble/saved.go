@@ -1,0 +1,124 @@
+package bubble
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
+)
+
+// A saved is the schedule of a failure, as docs/schedules.md defines its file.
+type saved struct {
+	Format   int           `json:"bubble_schedule"`
+	Test     string        `json:"test"`
+	Bubble   int           `json:"bubble"`
+	Seed     uint64        `json:"seed"`
+	Switches []savedSwitch `json:"switches"`
+
+	file string
+}
+
+type savedSwitch struct {
+	Goroutine int `json:"goroutine"`
+	At        int `json:"at"`
+	To        int `json:"to"`
+}
+
+const (
+	savedFormat = 1
+	// mostSaved is the size of the largest file that is read.
+	mostSaved = 64 << 20
+)
+
+func (s saved) switches() (all []schedule.Switch) {
+	for _, w := range s.Switches {
+		all = append(all, schedule.Switch{Task: w.Goroutine, At: w.At, To: w.To})
+	}
+	return all
+}
+
+// save writes a failure's schedule to a file whose name is a hash of it.
+func (b *bubble) save(o *outcome) (file string, err error) {
+	s := saved{Format: savedFormat, Test: b.t.Name(), Bubble: b.ordinal, Seed: o.seed, Switches: []savedSwitch{}}
+	for _, w := range o.switches {
+		s.Switches = append(s.Switches, savedSwitch{w.Task, w.At, w.To})
+	}
+	data, err := json.Marshal(s)
+	if err != nil {
+		return "", err
+	}
+	write := func(folder string) error {
+		file = filepath.Join(folder, fmt.Sprintf("%.6x%s", sha256.Sum256(data), testrun.BubbleExtension))
+		return errors.Join(os.MkdirAll(testrun.InPackage(folder), 0o777), os.WriteFile(testrun.InPackage(file), append(data, '\n'), 0o666))
+	}
+	if write(testrun.Folder("", s.Test)) == nil {
+		return file, nil
+	}
+	folder, err := os.MkdirTemp("", "sluice-")
+	if err == nil {
+		err = write(folder)
+	}
+	return file, err
+}
+
+// loadSaved returns the bubble's failures of earlier runs, with the one that
+// -sluice.schedule names first. A file that cannot be read fails the test.
+func (b *bubble) loadSaved() (all []saved) {
+	var files []string
+	if filepath.Ext(b.Schedule) == testrun.BubbleExtension {
+		files = append(files, b.Schedule)
+	}
+	folder := testrun.Folder("", b.t.Name())
+	entries, _ := os.ReadDir(testrun.InPackage(folder))
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == testrun.BubbleExtension {
+			files = append(files, filepath.Join(folder, entry.Name()))
+		}
+	}
+	for _, file := range files {
+		s, err := load(testrun.InPackage(file))
+		if err != nil {
+			reported.Store(b.t, true)
+			b.t.Fatal(err)
+		}
+		if s.file = file; s.Test == b.t.Name() && s.Bubble == b.ordinal {
+			all, b.summary.Replayed = append(all, s), b.summary.Replayed || file == b.Schedule
+		}
+	}
+	return all
+}
+
+func load(file string) (s saved, err error) {
+	if info, err := os.Stat(file); err == nil && info.Size() > mostSaved {
+		return s, fmt.Errorf("%s is larger than %d MiB", file, mostSaved>>20)
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return s, err
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	err = json.Unmarshal(data, &s)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return s, fmt.Errorf("%s, line %d: %w", file, 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+	}
+	switch {
+	case s.Format > savedFormat:
+		err = fmt.Errorf("the schedule has format %d, and this version of sluice reads up to %d", s.Format, savedFormat)
+	case err != nil:
+	case s.Format < 1:
+		err = errors.New(`this is no schedule of a bubble, which starts with {"bubble_schedule":`)
+	case slices.ContainsFunc(s.Switches, func(w savedSwitch) bool { return w.Goroutine < 0 || w.At < 0 || w.To < 1 }):
+		err = errors.New(`a switch needs "goroutine" and "at" from 0, and "to" from 1`)
+	}
+	if err != nil {
+		return s, fmt.Errorf("%s: %w", file, err)
+	}
+	return s, nil
+}

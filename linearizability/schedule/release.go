@@ -1,0 +1,63 @@
+package schedule
+
+import "github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+
+// A scheduler's mode says what becomes of a thread at a point.
+const (
+	controlled = iota // it waits for its turn
+	released          // it goes on, as it would under go test
+	abandoned         // it stays there for good
+)
+
+// Abandon lets no thread take another step. Any goroutine may call it.
+func (s *Scheduler) Abandon() {
+	hide()
+	s.mode.Store(abandoned)
+	unhide()
+}
+
+// Release leaves the rest of a [Scheduler.Test] to Go's own scheduler. Any goroutine may call it.
+func (s *Scheduler) Release() {
+	hide()
+	defer unhide()
+	if s.mode.CompareAndSwap(controlled, released) {
+		s.eachThread(func(t *Thread) { protocol.Link.Ready(&t.Goroutine) })
+	}
+}
+
+func (s *Scheduler) loadMode() int32 {
+	hide()
+	mode := s.mode.Load()
+	unhide()
+	return mode
+}
+
+func (s *Scheduler) controls() bool { return s.loadMode() == controlled }
+
+// released reports whether the thread is to go on uncontrolled. If it has been abandoned,
+// this does not return.
+func (t *Thread) released() bool {
+	mode := t.scheduler.loadMode()
+	for mode == abandoned {
+		protocol.Link.Park(&t.Goroutine)
+	}
+	return mode == released
+}
+
+// enlist adds a thread to the list of all, which is read and written without a lock.
+//
+//go:norace
+func (s *Scheduler) enlist(t *Thread) {
+	hide()
+	for t.older = s.youngest.Load(); !s.youngest.CompareAndSwap(t.older, t); {
+		t.older = s.youngest.Load()
+	}
+	unhide()
+}
+
+//go:norace
+func (s *Scheduler) eachThread(f func(*Thread)) {
+	for t := s.youngest.Load(); t != nil; t = t.older {
+		f(t)
+	}
+}

@@ -1,0 +1,154 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+)
+
+// This file runs the body of an ordinary synctest test. That keeps the bubble's own
+// rules: the clock moves, and synctest.Wait returns, only when every other goroutine is
+// durably blocked, which one that spins or waits for a mutex is not.
+
+// An Ending is how a [Scheduler.Test] has come to a halt.
+type Ending int
+
+const (
+	Finished   Ending = iota // the test has returned, and no goroutine can go on
+	Blocked                  // every goroutine is durably blocked, and no timer is set
+	LockedOut                // the others are blocked, and some wait for a mutex
+	Spinning                 // the others are blocked, and some spin
+	OutOfSteps               // it has not ended within the limit
+)
+
+// A Test is the body of a bubble.
+type Test struct {
+	// Main starts the test's goroutine, and waits for that.
+	Main func()
+	// Steps is how many may be taken.
+	Steps int
+	// Laps is how often spinning threads go round when no other can run.
+	Laps int
+
+	returned atomic.Bool
+}
+
+// In a test, a loop is more often work than a wait, so more of it can be interleaved.
+const interleavedInTests = 4096
+
+// Test runs a test until it comes to a halt. Each goroutine is a task of its own.
+// Called again after [Scheduler.Release], it goes on with the same test.
+func (s *Scheduler) Test(test *Test) Ending {
+	if s.idlers == nil {
+		s.idlers, s.interleaved = make(chan struct{}), interleavedInTests
+		s.Go(0, func(*Thread) {
+			defer test.returned.Store(true)
+			test.Main()
+		})
+	}
+	for {
+		s.run()
+		if !s.controls() {
+			s.Wait()
+		} else if len(s.trace) > test.Steps {
+			return OutOfSteps
+		} else if s.Spinner() != nil {
+			if s.lap(test.Laps) || !s.controls() {
+				continue
+			}
+			return Spinning
+		} else if len(s.stopped) > 0 {
+			return LockedOut
+		}
+		if s.loadMode() == abandoned {
+			return OutOfSteps
+		}
+		select {
+		case <-s.idlers:
+		default:
+			due := time.Duration(protocol.Link.Due())
+			if test.returned.Load() {
+				return Finished
+			} else if due < 0 {
+				return Blocked
+			}
+			time.Sleep(due)
+		}
+		s.rested()
+	}
+}
+
+// awaitIdle is synctest.Wait.
+func (t *Thread) awaitIdle() {
+	s := t.scheduler
+	p := point{op: protocol.OpIdle, place: place{siteOf(protocol.OpIdle, &t.Stack), t.origin}}
+	t.stop(&p)
+	hide()
+	second := s.idling.Swap(true)
+	unhide()
+	if second {
+		t.Muted = false
+		panic("wait already in progress")
+	}
+	s.idlers <- struct{}{}
+	hide()
+	s.idling.Store(false)
+	unhide()
+	t.follow(p)
+}
+
+// StandIn has the calling thread and all others of its scheduler report to the given
+// *testing.T, whichever they are called with.
+//
+//go:norace
+func StandIn(t unsafe.Pointer) { protocol.Link.Self().Test = t }
+
+// Steps returns how many have begun with a decision so far.
+func (s *Scheduler) Steps() int { return len(s.trace) }
+
+// Released reports whether [Scheduler.Release] has been called.
+func (s *Scheduler) Released() bool { return s.loadMode() == released }
+
+// Remaining returns nil if the test's goroutines have all ended. Otherwise the function
+// gives a line for each that has not, unless it waits for a lock.
+func (s *Scheduler) Remaining() func() string {
+	type remnant struct {
+		thread *Thread
+		verb   string
+		at     place
+	}
+	var all []remnant
+	s.eachThread(func(t *Thread) {
+		switch {
+		case t.helper == 0 || t.gone || t.awaited() != nil:
+		case t.stopped && t.spinning:
+			all = append(all, remnant{t, "spins at", t.at.place})
+		case t.stopped:
+			all = append(all, remnant{t, "is at", t.at.place})
+		case len(t.open) > 0:
+			all = append(all, remnant{t, "waits in", t.open[len(t.open)-1].place})
+		default:
+			all = append(all, remnant{t, "is blocked after", t.at.place})
+		}
+	})
+	if all == nil {
+		return nil
+	}
+	return func() string {
+		slices.SortFunc(all, func(a, b remnant) int { return a.thread.id - b.thread.id })
+		var text strings.Builder
+		for i, r := range all {
+			if i == maxTurns {
+				fmt.Fprintf(&text, "(%d more goroutines)\n", len(all)-i)
+				break
+			}
+			fmt.Fprintf(&text, "%s %s %v\n", s.name(r.thread, 0), r.verb, r.at)
+		}
+		return text.String()
+	}
+}
