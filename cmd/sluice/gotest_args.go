@@ -15,21 +15,21 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/linearizability/schedule/testrun"
-	"github.com/sluice/sluice/spec"
 )
 
 // A testPlan is what sluice test makes of its arguments.
 type testPlan struct {
 	testrun.Settings
 	goroot string
+	folder []string // the flag -C, if there is one
+
 	// The arguments of go test are these, with the engine's flag between them.
 	first, rest []string
 	// forLibrary are those among them that shape the standard library.
-	forLibrary    []string
-	coversLibrary bool
-	covermode     string
+	forLibrary []string
 
 	runsTests, benchmarks, race, json bool
+	coverpkg                          string
 }
 
 // A goFlag is one flag among the arguments of go test.
@@ -62,32 +62,54 @@ func (f goFlag) on() bool {
 // failure need them too.
 var listFlags = []string{"tags", "mod", "modfile", "overlay"}
 
+// needsValue is true of each such flag that sluice has to read.
 func (f goFlag) needsValue() bool {
-	return strings.HasPrefix(f.name, "sluice.") || slices.Contains(listFlags, f.name) || slices.Contains([]string{"C", "deps", "toolexec", "gcflags", "asmflags", "coverpkg", "covermode", "buildmode", "installsuffix", "pgo"}, f.name)
+	others := []string{"C", "deps", "toolexec", "gcflags", "asmflags", "coverpkg", "buildmode", "installsuffix", "pgo"}
+	return strings.HasPrefix(f.name, "sluice.") || slices.Contains(listFlags, f.name) || slices.Contains(others, f.name)
+}
+
+// joinValues makes one word of each flag that sluice reads and its value.
+func joinValues(args []string) (words []string, err error) {
+	for i, ofBinary := 0, false; i < len(args); i++ {
+		f, word := parseGoFlag(args[i]), args[i]
+		switch ofBinary = ofBinary || f.name == "args"; {
+		case f.hasValue || !f.needsValue() || ofBinary && !strings.HasPrefix(f.name, "sluice."):
+		case f.name == "sluice.exhaustive" && (i+1 == len(args) || strings.Trim(args[i+1], "0123456789") != ""):
+			word += "=1"
+		case i+1 == len(args):
+			return nil, fmt.Errorf("-%s needs a value", f.name)
+		default:
+			i++
+			word += "=" + args[i]
+		}
+		words = append(words, word)
+	}
+	return words, nil
 }
 
 // planTest takes sluice's own flags out of the arguments, since go test would hand them
 // to every package, even one that does not import sluice.
 func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 	self, err := os.Executable()
+	if err == nil {
+		args, err = joinValues(args)
+	}
 	if err != nil {
 		return p, err
 	}
-	var folder []string // the flag -C, which may choose the toolchain
-	if i := slices.IndexFunc(args, func(word string) bool { return parseGoFlag(word).name == "C" }); i >= 0 {
-		if folder = []string{args[i]}; !parseGoFlag(args[i]).hasValue && i+1 < len(args) {
-			folder = []string{"-C=" + args[i+1]}
-		}
+	if i := slices.IndexFunc(args, func(word string) bool { return parseGoFlag(word).name == "C" }); i >= 0 && !slices.Contains(args[:i], "-args") {
+		p.folder, args = []string{args[i]}, slices.Delete(args, i, i+1)
 	}
-	defaults, err := exec.CommandContext(ctx, "go", slices.Concat([]string{"env"}, folder, []string{"GOROOT", "GOFLAGS"})...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return p, errors.New(strings.TrimSpace(string(exit.Stderr)))
-	} else if err != nil {
+	// A profile would change the standard library, and so part it from the engine's.
+	p.forLibrary, p.runsTests = []string{`-toolexec="` + self + `" toolexec`, "-pgo=off"}, true
+	p.first = slices.Concat([]string{"test"}, p.folder, p.forLibrary)
+
+	defaults, err := p.goCommand(ctx, "env", "GOROOT", "GOFLAGS")
+	if err != nil {
 		return p, err
 	}
-	goroot, goflags, _ := strings.Cut(string(defaults), "\n")
-	p.goroot, p.runsTests = goroot, true
-	for word := range strings.FieldsSeq(goflags) {
+	p.goroot, defaults, _ = strings.Cut(defaults, "\n")
+	for word := range strings.FieldsSeq(defaults) {
 		if err := p.notice(parseGoFlag(strings.Trim(word, `'"`))); err != nil {
 			return p, fmt.Errorf("GOFLAGS: %w", err)
 		}
@@ -96,61 +118,36 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 	own := flag.NewFlagSet("", flag.ContinueOnError)
 	own.SetOutput(io.Discard)
 	p.Register(own)
-	var listing, again, deps, gcflags, rest []string
-	for i, ofBinary := 0, false; i < len(args); i++ {
-		f := parseGoFlag(args[i])
-		if ofBinary = ofBinary || f.name == "args"; ofBinary && !strings.HasPrefix(f.name, "sluice.") {
-			rest = append(rest, args[i])
-			continue
-		}
-		if f.name == "sluice.exhaustive" && !f.hasValue && (i+1 == len(args) || strings.Trim(args[i+1], "0123456789") != "") {
-			f.value, f.hasValue = "1", true
-		} else if f.needsValue() && !f.hasValue {
-			if i++; i == len(args) {
-				return p, fmt.Errorf("-%s needs a value", f.name)
-			}
-			f.value, f.hasValue = args[i], true
-		}
-		switch err = p.notice(f); {
-		case err != nil:
+	var listing, again, deps []string
+	ofBinary := false
+	for _, word := range args {
+		f := parseGoFlag(word)
+		switch ofBinary = ofBinary || f.name == "args"; {
 		case strings.HasPrefix(f.name, "sluice."):
-			err = own.Parse([]string{f.String()})
-		case f.name == "C": // which must come first
-		case f.name == "gcflags": // of which the last for a package counts
-			gcflags = append(gcflags, f.String())
-		case f.name == "pgo": // a profile would change the standard library under the engine
+			err = own.Parse([]string{word})
+		case ofBinary:
+			p.rest = append(p.rest, word)
 		case f.name == "deps":
-			deps, again = append(deps, strings.Split(f.value, ",")...), append(again, f.String())
+			deps, again = append(deps, strings.Split(f.value, ",")...), append(again, word)
+		case f.name == "gcflags": // of which the last for a package counts
+			p.first, err = append(p.first, word), p.notice(f)
+		case f.name == "pgo" || f.name == "coverpkg":
+			err = p.notice(f)
 		case f.name == "race" || slices.Contains(listFlags, f.name):
-			listing, again, rest = append(listing, f.String()), append(again, f.String()), append(rest, f.String())
-		case f.needsValue():
-			rest = append(rest, f.String())
+			listing, again = append(listing, word), append(again, word)
+			fallthrough
 		default:
-			rest = append(rest, args[i])
+			p.rest, err = append(p.rest, word), p.notice(f)
 		}
 		if err != nil {
 			return p, err
 		}
 	}
-	p.Command = spec.ShellWords(append([]string{"sluice", "test"}, again...)...)
-	always := []string{`-toolexec="` + self + `" toolexec`, "-pgo=off"}
-	p.first, p.rest, p.forLibrary = slices.Concat([]string{"test"}, folder, always, gcflags), rest, append(always, p.forLibrary...)
-	if p.coversLibrary && p.covermode != "" {
-		p.forLibrary = append(p.forLibrary, p.covermode)
-	}
-	for i, word := range p.forLibrary {
-		if file, is := strings.CutPrefix(word, "-overlay="); is {
-			file, _ = findFile(file, folder)
-			p.forLibrary[i] = "-overlay=" + file
-		}
-	}
-	if p.Packages, err = listPackages(ctx, append(folder, listing...), deps); err != nil {
-		return p, err
-	}
+	p.Command = testrun.ShellWords(append([]string{"sluice", "test"}, again...)...)
 	if p.Schedule != "" {
-		p.Schedule, err = findFile(p.Schedule, folder)
+		p.Schedule = p.findFile(p.Schedule)
 	}
-	return p, cmp.Or(err, p.Validate())
+	return p, cmp.Or(p.Validate(), p.narrow(ctx, listing, deps), p.cover(ctx, listing))
 }
 
 // notice takes in what a flag of go test means for sluice.
@@ -164,27 +161,20 @@ func (p *testPlan) notice(f goFlag) error {
 		p.runsTests = false
 	case "bench":
 		p.benchmarks = true
+	case "json":
+		p.json = f.on()
+	case "coverpkg":
+		p.coverpkg = f.value
 	case "race":
-		p.race = f.on()
-		fallthrough
-	case "msan", "asan", "trimpath", "tags", "overlay", "buildmode", "installsuffix", "linkshared":
+		p.race, p.forLibrary = f.on(), append(p.forLibrary, f.String())
+	case "msan", "asan", "trimpath", "tags", "buildmode", "installsuffix", "linkshared":
 		p.forLibrary = append(p.forLibrary, f.String())
+	case "overlay":
+		p.forLibrary = append(p.forLibrary, "-overlay="+p.findFile(f.value))
 	case "gcflags", "asmflags":
 		if pattern, _, _ := strings.Cut(f.value, "="); mayMatchLibrary(pattern) {
 			p.forLibrary = append(p.forLibrary, f.String())
 		}
-	case "coverpkg":
-		patterns := slices.DeleteFunc(strings.Split(f.value, ","), func(pattern string) bool { return !mayMatchLibrary(pattern) })
-		if i := slices.IndexFunc(patterns, func(pattern string) bool { return pattern == "all" || pattern == "..." }); i >= 0 {
-			patterns = []string{"std"}
-		}
-		if p.coversLibrary = len(patterns) > 0; p.coversLibrary {
-			p.forLibrary = append(p.forLibrary, "-coverpkg="+strings.Join(patterns, ","))
-		}
-	case "covermode":
-		p.covermode = f.String()
-	case "json":
-		p.json = f.on()
 	}
 	return nil
 }
@@ -197,44 +187,66 @@ func mayMatchLibrary(pattern string) bool {
 
 // findFile returns the full path of a file that is named from the folder of -C. If
 // it is not there, the name stays: go test takes it from each package's own folder.
-func findFile(file string, folder []string) (string, error) {
+func (p *testPlan) findFile(file string) string {
 	path := file
-	if folder != nil && !filepath.IsAbs(file) {
-		path = filepath.Join(parseGoFlag(folder[0]).value, file)
+	if p.folder != nil && !filepath.IsAbs(file) {
+		path = filepath.Join(parseGoFlag(p.folder[0]).value, file)
 	}
 	if _, err := os.Stat(path); err != nil {
-		return file, nil
+		return file
 	}
-	return filepath.Abs(path)
+	path, _ = filepath.Abs(path)
+	return path
 }
 
-// listPackages returns those of the main module and those that the patterns of -deps
-// match, or nil if there is no pattern. One that matches nothing is an error.
-func listPackages(ctx context.Context, flags, patterns []string) (all []string, err error) {
-	list := func(pattern string) (packages []string, why string) {
-		// A pattern may also match modules that the build does not need, and that are not there.
-		const format = "{{if .Name}}+{{.ImportPath}}{{else}}{{.Error}}{{end}}"
-		var errs strings.Builder
-		cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, flags, []string{"-e", "-find", "-f", format, "--", pattern})...)
-		cmd.Stderr = &errs
-		out, err := cmd.Output()
-		for line := range strings.Lines(string(out)) {
-			if path, found := strings.CutPrefix(line, "+"); found {
-				packages = append(packages, strings.TrimSpace(path))
-			}
-		}
-		return packages, cmp.Or(strings.TrimSpace(errs.String()+string(out)), fmt.Sprint(err))
+// goCommand returns what a go command prints. If that fails, the error has its complaint.
+func (p *testPlan) goCommand(ctx context.Context, name string, args ...string) (string, error) {
+	out, err := exec.CommandContext(ctx, "go", slices.Concat([]string{name}, p.folder, args)...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
 	}
-	for _, pattern := range patterns {
-		packages, why := list(pattern)
-		if packages == nil {
-			return nil, fmt.Errorf("-deps=%s matches no package: %s", pattern, why)
+	return string(out), err
+}
+
+// list returns the packages that match a pattern and meet the template's condition.
+// A pattern may also match modules that the build does not need, and that are not there.
+func (p *testPlan) list(ctx context.Context, flags []string, condition, pattern string) ([]string, error) {
+	out, err := p.goCommand(ctx, "list", append(flags, "-e", "-find", "-f", "{{if "+condition+"}}{{.ImportPath}}{{end}}", "--", pattern)...)
+	return strings.Fields(out), err
+}
+
+// narrow keeps the points to the main module and the packages that the patterns of -deps
+// match, if there are any. One that matches nothing is an error.
+func (p *testPlan) narrow(ctx context.Context, flags, patterns []string) error {
+	if patterns == nil {
+		return nil
+	}
+	p.Packages = []string{"command-line-arguments", "main"}
+	for _, pattern := range append(patterns, "work") {
+		packages, err := p.list(ctx, flags, ".Name", pattern)
+		if len(packages) == 0 && pattern != "work" {
+			return errors.Join(fmt.Errorf("-deps=%s matches no package", pattern), err)
+		}
+		p.Packages = append(p.Packages, packages...)
+	}
+	return nil
+}
+
+// cover leaves the standard library out of -coverpkg, since the engine is built on it as it is.
+func (p *testPlan) cover(ctx context.Context, flags []string) (err error) {
+	if p.coverpkg == "" {
+		return nil
+	}
+	var all []string
+	for pattern := range strings.SplitSeq(p.coverpkg, ",") {
+		packages := []string{pattern}
+		if mayMatchLibrary(pattern) {
+			if packages, err = p.list(ctx, flags, "not .Standard", pattern); err != nil {
+				return err
+			}
 		}
 		all = append(all, packages...)
 	}
-	if patterns != nil {
-		own, _ := list("work")
-		all = append(append(all, own...), "command-line-arguments", "main")
-	}
-	return all, nil
+	p.first = append(p.first, "-coverpkg="+strings.Join(all, ","))
+	return nil
 }

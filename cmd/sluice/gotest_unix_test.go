@@ -17,6 +17,12 @@ import (
 
 var endToEnd = flag.Bool("e2e", false, "run sluice test on a user's module, which needs gcc and takes minutes")
 
+func needEndToEnd(t *testing.T) {
+	if !*endToEnd {
+		t.Skip("it needs -e2e")
+	}
+}
+
 const ourModule = "github.com/sluice/sluice"
 
 // window is how a report shows the race in testdata/user/queue.go.
@@ -37,9 +43,7 @@ func releasedSchedule(t *testing.T) string {
 // userModule returns a copy of testdata/user that is a module, and requires this one.
 func userModule(t *testing.T) string {
 	t.Helper()
-	if !*endToEnd {
-		t.Skip("it needs -e2e")
-	}
+	needEndToEnd(t)
 	dir := t.TempDir()
 	root, _ := filepath.Abs("../..")
 	ours, err := os.ReadFile(filepath.Join(root, "go.mod"))

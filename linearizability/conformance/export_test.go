@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/sluice/sluice/linearizability/blocking"
@@ -31,6 +32,9 @@ func BatchSuite(newQueue func(BatchConfig) BatchQueue, rules Rules) Suite {
 func SubjectSuite(newSubject func(spec.Dialect) spec.Subject, rules Rules) Suite {
 	return Suite(subjectSuite(newSubject, rules))
 }
+
+// PlainBubble is synctest.Test as go test has it: sluice test leaves this package's bubbles alone.
+func PlainBubble(t *testing.T, f func(*testing.T)) { synctest.Test(t, f) }
 
 var ChoicesIn = choicesIn
 

@@ -39,8 +39,12 @@ func conflict(as, bs []access) bool {
 func address(x any) uintptr { return reflect.ValueOf(x).Pointer() }
 
 func (s *Scheduler) bind(p *point) {
-	s.bound = append(s.bound, p.context)
-	s.contexts[address(p.context)], s.contexts[p.channels[0]] = p.object, p.object
+	if s.contexts == nil {
+		s.contexts = map[uintptr]uintptr{}
+	}
+	b := (*binding)(p.pointer)
+	s.bound = append(s.bound, b.context)
+	s.contexts[address(b.context)], s.contexts[b.done] = p.object, p.object
 }
 
 // accesses works out what the next step of a stopped thread does, once for each stop.
@@ -48,7 +52,7 @@ func (s *Scheduler) accesses(t *Thread) {
 	if t.known {
 		return
 	}
-	all, p := t.touches[:0], &t.at
+	all, p := t.fewTouches[:0], &t.at
 	if s.enumerating {
 		all = nil // an effect keeps the old ones
 	}
@@ -75,7 +79,7 @@ func (s *Scheduler) accesses(t *Thread) {
 	case op == protocol.OpTryLock || op == protocol.OpTryRLock:
 		all = append(all, access{p.object, true}, access{p.object + 1, true})
 	case op == protocol.OpSelect:
-		for _, c := range p.channels {
+		for _, c := range t.Channels {
 			channel(c, true)
 		}
 	case isChannelOp(op):

@@ -88,8 +88,8 @@ func (s *Scheduler) sleep(d time.Duration) time.Duration {
 	start := time.Now()
 	s.alarm.Reset(d)
 	select {
-	case a := <-s.arrivals:
-		s.arrived = append(s.arrived, a)
+	case t := <-s.arrivals:
+		s.arrived = append(s.arrived, t)
 	case <-s.alarm.C:
 	}
 	s.alarm.Stop()

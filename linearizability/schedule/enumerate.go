@@ -23,6 +23,7 @@ type Enumerator struct {
 	path    []*node // the decisions of the run under way
 	depth   int     // how many of them have been made
 	asleep  []int   // threads whose next step leads only to schedules that have been run
+	options []int   // room for those of a decision
 	pruned  bool    // the rest of this run repeats an earlier one
 	started bool
 	ended   bool // every schedule has been run
@@ -108,13 +109,14 @@ func (e *Enumerator) Decide(d Decision) int {
 	if e.pruned {
 		return 0
 	}
-	var options []int
+	options := e.options[:0]
 	for _, t := range d.ready {
 		options = append(options, t.id)
 	}
-	if e.depth == len(e.path) {
-		n := &node{index: d.index, options: options, cases: d.Options}
-		if options != nil {
+	if e.options = options; e.depth == len(e.path) {
+		n := &node{index: d.index, cases: d.Options}
+		if d.ready != nil {
+			n.options = slices.Clone(options)
 			i := slices.IndexFunc(options, func(id int) bool { return !slices.Contains(e.asleep, id) })
 			if e.pruned = i < 0; e.pruned {
 				return 0
@@ -122,7 +124,7 @@ func (e *Enumerator) Decide(d Decision) int {
 			n.taken, n.done = options[i], slices.Clone(e.asleep)
 		}
 		if e.Unreduced {
-			n.wanted = options
+			n.wanted = n.options
 		}
 		e.path = append(e.path, n)
 	}
@@ -131,11 +133,11 @@ func (e *Enumerator) Decide(d Decision) int {
 		e.err, e.pruned = errStrayed, true
 		return 0
 	}
-	if options == nil {
+	if d.ready == nil {
 		return n.taken
 	}
 	choice := slices.Index(options, n.taken)
-	e.asleep = nil
+	e.asleep = e.asleep[:0]
 	for _, t := range d.ready {
 		if slices.Contains(n.done, t.id) && !e.Unreduced && !conflict(t.touches, d.ready[choice].touches) {
 			e.asleep = append(e.asleep, t.id)
@@ -169,10 +171,10 @@ func (e *Enumerator) analyse(s *Scheduler) {
 	}
 
 	// before[j] has the events that happen before event j.
-	before := make([]bitset, len(trace))
+	before, room := make([]bitset, len(trace)), make(bitset, len(trace)*(len(trace)/128+2))
 	latest, causes := map[*Thread]int{}, map[*Thread][]int{}
 	for j, ej := range trace {
-		before[j] = make(bitset, j/64+1)
+		before[j], room = room[:j/64+1], room[j/64+1:]
 		follow := func(i int) { before[j].add(i, before[i]) }
 		if i, ok := latest[ej.thread]; ok {
 			follow(i)

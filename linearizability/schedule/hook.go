@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -25,18 +26,19 @@ const (
 
 // A point is where a thread has stopped.
 type point struct {
-	op       protocol.Op
-	after    bool // the operation has been made
-	silent   bool // the thread goes on without a decision, if it can
-	rw       bool // the lock is a sync.RWMutex
-	place         // zero for the ops above
-	object   uintptr
-	number   int64 // a timer's duration, a task, or the Result of the operation
-	channels []uintptr
-	context  context.Context
-	left     string // a package that Narrow has left out, and whose code has run
+	op      protocol.Op
+	after   bool // the operation has been made
+	silent  bool // the thread goes on without a decision, if it can
+	rw      bool // the lock is a sync.RWMutex
+	place        // zero for the ops above
+	object  uintptr
+	number  int64          // a timer's duration, a task, or the Result of the operation
+	pointer unsafe.Pointer // to a lock, or to a binding
+	child   *Thread        // that the operation has started
+
+	// What has happened since the last point.
+	left     *site // in a package that Narrow has left out
 	unlocked uintptr
-	mutex    unsafe.Pointer // the object of an operation on a lock
 }
 
 // A goroutine is the part of a [Thread] that only its own goroutine changes.
@@ -44,18 +46,26 @@ type goroutine struct {
 	protocol.Goroutine // first, so that the runtime's pointer is the thread's
 
 	scheduler *Scheduler
-	older     *Thread // that started before it
-	seed      uint64  // of its random numbers, or 0
-	open      []point // the operations under way, of which the later are inside the earlier
-	fewOpen   [2]point
-	origin    *site
-	left      string
-	children  int
-	locked    bool // the last operation to end took a lock
+	birth
+	older    *Thread // that was made before it
+	open     []point // the operations under way, of which the later are inside the earlier
+	fewOpen  [2]point
+	next     point   // at which it has arrived
+	left     *site   // for that
+	child    *Thread // likewise
+	quiet    []quietHold
+	fewQuiet [2]quietHold
+	children int
+	locked   bool // the last operation to end took a lock
+}
 
-	// Threads that appear together are numbered in this order.
+type birth struct {
+	// Threads that appear together are numbered in the order of these two.
 	parent *Thread
 	serial int
+
+	origin *site
+	seed   uint64 // of its random numbers, or 0
 }
 
 func threadOf(g *protocol.Goroutine) *Thread { return (*Thread)(unsafe.Pointer(g)) }
@@ -84,7 +94,12 @@ func before(g *protocol.Goroutine) bool {
 		p.silent = true // it is a part of that operation
 	}
 	if at.left != "" {
-		t.left = at.left
+		t.left = at
+	}
+
+	if p.silent && t.passesQuietly(&p) {
+		t.Muted = false
+		return false
 	}
 
 	// What a silent operation does is of interest only if it can make a thread wait.
@@ -94,15 +109,13 @@ func before(g *protocol.Goroutine) bool {
 		stops, follows = false, !at.internal
 	case protocol.OpYield:
 		p.silent, stops, follows = false, true, true
-	case protocol.OpTimer, protocol.OpTicker:
+	case protocol.OpTimer, protocol.OpTicker, protocol.OpSelect:
 		stops, follows = true, true
-	case protocol.OpSelect:
-		p.channels, stops, follows = t.Channels, true, true
 	case protocol.OpSend, protocol.OpReceive, protocol.OpWait:
-		follows = true
+		stops, follows = stops || len(t.quiet) > 0, true
 	default:
 		if isLockOp(p.op) {
-			stops, follows, p.mutex = true, true, *(*unsafe.Pointer)(unsafe.Pointer(&t.Object))
+			stops, follows, p.pointer = true, true, t.operand()
 			p.rw = t.Duration == 1
 		}
 	}
@@ -125,7 +138,7 @@ func after(g *protocol.Goroutine) {
 	t.Muted = true
 	last := len(t.open) - 1
 	p := &t.open[last]
-	p.after, p.number, p.channels = true, int64(t.Result), nil
+	p.after, p.number, p.child, t.child = true, int64(t.Result), t.child, nil
 	switch p.op {
 	case protocol.OpLock, protocol.OpRLock, protocol.OpYield:
 	case protocol.OpUnlock, protocol.OpRUnlock:
@@ -154,15 +167,20 @@ func (t *Thread) stop(p *point) {
 	if t.released() {
 		return
 	}
-	p.left, p.unlocked, t.left, t.Unlocked = t.left, t.Unlocked, "", 0
-	if raceEnabled || t.Disturbed || s.running.Load() != t {
-		publish(t)
+	p.left, p.unlocked, t.left, t.Unlocked = t.left, t.Unlocked, nil, 0
+	if !t.alone() {
+		t.next = *p
 		hide()
-		s.arrivals <- arrival{t, *p}
+		s.arrivals <- t
 		unhide()
 		t.wait(p)
-	} else if s.note(t, p); !s.handOver(t) {
-		t.wait(p)
+	} else {
+		if s.note(t, p); p.child != nil {
+			s.note(p.child, &p.child.next)
+		}
+		if !s.handOver(t) {
+			t.wait(p)
+		}
 	}
 	// Each step has a stream of its own, so that a cache which draws a number once
 	// changes no later step.
@@ -170,6 +188,11 @@ func (t *Thread) stop(p *point) {
 		t.seed = mix(t.seed)
 		t.Random = t.seed
 	}
+}
+
+// alone reports whether the thread may use the scheduler's state.
+func (t *Thread) alone() bool {
+	return !raceEnabled && !t.Disturbed && atomic.LoadPointer(&t.scheduler.running) == unsafe.Pointer(t)
 }
 
 func (t *Thread) wait(p *point) {
@@ -197,9 +220,15 @@ func wrap(g *protocol.Goroutine, f func()) func() {
 	origin := siteOf(protocol.OpGo, &parent.Stack)
 	parent.Muted = false
 	parent.children++
-	s, serial, seed := parent.scheduler, parent.children, parent.seed
-	if seed != 0 {
-		seed = mix(^seed + 2*uint64(serial))
+	s, born := parent.scheduler, birth{parent, parent.children, origin, parent.seed}
+	if born.seed != 0 {
+		born.seed = mix(^born.seed + 2*uint64(born.serial))
+	}
+	if last := len(parent.open) - 1; last >= 0 && parent.open[last].op == protocol.OpGo {
+		// The parent's next point stands for the first of this thread, so nobody waits for it to get there.
+		t := s.newThread(born)
+		parent.child, t.next = t, t.start()
+		return func() { t.run(true, f) }
 	}
 	return func() {
 		switch self := protocol.Link.Self(); {
@@ -208,17 +237,31 @@ func wrap(g *protocol.Goroutine, f func()) func() {
 			f()
 		case protocol.Link.Bubble() != s.bubble:
 			f()
-		default:
-			t := &Thread{goroutine: goroutine{scheduler: s, origin: origin, parent: parent, serial: serial, seed: seed}}
-			t.run(point{op: opStart, after: true, place: place{site: origin}}, f)
+		default: // a timer has
+			t := s.newThread(born)
+			t.run(false, func() {
+				t.stopOutside(t.start())
+				f()
+			})
 		}
 	}
 }
 
-// run is the life of a thread.
-func (t *Thread) run(start point, f func()) {
-	t.Controller, t.Random, t.open = &t.scheduler.controller, t.seed, t.fewOpen[:0]
-	t.scheduler.enlist(t)
+func (s *Scheduler) newThread(born birth) *Thread {
+	t := &Thread{goroutine: goroutine{scheduler: s, birth: born}}
+	t.Controller, t.Random, t.visits = &s.controller, t.seed, t.fewVisits[:0]
+	t.open, t.quiet = t.fewOpen[:0], t.fewQuiet[:0]
+	s.enlist(t)
+	return t
+}
+
+func (t *Thread) start() point { return point{op: opStart, after: true, place: place{site: t.origin}} }
+
+// run is the life of a thread, which may first have to wait for its turn.
+func (t *Thread) run(waits bool, f func()) {
+	if waits {
+		t.wait(&point{})
+	}
 	protocol.Link.Attach(&t.Goroutine)
 	defer func() {
 		t.Muted = true
@@ -228,9 +271,6 @@ func (t *Thread) run(start point, f func()) {
 		t.stop(&point{op: opEnd, silent: true})
 		protocol.Link.Attach(nil)
 	}()
-	if start.op != 0 {
-		t.stopOutside(start)
-	}
 	f()
 }
 
@@ -261,8 +301,13 @@ func (t *Thread) BeginCancel(task, context int) {
 // can then tell which steps its cancel has nothing to do with.
 func Bind(ctx context.Context, number int) {
 	if self := protocol.Link.Self(); self != nil {
-		threadOf(self).stopOutside(point{op: opBind, silent: true, object: uintptr(number), context: ctx, channels: []uintptr{address(ctx.Done())}})
+		threadOf(self).stopOutside(point{op: opBind, silent: true, object: uintptr(number), pointer: unsafe.Pointer(&binding{ctx, address(ctx.Done())})})
 	}
+}
+
+type binding struct {
+	context context.Context
+	done    uintptr
 }
 
 // duration is that of a timer.

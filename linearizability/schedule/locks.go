@@ -30,12 +30,55 @@ type hold struct {
 }
 
 func (s *Scheduler) lockAt(address uintptr) *lock {
+	if l := s.lastLock; l != nil && l.address == address {
+		return l
+	}
 	l := s.locks[address]
 	if l == nil {
+		if s.locks == nil {
+			s.locks = map[uintptr]*lock{}
+		}
 		l = &lock{address: address}
 		s.locks[address] = l
 	}
+	s.lastLock = l
 	return l
+}
+
+// A quietHold is a mutex that a thread has locked for the standard library's own ends.
+// Most are unlocked again before any other thread runs, and the scheduler need never know.
+type quietHold struct {
+	mutex unsafe.Pointer
+	place
+}
+
+// passesQuietly reports whether a silent operation can do without the scheduler.
+func (t *Thread) passesQuietly(p *point) bool {
+	last := len(t.quiet) - 1
+	switch {
+	case p.op == protocol.OpUnlock && last >= 0 && uintptr(t.quiet[last].mutex) == p.object:
+		t.quiet = t.quiet[:last]
+		return true
+	case p.op != protocol.OpLock || t.Duration == 1 || !t.alone() || t.Unlocked != 0:
+		return false
+	}
+	if l := t.scheduler.locks[p.object]; l != nil && len(l.holders) > 0 {
+		return false
+	}
+	t.quiet = append(t.quiet, quietHold{t.operand(), p.place})
+	return true
+}
+
+// operand returns the lock of the operation under way, which is never on a stack.
+func (t *Thread) operand() unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&t.Object)) }
+
+func (s *Scheduler) noteQuietHolds(t *Thread) {
+	for _, h := range t.quiet {
+		l := s.lockAt(uintptr(h.mutex))
+		l.mutex, l.rw = h.mutex, false
+		l.acquire(t, false, h.place)
+	}
+	t.quiet = t.quiet[:0]
 }
 
 // noteLock takes in that t has stopped at an operation on a lock.
@@ -51,7 +94,7 @@ func (s *Scheduler) noteLock(t *Thread, p *point) {
 	default:
 		return
 	}
-	l.mutex, l.rw = p.mutex, p.rw
+	l.mutex, l.rw = p.pointer, p.rw
 }
 
 // BreakLocks unlocks what threads hold, for a run that is over and has failed. A global

@@ -6,6 +6,3 @@ const raceEnabled = false
 
 func hide()   {}
 func unhide() {}
-
-func publish(*Thread) {}
-func observe(*Thread) {}

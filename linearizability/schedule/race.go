@@ -2,10 +2,7 @@
 
 package schedule
 
-import (
-	"runtime"
-	"unsafe"
-)
+import "runtime"
 
 const raceEnabled = true
 
@@ -14,9 +11,3 @@ const raceEnabled = true
 
 func hide()   { runtime.RaceDisable() }
 func unhide() { runtime.RaceEnable() }
-
-// The scheduler reads the operands of a point, so what a thread has done by then
-// must be ordered before it. Nothing orders the scheduler before a thread's next step.
-
-func publish(t *Thread) { runtime.RaceReleaseMerge(unsafe.Pointer(t)) }
-func observe(t *Thread) { runtime.RaceAcquire(unsafe.Pointer(t)) }

@@ -1,6 +1,10 @@
 package schedule
 
-import "github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+import (
+	"sync/atomic"
+
+	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+)
 
 // A scheduler's mode says what becomes of a thread at a point.
 const (
@@ -12,7 +16,7 @@ const (
 // Abandon lets no thread take another step. Any goroutine may call it.
 func (s *Scheduler) Abandon() {
 	hide()
-	s.mode.Store(abandoned)
+	atomic.StoreInt32(&s.mode, abandoned)
 	unhide()
 }
 
@@ -20,14 +24,14 @@ func (s *Scheduler) Abandon() {
 func (s *Scheduler) Release() {
 	hide()
 	defer unhide()
-	if s.mode.CompareAndSwap(controlled, released) {
+	if atomic.CompareAndSwapInt32(&s.mode, controlled, released) {
 		s.eachThread(func(t *Thread) { protocol.Link.Ready(&t.Goroutine) })
 	}
 }
 
 func (s *Scheduler) loadMode() int32 {
 	hide()
-	mode := s.mode.Load()
+	mode := atomic.LoadInt32(&s.mode)
 	unhide()
 	return mode
 }
@@ -45,8 +49,6 @@ func (t *Thread) released() bool {
 }
 
 // enlist adds a thread to the list of all, which is read and written without a lock.
-//
-//go:norace
 func (s *Scheduler) enlist(t *Thread) {
 	hide()
 	for t.older = s.youngest.Load(); !s.youngest.CompareAndSwap(t.older, t); {
@@ -55,7 +57,6 @@ func (s *Scheduler) enlist(t *Thread) {
 	unhide()
 }
 
-//go:norace
 func (s *Scheduler) eachThread(f func(*Thread)) {
 	for t := s.youngest.Load(); t != nil; t = t.older {
 		f(t)

@@ -90,7 +90,7 @@ func (s *sampler) Decide(d Decision) (choice int) {
 		return s.IntN(d.Options)
 	}
 	first := d.ready[0]
-	if s.learner != nil && first == d.current {
+	if s.learner != nil && first == d.current && first.at.site != nil {
 		s.learner.learn(first)
 	}
 	if first == d.current && first.repeats > fewRepeats && !s.inLoops {
@@ -98,8 +98,12 @@ func (s *sampler) Decide(d Decision) (choice int) {
 	}
 	passes := minor(first) && !s.minor
 	if s.dropOneIn > 0 && !passes && s.drops(d.ready) {
-		s.lowest--
-		first.priority = s.lowest
+		// It goes below those that have not dropped, and half the time below all that have.
+		if s.lowest--; s.gathers || s.IntN(2) == 0 {
+			first.priority = s.lowest
+		} else {
+			first.priority = s.lowest * (1 - s.Float64()) / 2
+		}
 	}
 	if d.Options == 1 || passes && first.priority == 0 && s.dropOneIn == 0 && first == d.current {
 		return 0

@@ -17,20 +17,22 @@ type Thread struct {
 	goroutine
 
 	// The rest is the scheduler's.
-	id      int // from 1, in order of appearance
-	helper  int // from 1, and 0 for a client
-	task    int // that it works for
-	stopped bool
-	gone    bool     // it has ended
-	at      point    // where it has stopped, or else stopped last
-	entry   *site    // the first point of its task
-	touches []access // what its next step does
-	known   bool     // touches is up to date
-	wants   *lock
-	holds   int    // how many locks
-	selects uint32 // that no strategy had a say in
+	id         int // from 1, in order of appearance
+	helper     int // from 1, and 0 for a client
+	task       int // that it works for
+	stopped    bool
+	gone       bool     // it has ended
+	at         point    // where it has stopped, or else stopped last
+	entry      *site    // the first point of its task
+	touches    []access // what its next step does
+	fewTouches [4]access
+	known      bool // touches is up to date
+	wants      *lock
+	holds      int    // how many locks
+	selects    uint32 // that no strategy had a say in
 	repetition
-	priority float64 // for a strategy
+	fewVisits [8]visit
+	priority  float64 // for a strategy
 }
 
 // Config says how to control a run.
@@ -60,21 +62,23 @@ type Scheduler struct {
 	Config
 	controller  protocol.Controller
 	bubble      unsafe.Pointer
-	running     atomic.Pointer[Thread] // which alone may change what follows
-	mode        atomic.Int32
+	running     unsafe.Pointer // the thread which alone may change what follows
+	mode        int32
 	youngest    atomic.Pointer[Thread]
 	idlers      chan struct{} // on which a thread in synctest.Wait sends; nil unless Test has been called
 	idling      atomic.Bool
 	interleaved int // how many repeats of a loop are points like any others
-	arrivals    chan arrival
-	arrived     []arrival
+	arrivals    chan *Thread
+	arrived     []*Thread
 
 	threads, helpers int       // how many there have been
 	stopped          []*Thread // the longest stopped first
 	ready            []*Thread
-	current          *Thread // that ran last, unless it has blocked or ended
-	chosen           *Thread // the clock, if a thread has chosen that
+	room             [2][8]*Thread // for those two
+	current          *Thread       // that ran last, unless it has blocked or ended
+	chosen           *Thread       // the clock, if a thread has chosen that
 	locks            map[uintptr]*lock
+	lastLock         *lock
 	contexts         map[uintptr]uintptr // the numbers of bound contexts and their Done channels
 	bound            []context.Context   // which so keep their addresses
 	derived          bool                // a context that is not bound has been used
@@ -85,6 +89,7 @@ type Scheduler struct {
 	decisions []int // how many each task has had
 	switches  []Switch
 	trace     []event
+	asides    []aside
 	left      []string
 	needed    bool
 
@@ -93,25 +98,23 @@ type Scheduler struct {
 	hidden      string   // why some orders could not be chosen, if that is so
 }
 
-type arrival struct {
-	thread *Thread
-	point
-}
-
 // Start takes control of the threads that the scheduler is going to start. It must
 // be called in a bubble, and [Enabled] must be true.
 func Start(cfg Config) *Scheduler {
 	s := &Scheduler{
-		Config: cfg, bubble: protocol.Link.Bubble(), arrivals: make(chan arrival, 8), task: -1,
-		locks: map[uintptr]*lock{}, contexts: map[uintptr]uintptr{}, trace: make([]event, 0, 256),
+		Config: cfg, bubble: protocol.Link.Bubble(), arrivals: make(chan *Thread, 16), task: -1,
+		trace: make([]event, 0, 128), switches: make([]Switch, 0, 32), asides: make([]aside, 0, 16),
 	}
 	s.Loops = cmp.Or(s.Loops, new(Loops))
 	if s.Alive == nil {
 		s.Alive = func() {}
 	}
+	s.stopped, s.ready = s.room[0][:0], s.room[1][:0]
 	s.controller = protocol.Controller{Before: before, After: after, Wrap: wrap, Fatal: fatal, Print: cfg.Print}
 	s.ticker.touches, s.interleaved = touchesEverything, interleavedRepeats
-	_, s.enumerating = cfg.Strategy.(*Enumerator)
+	if _, s.enumerating = cfg.Strategy.(*Enumerator); s.enumerating {
+		s.effects = make([]effect, 0, 128)
+	}
 	return s
 }
 
@@ -128,16 +131,19 @@ func (s *Scheduler) Stop() {
 // decision belongs to the given task.
 func (s *Scheduler) Go(task int, f func(*Thread)) {
 	s.threads++
-	t := &Thread{goroutine: goroutine{scheduler: s}, id: s.threads, task: task}
+	var born birth
 	if s.Seed != 0 {
-		t.seed = mix(mix(s.Seed) + 2*uint64(t.id))
+		born.seed = mix(mix(s.Seed) + 2*uint64(s.threads))
 	}
+	t := s.newThread(born)
+	t.id, t.task = s.threads, task
 	s.current, s.task = nil, task
-	var start point
-	if task < 0 {
-		start = point{op: opBegin, number: -1}
-	}
-	go t.run(start, func() { f(t) })
+	go t.run(false, func() {
+		if task < 0 {
+			t.Begin(task, 0)
+		}
+		f(t)
+	})
 }
 
 // Finish leaves what remains of the run to the default order.
@@ -173,10 +179,14 @@ func (s *Scheduler) run() {
 	}
 }
 
+func (s *Scheduler) setRunning(t *Thread) {
+	if !raceEnabled { // under which no thread asks
+		atomic.StorePointer(&s.running, unsafe.Pointer(t))
+	}
+}
+
 func (s *Scheduler) resume(t *Thread) {
-	hide()
-	s.running.Store(t)
-	unhide()
+	s.setRunning(t)
 	protocol.Link.Ready(&t.Goroutine)
 }
 
@@ -188,7 +198,7 @@ func (s *Scheduler) handOver(from *Thread) bool {
 		return true
 	case nil, &s.ticker:
 		s.chosen = t
-		s.running.Store(nil)
+		s.setRunning(nil)
 	default:
 		s.resume(t)
 	}
@@ -200,20 +210,20 @@ func (s *Scheduler) handOver(from *Thread) bool {
 func (s *Scheduler) collect() {
 	for full := true; full; {
 		s.Wait()
-		s.running.Store(nil)
+		s.setRunning(nil)
 		full = len(s.arrivals) == cap(s.arrivals)
 		for len(s.arrivals) > 0 {
 			s.arrived = append(s.arrived, <-s.arrivals)
 		}
 	}
-	for i := range s.arrived {
-		observe(s.arrived[i].thread)
+	for _, t := range s.arrived {
+		if t.next.child != nil {
+			s.arrived = append(s.arrived, t.next.child)
+		}
 	}
-	if len(s.arrived) > 1 {
-		slices.SortFunc(s.arrived, func(a, b arrival) int { return compareThreads(a.thread, b.thread) })
-	}
-	for i := range s.arrived {
-		s.note(s.arrived[i].thread, &s.arrived[i].point)
+	slices.SortFunc(s.arrived, compareThreads)
+	for _, t := range s.arrived {
+		s.note(t, &t.next)
 	}
 	if s.arrived = s.arrived[:0]; s.current != nil && !s.current.stopped {
 		s.current.blocked()
@@ -238,11 +248,14 @@ func (s *Scheduler) note(t *Thread, p *point) {
 			t.task = t.id
 		}
 	}
+	if len(t.quiet) > 0 {
+		s.noteQuietHolds(t)
+	}
 	if p.unlocked != 0 {
 		s.lockAt(p.unlocked).release(t)
 	}
-	if p.left != "" && !slices.Contains(s.left, p.left) {
-		s.left, s.hidden = append(s.left, p.left), "package "+p.left+" has no points"
+	if p.left != nil && !slices.Contains(s.left, p.left.left) {
+		s.left, s.hidden = append(s.left, p.left.left), "package "+p.left.left+" has no points"
 	}
 	if s.enumerating {
 		s.noteCause(t, p)
@@ -321,7 +334,9 @@ func (s *Scheduler) options() []*Thread {
 		if !s.runnable(t) {
 			continue
 		}
-		s.accesses(t)
+		if !t.known {
+			s.accesses(t)
+		}
 		readsClock = readsClock || t.at.op == protocol.OpNow && !t.at.after
 		if ready = append(ready, t); t == s.current && t.at.op != protocol.OpYield {
 			copy(ready[1:], ready)
@@ -344,12 +359,14 @@ func (s *Scheduler) decide(n int, ready []*Thread) (choice int) {
 	if s.task < 0 || s.lapping {
 		return 0
 	}
-	for len(s.decisions) <= s.task {
-		s.decisions = append(s.decisions, 0)
+	if s.task >= len(s.decisions) {
+		s.decisions = append(s.decisions, make([]int, s.task+16)...)
 	}
 	d := Decision{Task: s.task, At: s.decisions[s.task], Options: n, ready: ready, current: s.current, index: len(s.trace), byThread: s.idlers != nil && ready != nil}
 	if s.decisions[s.task]++; ready == nil {
 		d.index--
+	} else if n == 1 && d.byThread && !s.enumerating {
+		return 0
 	}
 	if choice = s.Strategy.Decide(d); choice != 0 {
 		to := choice
@@ -372,7 +389,7 @@ func (s *Scheduler) admit(t *Thread, decided bool) bool {
 	case p.op == protocol.OpTimer || p.op == protocol.OpTicker:
 		s.startTimer(p.duration(), p.op == protocol.OpTicker)
 	case p.op == protocol.OpSelect:
-		t.setFirst(s.firstCase(t, decided && !p.silent))
+		t.First = s.firstCase(t, decided && !p.silent)
 	}
 	if !t.at.silent {
 		s.stepped(t)
@@ -387,15 +404,10 @@ func (s *Scheduler) admit(t *Thread, decided bool) bool {
 	return true
 }
 
-// setFirst hides from the race detector, which sees no hand-over to a thread.
-//
-//go:norace
-func (t *Thread) setFirst(i int) { t.First = i }
-
 // firstCase chooses the case that a select tries first. If no strategy has a say, the
 // choice varies, so that a loop starves no case.
 func (s *Scheduler) firstCase(t *Thread, decided bool) int {
-	n := len(t.at.channels)
+	n := len(t.Channels)
 	if decided && s.task >= 0 && !s.lapping {
 		first := s.decide(n, nil)
 		last := &s.trace[len(s.trace)-1]

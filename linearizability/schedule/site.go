@@ -8,15 +8,17 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
 
 // A site is a place from which an operation is made, with the calls that lead there.
 type site struct {
-	op    protocol.Op
-	stack protocol.CallStack
-	next  *site // in its bucket
+	op     protocol.Op
+	stack  protocol.CallStack
+	next   *site // in its bucket
+	number int
 
 	silent   bool   // the operation is no point
 	indirect bool   // the caller reaches it by way of other library functions
@@ -31,7 +33,9 @@ type site struct {
 }
 
 // sites is a hash table that is read without a lock.
-var sites [1 << 12]atomic.Pointer[site]
+var sites [1 << 12]unsafe.Pointer
+
+var siteCount atomic.Int32
 
 func siteOf(op protocol.Op, stack *protocol.CallStack) *site {
 	var hash uint64
@@ -39,14 +43,14 @@ func siteOf(op protocol.Op, stack *protocol.CallStack) *site {
 		hash = (hash + uint64(pc)) * 0x9e3779b97f4a7c15
 	}
 	for bucket := &sites[hash>>52]; ; {
-		first := bucket.Load()
+		first := (*site)(atomic.LoadPointer(bucket))
 		for s := first; s != nil; s = s.next {
 			if s.stack == *stack && s.op == op {
 				return s
 			}
 		}
-		s := &site{op: op, stack: *stack, next: first}
-		if s.resolve(); bucket.CompareAndSwap(first, s) {
+		s := &site{op: op, stack: *stack, next: first, number: int(siteCount.Add(1))}
+		if s.resolve(); atomic.CompareAndSwapPointer(bucket, unsafe.Pointer(first), unsafe.Pointer(s)) {
 			return s
 		}
 	}

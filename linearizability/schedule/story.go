@@ -10,35 +10,38 @@ import (
 // An event is a step that began with a decision.
 type event struct {
 	thread    *Thread
-	place     // of the point that it began at
+	site      *site // of the point that it began at
 	task      int32
 	after     bool // that point was after its operation
 	decided   bool // a strategy had a say in it
 	switched  bool // it was not the default
-	preempted bool // its thread could have gone on from stop, but another did
+	preempted bool // its thread could have gone on from its next point, but another did
+}
+
+// An aside is what few events have.
+type aside struct {
+	stop      place // at which its thread was preempted
 	stopAfter bool
-	stop      place
 	passed    time.Duration // in a step of the clock
 }
 
 // record notes that t has been chosen, where the default was another or the same.
 func (s *Scheduler) record(t, usual *Thread) {
 	if last := len(s.trace) - 1; t != usual && usual == s.current && last >= 0 && s.trace[last].thread == usual && !begins(usual) {
-		e := &s.trace[last]
-		e.preempted, e.stop, e.stopAfter = true, usual.at.place, usual.at.after
+		s.trace[last].preempted, s.asides = true, append(s.asides, aside{stop: usual.at.place, stopAfter: usual.at.after})
 	}
-	e := event{thread: t, place: t.at.place, task: int32(t.task), after: t.at.after, decided: s.task >= 0 && !s.lapping, switched: t != usual}
 	if t == &s.ticker {
-		e.passed = s.pending
+		s.asides = append(s.asides, aside{passed: s.pending})
 	}
-	if s.trace = append(s.trace, e); s.enumerating {
+	s.trace = append(s.trace, event{thread: t, site: t.at.site, task: int32(t.task), after: t.at.after, decided: s.task >= 0 && !s.lapping, switched: t != usual})
+	if s.enumerating {
 		s.effects = append(s.effects, effect{thread: t, touches: t.touches})
 	}
 }
 
 func (s *Scheduler) recordBarrier() {
 	if s.enumerating {
-		s.trace, s.effects = append(s.trace, event{thread: &s.ticker}), append(s.effects, effect{thread: &s.ticker, barrier: true})
+		s.trace, s.effects = append(s.trace, event{}), append(s.effects, effect{thread: &s.ticker, barrier: true})
 	}
 }
 
@@ -58,7 +61,8 @@ func (s *Scheduler) name(t *Thread, task int) string {
 
 // A turn is the steps that one thread took in a row, for one task.
 type turn struct {
-	event          // the last
+	event // the last
+	aside
 	places []place // of its operations
 }
 
@@ -66,7 +70,12 @@ type turn struct {
 const maxTurns, maxPlaces = 12, 3
 
 func (s *Scheduler) turns() (turns []turn) {
+	asides := s.asides
 	for _, e := range s.trace {
+		var a aside
+		if e.preempted || e.thread == &s.ticker {
+			a, asides = asides[0], asides[1:]
+		}
 		if !e.decided || s.idlers != nil && e.thread.helper == 0 { // that client only waits for the test
 			continue
 		}
@@ -74,9 +83,9 @@ func (s *Scheduler) turns() (turns []turn) {
 			turns = append(turns, turn{})
 		}
 		t := &turns[len(turns)-1]
-		e.switched, e.passed = e.switched || t.switched, e.passed+t.passed
-		if t.event = e; !e.after && e.site != nil {
-			t.places = append(t.places, e.place)
+		e.switched, a.passed = e.switched || t.switched, a.passed+t.passed
+		if t.event, t.aside = e, a; !e.after && e.site != nil {
+			t.places = append(t.places, place{e.site, e.thread.origin})
 		}
 	}
 	return turns

@@ -10,7 +10,7 @@ import "math/rand/v2"
 type Survey struct {
 	spots  []*spot
 	shared []*spot // those whose object more than one thread has used
-	bySite map[window]*spot
+	bySite []*spot // by twice its number, and one more if after
 
 	// Of the run under way.
 	run   int
@@ -39,13 +39,14 @@ type aim struct {
 
 // Sample returns the strategy for the next run.
 func (v *Survey) Sample(r *rand.Rand) Strategy {
-	if v.bySite == nil {
-		v.bySite, v.users = map[window]*spot{}, map[uintptr]use{}
+	// Which objects are shared is soon known, and costs time to find out.
+	if v.users = nil; v.run < 16 || v.run%16 == 0 {
+		v.users = map[uintptr]use{}
 	}
-	clear(v.users)
 	v.run, v.aims = v.run+1, v.aims[:0]
 	if len(v.spots) == 0 || r.IntN(2) == 0 {
 		s := sample(r)
+		s.gathers = false // which is for tasks that begin together
 		s.learner = v
 		return s
 	}
@@ -62,21 +63,30 @@ func (v *Survey) Sample(r *rand.Rand) Strategy {
 	return &sampler{Rand: r, dropOneIn: 1, minor: true, inLoops: true, learner: v, survey: v}
 }
 
-func (v *Survey) spotOf(t *Thread) *spot { return v.bySite[window{site: t.at.site, after: t.at.after}] }
+func (v *Survey) spotOf(t *Thread) *spot {
+	i := 2 * t.at.site.number
+	if t.at.after {
+		i++
+	}
+	if i >= len(v.bySite) {
+		v.bySite = append(v.bySite, make([]*spot, 1+i-len(v.bySite))...)
+	}
+	if v.bySite[i] == nil {
+		v.bySite[i] = &spot{most: 1}
+		v.spots = append(v.spots, v.bySite[i])
+	}
+	return v.bySite[i]
+}
 
 // learn notes that the thread which has run last has stopped at a point.
 func (v *Survey) learn(t *Thread) {
 	here := v.spotOf(t)
-	if here == nil {
-		here = new(spot)
-		v.bySite[window{site: t.at.site, after: t.at.after}], v.spots = here, append(v.spots, here)
-	}
 	if here.run != v.run {
 		here.run, here.passes = v.run, 0
 	}
 	here.passes++
 	here.most = max(here.most, here.passes)
-	if minor(t) {
+	if minor(t) || v.users == nil {
 		return
 	}
 	for _, a := range t.touches {
@@ -98,9 +108,12 @@ func (v *Survey) share(s *spot) {
 
 // drops reports whether t, which is the default, loses its priority where it has stopped.
 func (v *Survey) drops(t *Thread) bool {
+	if t != t.scheduler.current || t.at.site == nil {
+		return false
+	}
 	here := v.spotOf(t)
 	for _, a := range v.aims {
-		if a.spot == here && (a.pass == 0 || a.pass == here.passes) && t == t.scheduler.current {
+		if a.spot == here && (a.pass == 0 || a.pass == here.passes) {
 			return true
 		}
 	}

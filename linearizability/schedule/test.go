@@ -104,8 +104,6 @@ func (t *Thread) awaitIdle() {
 
 // StandIn has the calling thread and all others of its scheduler report to the given
 // *testing.T, whichever they are called with.
-//
-//go:norace
 func StandIn(t unsafe.Pointer) { protocol.Link.Self().Test = t }
 
 // Steps returns how many have begun with a decision so far.

@@ -26,11 +26,7 @@ type Engine struct {
 	Environment string
 }
 
-const (
-	ourModule, engineModule = "github.com/sluice/sluice", "sluice.invalid"
-	engineFolder            = "linearizability/schedule/"
-	engineVariable          = "SLUICE_TEST_ENGINE"
-)
+const engineVariable = "SLUICE_TEST_ENGINE"
 
 // BuildEngine compiles the engine with the Go in goroot. The flags must be all those of
 // the build that shape the standard library. What it leaves in folder lasts for the build.

@@ -52,15 +52,16 @@ var patches = map[string]map[string]patch{
 		"selectgo": fmt.Sprintf(`if sluiceChannels($1, $4+$5) && sluiceBefore(%d, 0, 0) { defer sluiceAfter();`+
 			` if i, ok := sluiceSelect($1, $4, $5); i >= 0 || !$6 { return i, ok } };`, protocol.OpSelect),
 		"newproc": fmt.Sprintf(`if sluiceBefore(%d, 0, 0) { defer sluiceAfter();`+
-			` f := sluiceWrap(*(*func())(unsafe.Pointer(&$1))); $1 = *(**funcval)(unsafe.Pointer(&f)) }; sluiceDisturb();`, protocol.OpGo),
-		"Gosched":        fmt.Sprintf("if sluiceBefore(%d, 0, 0) { sluiceAfter(); return };", protocol.OpYield),
-		"timeSleep":      timed(protocol.OpTimer, "$1"),
-		"synctestWait":   fmt.Sprintf("if sluiceBefore(%d, 0, 0) { sluiceAfter(); return };", protocol.OpIdle),
-		"fatal":          "sluiceFatal($1);",
-		"rand":           "if x, ok := sluiceRandom(); ok { return x };",
-		"timers.addHeap": "if x, ok := sluiceRandom(); ok { $1.rand = uint32(x) };",
-		"gopark":         "sluiceDisturb();",
-		"goready":        "sluiceDisturb();",
+			` f := sluiceWrap(*(*func())(unsafe.Pointer(&$1))); $1 = *(**funcval)(unsafe.Pointer(&f)) } else { sluiceDisturb() };`, protocol.OpGo),
+		"Gosched":                    fmt.Sprintf("if sluiceBefore(%d, 0, 0) { sluiceAfter(); return };", protocol.OpYield),
+		"timeSleep":                  timed(protocol.OpTimer, "$1"),
+		"synctestWait":               fmt.Sprintf("if sluiceBefore(%d, 0, 0) { sluiceAfter(); return };", protocol.OpIdle),
+		"fatal":                      "sluiceFatal($1);",
+		"rand":                       "if x, ok := sluiceRandom(); ok { return x };",
+		"timers.addHeap":             "if x, ok := sluiceRandom(); ok { $1.rand = uint32(x) };",
+		"gcComputeStartingStackSize": "if sluiceDeep { return };",
+		"gopark":                     "sluiceDisturb();",
+		"goready":                    "sluiceDisturb();",
 
 		// The goroutine behind iter.Pull runs in place of its caller.
 		"coroswitch": "if other := $1.gp.ptr(); other != nil { other.sluice = getg().sluice };",

@@ -32,6 +32,11 @@ import (
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
 
+const (
+	ourModule, engineModule = "github.com/sluice/sluice", "sluice.invalid"
+	engineFolder            = "linearizability/schedule/" // in both
+)
+
 // Tool runs a tool of the go command, such as the compiler. If the tool fails, the
 // error is an [*exec.ExitError]. A package that cannot get its points is an error too.
 func Tool(args []string, stdout, stderr io.Writer) error {
@@ -104,6 +109,9 @@ func rewrite(args []string) ([]string, error) {
 	pkg, std := flagValue(args, "-p"), slices.Contains(args, "-std")
 	if std && patches[pkg] == nil {
 		return nil, nil
+	} else if pkg+"/" == ourModule+"/"+engineFolder || pkg+"/" == engineModule+"/"+engineFolder {
+		// The scheduler needs no points. It hides its hand-overs from the race detector, and so must hide its data.
+		return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-race" }), nil
 	}
 	var files []*file
 	for i := len(args) - 1; strings.HasSuffix(args[i], ".go") && args[i-1] != "-p"; i-- {

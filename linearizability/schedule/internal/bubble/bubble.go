@@ -168,7 +168,7 @@ func (b *bubble) record(uncontrolled string) {
 		}
 		all.Doubts = append(all.Doubts, b.summary.Doubts...)
 		all.Replayed, all.Enumerated = all.Replayed || b.summary.Replayed, all.Enumerated || b.Exhaustive > 0 && b.runs > 0
-		all.AddLeft(b.left)
+		all.AddLeft(b.summary.Left)
 	})
 	if err != nil {
 		b.t.Fatal(err)

@@ -38,10 +38,11 @@ type outcome struct {
 	seed     uint64
 	switches []schedule.Switch
 	steps    int
-	released bool   // Go's own scheduler has had the end of it
-	stalled  bool   // and that was because a step did not end
-	logs     string // with what it has printed
-	panic    string // its value and stack
+	released bool     // Go's own scheduler has had the end of it
+	stalled  bool     // and that was because a step did not end
+	logs     string   // with what it has printed
+	panic    string   // its value and stack
+	left     []string // packages without points that have synchronised
 
 	story, locks, goroutines func() string // each may be nil
 }
@@ -51,14 +52,13 @@ func (o *outcome) failed() bool { return o.result >= asserted }
 // A runner is what the runs of one bubble have in common.
 type runner struct {
 	loops schedule.Loops
-	left  []string
 	timer *time.Timer
 
 	// The most that a run which has passed has taken.
 	steps int
 	time  time.Duration
 
-	hangs bool // a run has been left to go on for long, and has not ended
+	hangs atomic.Bool // a run has been left to go on for long, and has not ended
 }
 
 const (
@@ -103,6 +103,9 @@ func (b *bubble) run(strategy schedule.Strategy, seed uint64) *outcome {
 		protocol.Link.Run(func() { o = r.control(strategy, seed) })
 	}()
 	o := r.watch(ended, strategy == nil)
+	if len(o.left) > 0 {
+		b.summary.AddLeft(o.left)
+	}
 	if o.seed = seed; o.result == passed {
 		b.steps, b.time = max(b.steps, o.steps), max(b.time, time.Since(start))
 	}
@@ -132,7 +135,7 @@ func (r *run) watch(ended <-chan *outcome, free bool) *outcome {
 		case free || suspect != nil:
 			if waited += tick; waited > limit {
 				s.Abandon()
-				if r.hangs = true; suspect == nil {
+				if r.hangs.Store(true); suspect == nil {
 					suspect = &outcome{result: endless, released: true}
 				}
 				return suspect
@@ -158,12 +161,12 @@ func (r *run) control(strategy schedule.Strategy, seed uint64) *outcome {
 	if r.steps > 0 {
 		test.Steps = min(max(farLonger*r.steps, fewSteps), 2*manySteps)
 	}
-	if r.hangs {
+	if r.hangs.Load() {
 		test.Steps, test.Laps = min(test.Steps, fewSteps), 16
 	}
 	ending := s.Test(test)
 	o := r.conclude(s, ending)
-	if (o.result == spun || o.result == endless) && !r.hangs {
+	if (o.result == spun || o.result == endless) && !r.hangs.Load() {
 		// Only running on can tell a long loop from an endless one.
 		r.suspect.Store(o)
 		s.Release()
@@ -206,7 +209,7 @@ func (r *run) panicked(value any, stack []byte) {
 // conclude says what a run that has come to a halt has shown.
 func (r *run) conclude(s *schedule.Scheduler, ending schedule.Ending) *outcome {
 	o := &outcome{switches: s.Switches(), steps: s.Steps(), released: s.Released(), panic: r.panic}
-	if r.left = append(r.left, s.Left()...); !o.released {
+	if o.left = s.Left(); !o.released {
 		o.story, o.locks, o.goroutines = s.Story, s.LockWaits(), s.Remaining()
 	}
 	logs, failed := r.Output(r.standIn)

@@ -1,4 +1,4 @@
-package bubble_test
+package conformance_test
 
 import (
 	"sync"
@@ -6,14 +6,10 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-	_ "unsafe" // for go:linkname
 
+	"github.com/sluice/sluice/linearizability/conformance"
 	"github.com/sluice/sluice/linearizability/schedule"
-	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
-
-//go:linkname testInBubble testing/synctest.testingSynctestTest
-func testInBubble(*testing.T, func(*testing.T)) bool
 
 // BenchmarkBubble runs a test of some 30 operations, with and without the scheduler.
 func BenchmarkBubble(b *testing.B) {
@@ -32,7 +28,7 @@ func BenchmarkBubble(b *testing.B) {
 			spent[1] += time.Since(start)
 			total, start = total+runs, time.Now()
 			for range runs {
-				protocol.Link.Run(func() { testInBubble(t, body) })
+				conformance.PlainBubble(t, body)
 			}
 			spent[0] += time.Since(start)
 		}
