@@ -57,8 +57,6 @@ func begins(t *Thread) bool { return t.at.op == opBegin || t.at.op == opBeginSto
 // drops reports whether the first of the ready threads loses its priority.
 func (s *sampler) drops(ready []*Thread) bool {
 	switch t := ready[0]; {
-	case s.survey != nil:
-		return s.survey.drops(t)
 	case !s.gathers:
 		return len(ready) > 1 && s.IntN(s.dropOneIn) == 0
 	case !begins(t):
@@ -97,7 +95,9 @@ func (s *sampler) Decide(d Decision) (choice int) {
 		return 0
 	}
 	passes := minor(first) && !s.minor
-	if s.dropOneIn > 0 && !passes && s.drops(d.ready) {
+	if s.survey != nil {
+		s.survey.drop(first)
+	} else if s.dropOneIn > 0 && !passes && s.drops(d.ready) {
 		// It goes below those that have not dropped, and half the time below all that have.
 		if s.lowest--; s.gathers || s.IntN(2) == 0 {
 			first.priority = s.lowest

@@ -1,10 +1,13 @@
 package schedule
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+	"strings"
+)
 
 // A Survey samples schedules of one program, and learns from each where it can be preempted.
 //
-// Half of its samples are those of [Sample]. The others are PCT with one to three change
+// A third of its samples are those of [Sample]. The others are PCT with one to four change
 // points, which are drawn by site and not by step. So a window behind a thousand uneventful
 // steps is as likely to be tried as any other.
 type Survey struct {
@@ -20,9 +23,9 @@ type Survey struct {
 
 // A spot is a point before or after the operation of a site.
 type spot struct {
-	most, passes int // how often it has been passed: in any one run, and in the last
-	run          int // which that was
-	shared       bool
+	passes int // how often it has been passed in the last run that has reached it
+	run    int // which that was
+	shared bool
 }
 
 // A use is the first of an object.
@@ -33,8 +36,9 @@ type use struct {
 
 // An aim drops the thread that makes the given pass through a spot, or with 0 every thread.
 type aim struct {
-	spot *spot
-	pass int
+	spot     *spot
+	pass     int
+	priority float64 // that the thread then has
 }
 
 // Sample returns the strategy for the next run.
@@ -44,21 +48,21 @@ func (v *Survey) Sample(r *rand.Rand) Strategy {
 		v.users = map[uintptr]use{}
 	}
 	v.run, v.aims = v.run+1, v.aims[:0]
-	if len(v.spots) == 0 || r.IntN(2) == 0 {
+	if len(v.spots) == 0 || r.IntN(3) == 0 {
 		s := sample(r)
 		s.gathers = false // which is for tasks that begin together
 		s.learner = v
 		return s
 	}
-	for range 1 + r.IntN(3) {
+	for range [...]int{1, 2, 2, 3, 3, 4}[r.IntN(6)] {
 		from := v.spots
-		if len(v.shared) > 0 && r.IntN(4) > 0 {
+		if len(v.shared) > 0 && r.IntN(8) > 0 {
 			from = v.shared
 		}
 		at := from[r.IntN(len(from))]
 		// A loop's first and last rounds are the likeliest to differ from the rest.
-		pass := [...]int{0, 1, at.most, 1 + r.IntN(at.most), 1 + r.IntN(at.most)}[r.IntN(5)]
-		v.aims = append(v.aims, aim{at, pass})
+		pass := [...]int{0, 1, at.passes, 1 + r.IntN(at.passes), 1 + r.IntN(at.passes)}[r.IntN(5)]
+		v.aims = append(v.aims, aim{at, pass, -1 - r.Float64()})
 	}
 	return &sampler{Rand: r, dropOneIn: 1, minor: true, inLoops: true, learner: v, survey: v}
 }
@@ -72,7 +76,7 @@ func (v *Survey) spotOf(t *Thread) *spot {
 		v.bySite = append(v.bySite, make([]*spot, 1+i-len(v.bySite))...)
 	}
 	if v.bySite[i] == nil {
-		v.bySite[i] = &spot{most: 1}
+		v.bySite[i] = &spot{passes: 1}
 		v.spots = append(v.spots, v.bySite[i])
 	}
 	return v.bySite[i]
@@ -85,37 +89,41 @@ func (v *Survey) learn(t *Thread) {
 		here.run, here.passes = v.run, 0
 	}
 	here.passes++
-	here.most = max(here.most, here.passes)
-	if minor(t) || v.users == nil {
+	// The order in which goroutines join a WaitGroup, or leave it, seldom matters.
+	if minor(t) || v.users == nil || strings.HasPrefix(t.at.site.function, "sync.(*WaitGroup)") {
 		return
+	}
+	// To stop before a thread's first operation is only to start it later.
+	worth := here
+	if t.points == 1 {
+		worth = nil
 	}
 	for _, a := range t.touches {
 		if first, used := v.users[a.object]; !used {
-			v.users[a.object] = use{t, here}
+			v.users[a.object] = use{t, worth}
 		} else if first.thread != t {
 			v.share(first.spot)
-			v.share(here)
-			v.users[a.object] = use{nil, here}
+			v.share(worth)
+			v.users[a.object] = use{}
 		}
 	}
 }
 
 func (v *Survey) share(s *spot) {
-	if !s.shared {
+	if s != nil && !s.shared {
 		s.shared, v.shared = true, append(v.shared, s)
 	}
 }
 
-// drops reports whether t, which is the default, loses its priority where it has stopped.
-func (v *Survey) drops(t *Thread) bool {
+// drop lowers the priority of t, which is the default, if it has stopped at a change point.
+func (v *Survey) drop(t *Thread) {
 	if t != t.scheduler.current || t.at.site == nil {
-		return false
+		return
 	}
 	here := v.spotOf(t)
 	for _, a := range v.aims {
 		if a.spot == here && (a.pass == 0 || a.pass == here.passes) {
-			return true
+			t.priority = a.priority - float64(here.passes-max(a.pass, 1)) // so that those which gather take turns
 		}
 	}
-	return false
 }

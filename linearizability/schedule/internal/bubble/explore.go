@@ -131,13 +131,13 @@ func (b *bubble) explore() (v verdict) {
 
 // search goes on from a run that has passed, and returns the last.
 func (s *search) search(o *outcome) (_ *outcome, complete bool, doubt string) {
-	for s.runs <= firstSamples && s.within(0.25) {
+	for s.runs <= firstSamples && s.within(0.1) {
 		if o = s.sample(); s.ends(o) {
 			return o, false, ""
 		}
 	}
 	// The enumeration gets a small part of the budget, since it ends soon or never.
-	e, part := new(schedule.Enumerator), 0.25
+	e, part := new(schedule.Enumerator), 0.2
 	if s.Exhaustive > 0 {
 		part = 1
 	}
