@@ -89,15 +89,22 @@ func TestBubbleVerdicts(t *testing.T) {
 	}
 
 	t.Run("correct tests pass, and log once", func(t *testing.T) {
-		out := test(t, 0, `\nsluice: \d+ schedules in 5 tests; \d bubbles sampled, [1-3] searched completely`, "-v", "-run=TestPass")
-		if strings.Count(out, "said once") != 4 || strings.Count(out, "skipped once") != 1 {
+		out := test(t, 0, `\nsluice: \d+ schedules in 7 tests; \d bubbles sampled, [1-3] searched completely`, "-v", "-run=TestPass")
+		if strings.Count(out, "said once") != 4 || strings.Count(out, "skipped once") != 1 || strings.Contains(out, "stalled") {
 			t.Error(out)
 		}
 	})
 	t.Run("a doubt is named, and is neither a pass nor a race", func(t *testing.T) {
-		out := test(t, 3, `(?s)sluice: TestDoubtCounts: it keeps state.*CountsFar: a run has failed, but not again.*LongLoop: it has a loop.*`+
-			`Pipe: a goroutine has not reached a point.*SharedChannel: it keeps state.*UNDECIDED`, "-v", "-run=TestDoubt")
-		if strings.Count(out, "--- SKIP") != 5 || strings.Contains(out, "again:") {
+		out := test(t, 3, `UNDECIDED: there is no verdict on 6 bubbles`, "-v", "-run=TestDoubt")
+		for _, want := range []string{
+			"Counts, TestDoubtSharedChannel: it keeps state", "CountsFar: a run has failed, but not again", "LongLoop: it has a loop",
+			"SystemCall: a goroutine has not reached a point", "WaitsOutside: under one schedule it does not end",
+		} {
+			if !strings.Contains(out, "sluice: TestDoubt"+want) {
+				t.Errorf("there is no %q", want)
+			}
+		}
+		if t.Failed() || strings.Count(out, "--- SKIP") != 6 || strings.Contains(out, "again:") {
 			t.Error(out)
 		}
 	})

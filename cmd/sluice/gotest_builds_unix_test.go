@@ -33,7 +33,7 @@ func TestKindsOfBuild(t *testing.T) {
 	t.Run("the fuzzer draws the schedule", func(t *testing.T) {
 		test(t, 1, `(?s)switching \[\{At:.*q.cond.Wait at`, "-run=^$", "-fuzz=FuzzQueue", "-fuzztime=200000x", "-fuzzminimizetime=10x")
 	})
-	t.Run("cgo and assembly", func(t *testing.T) { test(t, 0, `racing\n.* 100 histories legal`, "-v", "./native") })
+	t.Run("cgo and assembly", func(t *testing.T) { test(t, 0, `sluice: \d{3} schedules in 1 test`, "-v", "./native") })
 	t.Run("the compiler's flags", func(t *testing.T) {
 		t.Setenv("GOFLAGS", "-gcflags=example.com/old=-m")
 		if out := test(t, 0, `(?s)old.go.*can inline`, "-gcflags=./shadow=-m", "-run=TestCallbackLocks"); !strings.Contains(out, "shadow.go") || strings.Contains(out, "queue.go") {

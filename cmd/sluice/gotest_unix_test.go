@@ -166,10 +166,10 @@ func TestEverySpellingHasItsPoint(t *testing.T) {
 	run := build(t, userModule(t))
 	for seed := 1; seed <= 10; seed++ {
 		flag := fmt.Sprint("-sluice.seed=", seed)
-		for test, evidence := range map[string]string{"TestSpellings": "; stops ", "TestLate": "rule: "} {
+		for _, test := range []string{"TestSpellings", "TestLate"} {
 			subtests := strings.Split(run(t, 1, ``, test+"/./racing", flag), "/racing\n")
 			for i, out := range subtests[1:] {
-				if !strings.Contains(out, evidence) || strings.Contains(out, "only Go's own scheduler") {
+				if !strings.Contains(out, "rule: ") || strings.Contains(out, "only Go's own scheduler") {
 					t.Errorf("seed %d misses %s:\n%s", seed, subtests[i][strings.LastIndex(subtests[i], " "):], out)
 				}
 			}

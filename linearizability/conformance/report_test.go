@@ -290,6 +290,8 @@ func TestReports(t *testing.T) {
 			}
 			if name == "mutex" && schedule.Enabled() {
 				scenario.want = []string{"is still parked", "waits in mu.Lock at report_test.go", "has not unlocked it"}
+			} else if name == "panic with a lock held" && schedule.Enabled() {
+				scenario.want = []string{"panicked: no hand-off"} // and nothing hangs
 			}
 			t.Parallel()
 			dir := t.TempDir()

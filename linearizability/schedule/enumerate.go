@@ -70,6 +70,9 @@ func (e *Enumerator) Err() error {
 	return e.err
 }
 
+// The work after each run grows as the square of its steps.
+const mostSteps = 4000
+
 var errStrayed = fmt.Errorf("%w: the code took other steps under the same schedule, so it has some other source of chance, such as the order of a map", ErrIncomplete)
 
 // An effect is what an enumeration needs to know of an event.
@@ -106,6 +109,9 @@ func (s *Scheduler) noteCause(t *Thread, p *point) {
 
 // Decide follows the last run up to the decision at which this one departs.
 func (e *Enumerator) Decide(d Decision) int {
+	if d.index > mostSteps && !e.pruned {
+		e.err, e.pruned = fmt.Errorf("%w: a run takes more than %d steps", ErrIncomplete, mostSteps), true
+	}
 	if e.pruned {
 		return 0
 	}
@@ -150,6 +156,9 @@ func (e *Enumerator) Decide(d Decision) int {
 func (e *Enumerator) analyse(s *Scheduler) {
 	if s.hidden != "" && e.err == nil {
 		e.err = fmt.Errorf("%w: %s", ErrIncomplete, s.hidden)
+	}
+	if e.err != nil {
+		return
 	}
 	e.path = e.path[:min(e.depth, len(e.path))]
 	nodes, end := map[int]*node{}, 0

@@ -78,7 +78,7 @@ func isContextOp(op protocol.Op) bool { return op >= protocol.OpContext && op <=
 func before(g *protocol.Goroutine) bool {
 	t := threadOf(g)
 	t.Muted = true
-	if t.Op == protocol.OpIdle && t.scheduler.idlers == nil {
+	if (t.Op == protocol.OpIdle || t.Op == protocol.OpPoll) && t.scheduler.idlers == nil {
 		t.Muted = false
 		return false
 	} else if t.Op == protocol.OpIdle {
@@ -111,7 +111,7 @@ func before(g *protocol.Goroutine) bool {
 		p.silent, stops, follows = false, true, true
 	case protocol.OpTimer, protocol.OpTicker, protocol.OpSelect:
 		stops, follows = true, true
-	case protocol.OpSend, protocol.OpReceive, protocol.OpWait:
+	case protocol.OpSend, protocol.OpReceive, protocol.OpWait, protocol.OpPoll:
 		stops, follows = stops || len(t.quiet) > 0, true
 	default:
 		if isLockOp(p.op) {
@@ -269,6 +269,7 @@ func (t *Thread) run(waits bool, f func()) {
 			t.scheduler.Panicked(v, debug.Stack())
 		}
 		t.stop(&point{op: opEnd, silent: true})
+		t.Outside = false
 		protocol.Link.Attach(nil)
 	}()
 	f()
@@ -301,6 +302,7 @@ func (t *Thread) BeginCancel(task, context int) {
 // can then tell which steps its cancel has nothing to do with.
 func Bind(ctx context.Context, number int) {
 	if self := protocol.Link.Self(); self != nil {
+		self.Muted = true
 		threadOf(self).stopOutside(point{op: opBind, silent: true, object: uintptr(number), pointer: unsafe.Pointer(&binding{ctx, address(ctx.Done())})})
 	}
 }

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
@@ -51,14 +52,14 @@ func (t *Thread) released() bool {
 // enlist adds a thread to the list of all, which is read and written without a lock.
 func (s *Scheduler) enlist(t *Thread) {
 	hide()
-	for t.older = s.youngest.Load(); !s.youngest.CompareAndSwap(t.older, t); {
-		t.older = s.youngest.Load()
+	for !atomic.CompareAndSwapPointer(&s.youngest, unsafe.Pointer(t.older), unsafe.Pointer(t)) {
+		t.older = (*Thread)(atomic.LoadPointer(&s.youngest))
 	}
 	unhide()
 }
 
 func (s *Scheduler) eachThread(f func(*Thread)) {
-	for t := s.youngest.Load(); t != nil; t = t.older {
+	for t := (*Thread)(atomic.LoadPointer(&s.youngest)); t != nil; t = t.older {
 		f(t)
 	}
 }

@@ -29,10 +29,10 @@ func sample(r *rand.Rand) *sampler {
 
 type sampler struct {
 	*rand.Rand
-	dropOneIn int  // 0 for partial-order sampling
-	minor     bool // whether to preempt at minor points too
-	inLoops   bool // whether to preempt a thread that keeps repeating itself
-	lowest    float64
+	dropOneIn       int  // 0 for partial-order sampling
+	minor           bool // whether to preempt at minor points too
+	inLoops         bool // whether to preempt a thread that keeps repeating itself
+	lowest, highest float64
 
 	learner, survey *Survey // one that watches, and one that says where a thread drops
 
@@ -80,6 +80,10 @@ func (s *sampler) rank(t *Thread) float64 {
 	return t.priority
 }
 
+// A thread that has been passed over for this many steps goes first, since the others may
+// be in a loop that only it can end.
+const starvation = 3000
+
 // fewRepeats is how many points of a loop are always as good as any for a preemption.
 const fewRepeats = 8
 
@@ -109,7 +113,10 @@ func (s *sampler) Decide(d Decision) (choice int) {
 		return 0
 	}
 	for i, t := range d.ready {
-		if t.priority == 0 {
+		if t.id != 0 && d.index-t.since > starvation {
+			s.highest++
+			t.priority = 2 + s.highest
+		} else if t.priority == 0 {
 			t.priority = 1 - s.Float64()
 		}
 		if s.rank(t) > s.rank(d.ready[choice]) {

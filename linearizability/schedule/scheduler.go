@@ -21,6 +21,7 @@ type Thread struct {
 	helper     int // from 1, and 0 for a client
 	task       int // that it works for
 	stopped    bool
+	since      int      // the step at which it has stopped
 	gone       bool     // it has ended
 	at         point    // where it has stopped, or else stopped last
 	entry      *site    // the first point of its task
@@ -64,9 +65,10 @@ type Scheduler struct {
 	bubble      unsafe.Pointer
 	running     unsafe.Pointer // the thread which alone may change what follows
 	mode        int32
-	youngest    atomic.Pointer[Thread]
-	idlers      chan struct{} // on which a thread in synctest.Wait sends; nil unless Test has been called
+	youngest    unsafe.Pointer // the start of the list of all threads
+	idlers      chan struct{}  // on which a thread in synctest.Wait sends; nil unless Test has been called
 	idling      atomic.Bool
+	limit       int // of steps, unless it is 0
 	interleaved int // how many repeats of a loop are points like any others
 	arrivals    chan *Thread
 	arrived     []*Thread
@@ -284,6 +286,7 @@ func (s *Scheduler) note(t *Thread, p *point) {
 			s.noteLock(t, p)
 		}
 	}
+	t.since = len(s.trace)
 	t.stopped, t.known, t.at, s.stopped = true, false, *p, append(s.stopped, t)
 	if !p.silent {
 		s.visit(t)
@@ -293,7 +296,7 @@ func (s *Scheduler) note(t *Thread, p *point) {
 // next chooses the thread that takes the next step, and does the bookkeeping for that
 // step. It returns nil if none is runnable, and s.ticker if time is to pass.
 func (s *Scheduler) next() *Thread {
-	if !s.controls() {
+	if !s.controls() || s.limit > 0 && len(s.trace) >= s.limit {
 		return nil
 	}
 	if t := s.current; t != nil && t.stopped && (t.at.silent || t.unpreemptible()) && s.runnable(t) {

@@ -167,7 +167,7 @@ func (s *Scheduler) exhausted(t *Thread) bool {
 func (s *Scheduler) lap(n int) bool {
 	s.lapping = true
 	defer func() { s.lapping = false }()
-	for escapes, tasks := s.escapes, s.tasks; n > 0 && s.Spinner() != nil && s.controls(); n-- {
+	for escapes, tasks := s.escapes, s.tasks; n > 0 && s.Spinner() != nil && s.controls() && (s.limit == 0 || len(s.trace) < s.limit); n-- {
 		s.steps++
 		s.Alive()
 		if s.run(); s.escapes != escapes || s.tasks != tasks {

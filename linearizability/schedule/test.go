@@ -23,6 +23,7 @@ const (
 	Blocked                  // every goroutine is durably blocked, and no timer is set
 	LockedOut                // the others are blocked, and some wait for a mutex
 	Spinning                 // the others are blocked, and some spin
+	Outside                  // the others are blocked, and some have long waited for something outside the bubble
 	OutOfSteps               // it has not ended within the limit
 )
 
@@ -35,6 +36,9 @@ type Test struct {
 	// Laps is how often spinning threads go round when no other can run.
 	Laps int
 
+	// Patience is how long goroutines may wait for something outside the bubble, unless it is 0.
+	Patience time.Duration
+
 	returned atomic.Bool
 }
 
@@ -46,27 +50,43 @@ const interleavedInTests = 4096
 func (s *Scheduler) Test(test *Test) Ending {
 	if s.idlers == nil {
 		s.idlers, s.interleaved = make(chan struct{}), interleavedInTests
+		s.controller.Watches = true
 		s.Go(0, func(*Thread) {
 			defer test.returned.Store(true)
 			test.Main()
 		})
 	}
-	for {
+	var waited time.Duration // for something outside, since the last step
+	for steps := 0; ; {
+		if s.limit = test.Steps; len(s.trace) != steps {
+			steps, waited = len(s.trace), 0
+		}
 		s.run()
-		if !s.controls() {
-			s.Wait()
-		} else if len(s.trace) > test.Steps {
+		outside, mode := s.waitsOutside(), s.loadMode()
+		switch {
+		case mode == abandoned || mode == controlled && len(s.trace) >= test.Steps:
 			return OutOfSteps
-		} else if s.Spinner() != nil {
+		case len(s.arrivals) > 0:
+			continue
+		case outside && test.Patience > 0 && waited > test.Patience:
+			return Outside
+		case outside:
+			nap := min(waited/2+10*time.Microsecond, 10*time.Millisecond)
+			protocol.Link.Nap(uint32(nap.Microseconds()))
+			s.Alive()
+			waited += nap
+			if mode == controlled && s.Spinner() != nil {
+				s.timePassed()
+			}
+			continue
+		case mode == released:
+		case s.Spinner() != nil:
 			if s.lap(test.Laps) || !s.controls() {
 				continue
 			}
 			return Spinning
-		} else if len(s.stopped) > 0 {
+		case len(s.stopped) > 0:
 			return LockedOut
-		}
-		if s.loadMode() == abandoned {
-			return OutOfSteps
 		}
 		select {
 		case <-s.idlers:
@@ -81,6 +101,22 @@ func (s *Scheduler) Test(test *Test) Ending {
 		}
 		s.rested()
 	}
+}
+
+// waitsOutside waits until all threads are blocked, and reports whether any may be so on
+// something outside the bubble. Such a one can wake at any moment.
+func (s *Scheduler) waitsOutside() (outside bool) {
+	if !s.controls() {
+		s.Wait()
+	}
+	before := atomic.LoadUint32(&s.controller.Excursions)
+	if before == 0 {
+		return false
+	}
+	s.hidden = "goroutines wait for something outside the bubble"
+	s.eachThread(func(t *Thread) { outside = outside || t.Outside })
+	s.Wait()
+	return outside || atomic.LoadUint32(&s.controller.Excursions) != before
 }
 
 // awaitIdle is synctest.Wait.

@@ -60,7 +60,8 @@ var patches = map[string]map[string]patch{
 		"rand":                       "if x, ok := sluiceRandom(); ok { return x };",
 		"timers.addHeap":             "if x, ok := sluiceRandom(); ok { $1.rand = uint32(x) };",
 		"gcComputeStartingStackSize": "if sluiceDeep { return };",
-		"gopark":                     "sluiceDisturb();",
+		"gopark":                     "$3 = sluiceBlock($3);",
+		"poll_runtime_pollWait":      point(protocol.OpPoll, "$1"),
 		"goready":                    "sluiceDisturb();",
 
 		// The goroutine behind iter.Pull runs in place of its caller.

@@ -14,8 +14,7 @@ type Summary struct {
 	// Tests has each that could have been controlled, with the reason if it was not.
 	Tests map[string]string
 
-	// Doubts has a line for each bubble that should have been controlled, and was not.
-	Doubts []string
+	Doubts []Doubt
 
 	Sampled, Complete int // bubbles
 
@@ -26,6 +25,9 @@ type Summary struct {
 
 	Replayed, Enumerated bool // -sluice.schedule and -sluice.exhaustive have had their effect
 }
+
+// A Doubt says why there is no verdict on a bubble.
+type Doubt struct{ Bubble, Why string }
 
 // AddLeft adds to Left the packages that it lacks.
 func (s *Summary) AddLeft(packages []string) {
@@ -53,7 +55,7 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 		all.Replayed, all.Enumerated = all.Replayed || one.Replayed, all.Enumerated || one.Enumerated
 	}
 	if all.Lost > 0 {
-		uncontrolled[count(all.Lost, "run that stalled", "runs that stalled")] = true
+		uncontrolled[count(all.Lost, "run that stalled or was too long", "runs that stalled or were too long")] = true
 	}
 
 	done := fmt.Sprintf("%s in %s", count(all.Schedules, "schedule", "schedules"), count(len(controlled), "test", "tests"))
@@ -69,14 +71,14 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 	if !raceDetector {
 		done += "; data races need -race"
 	}
-	const shown = 5
-	names := slices.Sorted(maps.Keys(uncontrolled))
-	if len(names) > shown+1 {
-		names = append(names[:shown], fmt.Sprint(len(names)-shown, " more"))
+	lines = []string{done, "not controlled: " + strings.Join(append(few(slices.Collect(maps.Keys(uncontrolled))), "code outside synctest bubbles and sluice's suites"), ", ")}
+	doubted := map[string][]string{}
+	for _, d := range all.Doubts {
+		doubted[d.Why] = append(doubted[d.Why], d.Bubble)
 	}
-	lines = []string{done, "not controlled: " + strings.Join(append(names, "code outside synctest bubbles and sluice's suites"), ", ")}
-	slices.Sort(all.Doubts)
-	lines = append(lines, slices.Compact(all.Doubts)...)
+	for _, why := range slices.Sorted(maps.Keys(doubted)) {
+		lines = append(lines, strings.Join(few(doubted[why]), ", ")+": "+why)
+	}
 
 	switch {
 	case s.Schedule != "" && !all.Replayed:
@@ -84,11 +86,20 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 	case s.Exhaustive > 0 && !all.Enumerated:
 		doubt = "no test has made the search that -sluice.exhaustive asks for"
 	case all.Doubts != nil:
-		doubt = "there is no verdict on the " + strings.TrimPrefix(count(len(lines)-2, "bubble", "bubbles"), "1 ") + " above"
+		doubt = "there is no verdict on " + count(len(all.Doubts), "bubble", "bubbles")
 	case all.Schedules == 0:
 		doubt = "no test ran under the scheduler, so this says no more than go test"
 	}
 	return lines, doubt
+}
+
+// few sorts names, and cuts a long list short.
+func few(names []string) []string {
+	const shown = 5
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > shown+1 {
+		return append(names[:shown], fmt.Sprint(len(names)-shown, " more"))
+	}
+	return names
 }
 
 func count(n int, one, many string) string {

@@ -1,9 +1,9 @@
 package bubbles
 
 import (
-	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 )
@@ -35,16 +35,21 @@ func TestDoubtSharedChannel(t *testing.T) {
 	})
 }
 
-func TestDoubtPipe(t *testing.T) {
+func TestDoubtSystemCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, w, err := os.Pipe()
-		if err != nil {
+		var ends [2]int
+		if err := syscall.Pipe(ends[:]); err != nil {
 			t.Fatal(err)
 		}
-		defer r.Close()
-		go w.Close()
-		r.Read(make([]byte, 1))
+		defer syscall.Close(ends[0])
+		go syscall.Close(ends[1])
+		syscall.Read(ends[0], make([]byte, 1))
 	})
+}
+
+func TestDoubtWaitsOutside(t *testing.T) {
+	outside := make(chan int)
+	late(t, func(*testing.T) { <-outside })
 }
 
 func TestDoubtLongLoop(t *testing.T) {

@@ -106,3 +106,42 @@ func TestPassPoolsAndIterators(t *testing.T) {
 		<-ctx.Done()
 	})
 }
+
+// A wait for I/O or on a channel from outside is not durable, so no time passes meanwhile.
+func TestPassOutside(t *testing.T) {
+	outside := make(chan int)
+	synctest.Test(t, func(t *testing.T) {
+		r, w, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer r.Close()
+		start, timer := time.Now(), time.AfterFunc(time.Second, func() {})
+		defer timer.Stop()
+		go func() {
+			<-outside
+			w.Close()
+		}()
+		go func() { outside <- 1 }()
+		if r.Read(make([]byte, 1)); time.Since(start) != 0 {
+			t.Error("time has passed")
+		}
+	})
+}
+
+// Two goroutines keep each other busy until a third gets its turn.
+func TestPassStarvation(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
+		var stop atomic.Bool
+		work := make(chan int)
+		go func() {
+			defer close(work)
+			for !stop.Load() {
+				work <- 1
+			}
+		}()
+		go stop.Store(true)
+		for range work {
+		}
+	})
+}

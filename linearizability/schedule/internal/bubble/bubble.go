@@ -90,7 +90,7 @@ func Explore(t *testing.T, f func(*testing.T), patched Testing) (done bool) {
 	b.ordinal = ordinalIn(t)
 	v := b.explore()
 	if v.doubt != "" {
-		b.summary.Doubts = []string{fmt.Sprintf("%s: %s", b.name(), v.doubt)}
+		b.summary.Doubts = []testrun.Doubt{{Bubble: b.name(), Why: v.doubt}}
 		fmt.Fprintf(t.Output(), "sluice has no verdict on this bubble: %s\n%s", v.doubt, v.evidence)
 		t.Cleanup(t.SkipNow) // the rest of the test goes on, but cannot pass
 	}
@@ -154,7 +154,7 @@ func isReported(t *testing.T) bool {
 
 func (b *bubble) name() string {
 	if b.ordinal > 1 {
-		return fmt.Sprintf("%s, bubble %d", b.t.Name(), b.ordinal)
+		return fmt.Sprintf("%s (bubble %d)", b.t.Name(), b.ordinal)
 	}
 	return b.t.Name()
 }
@@ -164,9 +164,9 @@ func (b *bubble) record(uncontrolled string) {
 	err := testrun.Record(func(all *testrun.Summary) {
 		if one := &b.summary; one.Sampled+one.Complete > 0 || uncontrolled != "" {
 			all.Tests[b.t.Name()] = uncontrolled
-			all.Schedules, all.Sampled, all.Complete = all.Schedules+b.runs, all.Sampled+one.Sampled, all.Complete+one.Complete
+			all.Schedules, all.Sampled, all.Complete = all.Schedules+b.runs-one.Lost, all.Sampled+one.Sampled, all.Complete+one.Complete
 		}
-		all.Doubts = append(all.Doubts, b.summary.Doubts...)
+		all.Doubts, all.Lost = append(all.Doubts, b.summary.Doubts...), all.Lost+b.summary.Lost
 		all.Replayed, all.Enumerated = all.Replayed || b.summary.Replayed, all.Enumerated || b.Exhaustive > 0 && b.runs > 0
 		all.AddLeft(b.summary.Left)
 	})

@@ -56,8 +56,11 @@ func (b *budget) within(part float64) bool {
 
 // try is a run that counts.
 func (b *bubble) try(strategy schedule.Strategy, seed uint64) *outcome {
-	b.runs++
-	return b.run(strategy, seed)
+	o := b.run(strategy, seed)
+	if b.runs++; o.released && !o.failed() {
+		b.summary.Lost++
+	}
+	return o
 }
 
 func (b *bubble) replay(o *outcome) *outcome { return b.run(schedule.Follow(o.switches), o.seed) }
@@ -76,10 +79,10 @@ func (s *search) sample() *outcome {
 
 // ends reports whether a run ends the search.
 func (s *search) ends(o *outcome) bool {
-	if s.passing == nil && o.result == passed {
+	if s.passing == nil && o.result == passed && !o.released {
 		s.passing = o
 	}
-	return o.failed() || o.released
+	return o.failed() || o.stalled
 }
 
 func (b *bubble) explore() (v verdict) {
@@ -94,7 +97,7 @@ func (b *bubble) explore() (v verdict) {
 		return v
 	}
 	file := ""
-	if !s.ends(o) {
+	if !s.ends(o) && !o.released {
 		if again := b.replay(o); again.failed() && again.result != raced {
 			return keepsState(o, again)
 		} else if again.failed() {
@@ -117,8 +120,8 @@ func (b *bubble) explore() (v verdict) {
 		v = s.judge(o)
 		v.file, v.run = file, runs
 	case o.stalled:
-		v = verdict{doubt: fmt.Sprintf("a goroutine has not reached a point in %v: it may wait for I/O, or for something else outside the bubble", stallTime), adopted: o}
-	case o.released:
+		v = verdict{doubt: fmt.Sprintf("a goroutine has not reached a point in %v: it may be in a system call, or spin on a plain variable", stallTime), adopted: o}
+	case s.passing == nil:
 		v = verdict{doubt: "it has a loop that is too long to be controlled"}
 	}
 	if complete {
@@ -141,7 +144,7 @@ func (s *search) search(o *outcome) (_ *outcome, complete bool, doubt string) {
 	if s.Exhaustive > 0 {
 		part = 1
 	}
-	for (s.steps <= mostEnumeratedSteps || s.Exhaustive > 0) && s.within(part) && e.Next() {
+	for s.within(part) && e.Next() {
 		if o = s.try(e, 1); s.ends(o) {
 			return o, false, ""
 		}
@@ -156,9 +159,6 @@ func (s *search) search(o *outcome) (_ *outcome, complete bool, doubt string) {
 	}
 	return o, false, ""
 }
-
-// The work after each run of an enumeration grows as the square of its steps.
-const mostEnumeratedSteps = 2000
 
 func keepsState(first, later *outcome) verdict {
 	return verdict{doubt: "it keeps state between runs: a schedule that has passed fails when it is run again", evidence: later.describe(), adopted: first}
@@ -175,6 +175,8 @@ const (
 func (s *search) judge(o *outcome) verdict {
 	if o.result == raced {
 		return verdict{failure: o, note: "the race detector reports a race only once, so this schedule is not shrunk"}
+	} else if o.result == waiting {
+		return verdict{doubt: "under one schedule it does not end, but sluice cannot see what it waits for", evidence: o.describe(), adopted: s.passing}
 	} else if o.stalled {
 		return verdict{failure: o, note: "a step has stalled, and left the rest to Go's own scheduler, so this may not repeat"}
 	}

@@ -24,6 +24,7 @@ var headlines = map[result]string{
 	lockedOut:  "deadlock: goroutines wait for a mutex, and while they do, the bubble's clock and synctest.Wait stand still",
 	spun:       "a goroutine spins for ever, and while it does, the bubble's clock and synctest.Wait stand still",
 	endless:    "the test does not end, while other goroutines keep running",
+	waiting:    "goroutines wait for something outside the bubble, far longer than under other schedules",
 	refused:    "no bubble can be made",
 }
 

@@ -29,6 +29,7 @@ const (
 	leaked
 	spun
 	endless
+	waiting // for something outside the bubble
 	refused // no bubble could be made
 )
 
@@ -62,8 +63,8 @@ type runner struct {
 }
 
 const (
-	// A step that takes this long waits for something that a stopped goroutine must do,
-	// such as a write to a socket, or so it must be assumed.
+	// A step that takes this long may wait for what a stopped goroutine has to do, in a
+	// system call or by spinning on a plain variable.
 	stallTime = 3 * time.Second
 	// A run is released after so many steps. One that then goes on for patience, or for far
 	// longer than any that has passed, is taken never to end.
@@ -106,7 +107,7 @@ func (b *bubble) run(strategy schedule.Strategy, seed uint64) *outcome {
 	if len(o.left) > 0 {
 		b.summary.AddLeft(o.left)
 	}
-	if o.seed = seed; o.result == passed {
+	if o.seed = seed; o.result == passed && !o.released {
 		b.steps, b.time = max(b.steps, o.steps), max(b.time, time.Since(start))
 	}
 	return o
@@ -160,6 +161,7 @@ func (r *run) control(strategy schedule.Strategy, seed uint64) *outcome {
 	test := &schedule.Test{Main: func() { r.Test(r.standIn, r.body) }, Steps: manySteps, Laps: manySteps / 16}
 	if r.steps > 0 {
 		test.Steps = min(max(farLonger*r.steps, fewSteps), 2*manySteps)
+		test.Patience = max(stallTime, farLonger*r.time)
 	}
 	if r.hangs.Load() {
 		test.Steps, test.Laps = min(test.Steps, fewSteps), 16
@@ -227,6 +229,8 @@ func (r *run) conclude(s *schedule.Scheduler, ending schedule.Ending) *outcome {
 		o.result = lockedOut
 	case ending == schedule.Spinning:
 		o.result = spun
+	case ending == schedule.Outside:
+		o.result = waiting
 	case ending == schedule.OutOfSteps:
 		o.result = endless
 	case o.goroutines != nil:
@@ -244,6 +248,6 @@ const indent = "    "
 func (r *run) tidyUp(s *schedule.Scheduler) {
 	if r.inner != nil {
 		s.Go(-1, func(*schedule.Thread) { r.CleanUp(r.inner) })
-		s.Test(&schedule.Test{Steps: s.Steps() + 1000})
+		s.Test(&schedule.Test{Steps: s.Steps() + 1000, Patience: tick})
 	}
 }

@@ -33,6 +33,7 @@ const (
 	OpTicker                 // starts a ticker whose period is Duration
 	OpGo                     // starts a goroutine
 	OpYield                  // runtime.Gosched
+	OpPoll                   // waits for a socket or a pipe
 	OpIdle                   // synctest.Wait
 
 	OpCount // is above all of these
@@ -66,6 +67,9 @@ type Goroutine struct {
 	// The runtime sets Disturbed when the goroutine blocks, or starts or wakes another.
 	Disturbed bool
 
+	// Outside says that it has last blocked on something that is not its bubble's. See [Controller].
+	Outside bool
+
 	// Unlocked is a mutex that it has unlocked at a moment when it could not be stopped.
 	Unlocked uintptr
 
@@ -87,6 +91,11 @@ type Controller struct {
 	Print func([]byte)
 	// If set, Test is the *testing.T that takes the calls to any other.
 	Test unsafe.Pointer
+
+	// If Watches is set, a goroutine that waits for I/O, or on a channel or WaitGroup from
+	// outside its bubble, counts as durably blocked. Excursions counts such waits.
+	Watches    bool
+	Excursions uint32
 }
 
 // A Bridge has the functions that the runtime offers. They are nil in a build without points.
@@ -96,10 +105,11 @@ type Bridge struct {
 	Park   func(self *Goroutine) // blocks durably, unless Ready has been called since it last returned
 	Ready  func(*Goroutine)      // may be called from outside the bubble
 
-	Run    func(func())          // makes a synctest bubble
-	Wait   func()                // is synctest.Wait
-	Bubble func() unsafe.Pointer // identifies the caller's bubble
-	Due    func() int64          // returns the nanoseconds until its next timer, or -1 if it has none
+	Run    func(func())              // makes a synctest bubble
+	Wait   func()                    // is synctest.Wait
+	Bubble func() unsafe.Pointer     // identifies the caller's bubble
+	Nap    func(microseconds uint32) // sleeps in real time
+	Due    func() int64              // returns the nanoseconds until its next timer, or -1 if it has none
 }
 
 // Link is one variable in both packages. Its name changes with the types above, so that
