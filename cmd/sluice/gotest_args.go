@@ -98,7 +98,8 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 		return p, err
 	}
 	if i := slices.IndexFunc(args, func(word string) bool { return parseGoFlag(word).name == "C" }); i >= 0 && !slices.Contains(args[:i], "-args") {
-		p.folder, args = []string{args[i]}, slices.Delete(args, i, i+1)
+		p.folder = []string{args[i]}
+		args = slices.Delete(args, i, i+1)
 	}
 	// A profile would change the standard library, and so part it from the engine's.
 	p.forLibrary, p.runsTests = []string{`-toolexec="` + self + `" toolexec`, "-pgo=off"}, true

@@ -95,19 +95,20 @@ func TestBubbleVerdicts(t *testing.T) {
 		}
 	})
 	t.Run("a doubt is named, and is neither a pass nor a race", func(t *testing.T) {
-		out := test(t, 3, `UNDECIDED: there is no verdict on 6 bubbles`, "-v", "-run=TestDoubt")
+		out := test(t, 3, `UNDECIDED: there is no verdict on 7 bubbles`, "-v", "-run=TestDoubt")
 		for _, want := range []string{
 			"Counts, TestDoubtSharedChannel: it keeps state", "CountsFar: a run has failed, but not again", "LongLoop: it has a loop",
-			"SystemCall: a goroutine has not reached a point", "WaitsOutside: under one schedule it does not end",
+			"Appends: it keeps state", "SystemCall: a goroutine has not reached a point", "WaitsOutside: under one schedule it does not end",
 		} {
 			if !strings.Contains(out, "sluice: TestDoubt"+want) {
 				t.Errorf("there is no %q", want)
 			}
 		}
-		if t.Failed() || strings.Count(out, "--- SKIP") != 6 || strings.Contains(out, "again:") {
+		if t.Failed() || strings.Count(out, "--- SKIP") != 7 || strings.Contains(out, "again:") {
 			t.Error(out)
 		}
 	})
+	t.Run("a failure after the bubble counts", func(t *testing.T) { test(t, 1, `FAIL: TestWrong.*\n.*wrong in any case`, "-run=TestWrong") })
 	t.Run("the budget", func(t *testing.T) {
 		test(t, 0, `sluice: 1000 schedules in 1 test`, "-run=TestPassPools", "-sluice.runs=1000")
 		test(t, 0, `sluice: 7 schedules in 1 test, with seed 5`, "-run=TestPassPools", "-sluice.runs=7", "-sluice.seed=5")

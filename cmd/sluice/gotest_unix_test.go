@@ -133,7 +133,7 @@ func TestSuitesUnderControl(t *testing.T) {
 	})
 	t.Run("a property finds the race on every seed", func(t *testing.T) {
 		for seed := 1; seed <= 10; seed++ {
-			run(t, 1, `(?s)the script has \d+ calls.*q.cond.Wait at`, "TestProperty", fmt.Sprint("-rapid.seed=", seed), "-rapid.nofailfile", "-rapid.shrinktime=1ms")
+			run(t, 1, `is still parked but should have returned its context's error`, "TestProperty", fmt.Sprint("-rapid.seed=", seed), "-rapid.nofailfile", "-rapid.shrinktime=1ms")
 		}
 	})
 	t.Run("a fail file repeats, or says why not", func(t *testing.T) {

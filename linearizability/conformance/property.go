@@ -119,6 +119,7 @@ func (p *property) check(t *rapid.T, trial harness.Trial) {
 		return
 	}
 	t.Logf("%#v", label(func() string {
+		trial := p.underControl(t.Context(), trial)
 		if trial.Schedule == nil {
 			return p.Describe(t.Context(), p.Cut(t.Context(), trial)) + p.advice(trial)
 		}

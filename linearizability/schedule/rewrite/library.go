@@ -37,8 +37,8 @@ func patchLibrary(pkg string, files []*file) (added []string, err error) {
 				// A new field comes last, since libraries rely on the offsets of the others.
 				if g := structNamed(decl, "g"); g != nil && pkg == "runtime" {
 					f.insert(g.Fields.Closing, "sluice *Goroutine")
-				} else if t := structNamed(decl, "T"); t != nil && pkg == "testing" {
-					f.insert(t.Fields.Closing, "sluiceCatch func(any) bool")
+				} else if t := structNamed(decl, "common"); t != nil && pkg == "testing" {
+					f.insert(t.Fields.Closing, "sluice sluiceState")
 				}
 			}
 		}

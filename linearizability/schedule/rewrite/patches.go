@@ -110,12 +110,14 @@ var patches = map[string]map[string]patch{
 		"File.Write": `if $0 != nil && ($0.name == "/dev/stdout" || $0.name == "/dev/stderr") && sluicePrint($1) { return len($1), nil };`,
 	},
 	"testing": {
-		"common.Fail": standIn, "common.Failed": standIn, "common.FailNow": standIn, "common.SkipNow": standIn,
+		"common.Fail":   standIn + "if $0.sluiceHolds() { return };",
+		"T.Parallel":    "if $0.sluice.second { return };",
+		"common.Failed": standIn, "common.FailNow": standIn, "common.SkipNow": standIn,
 		"common.log": standIn, "common.Output": standIn, "common.Helper": standIn,
 		"MainStart": "SluiceStart();",
-		"tRunner":   beforeCall + "defer $1.sluiceRecover();",
+		"tRunner":   beforeCall + "defer $1.sluiceConfirm($2); defer $1.sluiceRecover();",
 	},
-	Synctest: {"Test": "if sluiceExplore($1, $2) { return };"},
+	Synctest: {"Test": "done, then := sluiceExplore($1, $2); defer then(); if done { return };"},
 }
 
 // patchOf returns the patch of a function, or "". All the exported methods of the

@@ -59,3 +59,12 @@ func TestDoubtLongLoop(t *testing.T) {
 		}
 	})
 }
+
+func TestDoubtAppends(t *testing.T) {
+	t.Parallel()
+	var got []int
+	synctest.Test(t, func(*testing.T) { got = append(got, 1) })
+	if len(got) != 1 {
+		t.Fatal("the bubble has run more than once")
+	}
+}

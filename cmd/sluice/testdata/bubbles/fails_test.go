@@ -72,6 +72,11 @@ func TestFailSecondBubble(t *testing.T) {
 	late(t, func(t *testing.T) { t.Fatal("torn") })
 }
 
+func TestWrongAfterItsBubble(t *testing.T) {
+	late(t, func(*testing.T) {})
+	t.Error("wrong in any case")
+}
+
 func TestDataRace(t *testing.T) {
 	synctest.Test(t, func(*testing.T) {
 		var mu sync.RWMutex

@@ -34,6 +34,10 @@ type Testing struct {
 	CleanUp func(t *testing.T)
 	// Catch offers a panic that ends t to a function. If that takes it, t only fails.
 	Catch func(t *testing.T, catch func(any) bool)
+	// Hold holds back a failure of t from now on, or with nil no longer. If there has been
+	// one when t ends, the test's function is run a second time. Should that pass, doubt is
+	// called and t does not fail. Hold reports false in that second run, and after a failure.
+	Hold func(t *testing.T, doubt func()) bool
 }
 
 // RegisterFlags defines the -sluice flags, unless package conformance has.
@@ -71,36 +75,48 @@ type bubble struct {
 }
 
 // Explore runs f under many schedules. It reports whether that is all: otherwise the
-// caller is to run f once more, uncontrolled. On a failure it does not return.
-func Explore(t *testing.T, f func(*testing.T), patched Testing) (done bool) {
-	if protocol.Link.Bubble() != nil { // synctest.Test is about to refuse that
-		return false
-	}
-	driver := drivenBy()
-	if driver == ownSuite {
-		return false
+// caller is to run f once more, uncontrolled. In either case it then calls the function.
+// On a failure Explore does not return.
+func Explore(t *testing.T, f func(*testing.T), patched Testing) (done bool, then func()) {
+	driver, nothing := drivenBy(), func() {}
+	if driver == ownSuite || protocol.Link.Bubble() != nil || !patched.Hold(t, nil) { // a bubble in a bubble is about to be refused
+		return false, nothing
 	}
 	b := &bubble{Testing: patched, Flags: flags(), t: t, f: f}
 	if err := b.Validate(); err != nil {
 		t.Fatal(err)
 	} else if driver != "" {
 		b.record(driver)
-		return false
+		return false, nothing
 	}
 	b.ordinal = ordinalIn(t)
 	v := b.explore()
-	if v.doubt != "" {
-		b.summary.Doubts = []testrun.Doubt{{Bubble: b.name(), Why: v.doubt}}
-		fmt.Fprintf(t.Output(), "sluice has no verdict on this bubble: %s\n%s", v.doubt, v.evidence)
-		t.Cleanup(t.SkipNow) // the rest of the test goes on, but cannot pass
-	}
 	b.record("")
 	if v.failure != nil {
 		b.fail(v)
-	} else if v.adopted != nil {
+	} else if v.doubt != "" {
+		b.doubt(v.doubt, v.evidence)
+	}
+	if v.adopted != nil {
 		io.WriteString(t.Output(), v.adopted.logs)
 	}
-	return v.adopted != nil
+	return v.adopted != nil, func() {
+		b.Hold(t, func() {
+			b.doubt("it keeps state between runs: the test fails after its bubble, but not if that runs only once", "")
+		})
+	}
+}
+
+// doubt says that there is no verdict. The test goes on, but cannot pass.
+func (b *bubble) doubt(why, evidence string) {
+	fmt.Fprintf(b.t.Output(), "sluice has no verdict on this bubble: %s\n%s", why, evidence)
+	err := testrun.Record(func(all *testrun.Summary) { all.Doubts = append(all.Doubts, testrun.Doubt{Bubble: b.name(), Why: why}) })
+	if err != nil {
+		b.t.Error(err)
+	} else if testrun.Current() == nil {
+		b.t.Fail() // there is no command to end with the third outcome
+	}
+	b.t.Cleanup(b.t.SkipNow)
 }
 
 const ownSuite = "a suite"
@@ -134,22 +150,10 @@ func ordinalIn(t *testing.T) int {
 	last, counted := ordinals.Load(t)
 	if !counted {
 		last = 0
-		t.Cleanup(func() {
-			ordinals.Delete(t)
-			if t.Failed() && !isReported(t) {
-				fmt.Fprintln(t.Output(), "(sluice test has run the body of synctest.Test many times, so what that changes outside its bubble has changed as often)")
-			}
-		})
+		t.Cleanup(func() { ordinals.Delete(t) })
 	}
 	ordinals.Store(t, last.(int)+1)
 	return last.(int) + 1
-}
-
-var reported sync.Map // by *testing.T
-
-func isReported(t *testing.T) bool {
-	_, is := reported.LoadAndDelete(t)
-	return is
 }
 
 func (b *bubble) name() string {
@@ -166,13 +170,11 @@ func (b *bubble) record(uncontrolled string) {
 			all.Tests[b.t.Name()] = uncontrolled
 			all.Schedules, all.Sampled, all.Complete = all.Schedules+b.runs-one.Lost, all.Sampled+one.Sampled, all.Complete+one.Complete
 		}
-		all.Doubts, all.Lost = append(all.Doubts, b.summary.Doubts...), all.Lost+b.summary.Lost
+		all.Lost += b.summary.Lost
 		all.Replayed, all.Enumerated = all.Replayed || b.summary.Replayed, all.Enumerated || b.Exhaustive > 0 && b.runs > 0
 		all.AddLeft(b.summary.Left)
 	})
 	if err != nil {
 		b.t.Fatal(err)
-	} else if testrun.Current() == nil && b.summary.Doubts != nil {
-		b.t.Fail() // there is no command to end with the third outcome
 	}
 }

@@ -37,7 +37,6 @@ func (*stuck) RuntimeError()   {}
 // fail reports a failure, and ends the test.
 func (b *bubble) fail(v verdict) {
 	report := func() {
-		reported.Store(b.t, true)
 		text := fmt.Sprintf("schedule %d (seed %d): %s", v.run, b.Seed, v.failure.describe())
 		if v.file != "" {
 			text = "a saved schedule: " + v.failure.describe()

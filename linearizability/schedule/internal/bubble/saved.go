@@ -85,7 +85,6 @@ func (b *bubble) loadSaved() (all []saved) {
 	for _, file := range files {
 		s, err := load(testrun.InPackage(file))
 		if err != nil {
-			reported.Store(b.t, true)
 			b.t.Fatal(err)
 		}
 		if s.file = file; s.Test == b.t.Name() && s.Bubble == b.ordinal {
