@@ -65,7 +65,7 @@ func runTest(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	engine, err := rewrite.BuildEngine(cmd.Context(), plan.goroot, folder, plan.forLibrary)
+	engine, err := rewrite.BuildEngine(cmd.Context(), plan.goroot, plan.gocache, folder, plan.forLibrary)
 	if err != nil {
 		return err
 	}

@@ -20,8 +20,8 @@ import (
 // A testPlan is what sluice test makes of its arguments.
 type testPlan struct {
 	testrun.Settings
-	goroot string
-	folder []string // the flag -C, if there is one
+	goroot, gocache string
+	folder          []string // the flag -C, if there is one
 
 	// The arguments of go test are these, with the engine's flag between them.
 	first, rest []string
@@ -105,11 +105,12 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 	p.forLibrary, p.runsTests = []string{`-toolexec="` + self + `" toolexec`, "-pgo=off"}, true
 	p.first = slices.Concat([]string{"test"}, p.folder, p.forLibrary)
 
-	defaults, err := p.goCommand(ctx, "env", "GOROOT", "GOFLAGS")
+	defaults, err := p.goCommand(ctx, "env", "GOROOT", "GOCACHE", "GOFLAGS")
 	if err != nil {
 		return p, err
 	}
 	p.goroot, defaults, _ = strings.Cut(defaults, "\n")
+	p.gocache, defaults, _ = strings.Cut(defaults, "\n")
 	for word := range strings.FieldsSeq(defaults) {
 		if err := p.notice(parseGoFlag(strings.Trim(word, `'"`))); err != nil {
 			return p, fmt.Errorf("GOFLAGS: %w", err)

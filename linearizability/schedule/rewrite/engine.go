@@ -28,10 +28,10 @@ type Engine struct {
 
 const engineVariable = "SLUICE_TEST_ENGINE"
 
-// BuildEngine compiles the engine with the Go in goroot. The flags must be all those of
-// the build that shape the standard library. What it leaves in folder lasts for the build.
-func BuildEngine(ctx context.Context, goroot, folder string, flags []string) (e Engine, err error) {
-	module, err := installEngine()
+// BuildEngine compiles the engine with the given GOROOT and GOCACHE. The flags must be all
+// those of the build that shape the standard library. What it leaves in folder lasts for the build.
+func BuildEngine(ctx context.Context, goroot, gocache, folder string, flags []string) (e Engine, err error) {
+	module, err := installEngine(gocache)
 	if err != nil {
 		return e, fmt.Errorf("writing out the scheduler: %w", err)
 	}
@@ -51,9 +51,9 @@ func BuildEngine(ctx context.Context, goroot, folder string, flags []string) (e 
 	return e, os.WriteFile(file, archives, 0o666)
 }
 
-// installEngine returns a folder with the engine's module. That stays in the user's
+// installEngine returns a folder with the engine's module. That stays in Go's
 // cache, because the go command would compile it anew in each new folder.
-func installEngine() (string, error) {
+func installEngine(gocache string) (string, error) {
 	files, hash := map[string][]byte{"go.mod": []byte("module " + engineModule + "\ngo 1.26\n")}, sha256.New()
 	err := fs.WalkDir(schedule.Source, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || name == "source.go" || strings.HasSuffix(name, "_test.go") {
@@ -64,11 +64,10 @@ func installEngine() (string, error) {
 		hash.Write(text)
 		return err
 	})
-	cache, cacheErr := os.UserCacheDir()
-	if err = errors.Join(err, cacheErr); err != nil {
+	if err != nil {
 		return "", err
 	}
-	module := filepath.Join(cache, "sluice", fmt.Sprintf("scheduler-%.8x", hash.Sum(nil)))
+	module := filepath.Join(gocache, "sluice", fmt.Sprintf("scheduler-%.8x", hash.Sum(nil)))
 	if _, err := os.Stat(filepath.Join(module, "go.mod")); err == nil {
 		return module, nil
 	}

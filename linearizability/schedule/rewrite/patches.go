@@ -62,6 +62,7 @@ var patches = map[string]map[string]patch{
 		"gcComputeStartingStackSize": "if sluiceDeep { return };",
 		"gopark":                     "$3 = sluiceBlock($3);",
 		"poll_runtime_pollWait":      point(protocol.OpPoll, "$1"),
+		"poll_runtime_Semacquire":    point(protocol.OpPoll, "$1"),
 		"goready":                    "sluiceDisturb();",
 
 		// The goroutine behind iter.Pull runs in place of its caller.

@@ -123,6 +123,12 @@ func TestPassOutside(t *testing.T) {
 			w.Close()
 		}()
 		go func() { outside <- 1 }()
+		go func() {
+			r, w, _ := os.Pipe()
+			defer w.Close()
+			go r.Read(make([]byte, 1))
+			r.Close() // which waits for the reader
+		}()
 		if r.Read(make([]byte, 1)); time.Since(start) != 0 {
 			t.Error("time has passed")
 		}
