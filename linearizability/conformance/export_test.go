@@ -1,13 +1,18 @@
 package conformance
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"pgregory.net/rapid"
+
+	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -32,6 +37,27 @@ func BatchSuite(newQueue func(BatchConfig) BatchQueue, rules Rules) Suite {
 func SubjectSuite(newSubject func(spec.Dialect) spec.Subject, rules Rules) Suite {
 	return Suite(subjectSuite(newSubject, rules))
 }
+
+// givesUp is a contract that decides only the shortest histories.
+type givesUp struct{ harness.Contract }
+
+func (g givesUp) Judge(ctx context.Context, h *history.History) (linearizability.Report, error) {
+	if len(h.Events) > 12 {
+		return linearizability.Report{Verdict: linearizability.Undecided, Reason: "it is too long"}, nil
+	}
+	return g.Contract.Judge(ctx, h)
+}
+
+// Undecidable returns the suite with a checker that gives up on most histories.
+func (build Suite) Undecidable() Suite {
+	return func(s *suite) error {
+		err := build(s)
+		s.Contract = givesUp{s.Contract}
+		return err
+	}
+}
+
+func (build Suite) Property() func(*rapid.T) { return newProperty(Options{}, builder(build)) }
 
 // PlainBubble is synctest.Test as go test has it: sluice test leaves this package's bubbles alone.
 func PlainBubble(t *testing.T, f func(*testing.T)) { synctest.Test(t, f) }

@@ -29,10 +29,22 @@ var properties = map[string]func(*rapid.T){
 // TestProperty is what the child process runs.
 func TestProperty(t *testing.T) {
 	property, ok := properties[os.Getenv(scenarioVariable)]
-	if !ok {
+	if os.Getenv(scenarioVariable) == "undecided" {
+		property = inCond(None).Undecidable().Property()
+	} else if !ok {
 		t.Skip("only TestRapidShrinksAndRepeats runs this")
 	}
 	rapid.Check(t, property)
+}
+
+func TestTooManyUndecidedHistoriesAreNoPass(t *testing.T) {
+	const want = "too many for a pass"
+	if o := inCond(None).Undecidable().Run(t, "stepped", few); o.Err == nil || !strings.Contains(o.Err.Error(), want) {
+		t.Errorf("the suite ends with the error %v", o.Err)
+	}
+	if output, passed := runScenario(t, "undecided", t.TempDir(), "-test.run=^TestProperty$", "-rapid.seed=1"); passed || !strings.Contains(output, want) {
+		t.Errorf("the property ends so:\n%s", output)
+	}
 }
 
 func TestRapidShrinksAndRepeats(t *testing.T) {

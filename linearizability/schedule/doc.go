@@ -11,6 +11,8 @@
 //	s.Go(0, consumer)
 //	s.Rest(schedule.Rest{Patience: 10 * time.Second})
 //
+// [Scheduler.Test] runs the body of an ordinary synctest test instead.
+//
 // The operations themselves are Go's own, so every schedule is one that Go allows.
 // A goroutine is in one of these states:
 //

@@ -34,6 +34,9 @@ func (s *Scheduler) record(t, usual *Thread) {
 		s.asides = append(s.asides, aside{passed: s.pending})
 	}
 	s.trace = append(s.trace, event{thread: t, site: t.at.site, task: int32(t.task), after: t.at.after, decided: s.task >= 0 && !s.lapping, switched: t != usual})
+	if s.limit > 0 && len(s.trace)%256 == 0 {
+		s.Alive()
+	}
 	if s.enumerating {
 		s.effects = append(s.effects, effect{thread: t, touches: t.touches})
 	}
