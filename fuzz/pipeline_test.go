@@ -30,10 +30,10 @@ func FuzzPipeline(f *testing.F) {
 
 	located := regexp.MustCompile(`^line [1-9]\d*, column [1-9]\d*: `)
 	f.Fuzz(func(t *testing.T, text string, globalSeed int64, noRewrites bool) {
-		p, err := pipeline.Parse(text, pipeline.Config{Seeds: pipeline.NewSeeds(big.NewInt(globalSeed)), NoRewrites: noRewrites})
+		p, err := pipeline.Parse(text, pipeline.Config{Seeds: pipeline.NewSeeds(big.NewInt(globalSeed)), NoRewrites: noRewrites, Assume: globalSeed%2 != 0})
 		switch {
-		case err == nil && p.Unseeded:
-			t.Fatal("a pipeline is unseeded in spite of a global seed")
+		case err == nil && p.Unseeded && !strings.Contains(p.Notes, "not reproducible"):
+			t.Fatal("a pipeline is unseeded, and there is no note of it")
 		case err == nil:
 			if _, err := p.Dataset.Marshal(); err != nil && strings.Contains(err.Error(), "runs a function") {
 				readElements(t, openIterator(t, p.Dataset), 8)

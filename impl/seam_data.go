@@ -100,7 +100,7 @@ func (s *dataSeam) makeData(call spec.Call, on dataResource) (made dataResource,
 	case spec.Iterator:
 		made.iterator, err = on.dataset.Iterator()
 	case spec.Checkpoint:
-		made.checkpoint, err = on.iterator.Save()
+		made.checkpoint, err = on.iterator.SaveAsTensorFlow()
 	case spec.Counter:
 		made.counter, err = makeCounter(call)
 	}

@@ -2,12 +2,15 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math/big"
+	"os"
 	"os/signal"
+	"regexp"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -17,8 +20,8 @@ import (
 	"github.com/sluice/sluice/impl/pipeline"
 )
 
-// programFlags are what order and random have in common: a Python program, and
-// the global seed before it starts.
+// programFlags are what order and random have in common: a Python program, the
+// global seed before it starts, and what may be assumed.
 type programFlags struct {
 	globalSeed string
 	config     pipeline.Config
@@ -26,6 +29,7 @@ type programFlags struct {
 
 func (f *programFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.globalSeed, "global-seed", "", "act as after tf.random.set_seed(`N`)")
+	cmd.Flags().BoolVar(&f.config.Assume, "assume", false, "where TensorFlow may differ, go on under assumptions, and list them")
 }
 
 // read completes the config, and returns the program that the argument stands for.
@@ -37,12 +41,47 @@ func (f *programFlags) read(cmd *cobra.Command, argument string) (string, error)
 		}
 		f.config.Seeds = pipeline.NewSeeds(seed)
 	}
-	if argument != "-" {
+	if argument != "-" && !fileName.MatchString(argument) {
 		return argument, nil
 	}
 	const enough = 4 << 20 // to be refused as too long, whatever the encoding
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(cmd.InOrStdin(), enough), unicode.BOMOverride(transform.Nop)))
-	return string(text), err
+	data, err := readInput(cmd, argument, enough)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(data), err
+}
+
+// fileName matches what can only be the name of a program's file: no program that gives a result looks like it.
+var fileName = regexp.MustCompile(`^[^\n#=]*\.py$`)
+
+// readInput returns the first bytes of a file, or of standard input for "-".
+func readInput(cmd *cobra.Command, name string, limit int64) ([]byte, error) {
+	in, size := cmd.InOrStdin(), int64(0)
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil {
+			size = min(info.Size(), limit)
+		}
+		in = file
+	}
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := data.ReadFrom(io.LimitReader(in, limit))
+	return data.Bytes(), err
+}
+
+// undecided turns an error that says that sluice is not sure into exit status 3.
+func undecided(cmd *cobra.Command, err error) error {
+	if !errors.Is(err, pipeline.ErrUnsure) {
+		return err
+	}
+	printError(cmd.ErrOrStderr(), err)
+	return exitCode(3)
 }
 
 func noteOn(cmd *cobra.Command) func(string) {
@@ -54,7 +93,7 @@ func stream(cmd *cobra.Command, print func(*bufio.Writer) error) error {
 	signal.Ignore(syscall.SIGPIPE)
 	w := bufio.NewWriter(cmd.OutOrStdout())
 	if err := cmp.Or(print(w), w.Flush()); !errors.Is(err, syscall.EPIPE) {
-		return err
+		return undecided(cmd, err)
 	}
 	if out, ok := cmd.OutOrStdout().(*checkedWriter); ok {
 		out.err = nil

@@ -1,12 +1,17 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"io"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/sluice/sluice/impl/dataset"
 )
 
 func executeOrder(t *testing.T, out io.Writer, args ...string) (stderr string, err error) {
@@ -47,27 +52,67 @@ func TestOrderPrints(t *testing.T) {
 	}
 }
 
-func TestOrderSaysWhenItIsNotReproducible(t *testing.T) {
-	var out strings.Builder
-	stderr, err := executeOrder(t, &out, "range(1).shuffle(3)")
-	if err != nil || out.String() != "0\n" || !strings.Contains(stderr, "not reproducible") {
-		t.Errorf("got %q, stderr %q, %v; want the element and a warning", out.String(), stderr, err)
+func TestWhereSluiceIsNotSureItPrintsNothingAndExitsWith3(t *testing.T) {
+	for _, c := range []struct {
+		args               []string
+		doubt, flag, shown string
+	}{
+		{[]string{"order", "range(1).shuffle(3)"}, "line 1, column 10: the result is not reproducible", "--assume", "0\n"},
+		{[]string{"order", "range(1).map(f)", "--json"}, "line 1, column 10: sluice cannot work out the function", "--positions", "[0]\n"},
+		{[]string{"order", "range(2).shuffle(1, 1).repeat().prefetch(9).take(1)", "--loops=2"}, "order is not fixed", "--assume", "0\n\n0\n"},
+		{[]string{"order", "range(3).window(2)"}, `line 1, column 10: unknown method "window"`, "", ""},
+		{[]string{"random", "tf.random.uniform([], 0, 1, tf.int32)"}, "not reproducible", "--assume", "0\n"},
+	} {
+		var out, stderr strings.Builder
+		if code := run(t.Context(), c.args, nil, &out, &stderr); code != 3 || out.Len() > 0 ||
+			!strings.Contains(stderr.String(), c.doubt) || !strings.Contains(stderr.String(), c.flag) {
+			t.Errorf("%q: status %d, output %q, stderr %q; want 3, nothing, and %q with %s", c.args, code, out.String(), stderr.String(), c.doubt, c.flag)
+		}
+		if stderr.Reset(); c.flag == "" {
+			continue
+		}
+		if code := run(t.Context(), append(c.args, c.flag), nil, &out, &stderr); code != 0 || out.String() != c.shown || !strings.Contains(stderr.String(), c.doubt) {
+			t.Errorf("%q %s: status %d, output %q, stderr %q; want %q and the doubt", c.args, c.flag, code, out.String(), stderr.String(), c.shown)
+		}
+	}
+}
+
+func TestOrderReadsFiles(t *testing.T) {
+	graph, err := dataset.Range(0, 6, 1).Shuffle(dataset.ShuffleConfig{BufferSize: 6, Seed: 87654321, Seed2: 42}).Batch(dataset.BatchConfig{Size: 6}).MarshalGraphDef()
+	t.Chdir(t.TempDir())
+	if err := errors.Join(err, os.WriteFile("ds.pb", graph, 0o600), os.WriteFile("my p.py", []byte("range(6).shuffle(6, 42).batch(6)"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for _, source := range []string{"my p.py", "--graphdef=ds.pb", "--graphdef=-"} {
+		for want, flags := range map[string][]string{
+			"[[3,5,2,4,0,1]]\n": {"--skip-loops=1", "--json"},
+			"[0,1,5,2,3,4]\n":   {"--skip-loops=1", "--fit"},
+			"\n[3,5,2,4,0,1]\n": {"--skip=1", "--loops=2"},
+		} {
+			var out, stderr strings.Builder
+			if code := run(t.Context(), append([]string{"order", source}, flags...), bytes.NewReader(graph), &out, &stderr); code != 0 || out.String() != want {
+				t.Errorf("%s %q: got %q, stderr %q, status %d; want %q", source, flags, out.String(), stderr.String(), code, want)
+			}
+		}
 	}
 }
 
 func TestOrderRefuses(t *testing.T) {
 	for want, args := range map[string][]string{
-		`line 1, column 10: unknown method "window"`: {"range(3).window(2)"},
-		"--skip and --skip-loops must not":           {"range(3)", "--skip=-1"},
-		"--steps-per-epoch must be":                  {"range(3)", "--steps-per-epoch=0"},
-		"fit takes eager mode":                       {"range(3)", "--fit", "--graph"},
-		`no variable "val"`:                          {"train = range(3)", "--read=train,val"},
-		"has no end":                                 {"range(3).repeat()", "--skip-loops=1"},
-		"--loops must be":                            {"range(3)", "--loops=0"},
-		"--timeout must not":                         {"range(3)", "--timeout=-1s"},
-		"--global-seed must be":                      {"range(3)", "--global-seed="},
-		"limit of 2 GiB":                             {"random(1).shuffle(-2)"},
-		"limit of 1ms":                               {"range(9).repeat().skip(2**62)", "--timeout=1ms"},
+		"one program or --graphdef":        {"range(3)", "--graphdef=ds.pb"},
+		"none of the others can be":        {"--graphdef=ds.pb", "--global-seed=1"},
+		"open missing.py":                  {"missing.py"},
+		"no serialized GraphDef":           {"--graphdef=order.go"},
+		"--skip and --skip-loops must not": {"range(3)", "--skip=-1"},
+		"--steps-per-epoch must be":        {"range(3)", "--steps-per-epoch=0"},
+		"fit takes eager mode":             {"range(3)", "--fit", "--graph"},
+		`no variable "val"`:                {"train = range(3)", "--read=train,val"},
+		"has no end":                       {"range(3).repeat()", "--skip-loops=1"},
+		"--loops must be":                  {"range(3)", "--loops=0"},
+		"--timeout must not":               {"range(3)", "--timeout=-1s"},
+		"--global-seed must be":            {"range(3)", "--global-seed="},
+		"limit of 2 GiB":                   {"random(1).shuffle(-2)"},
+		"limit of 1ms":                     {"range(9).repeat().skip(2**62)", "--timeout=1ms"},
 	} {
 		if _, err := executeOrder(t, io.Discard, args...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %q", args, err, want)

@@ -47,11 +47,25 @@ func mixedRows() *dataset.Dataset {
 // seed generators of its own.
 //
 // It avoids the two things that TensorFlow's checkpoints leave out, which
-// TestWhatACheckpointLeavesOut shows.
-func drawPipeline(t *rapid.T) func() *dataset.Dataset { return drawStages(t, true) }
+// TestWhatTensorFlowsCheckpointLeavesOut shows.
+func drawPipeline(t *rapid.T) func() *dataset.Dataset { return drawStages(t, tensorFlowKeeps) }
+
+// How many kinds of stage there are of each sort. Each sort includes those before it.
+const (
+	tensorFlowKeeps = 6 // TensorFlow's checkpoints can hold them whole
+	storable        = 12
+	withFunctions   = 14
+)
+
+// lastByte stands for an element, whatever its components are.
+func lastByte(e dataset.Element) byte {
+	text := strings.TrimRight(e.String(), `])}"`)
+	return text[len(text)-1]
+}
 
 // drawStages draws them last first, so that each knows what follows it.
-func drawStages(t *rapid.T, checkpointable bool) func() *dataset.Dataset {
+func drawStages(t *rapid.T, kinds int64) func() *dataset.Dataset {
+	checkpointable := kinds == tensorFlowKeeps
 	number := func(from, to int64) int64 { return rapid.Int64Range(from, to).Draw(t, "number") }
 	var (
 		steps            []func(*dataset.Dataset) *dataset.Dataset
@@ -66,11 +80,20 @@ func drawStages(t *rapid.T, checkpointable bool) func() *dataset.Dataset {
 		hidden = repeated
 
 		var step func(*dataset.Dataset) *dataset.Dataset
-		kinds := int64(6)
-		if !checkpointable { // these have more that TensorFlow's checkpoints leave out
-			kinds = 12
-		}
 		switch number(0, kinds-1) {
+		case 12:
+			step = func(d *dataset.Dataset) *dataset.Dataset {
+				return d.Map(dataset.MapConfig{Types: []tensor.DType{tensor.String}}, func(e dataset.Element) ([]tensor.Tensor, error) {
+					if lastByte(e) == '7' {
+						return nil, errors.New("unlucky")
+					}
+					return []tensor.Tensor{tensor.Scalar(e.String())}, nil
+				})
+			}
+		case 13:
+			step = func(d *dataset.Dataset) *dataset.Dataset {
+				return d.Take(40).Filter(func(e dataset.Element) (bool, error) { return lastByte(e)%3 != 0, nil })
+			}
 		case 6:
 			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Cache() }
 		case 7:
@@ -101,6 +124,10 @@ func drawStages(t *rapid.T, checkpointable bool) func() *dataset.Dataset {
 		case 5:
 			step = func(d *dataset.Dataset) *dataset.Dataset { return d.Skip(count) }
 		}
+		// After a filter, only reading shows that a buffer of the whole input cannot be held.
+		if unbounded := step; kinds == withFunctions && shuffle.BufferSize == dataset.WholeInput {
+			step = func(d *dataset.Dataset) *dataset.Dataset { return unbounded(d.Take(40)) }
+		}
 		hidden, batched = hidden && checkpointable, batched && checkpointable
 		steps = append(steps, step)
 	}
@@ -114,11 +141,11 @@ func drawStages(t *rapid.T, checkpointable bool) func() *dataset.Dataset {
 	}
 }
 
-func TestWhatACheckpointLeavesOut(t *testing.T) {
+func TestWhatTensorFlowsCheckpointLeavesOut(t *testing.T) {
 	continued := func(build func() *dataset.Dataset) (original, restored string) {
 		it, other := must(build().Iterator()), must(build().Iterator())
 		read(it, 1)
-		if err := other.Restore(must(it.Save())); err != nil {
+		if err := other.Restore(must(it.SaveAsTensorFlow())); err != nil {
 			t.Fatal(err)
 		}
 		return read(it, 1)[0], read(other, 1)[0]
@@ -140,13 +167,13 @@ func TestWhatACheckpointLeavesOut(t *testing.T) {
 	}
 }
 
-func TestRestoringAtAnyCutContinuesTheSequence(t *testing.T) {
+func TestTensorFlowsCheckpointContinuesWhatItHoldsWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		build := drawPipeline(t)
 		it := must(build().Iterator())
 		cut := rapid.IntRange(0, 25).Draw(t, "cut")
 		before := read(it, cut)
-		checkpoint := must(it.Save())
+		checkpoint := must(it.SaveAsTensorFlow())
 		want := read(it, 25)
 		if whole := read(must(build().Iterator()), cut+25); !slices.Equal(whole, slices.Concat(before, want)) {
 			t.Fatalf("%v: saving changed the sequence", build())
@@ -156,7 +183,7 @@ func TestRestoringAtAnyCutContinuesTheSequence(t *testing.T) {
 		if err := restored.Restore(checkpoint); err != nil {
 			t.Fatal(err)
 		}
-		if again := must(restored.Save()); !bytes.Equal(again, checkpoint) {
+		if again := must(restored.SaveAsTensorFlow()); !bytes.Equal(again, checkpoint) {
 			t.Fatalf("%v: the restored iterator saves %q, want %q", build(), again, checkpoint)
 		}
 		if diff := cmp.Diff(want, read(restored, 25)); diff != "" {
@@ -167,7 +194,7 @@ func TestRestoringAtAnyCutContinuesTheSequence(t *testing.T) {
 
 func TestADamagedCheckpointChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		build := drawPipeline(t)
+		build := drawStages(t, withFunctions)
 		source := must(build().Iterator())
 		read(source, rapid.IntRange(0, 20).Draw(t, "cut"))
 		checkpoint := must(source.Save())

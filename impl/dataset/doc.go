@@ -28,9 +28,9 @@
 //
 // # Stopping and resuming
 //
-// [Iterator.Snapshot] and [Resume] carry on in another process exactly where an
-// iterator stopped. [Iterator.Save] and [Iterator.Restore] are TensorFlow's
-// checkpoints, after which later epochs can come in another order.
+// [Iterator.Save] and [Iterator.Restore] carry on exactly where an iterator
+// stopped, in a pipeline that is built in the same way. [Iterator.Snapshot] and
+// [Resume] store the pipeline too, so that nothing has to be built.
 //
 // # Concurrent use
 //

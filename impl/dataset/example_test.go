@@ -110,6 +110,54 @@ func ExampleResume() {
 	// [2 3] <nil>
 }
 
+func ExampleIterator_Dataset() {
+	ctx := context.Background()
+	ds := dataset.Range(0, 5, 1).Shuffle(dataset.ShuffleConfig{BufferSize: 5, Seed: 87654321, Seed2: 42}).Batch(dataset.BatchConfig{Size: 5})
+	it, err := ds.Iterator()
+	if err != nil {
+		log.Fatal(err)
+	}
+	snapshot, err := it.Snapshot()
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	resumed, err := dataset.Resume(snapshot)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for batch, err := range resumed.All(ctx) { // the rest of the epoch
+		fmt.Println(batch, err)
+	}
+	for batch, err := range resumed.Dataset().All(ctx) { // the next epoch
+		fmt.Println(batch, err)
+	}
+	// Output:
+	// [0 4 1 3 2] <nil>
+	// [3 4 1 0 2] <nil>
+}
+
+func ExampleDataset_Map() {
+	ds := dataset.Range(0, 5, 1).
+		Filter(func(e dataset.Element) (bool, error) {
+			n, _ := e.Int64()
+			return n%2 == 0, nil
+		}).
+		Map(dataset.MapConfig{Types: []tensor.DType{tensor.String}}, func(e dataset.Element) ([]tensor.Tensor, error) {
+			return []tensor.Tensor{tensor.Scalar(e.String() + ".png")}, nil
+		})
+	for e, err := range ds.All(context.Background()) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(tensor.Item[string](e.Tensors()[0]))
+	}
+	// Output:
+	// 0.png <nil>
+	// 2.png <nil>
+	// 4.png <nil>
+}
+
 func ExampleIterator_NextOptional() {
 	it, err := dataset.Range(7, 8, 1).Iterator()
 	if err != nil {

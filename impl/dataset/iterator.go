@@ -28,6 +28,15 @@ func wrapIterator(it *kernel.Iterator, err error) (*Iterator, error) {
 // generators of d. The error is that of [Dataset.Err].
 func (d *Dataset) Iterator() (*Iterator, error) { return wrapIterator(d.kernel().Iterator()) }
 
+// Dataset returns the dataset that the iterator reads. After [Resume] that is the
+// one to go on with: its next iterator gives the next epoch.
+func (it *Iterator) Dataset() *Dataset {
+	if it.isZero() {
+		return nil
+	}
+	return wrap(it.iterator.Dataset())
+}
+
 // Next returns the next element. At the end it fails with [status.OutOfRange].
 // The iterator can still be read after any error.
 //
@@ -74,6 +83,7 @@ func (d *Dataset) All(ctx context.Context) iter.Seq2[Element, error] {
 			yield(Element{}, err)
 			return
 		}
+		defer it.iterator.Abandon(false)
 		it.All(ctx)(yield)
 	}
 }

@@ -28,7 +28,7 @@ func diffResumed(d, twin *dataset.Dataset) string {
 
 func TestResumingContinuesAnyPipeline(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		build := drawStages(t, false)
+		build := drawStages(t, storable)
 		if diff := diffResumed(build(), build()); diff != "" {
 			t.Fatalf("%v (-want +got):\n%s", build(), diff)
 		}

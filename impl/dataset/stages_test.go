@@ -72,13 +72,13 @@ func TestWhereSeveralInputsDifferFromTensorFlow(t *testing.T) {
 func TestTheReaderOfAnEmptiedCacheCannotBeRestored(t *testing.T) {
 	cached := upTo(3).Cache()
 	writer := must(cached.Iterator())
-	empty := must(writer.Save())
+	empty := must(writer.SaveAsTensorFlow())
 	read(writer, 4)
 	reader := must(cached.Iterator())
 	if err := writer.Restore(empty); err != nil {
 		t.Fatal(err)
 	}
-	if err := writer.Restore(must(reader.Save())); !errors.Is(err, status.NotFound) || !bytes.Equal(must(writer.Save()), empty) {
+	if err := writer.Restore(must(reader.SaveAsTensorFlow())); !errors.Is(err, status.NotFound) || !bytes.Equal(must(writer.SaveAsTensorFlow()), empty) {
 		t.Errorf("got %v, want NOT_FOUND and no change", err)
 	}
 }
@@ -152,7 +152,7 @@ func TestWhatVersion1CanHoldIsStillWrittenInIt(t *testing.T) {
 	for name, c := range version1() {
 		it := must(c.dataset.Iterator())
 		read(it, c.cut)
-		for suffix, got := range map[string][]byte{".dataset": must(c.dataset.Marshal()), ".checkpoint": must(it.Save())} {
+		for suffix, got := range map[string][]byte{".dataset": must(c.dataset.Marshal()), ".checkpoint": must(it.SaveAsTensorFlow())} {
 			if !bytes.Equal(got, must(os.ReadFile("testdata/v1/"+name+suffix))) {
 				t.Errorf("%s%s is written otherwise", name, suffix)
 			}

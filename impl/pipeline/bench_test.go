@@ -17,7 +17,7 @@ func BenchmarkSkipToAStep(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
 				reading := pipeline.Reading{Skip: func(int) int64 { return 100_000 }}
-				if _, _, err := order(b, c.examples+".repeat().batch(256).take(100_001)", pipeline.Config{}, reading, 1); err != nil {
+				if _, _, err := order(b, c.examples+".repeat().batch(256).take(100_001)", pipeline.Config{Positions: true}, reading, 1); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -10,22 +10,21 @@ import (
 )
 
 // checkRefused takes programs, each with its "line:column" and a part of its message.
-func checkRefused(t *testing.T, cases [][3]string) {
+// unsure says whether the error must be ErrUnsure, which no flag lifts.
+func checkRefused(t *testing.T, unsure bool, cases [][3]string) {
 	for _, c := range cases {
 		at := "line " + strings.Replace(c[1], ":", ", column ", 1) + ": "
-		_, err := pipeline.Parse(c[0], pipeline.Config{})
-		if !errors.Is(err, status.InvalidArgument) || !strings.HasPrefix(err.Error(), at) || !strings.Contains(err.Error(), c[2]) {
+		_, err := pipeline.Parse(c[0], pipeline.Config{Assume: true})
+		if !errors.Is(err, status.InvalidArgument) || errors.Is(err, pipeline.ErrUnsure) != unsure ||
+			!strings.HasPrefix(err.Error(), at) || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%.70q: got %v, want %s%s", c[0], err, at, c[2])
 		}
 	}
 }
 
 func TestMistakesAreNamedWithTheirColumn(t *testing.T) {
-	checkRefused(t, [][3]string{
+	checkRefused(t, false, [][3]string{
 		{"", "1:1", "the program makes no dataset"},
-		{"shuffle(3)", "1:1", `the name "shuffle" is not defined, and so the program makes no dataset`},
-		{"tf.data.Dataset.zip(a, b)", "1:21", "Stand in for it, with `a = range(60000)`"},
-		{"range(n)", "1:7", "or `n = 32` for a number"},
 		{"range(3).shuffle(3, sed=x)", "1:21", `unknown argument "sed"`},
 		{"range(3).shuffle(seed=1)", "1:10", `shuffle needs a value for "buffer_size"`},
 		{"range(3).shuffle(seed=1, 3)", "1:26", "a positional argument follows"},
@@ -45,7 +44,6 @@ func TestMistakesAreNamedWithTheirColumn(t *testing.T) {
 		{"range(\xff)", "1:7", "invalid UTF-8"},
 		{"range(010)", "1:7", `"010" is not a valid number`},
 		{"range(2**63)", "1:8", "the number does not fit in an int64"},
-		{"range(2**-1)", "1:8", "a negative exponent"},
 		{"range(1 // 0)", "1:9", "division by zero"},
 		{"range(-None)", "1:7", `"-" does not take None`},
 		{"from_tensor_slices(3)", "1:20", "tensors: got an integer without rows, want a list"},
@@ -59,8 +57,13 @@ func TestMistakesAreNamedWithTheirColumn(t *testing.T) {
 
 func TestAnOrderThatCannotBeKnownIsRefused(t *testing.T) {
 	const changes, standIn = "Deleting the stage would change the order", "leaving out a step that reorders or drops data would change the order"
-	checkRefused(t, [][3]string{
-		{"range(3).map(f, 2, deterministic=False)", "1:20", "own order is not fixed: map has deterministic=False. " + changes},
+	checkRefused(t, true, [][3]string{
+		{"shuffle(3)", "1:1", `the name "shuffle" is not defined, and so the program makes no dataset`},
+		{"tf.data.Dataset.zip(a, b)", "1:21", "Stand in for it, with `a = range(60000)`"},
+		{"range(n)", "1:7", "or `n = 32` for a number"},
+		{"range(2**-1)", "1:8", "a negative exponent"},
+
+		{"range(3).map(f, 2, deterministic=False)", "1:10", "own order is not fixed: map has deterministic=False. " + changes},
 		{"range(3).interleave(lambda i: range(i))", "1:10", "number of cores. " + changes},
 		{"o = tf.data.Options()\no.deterministic = False\nrange(3).map(f, 2).with_options(o)", "3:10", "set deterministic to False. " + changes},
 		{"range(3).filter(is_valid)", "1:10", `"is_valid" is not defined. ` + changes},
@@ -69,7 +72,7 @@ func TestAnOrderThatCannotBeKnownIsRefused(t *testing.T) {
 		{"range(3).flat_map(tf.data.TFRecordDataset)", "1:10", changes},
 		{"range(3).group_by_window(k, r, 2)", "1:10", `unknown method "group_by_window", which decides the order. ` + changes},
 		{"range(3).apply(bucket)", "1:10", changes},
-		{"range(3).cache('/tmp/c')", "1:16", changes},
+		{"range(3).cache('/tmp/c')", "1:10", changes},
 		{"Dataset.list_files('*.png')", "1:20", "sluice looks at no files"},
 		{"tf.compat.v1.disable_eager_execution()", "1:14", "--graph"},
 
@@ -78,15 +81,15 @@ func TestAnOrderThatCannotBeKnownIsRefused(t *testing.T) {
 		{"xs = np.arange(9) / 2\nnp.random.shuffle(xs)\nfrom_tensor_slices(xs)", "3:20", standIn},
 		{"xs = [1, 2]\nys = xs\nys.reverse()\nfrom_tensor_slices(xs)", "4:20", standIn},
 		{"xs = [1, 2]\ndel xs[0]\nfrom_tensor_slices(xs)", "3:20", "an item is deleted"},
-		{"xs = (i for i in [1])\nlist(xs)\nfrom_tensor_slices(list(xs))", "3:20", "the generator is read"},
+		{"xs = zip([1])\nlist(xs)\nfrom_tensor_slices(list(xs))", "3:20", "the iterator has been read"},
 		{"ds = range(3).take(3)\nif args.shuffle:\n  ds = ds.shuffle(3)", "3:3", `"args" is not defined`},
-		{"def f():\n  tf.random.set_seed(1)\ntry:\n  f()\nexcept:\n  pass", "3:1", "the course of the program is not known"},
-		{"def main():\n  tf.random.set_seed(1)\napp.run(main)", "3:5", "the global seed is not known"},
+		{"def f():\n  tf.random.set_seed(1)\ntry:\n  f()\nexcept:\n  pass\nrange(3).shuffle(3, 1)", "7:10", "the global seed is not known"},
+		{"def main():\n  tf.random.set_seed(1)\napp.run(main)\nrange(3).shuffle(3, 1)", "4:10", "the global seed is not known"},
 	})
 }
 
 func TestLimits(t *testing.T) {
-	checkRefused(t, [][3]string{
+	checkRefused(t, false, [][3]string{
 		{"random(9**9**9)", "1:9", "longer than the limit of 4096 bits"},
 		{"random(" + strings.Repeat("9", 500_000) + ")", "1:8", "longer than the limit of 4096 bits"},
 		{"range(" + strings.Repeat("[", 1000), "1:206", "nested deeper than the limit of 200"},

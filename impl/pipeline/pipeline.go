@@ -1,17 +1,17 @@
-// Package pipeline gives what a Python user of tf.data sees. It evaluates a
-// program as it is pasted, derives its seeds from the global and op seeds, and
-// applies TensorFlow's default graph rewrites.
+// Package pipeline gives what a Python user of tf.data sees, or says that it is not
+// sure. It reads a dataset's serialized graph, or evaluates a program as it is
+// pasted and derives its seeds. Then it applies TensorFlow's default rewrites.
 //
 //	p, err := pipeline.Parse("range(1000).shuffle(100, seed=42).repeat(2).batch(32)", pipeline.Config{})
 //	for batch, err := range p.Dataset.All(ctx) {
 //
 // Each loop over the dataset then gives what the same loop gives in TensorFlow
-// 2.19.1, provided that the loops before it ran to their end. After a break or a
-// take, TensorFlow's background reading may have drawn seeds that nobody saw
-// used. [Loops], which is behind sluice order, says when that can be so.
+// 2.19.1. Where sluice cannot be sure of that, the error is [ErrUnsure], and names
+// the place, the doubt and the way on. It comes from a read if the doubt shows only
+// then: after a break, say, TensorFlow's background reading may have used up seeds.
 //
-// docs/programs.md says what is evaluated. The text is never run as code, the
-// evaluator has limits on steps and memory, and so the text need not be trusted.
+// docs/programs.md says what is evaluated. Nothing is run as code, and there are
+// limits on steps and memory, so programs and graphs need not be trusted.
 package pipeline
 
 import (
@@ -21,13 +21,24 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/impl/dataset"
-	"github.com/sluice/sluice/impl/internal/kernel"
-	"github.com/sluice/sluice/impl/internal/python"
+	"github.com/sluice/sluice/impl/internal/fromgraph"
+	"github.com/sluice/sluice/impl/internal/frompython"
+	"github.com/sluice/sluice/impl/internal/plan"
+	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/seeds"
+	"github.com/sluice/sluice/impl/internal/wire"
 	"github.com/sluice/sluice/spec/status"
-	"github.com/sluice/sluice/spec/tensor"
 )
 
-// Config says in what setting a program runs. The zero value is a new Python process.
+// ErrUnsure matches, by [errors.Is], the errors that say that TensorFlow may give
+// something else, or that sluice cannot tell what it gives. The input may be right.
+var ErrUnsure = problem.ErrUnsure
+
+// MaxGraphDefBytes is the size of the largest graph that is read.
+const MaxGraphDefBytes = wire.MaxGraphBytes
+
+// Config says in what setting a program runs, and which doubts are accepted. The
+// zero value is a new Python process, and accepts none.
 type Config struct {
 	// Seeds supplies the global seed, and is advanced as Python's state would
 	// be. Nil means that there is no global seed.
@@ -39,42 +50,80 @@ type Config struct {
 	// Graph makes the ops in a tf.Graph, where those without a seed are numbered
 	// from 0. Each of [Loops] then starts afresh, as an iterator's initializer does.
 	Graph bool
+
+	// Positions accepts an answer whose order is certain, but whose values only stand
+	// in for the real ones, as after a map whose function is unknown.
+	Positions bool
+
+	// Assume also accepts an answer that rests on assumptions, such as that unknown
+	// code sets no seed. A pipeline without seeds needs it.
+	Assume bool
 }
 
-// A Pipeline is the result of [Parse].
+func (c Config) setting(note func(string)) plan.Setting {
+	policy := &plan.Policy{Note: note}
+	if c.Assume {
+		policy.Accepts = problem.Assumed
+	} else if c.Positions {
+		policy.Accepts = problem.Positions
+	}
+	return plan.Setting{NoRewrites: c.NoRewrites, Graph: c.Graph, Policy: policy}
+}
+
+func (c Config) python(fit bool) frompython.Config {
+	return frompython.Config{Seeds: (*seeds.Seeds)(c.Seeds), Graph: c.Graph, Fit: fit, Assume: c.Assume}
+}
+
+// A Pipeline is the result of [Parse] or [ParseGraphDef].
 type Pipeline struct {
 	// Dataset has the tensors of nested tuples and dicts in one list, a dict's in
-	// the order of its keys. If it runs a function, it cannot be stored.
+	// the order of its keys. If it runs a function, only Save can store its position.
 	Dataset *dataset.Dataset
 
 	// Unseeded says that a stage has neither a seed of its own nor a global
 	// one. Its order is random, here and in TensorFlow, and not reproducible.
 	Unseeded bool
 
-	// Notes has a line for each way in which the dataset may differ from
-	// TensorFlow's, such as a map whose function is unknown.
+	// Notes has a line for each remark, and for each doubt that the [Config] accepts.
 	Notes string
 }
 
 // Parse builds the last dataset of the program in text. An error has the code
 // [status.InvalidArgument] and starts with the line and column of the fault.
-func Parse(text string, c Config) (p Pipeline, err error) {
-	m, err := load(text, c)
+func Parse(text string, c Config) (Pipeline, error) {
+	p, err := frompython.Load(text, c.python(false), nil)
 	if err != nil {
-		return p, err
-	}
-	s := newSession(m, false, func(note string) {
-		p.Notes += note + "\n"
-		p.Unseeded = p.Unseeded || strings.HasSuffix(note, notReproducible)
-	})
-	var d *kernel.Dataset
-	if err := guard(func() { d = s.compile(s.prepare(nil)[0]) }); err != nil {
 		return Pipeline{}, err
 	}
-	s.say(d.Doubts()...)
-	s.report = nil
-	p.Dataset = (*dataset.Dataset)(d.Handle())
-	return p, nil
+	return build(p, c)
+}
+
+// ParseGraphDef is [Parse] for a dataset's serialized graph, as TensorFlow's
+// DatasetToGraphV2 or [dataset.Dataset.MarshalGraphDef] writes it. The dataset is as
+// it was before it had been read. An error starts with the node at fault. The graph has
+// its seeds, so c must have neither Seeds nor Graph.
+func ParseGraphDef(graph []byte, c Config) (Pipeline, error) {
+	p, err := loadGraph(graph, c, nil)
+	if err != nil {
+		return Pipeline{}, err
+	}
+	return build(p, c)
+}
+
+func loadGraph(graph []byte, c Config, names []string) (*plan.Plan, error) {
+	if c.Seeds != nil || c.Graph || len(names) > 0 {
+		return nil, status.Errorf(status.InvalidArgument, "a serialized graph has its own seeds and one dataset: it takes no global seed, graph mode or variables")
+	}
+	return fromgraph.Load(graph)
+}
+
+func build(p *plan.Plan, c Config) (built Pipeline, err error) {
+	var notes strings.Builder
+	d, unseeded, err := p.Dataset(c.setting(func(note string) { notes.WriteString(note + "\n") }))
+	if err != nil {
+		return Pipeline{}, err
+	}
+	return Pipeline{(*dataset.Dataset)(d.Handle()), unseeded, notes.String()}, nil
 }
 
 // A Reading says how [Loops] reads a program's datasets. The zero value is one
@@ -92,12 +141,17 @@ type Reading struct {
 	// with the loop's number, from 0, and may be nil. math.MaxInt64 means all.
 	Skip func(loop int) int64
 
+	// Loops is how many loops will be read. Some doubts show only in reading, so
+	// those loops are read early, within bounds, and refused before their first
+	// element. 0 counts as 1.
+	Loops int
+
 	// Timeout limits the time for one element, unless it is 0. The error is then
 	// [context.DeadlineExceeded].
 	Timeout time.Duration
 
-	// Note, if it is not nil, is given each remark on where TensorFlow may
-	// differ, before the first element that it concerns.
+	// Note, if it is not nil, is given each remark, and each doubt that the
+	// [Config] accepts, before the first element that it concerns.
 	Note func(string)
 }
 
@@ -106,62 +160,25 @@ type Reading struct {
 // is an array and a dict an object. A loop that fails or is left early is the last.
 // The loops can be gone through once, in order. Errors are as for [Parse].
 func Loops(ctx context.Context, text string, c Config, r Reading) (iter.Seq[iter.Seq2[[]byte, error]], error) {
+	return r.loops(ctx, c, func() (*plan.Plan, error) { return frompython.Load(text, c.python(r.Fit), r.Names) })
+}
+
+// GraphDefLoops is [Loops] for a graph that [ParseGraphDef] takes. An element with
+// several components is an array.
+func GraphDefLoops(ctx context.Context, graph []byte, c Config, r Reading) (iter.Seq[iter.Seq2[[]byte, error]], error) {
+	return r.loops(ctx, c, func() (*plan.Plan, error) { return loadGraph(graph, c, r.Names) })
+}
+
+func (r Reading) loops(ctx context.Context, c Config, load func() (*plan.Plan, error)) (iter.Seq[iter.Seq2[[]byte, error]], error) {
 	if r.StepsPerEpoch < 0 || r.StepsPerEpoch > 0 && !r.Fit || r.Fit && (c.Graph || len(r.Names) > 2) {
 		return nil, status.Errorf(status.InvalidArgument,
 			"fit takes eager mode and at most two datasets, and the steps per epoch must be positive and go with fit")
 	}
-	m, err := load(text, c)
+	p, err := load()
 	if err != nil {
 		return nil, err
 	}
-	s := newSession(m, true, r.Note)
-	var readers []*reader
-	if err := guard(func() {
-		for _, n := range s.prepare(r.Names) {
-			readers = append(readers, &reader{session: s, node: n, patience: &patience{Context: ctx, timeout: r.Timeout}})
-		}
-	}); err != nil {
-		return nil, err
-	}
-	readers[0].steps = r.StepsPerEpoch
-
-	return func(yield func(iter.Seq2[[]byte, error]) bool) {
-		for loop, finished := 0, true; finished; loop++ {
-			turn := loop % len(readers)
-			if r.Skip != nil {
-				readers[turn].skip = r.Skip(loop)
-			}
-			run := readers[turn].loop
-			if r.Fit {
-				if run = readers[turn].epoch; loop == 0 || turn == 1 {
-					readers[turn].restart()
-				}
-			}
-			finished = false
-			if !yield(elements(run, readers[turn].node.layout, &finished)) {
-				return
-			}
-		}
-	}, nil
-}
-
-// elements returns what run reads as JSON.
-func elements(run func(func(kernel.Element) bool) error, l *layout, finished *bool) iter.Seq2[[]byte, error] {
-	if l.isTuple() && len(l.items) == 1 {
-		l = l.items[0]
-	}
-	return func(yield func([]byte, error) bool) {
-		var line []byte
-		more := true
-		err := run(func(e kernel.Element) bool {
-			line = l.appendJSON(line[:0], e, new(int))
-			more = yield(line, nil)
-			return more
-		})
-		if *finished = more && err == nil; err != nil {
-			yield(nil, err)
-		}
-	}
+	return p.Loops(ctx, c.setting(r.Note), plan.Reading{Fit: r.Fit, StepsPerEpoch: r.StepsPerEpoch, Skip: r.Skip, Loops: r.Loops, Timeout: r.Timeout})
 }
 
 // Values evaluates the program in text, and returns the value of its last line
@@ -171,40 +188,12 @@ func elements(run func(func(kernel.Element) bool) error, l *layout, finished *bo
 // values end after an error.
 func Values(text string, c Config, note func(string)) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		program, err := parse(text)
-		if err == nil && len(program) == 0 {
-			err = errorAt(python.Pos{Line: 1, Column: 1}, "there is no expression")
-		}
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		m, last := newMachine(c), program[len(program)-1]
-		if s, ok := last.(*python.Assign); ok {
-			last = s.Value
-		}
-		s := newSession(m, false, note)
-		err = m.run(program[:len(program)-1])
-		for steps, memory := m.steps, m.memory; err == nil; m.steps, m.memory = steps, memory {
-			var t tensor.Tensor
-			if err = guard(func() { t = m.tensorValue(last) }); err != nil {
-				break
-			}
-			if s.say(m.notes...); !yield(appendTensor(nil, t, true), nil) {
+		for t, err := range frompython.Values(text, c.python(false), c.setting(note).Policy) {
+			if err != nil {
+				yield(nil, err)
+			} else if !yield(plan.AppendTensor(nil, t, true), nil) {
 				return
 			}
 		}
-		yield(nil, err)
 	}
-}
-
-func (m *machine) tensorValue(n python.Node) tensor.Tensor {
-	v := m.evaluate(n, m.globals)
-	if u := m.unknownIn(n.At(), v); u != nil {
-		fail(u.at, "%s. It evaluates tf.random.uniform, normal, shuffle, stateless_uniform and stateless_normal", u.why)
-	}
-	if _, ok := v.(*node); ok {
-		fail(n.At(), "got a dataset, want a tensor: sluice order reads datasets")
-	}
-	return m.convert(n.At(), v, 0).constant
 }

@@ -19,7 +19,12 @@ import (
 //
 // Each is written in the oldest version that can hold it. What any version wrote
 // must open for good, and impl/dataset/testdata holds samples.
-const latestVersion = 2
+func latestVersion(what string) int64 {
+	if what == checkpointFormat {
+		return exactVersion
+	}
+	return 2
+}
 
 func magic(what string) []byte { return []byte("sluice " + what + "\n") }
 
@@ -27,17 +32,23 @@ func magic(what string) []byte { return []byte("sluice " + what + "\n") }
 type encoder struct {
 	what    string
 	version int64
+	exact   bool   // it holds what TensorFlow's checkpoints leave out
 	data    []byte // of the body
 	err     error
 }
 
-func newEncoder(what string) *encoder { return &encoder{what: what, version: 1} }
+func newEncoder(what string) *encoder {
+	return &encoder{what: what, version: 1, exact: what == snapshotFormat}
+}
 
 // admit chooses a version that has all the stages of d, or fails.
 func (w *encoder) admit(d *Dataset) {
 	for _, s := range d.all() {
 		sig := s.stage.signature()
-		if w.version = max(w.version, sig.version); sig.op == "" {
+		switch w.version = max(w.version, sig.version); {
+		case sig.op == opInterleave:
+			w.err = errInterleave
+		case sig.function && (w.what != checkpointFormat || !w.exact):
 			w.err = errFunction
 		}
 	}
@@ -93,6 +104,7 @@ func (w *encoder) element(d *Dataset, e Element) {
 type decoder struct {
 	what    string
 	version int64
+	exact   bool   // it holds what TensorFlow's checkpoints leave out
 	data    []byte // what is left of the body
 	err     error
 }
@@ -107,9 +119,10 @@ func newDecoder(what string, data []byte) (*decoder, error) {
 	if crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		r.fail("its checksum is wrong")
 	}
-	if r.version = r.int(); (r.version < 1 || r.version > latestVersion) && r.err == nil {
-		return nil, status.Errorf(status.Unimplemented, "the %s has version %d, and this sluice reads only versions 1 to %d", what, r.version, latestVersion)
+	if r.version = r.int(); (r.version < 1 || r.version > latestVersion(what)) && r.err == nil {
+		return nil, status.Errorf(status.Unimplemented, "the %s has version %d, and this sluice reads only versions 1 to %d", what, r.version, latestVersion(what))
 	}
+	r.exact = what == snapshotFormat || r.version == exactVersion
 	return r, r.err
 }
 

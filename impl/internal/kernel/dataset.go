@@ -50,8 +50,8 @@ type Stage interface {
 
 // A signature is what code that handles all stages alike needs to know of one.
 type signature struct {
-	op     spec.Op // empty for a stage that cannot be stored
-	inputs int     // how many it takes, or several
+	op     spec.Op
+	inputs int // how many it takes, or several
 
 	// The arguments, in their stored order.
 	numbers []*int64
@@ -60,6 +60,7 @@ type signature struct {
 
 	seeds     *Seeds // of its seed generator, if it has one
 	caches    bool
+	function  bool   // it runs one, and so has no definition that could be stored
 	structure string // what a checkpoint and its target must agree on; it is stored
 	version   int64  // of the stored formats that brought the stage, if not the first
 }
@@ -67,9 +68,7 @@ type signature struct {
 const several = -1
 
 // name is the name that is stored in checkpoints and definitions.
-func (s signature) name() string {
-	return cmp.Or(strings.TrimSuffix(string(s.op), "Dataset"), "Function")
-}
+func (s signature) name() string { return strings.TrimSuffix(string(s.op), "Dataset") }
 
 // stageOf has, for each op that makes a dataset, the function that takes the
 // stage's arguments from a call. Each stage's file adds its own.
@@ -86,6 +85,10 @@ type Dataset struct {
 	reachable []*Shared // of the whole pipeline, in the order of their locks
 	varies    bool      // some stage draws new seeds for each iterator
 	stages    int
+
+	behind *Dataset // the original, if this is a copy that only differs in the next two
+	ahead  *Ahead   // the thread that reads it
+	strict bool     // a read fails if there is a doubt about its result
 }
 
 // New returns the dataset that applies s to the inputs. If that is a mistake,
@@ -105,6 +108,7 @@ func NewSharing(shared *Shared, s Stage, inputs ...*Dataset) *Dataset {
 			return &Dataset{err: invalid("the pipeline has more than the limit of %d stages", MaxStages)}
 		}
 		d.reachable, d.varies = append(d.reachable, in.reachable...), d.varies || in.varies
+		d.strict = d.strict || in.strict
 	}
 	var err error
 	if n := len(inputs); sig.inputs == several && n == 0 || sig.inputs != several && n != sig.inputs {
@@ -130,6 +134,9 @@ func NewSharing(shared *Shared, s Stage, inputs ...*Dataset) *Dataset {
 	return d
 }
 
+// Failed returns a dataset that carries err.
+func Failed(err error) *Dataset { return &Dataset{err: err} }
+
 // FromCall returns the dataset that a call of the seam makes of the inputs.
 func FromCall(call spec.Call, inputs ...*Dataset) *Dataset {
 	return New(stageOf[call.Op](call), inputs...)
@@ -146,13 +153,30 @@ func (d *Dataset) Err() error {
 // Varies reports whether one iteration of d can differ from the next.
 func (d *Dataset) Varies() bool { return d.varies }
 
+// Parts returns the arguments of d's last stage, its inputs, and its seed
+// generator or cache if it has one. Hold [Dataset.Lock] to look at the seeds.
+func (d *Dataset) Parts() (Stage, []*Dataset, *Shared) {
+	inputs := make([]*Dataset, len(d.inputs))
+	for i, in := range d.inputs {
+		inputs[i] = in.plain()
+	}
+	return d.stage, inputs, d.shared
+}
+
+// Lock keeps restores from changing the seeds of d, until unlock is called.
+func (d *Dataset) Lock() (unlock func()) {
+	c := &call{shared: d.reachable}
+	c.lockShared()
+	return c.unlockShared
+}
+
 // all returns the datasets that make up d, each once and after its inputs.
 func (d *Dataset) all() []*Dataset {
 	var all []*Dataset
 	seen := make(map[*Dataset]bool)
 	var visit func(*Dataset)
 	visit = func(s *Dataset) {
-		if !seen[s] {
+		if s = s.plain(); !seen[s] {
 			seen[s] = true
 			for _, in := range s.inputs {
 				visit(in)
@@ -186,6 +210,7 @@ func (d *Dataset) String() string {
 	if err := d.Err(); err != nil {
 		return "invalid dataset: " + err.Error()
 	}
+	defer d.Lock()()
 	return d.spell(" | ", func(s signature) string {
 		var args []string
 		for _, n := range s.numbers {

@@ -12,6 +12,11 @@ func (d *Dataset) Marshal() ([]byte, error) {
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
+	defer d.Lock()()
+	return d.marshal()
+}
+
+func (d *Dataset) marshal() ([]byte, error) {
 	w, all := newEncoder("dataset"), d.all()
 	w.admit(d)
 	w.int(int64(len(all)))
@@ -35,7 +40,7 @@ func (d *Dataset) Marshal() ([]byte, error) {
 		}
 		w.int(int64(len(s.inputs)))
 		for _, in := range s.inputs {
-			w.int(int64(slices.Index(all, in)))
+			w.int(int64(slices.Index(all, in.plain())))
 		}
 		if s.shared != nil {
 			w.int(int64(slices.IndexFunc(all, func(other *Dataset) bool { return other.shared == s.shared })))

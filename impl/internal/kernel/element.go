@@ -43,7 +43,7 @@ func Join(parts []Element) Element {
 	}
 	t := &tuple{parts: parts, bytes: tensorBytes}
 	for _, p := range parts {
-		t.width, t.bytes = t.width+p.Width(), t.bytes+p.footprint()
+		t.width, t.bytes = t.width+p.Width(), t.bytes+p.Footprint()
 	}
 	return Element{tuple: t}
 }
@@ -63,7 +63,8 @@ func (e Element) rejoin(parts []Element) (_ Element, ok bool) {
 	return e, true
 }
 
-func (e Element) footprint() int64 {
+// Footprint returns the bytes that it takes to keep e.
+func (e Element) Footprint() int64 {
 	if e.tuple == nil {
 		return elementBytes
 	}
@@ -103,7 +104,7 @@ func (e Element) Component(i int) tensor.Tensor {
 	}
 }
 
-// Int returns the value of component i, which must be a bool, int32 or int64 scalar.
+// Int returns the value of component i, which must be a scalar that [IntAt] takes.
 func (e Element) Int(i int) int64 {
 	if e, i = e.locate(i); e.tuple == nil {
 		return e.n
@@ -111,11 +112,19 @@ func (e Element) Int(i int) int64 {
 	return IntAt(e.tuple.tensors[i], int(e.n))
 }
 
-// IntAt returns item i of a bool, int32 or int64 tensor.
+// IntAt returns item i of a tensor of bools, or of integers other than uint64.
 func IntAt(t tensor.Tensor, i int) int64 {
 	switch data := t.Bytes(); t.DType() {
-	case tensor.Bool:
+	case tensor.Bool, tensor.Uint8:
 		return int64(data[i])
+	case tensor.Int8:
+		return int64(int8(data[i]))
+	case tensor.Int16:
+		return int64(int16(binary.LittleEndian.Uint16([]byte(data[2*i : 2*i+2]))))
+	case tensor.Uint16:
+		return int64(binary.LittleEndian.Uint16([]byte(data[2*i : 2*i+2])))
+	case tensor.Uint32:
+		return int64(binary.LittleEndian.Uint32([]byte(data[4*i : 4*i+4])))
 	case tensor.Int32:
 		return int64(int32(binary.LittleEndian.Uint32([]byte(data[4*i : 4*i+4]))))
 	default:

@@ -45,6 +45,7 @@ type call struct {
 
 	inner  int    // stages that the iterator's interleaves have open
 	unseen *Batch // whose batches nobody will look at
+	effort Effort // of the function that is running
 	readAhead
 }
 
@@ -54,6 +55,15 @@ func (c *call) lockShared() {
 			s.mu.Lock()
 		}
 		c.locked = true
+	}
+}
+
+func (c *call) unlockShared() {
+	if c.locked {
+		for _, s := range c.shared {
+			s.mu.Unlock()
+		}
+		c.locked = false
 	}
 }
 
@@ -94,12 +104,8 @@ func (it *Iterator) begin(ctx context.Context) *call {
 }
 
 func (it *Iterator) end() {
-	if it.call.locked {
-		for _, s := range it.call.shared {
-			s.mu.Unlock()
-		}
-	}
-	it.call.ctx, it.call.locked = nil, false
+	it.call.unlockShared()
+	it.call.ctx = nil
 	it.mu.Unlock()
 }
 
@@ -133,9 +139,17 @@ func (d *Dataset) Iterator() (*Iterator, error) {
 }
 
 func (d *Dataset) open(c *call) cursor {
+	if d.ahead != nil {
+		return &thread{input: input{d.behind.open(c)}, dataset: d}
+	} else if d.behind != nil {
+		return d.behind.open(c)
+	}
 	c.work++
 	return d.stage.open(c, d)
 }
+
+// Dataset returns the dataset that the iterator reads.
+func (it *Iterator) Dataset() *Dataset { return it.dataset }
 
 // Next returns the next element, or [ErrEnd].
 func (it *Iterator) Next(ctx context.Context) (Element, error) {
@@ -147,7 +161,11 @@ func (it *Iterator) Next(ctx context.Context) (Element, error) {
 	if it.dataset.held > MaxHeldBytes {
 		return Element{}, errHeld
 	}
-	return it.root.cursor.next(c)
+	e, err := it.root.cursor.next(c)
+	if len(c.doubts) > 0 && it.dataset.strict {
+		return Element{}, c.doubts[0].Refusal()
+	}
+	return e, err
 }
 
 // NextOptional is like [Iterator.Next], but gives none at the end.

@@ -46,7 +46,7 @@ func (r *ring) push(e Element) {
 		r.tuples[i] = e.tuple
 	}
 	r.len++
-	r.bytes += e.footprint()
+	r.bytes += e.Footprint()
 }
 
 // grow takes long strides towards a known size, so that the old slots are small
@@ -77,7 +77,7 @@ func (r *ring) take(i int) Element {
 	}
 	r.first = r.slot(1)
 	r.len--
-	r.bytes -= e.footprint()
+	r.bytes -= e.Footprint()
 	return e
 }
 
@@ -96,7 +96,7 @@ func (r *ring) exchange(places []int32, numbers []int64, refill bool) {
 	}
 	if r.first = own.first; !refill {
 		r.len -= len(places)
-		r.bytes -= int64(len(places)) * Element{tuple: r.common}.footprint()
+		r.bytes -= int64(len(places)) * Element{tuple: r.common}.Footprint()
 	}
 }
 

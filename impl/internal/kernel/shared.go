@@ -14,12 +14,12 @@ type Shared struct {
 	rank uint64 // locks are taken in this order
 	mu   sync.Mutex
 	contents
-	watch watch
 }
 
 type contents struct {
 	used  uint64 // samples handed out as seeds
 	cache *ring  // nil until it is complete, and never changed
+	watch watch
 }
 
 var sharedMade atomic.Uint64
@@ -31,22 +31,28 @@ func NewShared() *Shared { return &Shared{rank: sharedMade.Add(1)} }
 type Seeds struct {
 	Seed, Seed2 int64
 	Fresh       bool // each iterator gets a new pair, not the dataset's own
+
+	// picked says that the pair is a random one. A restore then replaces it by the
+	// checkpoint's, so it may be read only under the generator's lock.
+	picked bool
 }
 
 // Resolve replaces (0, 0) by a random pair.
 func (s *Seeds) Resolve() {
 	for s.Seed == 0 && s.Seed2 == 0 {
-		s.Seed, s.Seed2 = int64(rand.Uint64()), int64(rand.Uint64())
+		s.Seed, s.Seed2, s.picked = int64(rand.Uint64()), int64(rand.Uint64()), true
 	}
 }
 
 // draw returns the stream of a new iterator or epoch.
-func (g *Shared) draw(c *call, s Seeds) philox.Stream {
+func (g *Shared) draw(c *call, s *Seeds) philox.Stream {
+	if s.Fresh || s.picked {
+		c.lockShared()
+	}
 	own := philox.NewStream(uint64(s.Seed), uint64(s.Seed2))
 	if !s.Fresh {
 		return own
 	}
-	c.lockShared()
 	own.Skip(g.used)
 	if g.watch.change(c) {
 		g.used += 2

@@ -8,9 +8,13 @@ const snapshotFormat = "snapshot"
 func (it *Iterator) Snapshot() ([]byte, error) {
 	w := newEncoder(snapshotFormat)
 	w.admit(it.dataset)
-	w.marshalled(it.dataset.Marshal())
+	if w.err != nil {
+		return w.finish()
+	}
 	c := it.begin(context.Background())
 	defer it.end()
+	c.lockShared()
+	w.marshalled(it.dataset.marshal())
 	it.root.cursor.save(c, w)
 	// The cursors reach only the state of stages that are open.
 	for _, d := range it.dataset.all() {

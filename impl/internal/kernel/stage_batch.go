@@ -89,7 +89,7 @@ func (d *Dataset) lastBatch() *Batch {
 	switch s := d.stage.(type) {
 	case *Batch:
 		return s
-	case *Ahead, *Repeat, *Take, *Skip:
+	case *Repeat, *Take, *Skip:
 		return d.inputs[0].lastBatch()
 	}
 	return nil
@@ -115,7 +115,7 @@ func (s *batcher) gather(c *call) error {
 		for _, n := range run[:k] {
 			s.pending = append(s.pending, Element{n, e.tuple})
 		}
-		s.bytes += int64(1+k) * (e.footprint() + items)
+		s.bytes += int64(1+k) * (e.Footprint() + items)
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func (s *cacher) run(c *call, t *tuple, dst []int64) (k int) {
 
 func (s *cacher) save(c *call, w *encoder) {
 	index, writing := s.index, s.isOpen()
-	if w.what != snapshotFormat {
+	if !w.exact {
 		// TensorFlow restores the writer of a complete cache as a reader at the
 		// end, even if it was another writer that got there.
 		saveCache(c, w, s.dataset)
@@ -101,20 +101,19 @@ func (s *cacher) save(c *call, w *encoder) {
 }
 
 func (s *cacher) restore(c *call, r *decoder) {
-	exact := r.what == snapshotFormat
-	if !exact {
+	if !r.exact {
 		restoreCache(c, r, s.dataset)
 	}
 	if s.release(c); r.bool() {
 		s.written.restore(r, s.dataset, maxElements)
-		if !exact && s.dataset.shared.cache != nil {
+		if !r.exact && s.dataset.shared.cache != nil {
 			r.fail("a complete cache has a writer")
 		}
 		s.open(c, s.dataset.inputs[0])
 		s.cursor.restore(c, r)
 		return
 	}
-	if s.index = r.count(math.MaxInt64); !exact && s.dataset.shared.cache == nil {
+	if s.index = r.count(math.MaxInt64); !r.exact && s.dataset.shared.cache == nil {
 		r.stop(status.Errorf(status.NotFound, "the checkpoint has a reader of a cache, but not the cache: a restore had emptied it"))
 	}
 }

@@ -2,41 +2,76 @@ package kernel
 
 import (
 	"errors"
+	"strings"
 
+	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 )
 
-// The stages in this file run a function of package pipeline. They have no op
-// in the seam, and cannot be stored.
+// The stages in this file run a function. They have no op in the seam, and no
+// definition that could be stored.
 
-var errFunction = errors.New("the pipeline runs a function")
+const (
+	opMap        spec.Op = "MapDataset"
+	opFilter     spec.Op = "FilterDataset"
+	opInterleave spec.Op = "InterleaveDataset"
+)
 
-type unstorable struct{}
+var (
+	errFunction   = errors.New("the pipeline runs a function, which cannot be stored: use Save, and Restore into a pipeline that is built in the same way")
+	errInterleave = errors.New("the pipeline runs a function that makes datasets, whose positions cannot be stored")
+)
 
-func (unstorable) save(*call, *encoder) {} // the encoder has refused the pipeline
+// An Effort is what one call of a function reports to the read that made it.
+type Effort struct {
+	Items int64          // of tensors that it went through
+	Doubt *problem.Doubt // about its result
+}
 
-func (unstorable) restore(_ *call, r *decoder) { r.fail("%v", errFunction) }
+// called accounts for a call of a function that had c.effort.
+func (c *call) called(cost int64) {
+	c.work += cost + c.effort.Items/4
+	if c.effort.Doubt != nil {
+		c.doubt(c.effort.Doubt)
+	}
+	c.effort = Effort{}
+}
 
 // Map gives what Apply makes of each element, which has the given Columns.
 type Map struct {
-	Apply   func(Element) (Element, error)
-	Columns []Column
-	Cost    int64 // of one call, in the work of reading one stage
+	Apply     func(Element, *Effort) (Element, error)
+	Columns   []Column
+	Cost      int64 // of one call, in the work of reading one stage
+	Uncounted bool  // TensorFlow does not know the cardinality, as after the map of version 1
 }
 
-func (*Map) signature() signature { return signature{inputs: 1} }
+func (s *Map) signature() signature {
+	var types []string
+	for _, c := range s.Columns {
+		types = append(types, c.DType.String())
+	}
+	return signature{op: opMap, inputs: 1, function: true, structure: strings.Join(types, ",")}
+}
 
 func (s *Map) outline(in []*Dataset) (outline, error) {
 	o := outlineOf(s.Columns, in[0].cardinality, in[0].elements)
-	o.held = in[0].held
+	if o.held = in[0].held; s.Uncounted {
+		o.cardinality = Unknown
+	}
 	return o, nil
 }
 
-func (s *Map) open(c *call, d *Dataset) cursor { return &mapper{input: opened(c, d, 0), args: s} }
+func (s *Map) open(c *call, d *Dataset) cursor { return &mapper{passer{opened(c, d, 0)}, s} }
+
+// A passer is a cursor that has no state but its input.
+type passer struct{ input }
+
+func (s *passer) save(c *call, w *encoder)    { s.saveInput(c, w) }
+func (s *passer) restore(c *call, r *decoder) { s.restoreInput(c, r, nil) }
 
 type mapper struct {
-	input
-	unstorable
+	passer
 	args *Map
 }
 
@@ -45,18 +80,18 @@ func (s *mapper) next(c *call) (Element, error) {
 	if err != nil {
 		return e, err
 	}
-	e, err = s.args.Apply(e)
-	c.work += s.args.Cost + e.footprint()/64
+	e, err = s.args.Apply(e, &c.effort)
+	c.called(s.args.Cost + e.Footprint()/64)
 	return e, err
 }
 
 // Filter gives the elements for which Keep is true.
 type Filter struct {
-	Keep func(Element) (bool, error)
+	Keep func(Element, *Effort) (bool, error)
 	Cost int64
 }
 
-func (*Filter) signature() signature { return signature{inputs: 1} }
+func (*Filter) signature() signature { return signature{op: opFilter, inputs: 1, function: true} }
 
 func (*Filter) outline(in []*Dataset) (outline, error) {
 	o := in[0].outline
@@ -64,11 +99,10 @@ func (*Filter) outline(in []*Dataset) (outline, error) {
 	return o, nil
 }
 
-func (s *Filter) open(c *call, d *Dataset) cursor { return &filterer{input: opened(c, d, 0), args: s} }
+func (s *Filter) open(c *call, d *Dataset) cursor { return &filterer{passer{opened(c, d, 0)}, s} }
 
 type filterer struct {
-	input
-	unstorable
+	passer
 	args *Filter
 }
 
@@ -81,8 +115,8 @@ func (s *filterer) next(c *call) (Element, error) {
 		if err != nil {
 			return e, err
 		}
-		c.work += s.args.Cost + e.footprint()/64
-		if keep, err := s.args.Keep(e); keep || err != nil {
+		keep, err := s.args.Keep(e, &c.effort)
+		if c.called(s.args.Cost + e.Footprint()/64); keep || err != nil {
 			return e, err
 		}
 	}
@@ -93,7 +127,7 @@ func (s *filterer) next(c *call) (Element, error) {
 // flat_map. Its other inputs are the datasets that Expand builds on, and it
 // does not open them itself.
 type Interleave struct {
-	Expand       func(Element) (*Dataset, error)
+	Expand       func(Element, *Effort) (*Dataset, error)
 	Columns      []Column
 	Cycle, Block int64
 }
@@ -101,7 +135,9 @@ type Interleave struct {
 // maxInner is the most stages that the interleaves of one iterator may have open.
 const maxInner = 1 << 18
 
-func (*Interleave) signature() signature { return signature{inputs: several} }
+func (*Interleave) signature() signature {
+	return signature{op: opInterleave, inputs: several, function: true}
+}
 
 func (s *Interleave) outline(in []*Dataset) (outline, error) {
 	switch {
@@ -120,7 +156,6 @@ func (s *Interleave) open(c *call, d *Dataset) cursor {
 }
 
 type interleaver struct {
-	unstorable
 	args  *Interleave
 	outer input
 	slots []slot // as many of the cycle as have been reached
@@ -128,6 +163,9 @@ type interleaver struct {
 	turn  int    // the slot to read
 	given int64  // in this turn
 }
+
+func (*interleaver) save(*call, *encoder)        {} // the encoder has refused the pipeline
+func (*interleaver) restore(_ *call, r *decoder) { r.fail("%v", errInterleave) }
 
 type slot struct {
 	input
@@ -181,8 +219,8 @@ func (s *interleaver) fill(c *call, empty *slot) error {
 	if err != nil {
 		return err
 	}
-	d, err := s.args.Expand(e)
-	switch {
+	d, err := s.args.Expand(e, &c.effort)
+	switch c.called(0); {
 	case err != nil:
 		return err
 	case d.held > MaxHeldBytes:

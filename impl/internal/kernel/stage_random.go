@@ -7,7 +7,7 @@ type Random struct{ Seeds Seeds }
 
 func init() {
 	stageOf[spec.RandomDataset] = func(c spec.Call) Stage {
-		return &Random{Seeds{c.Attrs.Seed, c.Attrs.Seed2, c.Attrs.RerandomizeEachIteration}}
+		return &Random{Seeds{Seed: c.Attrs.Seed, Seed2: c.Attrs.Seed2, Fresh: c.Attrs.RerandomizeEachIteration}}
 	}
 }
 
@@ -18,7 +18,7 @@ func (s *Random) signature() signature {
 func (*Random) outline([]*Dataset) (outline, error) { return outlineOfNumbers(Infinite, endless), nil }
 
 func (s *Random) open(c *call, d *Dataset) cursor {
-	return &sampler{shared: d.shared, samples: samples{start: d.shared.draw(c, s.Seeds)}}
+	return &sampler{shared: d.shared, samples: samples{start: d.shared.draw(c, &s.Seeds)}}
 }
 
 type sampler struct {

@@ -118,13 +118,13 @@ func (s *cycler) run(c *call, t *tuple, dst []int64) int {
 }
 
 func (s *cycler) save(c *call, w *encoder) {
-	if w.what == snapshotFormat {
+	if w.exact {
 		w.bool(s.untried)
 	}
 	s.saveInput(c, w)
 }
 
 func (s *cycler) restore(c *call, r *decoder) {
-	s.untried = r.what == snapshotFormat && r.bool() // TensorFlow does not store it
+	s.untried = r.exact && r.bool() // TensorFlow does not store it
 	s.restoreInput(c, r, s.source)
 }

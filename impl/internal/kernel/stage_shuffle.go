@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -21,14 +22,14 @@ type Shuffle struct {
 
 	// Outgrown is what [Iterator.Doubts] gets if the buffer has no limit and a later
 	// epoch is longer than the first. TensorFlow then mislays what it holds.
-	Outgrown string
+	Outgrown *problem.Doubt
 }
 
 func init() {
 	for _, op := range []spec.Op{spec.ShuffleDataset, spec.ShuffleAndRepeatDataset} {
 		stageOf[op] = func(c spec.Call) Stage {
 			a := c.Attrs
-			return &Shuffle{BufferSize: a.BufferSize, Seeds: Seeds{a.Seed, a.Seed2, a.ReshuffleEachIteration}, Fused: op != spec.ShuffleDataset, Count: a.Count}
+			return &Shuffle{BufferSize: a.BufferSize, Seeds: Seeds{Seed: a.Seed, Seed2: a.Seed2, Fresh: a.ReshuffleEachIteration}, Fused: op != spec.ShuffleDataset, Count: a.Count}
 		}
 	}
 }
@@ -78,7 +79,7 @@ func (s *Shuffle) mostHeld(epoch float64) float64 {
 
 func (s *Shuffle) open(c *call, d *Dataset) cursor {
 	return &shuffler{
-		args: s, dataset: d, samples: samples{start: d.shared.draw(c, s.Seeds)},
+		args: s, dataset: d, samples: samples{start: d.shared.draw(c, &s.Seeds)},
 		list: ring{expected: int(min(s.mostHeld(d.inputs[0].elements), maxElements))},
 	}
 }
@@ -150,7 +151,7 @@ func (s *shuffler) run(c *call, t *tuple, dst []int64) int {
 
 func (s *shuffler) reseed(c *call) {
 	c.work++
-	s.samples.reset(s.dataset.shared.draw(c, s.args.Seeds))
+	s.samples.reset(s.dataset.shared.draw(c, &s.args.Seeds))
 }
 
 // fill appends input elements to the list while there is room.

@@ -1,13 +1,19 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/sluice/sluice/spec"
 )
 
 // Unbatch gives the rows of each input element.
-type Unbatch struct{}
+type Unbatch struct {
+	// Declared is the number of rows that TensorFlow takes each element to have, or
+	// -1 if it does not know. It is 0 unless that differs from what the input's
+	// columns say, as it can after a function.
+	Declared int
+}
 
 func init() {
 	stageOf[spec.UnbatchDataset] = func(spec.Call) Stage { return Unbatch{} }
@@ -17,7 +23,7 @@ func (Unbatch) signature() signature {
 	return signature{op: spec.UnbatchDataset, inputs: 1, version: 2}
 }
 
-func (Unbatch) outline(in []*Dataset) (outline, error) {
+func (s Unbatch) outline(in []*Dataset) (outline, error) {
 	batches, rows := in[0].outline, -1 // by the first column that states them
 	columns := Reshaped(batches.columns, func(dims []int) []int {
 		if len(dims) > 0 && rows < 0 {
@@ -29,7 +35,7 @@ func (Unbatch) outline(in []*Dataset) (outline, error) {
 	if o.held = batches.held; rows > 0 {
 		o.elements = batches.elements * float64(rows)
 	}
-	if o.isCounted() {
+	if rows = cmp.Or(s.Declared, rows); o.isCounted() {
 		if o.cardinality *= int64(rows); rows <= 0 {
 			o.cardinality = Unknown
 		}
@@ -77,7 +83,7 @@ func (s *unbatcher) split(batch Element) error {
 		}
 	}
 	s.row, s.count = 0, int64(components[0].Dim(0))
-	s.rows = &tuple{tensors: components, sliced: true, width: len(components), bytes: batch.footprint() / max(s.count, 1)}
+	s.rows = &tuple{tensors: components, sliced: true, width: len(components), bytes: batch.Footprint() / max(s.count, 1)}
 	return nil
 }
 

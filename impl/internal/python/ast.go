@@ -3,7 +3,7 @@
 //
 // It is more lenient than Python in what pasting breaks. Statements may be
 // indented further than their neighbours, a line that starts or ends with a dot
-// continues a chain of calls, and the "!" and "%" lines of notebooks are skipped.
+// continues a chain of calls, and the lines of notebooks that run no Python are skipped.
 //
 // No Go library would do. Starlark has no ** and no import, and gpython, which
 // reads Python 3.4, has no 1_000 and no f-strings.
@@ -12,6 +12,7 @@ package python
 import (
 	"fmt"
 	"math/big"
+	"strings"
 )
 
 // Limits on the text, all far above real use.
@@ -81,6 +82,7 @@ type (
 		Item    Node
 		Clauses []Clause
 		Makes   Collection
+		Words
 	}
 	// Attribute is Of.Name. Its place is that of the name.
 	Attribute struct {
@@ -127,14 +129,13 @@ type (
 		Name   string
 		Params []Param
 		Body   []Node
-
-		Mentions []string // every name and keyword in the Body
+		Words
 	}
 	// Class is the value of a class statement.
 	Class struct {
 		Pos
-		Body    []Node
-		Derived bool // it has a base other than object
+		Bases []Node // and the values of its keywords, but not object
+		Body  []Node
 	}
 	// Decorated is the value of a def or a class under a decorator.
 	Decorated struct {
@@ -149,6 +150,12 @@ type (
 		Parts []Node
 	}
 )
+
+// Words sums up a body, for a reader that does not run it.
+type Words struct {
+	Mentions []string // every name and keyword, those in f-strings too
+	Binds    []string // every name that is assigned to, in any scope
+}
 
 // A Collection is what a comprehension makes.
 type Collection int
@@ -196,7 +203,12 @@ type (
 		Pos
 		Test Node
 	}
-	// Import binds Name to the module or member with the dotted Path.
+	// Magic is a line of a notebook that starts with "%" or "!", and may run Python.
+	Magic struct {
+		Pos
+		Name string
+	}
+	// Import binds Name, which may be "*", to the module or member with the dotted Path.
 	Import struct {
 		Pos
 		Name, Path string
@@ -212,21 +224,21 @@ type (
 		Pos
 		Test       Node
 		Then, Else []Node
-		Mentions   []string // every name and keyword after the Test
+		Words      // after the Test
 	}
-	// Block is a while or a try, with the statements of all its parts in Body.
+	// Block is a while or a try, with its test and the statements of all its parts in Body.
 	Block struct {
 		Pos
-		What     string
-		Body     []Node
-		Mentions []string
+		What string
+		Body []Node
+		Words
 	}
 	// For is a loop.
 	For struct {
 		Pos
 		Target, Over Node
 		Body         []Node
-		Mentions     []string
+		Words
 	}
 	// With has a Clause for each context, whose Target is nil if it has no "as".
 	With struct {
@@ -235,3 +247,6 @@ type (
 		Body     []Node
 	}
 )
+
+// Words sums up the fields of an f-string.
+func (s *String) Words() Words { return Words{Mentions: strings.FieldsFunc(s.Value, isNoLetter)} }

@@ -53,14 +53,14 @@ func (p *parser) expression() Node {
 	if p.accept("lambda") {
 		f := &Function{Pos: at, Name: "lambda", Params: p.parameters(":")}
 		p.expect(":")
-		mentions := p.mentions()
+		words := p.words()
 		f.Body = []Node{&Jump{at, "return", p.expression()}}
-		f.Mentions = mentions()
+		f.Words = words()
 		return f
 	}
 	value := p.binary(1)
 	if _, isName := value.(*Name); isName && p.accept(":=") {
-		return &Assign{Pos: at, Targets: []Node{value}, Value: p.expression()}
+		return &Assign{Pos: at, Targets: []Node{p.binds(value)}, Value: p.expression()}
 	}
 	if !p.accept("if") {
 		return value
@@ -72,7 +72,8 @@ func (p *parser) expression() Node {
 
 // binary reads operators of at least the given precedence.
 func (p *parser) binary(least int) Node {
-	var left, compared Node
+	var left Node
+	var compared *Binary // the latest comparison
 	if t := p.peek(); least <= negation && p.accept("not") {
 		done := p.nest()
 		left = &Unary{t.Pos, "not", p.binary(negation)}
@@ -90,13 +91,16 @@ func (p *parser) binary(least int) Node {
 			op = "is not"
 		}
 		right := p.binary(level + 1)
-		if level == comparison && compared != nil { // a < b < c
-			left = &Binary{t.Pos, "and", left, &Binary{t.Pos, op, compared, right}}
+		latest := &Binary{t.Pos, op, left, right}
+		if level == comparison && compared != nil { // a < b < c evaluates b once
+			middle := &Name{t.Pos, t.Pos.String()} // which no program can spell
+			compared.Right = &Assign{Pos: t.Pos, Targets: []Node{middle}, Value: compared.Right}
+			left, latest.Left = &Binary{t.Pos, "and", left, latest}, middle
 		} else {
-			left = &Binary{t.Pos, op, left, right}
+			left = latest
 		}
 		if compared = nil; level == comparison {
-			compared = right
+			compared = latest
 		}
 	}
 	return left
@@ -180,14 +184,15 @@ func (p *parser) arguments() (all []Argument) {
 		} else if named && !p.sees("*", "**") {
 			fail(arg.Pos, "a positional argument follows a keyword argument")
 		}
-		arg.Value = p.comprehended(p.item(), AGenerator)
+		words := p.words()
+		arg.Value = p.comprehended(p.item(), AGenerator, words)
 		all = append(all, arg)
 	})
 	return all
 }
 
 // comprehended reads the clauses that make item part of a comprehension, if any follow.
-func (p *parser) comprehended(item Node, makes Collection) Node {
+func (p *parser) comprehended(item Node, makes Collection, words func() Words) Node {
 	if !p.sees("for") {
 		return item
 	}
@@ -201,6 +206,7 @@ func (p *parser) comprehended(item Node, makes Collection) Node {
 		clause.Value = p.binary(1)
 		c.Clauses = append(c.Clauses, clause)
 	}
+	c.Words = words()
 	return c
 }
 
@@ -255,9 +261,10 @@ func (p *parser) sequence(at Pos, closing string) Node {
 		makes = AGenerator
 	}
 	comma := p.commaList(closing, func() {
+		words := p.words()
 		item := p.item()
 		comprehension = p.sees("for")
-		s.Items = append(s.Items, p.comprehended(item, makes))
+		s.Items = append(s.Items, p.comprehended(item, makes, words))
 	})
 	if !comma && len(s.Items) == 1 && (s.Tuple || comprehension) {
 		return s.Items[0]
@@ -269,11 +276,12 @@ func (p *parser) dict(at Pos) Node {
 	d := &Dict{Pos: at}
 	var others []Node // what is no plain pair
 	p.commaList("}", func() {
+		words := p.words()
 		key := p.item()
 		if !p.accept(":") {
-			others = append(others, p.comprehended(key, AList))
+			others = append(others, p.comprehended(key, AList, words))
 		} else if value := p.expression(); p.sees("for") {
-			others = append(others, p.comprehended(&Sequence{at, []Node{key, value}, true}, ADict))
+			others = append(others, p.comprehended(&Sequence{at, []Node{key, value}, true}, ADict, words))
 		} else {
 			d.Keys, d.Values = append(d.Keys, key), append(d.Values, value)
 		}

@@ -66,9 +66,19 @@ func scan(text string, start Pos) []token {
 		case unicode.IsSpace(c):
 			s.skip(size)
 			indent++
-		case c == '#' || startsLine && (c == '!' || c == '%'):
+		case c == '#':
 			comment, _, _ := strings.Cut(s.rest, "\n")
 			s.skip(len(comment))
+		case startsLine && strings.HasPrefix(s.rest, "%time "): // it runs its statement once
+			s.rest, s.at.Column = s.rest[len("%time"):], s.at.Column+len("%time")
+			s.skip(len(s.rest) - len(strings.TrimLeft(s.rest, " \t")))
+		case startsLine && (c == '!' || c == '%'):
+			line, _, _ := strings.Cut(s.rest, "\n")
+			if name := strings.Fields(line)[0]; !runsNoPython(name, line) {
+				s.tokens = append(s.tokens, token{Pos: s.at, kind: literal, text: name, literal: &Magic{s.at, name}, indent: indent})
+				chain = false
+			}
+			s.skip(len(line))
 		case c == '\\' && strings.HasPrefix(strings.TrimLeft(s.rest[1:], " \t"), "\n"):
 			s.skip(strings.IndexByte(s.rest, '\n') + 1)
 		default:
@@ -89,6 +99,22 @@ func scan(text string, start Pos) []token {
 	}
 	return append(s.tokens, token{Pos: s.at, kind: endOfText, indent: -1})
 }
+
+// quietMagics are the commands of notebooks that leave the program alone.
+var quietMagics = strings.Fields(`%matplotlib %pip %conda %cd %pwd %ls %cat %mkdir %rm %env %config %autoreload %tensorboard
+	%tensorflow_version %%time %%capture %time`)
+
+// runsNoPython reports whether a line of a notebook, which starts with name, can be skipped.
+func runsNoPython(name, line string) bool {
+	if _, field, ok := strings.Cut(line, "{"); ok && strings.ContainsAny(field, "([*") { // a notebook evaluates what is in braces
+		return false
+	}
+	extension := strings.TrimSpace(strings.TrimPrefix(line, name))
+	return name[0] == '!' || slices.Contains(quietMagics, name) ||
+		(name == "%load_ext" || name == "%reload_ext") && (extension == "tensorboard" || extension == "autoreload")
+}
+
+func isNoLetter(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsNumber(c) }
 
 func (s *scanner) last() token { return s.tokens[len(s.tokens)-1] }
 
@@ -117,7 +143,7 @@ func (s *scanner) token() token {
 		t.text = s.skip(len(numberPattern.FindString(s.rest[:min(len(s.rest), 2*MaxBits+1)])))
 		t.literal = number(t.Pos, t.text)
 	} else if wordPattern.MatchString(head) {
-		end := strings.IndexFunc(s.rest, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsNumber(c) })
+		end := strings.IndexFunc(s.rest, isNoLetter)
 		if end < 0 {
 			end = len(s.rest)
 		}

@@ -59,6 +59,8 @@ type parser struct {
 	depth  int
 
 	indexing int // how many indices it is inside
+
+	bound []string // the names that have been assigned to
 }
 
 func (p *parser) peek() token { return p.tokens[0] }
@@ -151,23 +153,41 @@ func (p *parser) skipTo(symbol string) {
 	}
 }
 
-// mentions returns a function that lists the words read from now on.
-func (p *parser) mentions() func() []string {
-	before := p.tokens
-	return func() (words []string) {
+// words returns a function that sums up what is read from now on.
+func (p *parser) words() func() Words {
+	before, bound := p.tokens, len(p.bound)
+	return func() Words {
+		w := Words{Binds: slices.Clip(p.bound[bound:])}
 		for _, t := range before[:len(before)-len(p.tokens)] {
-			if t.kind == word {
-				words = append(words, t.text)
+			if s, ok := t.literal.(*String); ok && s.Format {
+				w.Mentions = append(w.Mentions, s.Words().Mentions...)
+			} else if t.kind == word {
+				w.Mentions = append(w.Mentions, t.text)
 			}
 		}
-		return words
+		return w
 	}
+}
+
+// binds notes the names in the target of an assignment, and returns it.
+func (p *parser) binds(target Node) Node {
+	switch t := target.(type) {
+	case *Name:
+		p.bound = append(p.bound, t.ID)
+	case *Unary:
+		p.binds(t.Operand)
+	case *Sequence:
+		for _, item := range t.Items {
+			p.binds(item)
+		}
+	}
+	return target
 }
 
 func (p *parser) statement() []Node {
 	t := p.peek()
 	define := func(name string, value Node) []Node {
-		return []Node{&Assign{Pos: t.Pos, Targets: []Node{&Name{t.Pos, name}}, Value: value}}
+		return []Node{&Assign{Pos: t.Pos, Targets: []Node{p.binds(&Name{t.Pos, name})}, Value: value}}
 	}
 	switch {
 	case p.accept("@"):
@@ -180,17 +200,26 @@ func (p *parser) statement() []Node {
 		s.Value = &Decorated{t.Pos, decorator, s.Value}
 		return []Node{s}
 	case p.accept("class"):
-		name, bases := p.name(), p.mentions()
-		p.skipTo(":")
-		derived := slices.ContainsFunc(bases(), func(base string) bool { return base != "object" })
-		return define(name, &Class{t.Pos, p.block(t), derived})
+		name, class := p.name(), &Class{Pos: t.Pos}
+		if p.accept("(") {
+			for _, base := range p.arguments() {
+				if n, isName := base.Value.(*Name); !isName || n.ID != "object" {
+					class.Bases = append(class.Bases, base.Value)
+				}
+			}
+		}
+		class.Body = p.block(t)
+		return define(name, class)
 	case p.sees("while", "try"):
-		s, mentions := &Block{Pos: t.Pos, What: t.text}, p.mentions()
+		s, words := &Block{Pos: t.Pos, What: t.text}, p.words()
+		if p.accept("while") {
+			s.Body = []Node{p.expression()}
+		}
 		for more := true; more; more = p.continues(t, "except") || p.continues(t, "else") || p.continues(t, "finally") {
 			p.skipTo(":")
 			s.Body = append(s.Body, p.block(t)...)
 		}
-		s.Mentions = mentions()
+		s.Words = words()
 		return []Node{s}
 	case p.accept("def"):
 		f := &Function{Pos: t.Pos, Name: p.name()}
@@ -199,9 +228,9 @@ func (p *parser) statement() []Node {
 		if p.expect(")"); p.accept("->") {
 			p.expression()
 		}
-		mentions := p.mentions()
+		words := p.words()
 		f.Body = p.block(t)
-		f.Mentions = mentions()
+		f.Words = words()
 		return define(f.Name, f)
 	case p.accept("if"):
 		return p.ifStatement(t)
@@ -212,7 +241,7 @@ func (p *parser) statement() []Node {
 		for more := true; more; more = p.accept(",") {
 			context := Clause{Value: p.expression()}
 			if p.accept("as") {
-				context.Target = p.primary()
+				context.Target = p.binds(p.primary())
 			}
 			with.Contexts = append(with.Contexts, context)
 		}
@@ -224,24 +253,25 @@ func (p *parser) statement() []Node {
 
 func (p *parser) ifStatement(header token) []Node {
 	s := &If{Pos: header.Pos, Test: p.expression()}
-	mentions := p.mentions()
+	words := p.words()
 	if s.Then = p.block(header); p.continues(header, "elif") {
 		defer p.nest()()
 		s.Else = p.ifStatement(header)
 	} else if p.continues(header, "else") {
 		s.Else = p.block(header)
 	}
-	s.Mentions = mentions()
+	s.Words = words()
 	return []Node{s}
 }
 
 func (p *parser) forStatement(header token) []Node {
-	s := &For{Pos: header.Pos, Target: p.targets()}
+	s := &For{Pos: header.Pos}
+	words := p.words()
+	s.Target = p.binds(p.targets())
 	p.expect("in")
 	s.Over = p.expressions()
-	mentions := p.mentions()
 	s.Body = p.block(header)
-	s.Mentions = mentions()
+	s.Words = words()
 	if p.continues(header, "else") {
 		p.block(header)
 		return []Node{&Other{Pos: header.Pos, What: `"for" with "else"`}}
@@ -273,7 +303,7 @@ func (p *parser) simpleStatement() []Node {
 		p.skipTo(";")
 		return []Node{s}
 	case p.accept("del"):
-		return []Node{&Delete{t.Pos, p.targets()}}
+		return []Node{&Delete{t.Pos, p.binds(p.targets())}}
 	case p.sees("raise", "global", "nonlocal", "yield"):
 		p.skipTo(";")
 		return []Node{&Other{Pos: t.Pos, What: strconv.Quote(t.text)}}
@@ -293,11 +323,11 @@ func (p *parser) simpleStatement() []Node {
 	}
 	if op, ok := strings.CutSuffix(p.peek().text, "="); ok && op != "" && precedence[op] > comparison {
 		value := &Binary{p.next().Pos, op, first, p.expressions()}
-		return []Node{&Assign{t.Pos, []Node{first}, value, true}}
+		return []Node{&Assign{t.Pos, []Node{p.binds(first)}, value, true}}
 	}
 	s := &Assign{Pos: t.Pos, Value: first}
 	for p.accept("=") {
-		s.Targets, s.Value = append(s.Targets, s.Value), p.expressions()
+		s.Targets, s.Value = append(s.Targets, p.binds(s.Value)), p.expressions()
 	}
 	if s.Targets == nil {
 		return []Node{first}
@@ -319,8 +349,11 @@ func (p *parser) imports() (all []Node) {
 		module = p.dottedName() + "."
 	}
 	p.expect("import")
+	if p.accept("*") {
+		return []Node{&Import{at, "*", module}}
+	}
 	bracketed := p.accept("(")
-	for more := !p.accept("*"); more; more = p.accept(",") && !p.sees(")") {
+	for more := true; more; more = p.accept(",") && !p.sees(")") {
 		path := p.dottedName()
 		name, _, _ := strings.Cut(path, ".")
 		if p.accept("as") {
@@ -328,7 +361,7 @@ func (p *parser) imports() (all []Node) {
 		} else {
 			path = name
 		}
-		all = append(all, &Import{at, name, module + path})
+		all, p.bound = append(all, &Import{at, name, module + path}), append(p.bound, name)
 	}
 	if bracketed {
 		p.expect(")")

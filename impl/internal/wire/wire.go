@@ -1,5 +1,6 @@
-// Package wire reads and writes tensors as TensorFlow's TensorProto. Optionals,
-// checkpoints and dataset definitions all store their tensors this way.
+// Package wire reads and writes TensorFlow's protobuf messages: the TensorProto,
+// in which optionals, checkpoints and dataset definitions store their tensors, and
+// the GraphDef of a dataset, with its options.
 package wire
 
 import (

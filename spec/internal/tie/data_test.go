@@ -69,7 +69,7 @@ func TestCoqSnapshots(t *testing.T) {
 			case spec.MakeIterator:
 				it = must(ds.Iterator())
 			case spec.SerializeIterator:
-				checkpoints[c.ID] = must(it.Save())
+				checkpoints[c.ID] = must(it.SaveAsTensorFlow())
 			case spec.DeserializeIterator:
 				return spec.ResultOf(nil, it.Restore(checkpoints[c.Attrs.Checkpoint]))
 			case spec.IteratorGetNext:

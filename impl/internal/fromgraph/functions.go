@@ -1,0 +1,167 @@
+package fromgraph
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/impl/internal/plan"
+	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/traced"
+	"github.com/sluice/sluice/impl/internal/wire"
+)
+
+// This file has the ops that make a dataset with a function. Their inputs are a
+// dataset, then what the function captures, and then their own settings.
+
+func init() {
+	maps.Copy(kernels, map[string]func(*op) []value{
+		"MapDataset":           func(o *op) []value { return o.mapping(0, plan.Sequential) },
+		"ParallelMapDatasetV2": func(o *op) []value { return o.mapping(1, o.parallel()) },
+		"FilterDataset":        (*op).filter,
+		"FlatMapDataset":       func(o *op) []value { return o.interleave(0, 1, 1, plan.Sequential) },
+		"InterleaveDataset":    func(o *op) []value { return o.interleave(2, o.integer(-2), o.integer(-1), plan.Sequential) },
+
+		"ParallelInterleaveDatasetV4": func(o *op) []value { return o.interleave(5, o.integer(-5), o.integer(-4), o.parallel()) },
+	})
+}
+
+// A trace is the one call of a function, with tensors that stand for any element.
+type trace struct {
+	effects
+	definition        *wire.Function
+	function          *traced.Function
+	parameters        []value
+	captured, results []value
+}
+
+// trace calls the function in the named attribute. The op has that many inputs after what it captures.
+func (o *op) trace(attr string, settings int) *trace {
+	in := o.dataset(0)
+	o.value(settings)
+	t := &trace{definition: o.callee(attr), function: &traced.Function{Outer: o.Scope}, captured: o.in[1 : len(o.in)-settings]}
+	if in.adrift {
+		t.parameters = slices.Repeat([]value{{unknown: in.Layout.AnyStandIn()}}, max(len(t.definition.Parameters)-len(t.captured), 0))
+	} else {
+		for i, part := range partsOf(in.Layout) {
+			// Each unknown is one of its own, so that it can be told among the results.
+			if part.StandIn != nil {
+				t.parameters = append(t.parameters, value{unknown: new(*part.StandIn)})
+			} else {
+				t.parameters = append(t.parameters, value{tensor: t.function.Parameter(i, part.Column)})
+			}
+		}
+	}
+	o.Allocate(o.at, int64(len(t.parameters)), 4*problem.BytesPerValue)
+	defer func() { o.Scope = t.function.Outer }()
+	o.Scope = t.function
+	t.results = o.call(o.at, t.definition, slices.Concat(t.parameters, t.captured), &t.effects)
+	t.function.Checks = t.checks
+	return t
+}
+
+// doubts returns those about a function of which some ops are unknown.
+func (t *trace) doubts(o *op, unknown *plan.Reason) (doubts []*problem.Doubt) {
+	if t.obscure != nil && unknown == nil {
+		doubts = append(doubts, plan.MayFail(o.site(), t.obscure))
+	}
+	if why := cmp.Or(unknown, t.obscure); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
+		doubts = append(doubts, problem.Assumption(o.at, "that changes no order", "the function of %s may read a dataset: at %v, %s", o.Op, why.At, why.Why))
+	}
+	return doubts
+}
+
+func (o *op) mapping(settings int, p plan.Parallel) []value {
+	in, t := o.dataset(0), o.trace("f", settings)
+	m := plan.Mapping{
+		Function: t.function, Parallel: p, Synchronous: o.flag("force_synchronous", false), Uncounted: !o.flag("preserve_cardinality", false),
+		Idle: len(t.captured) == 0 && !t.definition.Stateful && returnsItsParameters(t.definition),
+	}
+	d := &dataset{adrift: in.adrift, draws: slices.ContainsFunc(t.definition.Nodes, func(n *wire.Node) bool { return n.Op == "StatelessMultinomial" })}
+	var parts []*plan.Layout
+	for _, v := range t.results {
+		if v.tensor != nil {
+			m.Results, parts = append(m.Results, v.tensor), append(parts, &plan.Layout{Column: v.tensor.Column})
+		} else {
+			m.Unknown = cmp.Or(m.Unknown, v.unknown, &plan.Reason{At: o.at, Why: "the function returns a dataset or a handle"})
+		}
+	}
+	switch {
+	case len(t.results) == 0:
+		problem.Fail(o.at, "the function of %s has no result", o.Op)
+	case m.Idle:
+		m.Layout, m.Results, m.Unknown = in.Layout, nil, nil
+	case m.Unknown == nil:
+		m.Layout, d.adrift = layoutOf(parts), false
+	default:
+		// The element passes through. A component that the function returns in its place stays known.
+		parts, m.Results = slices.Clone(partsOf(in.Layout)), nil
+		d.adrift = d.adrift || len(parts) != len(t.results)
+		for i := range parts {
+			if d.adrift || t.results[i] != t.parameters[i] {
+				parts[i] = parts[i].StandingIn(m.Unknown)
+			}
+		}
+		m.Layout = layoutOf(parts)
+	}
+	d.Node = o.site().Map(in.Node, m)
+	d.Doubts = append(d.Doubts, t.doubts(o, m.Unknown)...)
+	return o.declared(d)
+}
+
+// returnsItsParameters reports whether only Identity ops lie between each parameter of f and
+// the result in its place. That is how TensorFlow tells a map that it can remove.
+func returnsItsParameters(f *wire.Function) bool {
+	sources := make(map[string]string)
+	for _, n := range f.Nodes {
+		if n.Op == "Identity" && len(n.Inputs) > 0 {
+			sources[n.Name] = n.Inputs[0]
+		}
+	}
+	var origin func(spelling string) string
+	origin = func(spelling string) string {
+		name, _, _ := strings.Cut(spelling, ":")
+		source, ok := sources[name]
+		if !ok {
+			return name
+		}
+		delete(sources, name) // so that a cycle ends
+		sources[name] = origin(source)
+		return sources[name]
+	}
+	return slices.EqualFunc(f.Results, f.Parameters, func(result, parameter string) bool { return origin(result) == parameter })
+}
+
+// result returns the one result of a function that decides the order.
+func (t *trace) result(o *op) value {
+	if len(t.results) != 1 {
+		problem.Fail(o.at, "the function of %s has %d results, want 1", o.Op, len(t.results))
+	}
+	if u := t.results[0].unknown; u != nil {
+		plan.DecidedBy(o.at, "the function of "+o.Op, u)
+	}
+	return t.results[0]
+}
+
+func (o *op) filter() []value {
+	in, t := o.dataset(0), o.trace("predicate", 0)
+	keep := t.result(o).tensor
+	if keep == nil {
+		problem.Fail(o.at, "the function of %s returns no tensor", o.Op)
+	}
+	d := &dataset{Node: o.site().Filter(in.Node, t.function, keep), adrift: in.adrift}
+	d.Doubts = append(d.Doubts, t.doubts(o, nil)...)
+	return o.declared(d)
+}
+
+func (o *op) interleave(settings int, cycle, block int64, p plan.Parallel) []value {
+	t := o.trace("f", settings)
+	inner := t.result(o).dataset
+	if inner == nil {
+		problem.Fail(o.at, "the function of %s returns no dataset", o.Op)
+	}
+	d := &dataset{Node: o.site().Interleave(o.node(0), t.function, inner.Node, cycle, block, p), adrift: inner.adrift}
+	d.Doubts = append(d.Doubts, t.doubts(o, nil)...)
+	return o.declared(d)
+}

@@ -1,0 +1,209 @@
+package frompython
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice/sluice/impl/internal/plan"
+	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/traced"
+)
+
+// This file has the methods that take a function. As in TensorFlow, the function
+// is called once, with tensors that stand for any element, and has a graph of
+// its own for the seeds of its ops.
+
+// A trace is that one call.
+type trace struct {
+	*graph
+	parameters []*traced.Tensor                  // one for each component
+	standIns   map[*plan.Layout][]*traced.Tensor // the components of each part that an unknown function made
+	args       []value
+	result     value
+}
+
+// inFunction runs f in a new graph.
+func (m *machine) inFunction(f func()) {
+	outer := m.graph
+	m.within(&graph{
+		outer: outer, seeds: outer.seeds.ForFunction(), reseeded: outer.reseeded, maybeSet: outer.maybeSet,
+		function: &traced.Function{Outer: outer.function},
+	}, f)
+}
+
+// trace calls the named argument with an element of in.
+func (c *call) trace(name string, in *plan.Layout) *trace {
+	t, f := &trace{standIns: make(map[*plan.Layout][]*traced.Tensor)}, c.raw(name)
+	c.inFunction(func() {
+		t.graph = c.graph
+		element := t.valueOf(in)
+		if t.args = []value{element}; in.IsTuple() && in.StandIn == nil {
+			t.args = element.(*list).items
+		}
+		// What an unknown function made may be a tuple of any length.
+		if own, ok := f.(*closure); ok && in.StandIn != nil && (len(own.Params) != 1 || own.Params[0].Stars != "") {
+			part := &unknown{at: in.StandIn.At, why: in.StandIn.Why, layout: new(plan.Layout)}
+			t.args = slices.Repeat([]value{part}, len(own.Params)-len(own.defaults))
+		}
+		c.Allocate(c.at, int64(len(t.parameters)), 8*bytesPerValue)
+		at := c.named[name].at
+		if gaveUp := problem.Try(func() { t.result = c.apply(at, f, t.args...) }); gaveUp != nil {
+			u := unknownAt(gaveUp.At, "%s", gaveUp.Message)
+			c.handOver(at, u, anything, f) // the rest of it has not been evaluated
+			t.result = u
+		}
+	})
+	return t
+}
+
+// valueOf returns the tuples, dicts and tensors that a function sees of l.
+func (t *trace) valueOf(l *plan.Layout) value {
+	if first := len(t.parameters); l.StandIn != nil || l.IsTensor() {
+		for _, column := range l.Columns() {
+			t.parameters = append(t.parameters, t.function.Parameter(len(t.parameters), column))
+		}
+		if l.StandIn == nil {
+			return &expr{Tensor: t.parameters[first], graph: t.graph}
+		}
+		own := new(*l)
+		t.standIns[own] = t.parameters[first:]
+		return &unknown{at: l.StandIn.At, why: l.StandIn.Why, layout: own}
+	}
+	tuple := tupleOf()
+	for _, item := range l.Items {
+		tuple.items = append(tuple.items, t.valueOf(item))
+	}
+	if l.Keys == nil {
+		return tuple
+	}
+	d := new(dict)
+	for _, key := range l.Order {
+		i, _ := slices.BinarySearch(l.Keys, key)
+		d.set(key, tuple.items[i])
+	}
+	return d
+}
+
+// mayFail returns the doubt about a function with a call that sluice does not evaluate.
+func (t *trace) mayFail(c *call) []*problem.Doubt {
+	if t.obscure == nil {
+		return nil
+	}
+	return []*problem.Doubt{plan.MayFail(c.site(), t.obscure.reason())}
+}
+
+func (c *call) mapOver(in *plan.Node) *plan.Node {
+	c.bindStage("map_func num_parallel_calls deterministic synchronous use_unbounded_threadpool name")
+	m := plan.Mapping{Parallel: c.parallel(), Synchronous: c.bool("synchronous", false)}
+	t := c.trace("map_func", in.Layout)
+	if l, ok := t.result.(*list); ok && !l.lazy && c.current(l) == l {
+		t.result = tupleOf(l.items...) // only the outermost list counts as a tuple
+	}
+	m.Function = t.function
+	var u *unknown
+	changes := false // some component is known to be no parameter
+	c.within(t.graph, func() {
+		u, _ = orUnknown(func() value {
+			m.Layout = c.nest(c.at, t.result, func(v value) *plan.Layout { return t.output(c, v, &m.Results) })
+			return none{}
+		}).(*unknown)
+		c.walk(c.at, t.result, func(v value) {
+			e, isTensor := v.(*expr)
+			changes = changes || isComputed(v) || isTensor && !slices.Contains(t.parameters, e.Tensor)
+		})
+	})
+	if u != nil {
+		m.Layout, m.Results, m.Unknown = t.passedThrough(in.Layout, u), nil, u.reason()
+	}
+	switch same := slices.Equal(m.Results, t.parameters); {
+	case t.stays || changes || u == nil && !same:
+	case u == nil && t.busy == nil:
+		m.Idle = true
+	default:
+		m.MaybeIdle = cmp.Or(u, t.busy).reason()
+	}
+	n := c.site().Map(in, m)
+	if u == nil {
+		n.Doubts = append(n.Doubts, t.mayFail(c)...)
+	}
+	return n
+}
+
+// within runs f in the graph of a function.
+func (m *machine) within(g *graph, f func()) {
+	outer := m.graph
+	m.graph, m.Scope = g, g.function
+	defer func() { m.graph, m.Scope = outer, outer.function }()
+	f()
+}
+
+// output adds the tensors of one part of a map's result, and returns its layout.
+func (t *trace) output(c *call, v value, results *[]*traced.Tensor) *plan.Layout {
+	if u, ok := v.(*unknown); ok && t.standIns[u.layout] != nil {
+		*results = append(*results, t.standIns[u.layout]...)
+		return u.layout
+	}
+	if u := c.unknownIn(c.at, v); u != nil {
+		problem.GiveUp(u.at, "%s", u.why)
+	}
+	switch v.(type) {
+	case none, dataset, *closure, *namespace:
+		problem.GiveUp(c.at, "the function returns %s", v.kind())
+	}
+	result := c.convert(c.at, v, 0).Tensor
+	*results = append(*results, result)
+	return &plan.Layout{Column: result.Column}
+}
+
+// passedThrough returns the layout of an element that stands in for the result
+// of the function. An item that the function returns in its place stays known.
+func (t *trace) passedThrough(in *plan.Layout, u *unknown) *plan.Layout {
+	result, ok := t.result.(*list)
+	if !ok || !in.IsTuple() || in.StandIn != nil || len(result.items) != len(in.Items) {
+		return in.StandingIn(u.reason())
+	}
+	l := &plan.Layout{Items: slices.Clone(in.Items)}
+	for i, item := range result.items {
+		if _, isTensor := item.(*expr); !isTensor || item != t.args[i] {
+			l.Items[i] = l.Items[i].StandingIn(u.reason())
+		}
+	}
+	return l
+}
+
+func (c *call) filter(in *plan.Node) *plan.Node {
+	c.bindStage("predicate name")
+	t := c.trace("predicate", in.Layout)
+	if u := c.unknownIn(c.at, t.result); u != nil {
+		decidedBy(c.at, "the function of filter", u)
+	}
+	n := c.site().Filter(in, t.function, c.convert(c.at, t.result, 0).Tensor)
+	n.Doubts = t.mayFail(c)
+	return n
+}
+
+func (c *call) flatMap(in *plan.Node) *plan.Node {
+	c.bindStage("map_func name")
+	return c.expanding(in, 1, 1, plan.Sequential)
+}
+
+func (c *call) interleave(in *plan.Node) *plan.Node {
+	c.bindStage("map_func cycle_length block_length num_parallel_calls deterministic name")
+	cycle := c.int("cycle_length", plan.Autotune)
+	if calls, ok := asInt64(c.named["num_parallel_calls"].value); ok && calls > cycle && cycle != plan.Autotune {
+		problem.Fail(c.named["num_parallel_calls"].at, "num_parallel_calls must be tf.data.AUTOTUNE or at most cycle_length")
+	}
+	return c.expanding(in, cycle, c.int("block_length", 1), c.parallel())
+}
+
+func (c *call) expanding(in *plan.Node, cycle, block int64, p plan.Parallel) *plan.Node {
+	t := c.trace("map_func", in.Layout)
+	if u := unknownOf(c.at, c.current(t.result)); u != nil {
+		decidedBy(c.at, "the function of "+c.name, u)
+	}
+	var inner *plan.Node
+	c.within(t.graph, func() { inner = c.dataset(c.named["map_func"].at, t.result) })
+	n := c.site().Interleave(in, t.function, inner, cycle, block, p)
+	n.Doubts = append(n.Doubts, t.mayFail(c)...)
+	return n
+}

@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/impl/internal/kernel"
+	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/traced"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// This file has the stages that take a function.
+
+// A Mapping is a map, with what is known of its function.
+type Mapping struct {
+	Function *traced.Function
+	Layout   *Layout
+
+	// Results has a tensor for each column of the layout, unless Unknown says why
+	// not. The elements then pass through, and stand in for the results.
+	Results []*traced.Tensor
+	Unknown *Reason
+
+	// Idle says that the function returns its arguments, and has no captured tensor
+	// and no op with an effect, so that TensorFlow removes the map. MaybeIdle says
+	// why sluice cannot tell.
+	Idle      bool
+	MaybeIdle *Reason
+
+	Parallel    Parallel
+	Synchronous bool // the rewrites give it no thread
+	Uncounted   bool // as in [kernel.Map]
+}
+
+// Map applies a function to each element of in.
+func (s Site) Map(in *Node, m Mapping) *Node {
+	n := s.parallel(m.Parallel)
+	n.Layout, n.maps, n.idle = m.Layout, !m.Synchronous, m.Idle
+	if why := m.MaybeIdle; why != nil {
+		n.maybeIdle = problem.Assumption(s.At, "the map stays", "TensorFlow removes a map that does nothing, and then fuses the shuffle "+
+			"before it with the repeat after it, which changes later loops. sluice cannot tell whether this is one, because at %v, %s", why.At, why.Why)
+	}
+	if why := m.Unknown; why != nil {
+		n.Doubts = append(n.Doubts, problem.StandIn(s.At, "passes the elements through unchanged",
+			"sluice cannot work out the function of %s, because at %v, %s", s.Name, why.At, why.Why))
+	}
+	if m.Unknown == nil && !m.Idle || len(m.Function.Checks) > 0 || m.Uncounted {
+		n.stage = mapStage(m)
+	}
+	return s.add(n, in)
+}
+
+// mapped completes n as a map that is part of another stage, and gives one tensor.
+func (s Site) mapped(n, in *Node, f *traced.Function, result *traced.Tensor) *Node {
+	n.Layout = &Layout{Column: result.Column}
+	n.stage = mapStage(Mapping{Function: f, Layout: n.Layout, Results: []*traced.Tensor{result}})
+	return s.add(n, in)
+}
+
+func mapStage(m Mapping) func(*compiler) (kernel.Stage, error) {
+	f, results, columns, cost := m.Function, m.Results, m.Layout.Columns(), m.Function.Cost(m.Results...)
+	part := func(t *traced.Tensor, in traced.Frame) (kernel.Element, error) {
+		if t.DType == tensor.Int64 && t.IsInteger() {
+			n, err := t.Int(in)
+			return kernel.Number(n), err
+		}
+		v, err := t.Value(in)
+		return kernel.Of([]tensor.Tensor{v}), err
+	}
+	return func(c *compiler) (kernel.Stage, error) {
+		return &kernel.Map{Columns: columns, Cost: cost, Uncounted: m.Uncounted, Apply: func(e kernel.Element, effort *kernel.Effort) (_ kernel.Element, err error) {
+			in := c.call(f, e, effort)
+			if err := f.Check(in); err != nil || len(results) == 0 {
+				return e, err
+			}
+			if len(results) == 1 {
+				return part(results[0], in)
+			}
+			parts := make([]kernel.Element, len(results))
+			for i, result := range results {
+				if parts[i], err = part(result, in); err != nil {
+					return e, err
+				}
+			}
+			return kernel.Join(parts), nil
+		}}, nil
+	}
+}
+
+// Filter gives the elements of in for which keep, a result of f, is true.
+func (s Site) Filter(in *Node, f *traced.Function, keep *traced.Tensor) *Node {
+	if keep.DType != tensor.Bool || !keep.IsInteger() {
+		problem.Fail(s.At, "the function of filter must return a bool scalar, not %v%v", keep.DType, keep.Shape)
+	}
+	return s.add(&Node{stage: func(c *compiler) (kernel.Stage, error) {
+		return &kernel.Filter{Cost: f.Cost(keep), Keep: func(e kernel.Element, effort *kernel.Effort) (bool, error) {
+			in := c.call(f, e, effort)
+			if err := f.Check(in); err != nil {
+				return false, err
+			}
+			truth, err := keep.Int(in)
+			return truth != 0, err
+		}}, nil
+	}}, in)
+}
+
+// Interleave gives the elements of inner, a result of f, for each element of in.
+// With a cycle of 1 it is flat_map.
+func (s Site) Interleave(in *Node, f *traced.Function, inner *Node, cycle, block int64, p Parallel) *Node {
+	if cycle == Autotune {
+		NotFixed(s.At, "without a cycle_length, interleave takes one from the machine's number of cores")
+	}
+	n, inputs := s.parallel(p), []*Node{in}
+	for _, part := range inner.all() {
+		if part.scope == f {
+			n.Doubts, n.racy, n.unseeded = append(n.Doubts, part.Doubts...), n.racy || part.racy, n.unseeded || part.unseeded
+		}
+		for _, used := range append(slices.Clip(part.inputs), inner) {
+			if used.scope != f && (part.scope == f || used == inner) && !slices.Contains(inputs[1:], used) {
+				inputs = append(inputs, used)
+			}
+		}
+	}
+	s.Step(s.At, int64(len(n.Doubts)))
+	n.Layout, n.expands = inner.Layout, true
+	columns := inner.Layout.Columns()
+	n.stage = func(c *compiler) (kernel.Stage, error) {
+		for _, captured := range inputs[1:] {
+			if d, _ := c.captured().compile(captured); p != Sequential && d.Varies() { // it is an input, and so is built
+				return nil, problem.Guard(func() {
+					NotFixed(s.At, "the parallel calls of interleave race for the seeds of a dataset that they share")
+				})
+			}
+		}
+		return &kernel.Interleave{Columns: columns, Cycle: cycle, Block: block, Expand: func(e kernel.Element, effort *kernel.Effort) (*kernel.Dataset, error) {
+			call := newCompiler(c.settings)
+			call.outer, call.frame = c, c.call(f, e, effort)
+			if err := f.Check(call.frame); err != nil {
+				return nil, err
+			}
+			effort.Items += int64(len(columns)) * int64(inner.stages) // each stage describes its columns
+			return call.compile(inner)
+		}}, nil
+	}
+	return s.add(n, inputs...)
+}
+
+// MayFail returns the doubt about a function that runs something unknown besides giving its results.
+func MayFail(s Site, why *Reason) *problem.Doubt {
+	return problem.StandIn(s.At, "takes it not to", "the function of %s may fail for some element, because at %v, %s", s.Name, why.At, why.Why)
+}

@@ -1,0 +1,202 @@
+// Package plan has a tf.data pipeline as Python has it: before the rewrites, with
+// its options, and with elements nested in tuples and dicts. Programs and graphs
+// both build one. The package rewrites it as TensorFlow does, turns it into
+// kernels, and reads those, unless a doubt stands in the way.
+package plan
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/impl/internal/kernel"
+	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/traced"
+)
+
+// A Node is a dataset: one call of a method, or one op of a graph. A [Site] makes it.
+type Node struct {
+	Layout *Layout
+	Doubts []*problem.Doubt // about what it gives
+
+	at     problem.Place
+	name   string
+	scope  *traced.Function // in which it was made, or nil
+	inputs []*Node
+	stages int
+	state  *State
+
+	// stage returns the kernel's arguments. It is nil if the elements pass through.
+	stage func(*compiler) (kernel.Stage, error)
+
+	idle      bool            // TensorFlow's rewrites remove it
+	maybeIdle *problem.Doubt  // why sluice cannot tell
+	shuffle   bool            // they fuse it with a repeat that follows
+	epochs    *Count          // of a repeat
+	ahead     int64           // how many elements it reads on a thread of its own
+	maps      bool            // the rewrites give it such a thread
+	racy      bool            // it works in parallel, and the options decide whether in order
+	expands   bool            // its inputs after the first are those that its function uses
+	chooses   bool            // its first input is Python's copy of a choice_dataset
+	unseeded  bool            // its seeds are random
+	options   map[string]bool // that it sets
+}
+
+// A State stands for a seed generator or a cache. Nodes that are given the same one share it.
+type State struct {
+	picked kernel.Seeds // in place of (0, 0)
+}
+
+// A Builder makes the nodes of one program or graph.
+type Builder struct {
+	problem.Budget
+
+	// Scope is the dataset's function that is being traced, or nil.
+	Scope *traced.Function
+
+	// Called says that the function has called another, which the rewrites do not look into.
+	Called bool
+
+	checked *compiler // has each node outside a function, without rewrites
+}
+
+// NewBuilder returns a builder that has made nothing.
+func NewBuilder() *Builder { return &Builder{checked: newCompiler(settings{})} }
+
+// A Site is the place at which a node is made. Its methods fail on arguments
+// that TensorFlow refuses.
+type Site struct {
+	*Builder
+	At   problem.Place
+	Name string // of the stage, for messages
+}
+
+// Ops returns the maker of operations on tensors at the same place.
+func (s Site) Ops() traced.Ops { return traced.Ops{Budget: &s.Budget, At: s.At} }
+
+// add completes n.
+func (s Site) add(n *Node, inputs ...*Node) *Node {
+	s.Allocate(s.At, 1+int64(len(inputs)), 16*problem.BytesPerValue)
+	n.at, n.name, n.scope, n.inputs, n.stages = s.At, s.Name, s.Scope, inputs, 1
+	for _, in := range inputs {
+		if n.stages += in.stages; n.stages > kernel.MaxStages {
+			problem.Fail(s.At, "%s: the pipeline has more than the limit of %d stages", s.Name, kernel.MaxStages)
+		}
+	}
+	if n.Layout == nil {
+		n.Layout = inputs[0].Layout
+	}
+	if s.Called {
+		n.idle, n.maybeIdle, n.shuffle, n.epochs = false, nil, false, nil
+	}
+	s.Step(s.At, int64(len(n.Layout.Columns())))
+	if s.Scope == nil {
+		_, err := s.checked.compile(n)
+		problem.Check(err)
+	}
+	return n
+}
+
+// Cardinality returns the number of elements as TensorFlow works it out.
+func (s Site) Cardinality(n *Node) int64 {
+	if n.scope != nil {
+		problem.GiveUp(s.At, "sluice does not count a dataset that a dataset's function makes")
+	}
+	d, _ := s.checked.compile(n) // it was checked when it was made
+	return d.Cardinality()
+}
+
+// A Count is an integer argument of a stage.
+type Count struct {
+	Fixed int64
+
+	// Computed takes the place of Fixed if it is not nil. It is an int64 scalar of a
+	// function, which the rewrites cannot see the value of.
+	Computed *traced.Tensor
+}
+
+func (n Count) is(k int64) bool { return n.Computed == nil && n.Fixed == k }
+
+// constant returns the count if it is the same for every element.
+func (n Count) constant() (k int64, ok bool) {
+	if n.Computed != nil && !n.Computed.IsConstant() {
+		return 0, false
+	}
+	k, _ = n.of(traced.Frame{})
+	return k, true
+}
+
+func (n Count) of(in traced.Frame) (int64, error) {
+	if n.Computed != nil {
+		return n.Computed.Int(in)
+	}
+	return n.Fixed, nil
+}
+
+// fixed is the stage of a node whose arguments do not depend on an element.
+func fixed(stage func() kernel.Stage) func(*compiler) (kernel.Stage, error) {
+	return func(*compiler) (kernel.Stage, error) { return stage(), nil }
+}
+
+// counted gives n a stage with integer arguments, and returns n.
+func (s Site) counted(n *Node, stage func(k []int64) kernel.Stage, counts ...Count) *Node {
+	known, constant := make([]int64, len(counts)), true
+	for i, count := range counts {
+		var ok bool
+		known[i], ok = count.constant()
+		constant = constant && ok
+	}
+	if constant {
+		if how := kernel.Differs(stage(known)); how != "" {
+			n.Doubts = append(n.Doubts, problem.Assumption(s.At, "it does not", "%s", how))
+		}
+		n.stage = fixed(func() kernel.Stage { return stage(known) })
+		return n
+	}
+	n.stage = func(c *compiler) (_ kernel.Stage, err error) {
+		k := make([]int64, len(counts))
+		for i := range k {
+			if k[i], err = counts[i].of(c.frame); err != nil {
+				return nil, err
+			}
+		}
+		made := stage(k)
+		if how := kernel.Differs(made); how != "" {
+			c.frame.Effort.Doubt = problem.Assumption(s.At, "it does not", "%s", how)
+		}
+		return made, nil
+	}
+	return n
+}
+
+// all returns the nodes that make up n, each once and after its inputs.
+func (n *Node) all() []*Node {
+	var all []*Node
+	seen := make(map[*Node]bool)
+	var visit func(*Node)
+	visit = func(n *Node) {
+		if !seen[n] {
+			seen[n] = true
+			for _, in := range n.inputs {
+				visit(in)
+			}
+			all = append(all, n)
+		}
+	}
+	visit(n)
+	return all
+}
+
+// doubts returns those about all the stages of n.
+func (n *Node) doubts() (doubts []*problem.Doubt) {
+	for _, part := range n.all() {
+		doubts = append(doubts, part.Doubts...)
+	}
+	return doubts
+}
+
+// HasMap reports whether a map is among the stages of n.
+func (n *Node) HasMap() bool {
+	return slices.ContainsFunc(n.all(), func(n *Node) bool { return n.maps })
+}
+
+// IsInFunction reports whether a dataset's function makes n.
+func (n *Node) IsInFunction() bool { return n.scope != nil }

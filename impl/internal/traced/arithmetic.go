@@ -1,0 +1,217 @@
+package traced
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice/sluice/impl/internal/kernel"
+	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/spec/tensor"
+)
+
+// An operation says with false that it is not defined for its operands.
+type operation func(x, y int64) (int64, bool)
+
+// operations has TensorFlow's on two integers, by Python's names for them.
+var operations = map[string]operation{
+	"+":  func(x, y int64) (int64, bool) { return x + y, true },
+	"-":  func(x, y int64) (int64, bool) { return x - y, true },
+	"*":  func(x, y int64) (int64, bool) { return x * y, true },
+	"&":  func(x, y int64) (int64, bool) { return x & y, true },
+	"|":  func(x, y int64) (int64, bool) { return x | y, true },
+	"^":  func(x, y int64) (int64, bool) { return x ^ y, true },
+	"<":  func(x, y int64) (int64, bool) { return Bit(x < y), true },
+	"<=": func(x, y int64) (int64, bool) { return Bit(x <= y), true },
+	">":  func(x, y int64) (int64, bool) { return Bit(x > y), true },
+	">=": func(x, y int64) (int64, bool) { return Bit(x >= y), true },
+	"==": func(x, y int64) (int64, bool) { return Bit(x == y), true },
+	"!=": func(x, y int64) (int64, bool) { return Bit(x != y), true },
+	"//": func(x, y int64) (int64, bool) {
+		if y == 0 {
+			return 0, false
+		}
+		return x/y - Bit(x%y != 0 && (x < 0) != (y < 0)), true
+	},
+	"%": func(x, y int64) (int64, bool) {
+		if y == 0 {
+			return 0, false
+		}
+		rest := x % y
+		return rest + y*Bit(rest != 0 && (x < 0) != (y < 0)), true
+	},
+	"**": func(x, y int64) (int64, bool) {
+		power := int64(1)
+		for e := y; e > 0; e, x = e/2, x*x {
+			if e%2 == 1 {
+				power *= x
+			}
+		}
+		return power, y >= 0
+	},
+	"minimum": func(x, y int64) (int64, bool) { return min(x, y), true },
+	"maximum": func(x, y int64) (int64, bool) { return max(x, y), true },
+}
+
+// Evaluates reports whether [Ops.Binary] has the operation for a dtype.
+func Evaluates(op string, dtype tensor.DType) bool {
+	logical := slices.Contains([]string{"==", "!=", "&", "|", "^"}, op)
+	return operations[op] != nil && IsIntegral(dtype) && (dtype != tensor.Bool || logical)
+}
+
+// Binary is x op y, for one of Python's operators, "minimum" or "maximum".
+func (o Ops) Binary(op string, x, y *Tensor) *Tensor {
+	switch {
+	case !Evaluates(op, x.DType):
+		problem.GiveUp(o.At, "sluice does not evaluate %q for %v", op, x.DType)
+	case x.DType != y.DType:
+		problem.Fail(o.At, "TensorFlow does not mix %v and %v: use tf.cast", x.DType, y.DType)
+	case slices.Contains([]string{"<", "<=", ">", ">=", "==", "!="}, op):
+		return o.elementwise(tensor.Bool, x, y, operations[op])
+	}
+	return o.elementwise(x.DType, x, y, operations[op])
+}
+
+// elementwise applies f to tensors of one shape, or to a tensor and a scalar.
+func (o Ops) elementwise(dtype tensor.DType, x, y *Tensor, f operation) *Tensor {
+	undefined := func() error { return problem.Mistake(o.At, "Integer division by zero, or a negative exponent") }
+	column := kernel.Column{DType: dtype, Shape: x.Shape}
+	switch {
+	case x.IsInteger() && y.IsInteger():
+		return o.derive(&Tensor{Column: column, scalar: func(in Frame) (int64, error) {
+			a, err := x.scalar(in)
+			if err != nil {
+				return 0, err
+			}
+			b, err := y.scalar(in)
+			n, ok := f(a, b)
+			if !ok && err == nil {
+				err = undefined()
+			}
+			if dtype != tensor.Int64 {
+				n = wrap(dtype, n)
+			}
+			return n, err
+		}}, x, y)
+	case x.IsInteger():
+		column.Shape = y.Shape
+	case !y.IsInteger() && !x.Shape.Equal(y.Shape):
+		problem.GiveUp(o.At, "sluice does not broadcast %v with %v", x.Shape, y.Shape)
+	}
+	return o.compute(column, func(v []tensor.Tensor) (tensor.Tensor, error) {
+		a, b, shape := v[0], v[1], v[0].Shape()
+		if a.Rank() == 0 {
+			shape = b.Shape()
+		} else if b.Rank() > 0 && !slices.Equal(shape, b.Shape()) {
+			return a, problem.Unsure(o.At, "sluice does not broadcast %v with %v", shape, b.Shape())
+		}
+		defined := true
+		result := Integers(dtype, shape, func(i int) int64 {
+			n, ok := f(kernel.IntAt(a, i*min(a.Rank(), 1)), kernel.IntAt(b, i*min(b.Rank(), 1)))
+			defined = defined && ok
+			return n
+		})
+		if !defined {
+			return a, undefined()
+		}
+		return result, nil
+	}, x, y)
+}
+
+// Cast is tf.cast.
+func (o Ops) Cast(x *Tensor, to tensor.DType) *Tensor {
+	if x.DType == to {
+		return x
+	}
+	if !IsIntegral(x.DType) || !IsIntegral(to) {
+		problem.GiveUp(o.At, "sluice does not cast %v to %v", x.DType, to)
+	}
+	return o.elementwise(to, x, Integer(tensor.Int64, 0), func(n, _ int64) (int64, bool) {
+		if to == tensor.Bool {
+			n = Bit(n != 0)
+		}
+		return n, true
+	})
+}
+
+// If is tf.cond: it evaluates only the tensor that a bool scalar chooses.
+func (o Ops) If(test, yes, no *Tensor) *Tensor {
+	if test.DType != tensor.Bool || !test.IsInteger() || yes.DType != no.DType {
+		problem.GiveUp(o.At, "sluice chooses only by a bool scalar, and between tensors of one dtype")
+	}
+	chosen := func(in Frame) (*Tensor, error) {
+		truth, err := test.scalar(in)
+		if truth != 0 {
+			return yes, err
+		}
+		return no, err
+	}
+	t := &Tensor{Column: kernel.Widen([]kernel.Column{yes.Column}, []kernel.Column{no.Column})[0]}
+	if t.IsInteger() {
+		t.scalar = func(in Frame) (int64, error) {
+			side, err := chosen(in)
+			if err != nil {
+				return 0, err
+			}
+			return side.scalar(in)
+		}
+	} else {
+		t.value = func(in Frame) (tensor.Tensor, error) {
+			side, err := chosen(in)
+			if err != nil {
+				return tensor.Tensor{}, err
+			}
+			return side.value(in)
+		}
+	}
+	return o.derive(t, test, yes, no)
+}
+
+// Select is tf.where of three tensors: each item comes from yes or from no.
+func (o Ops) Select(test, yes, no *Tensor) *Tensor {
+	if test.DType != tensor.Bool || yes.DType != no.DType || !IsIntegral(yes.DType) {
+		problem.GiveUp(o.At, "sluice selects only by bools, and between integers of one dtype")
+	}
+	masked := func(x *Tensor, when int64) *Tensor {
+		return o.elementwise(x.DType, test, x, func(truth, n int64) (int64, bool) { return n * Bit(truth == when), true })
+	}
+	return o.elementwise(yes.DType, masked(yes, 1), masked(no, 0), operations["|"])
+}
+
+// Reduce combines all the items of x with "+", "minimum", "maximum", "&" or "|".
+func (o Ops) Reduce(op string, x *Tensor) *Tensor {
+	if !Evaluates(op, x.DType) {
+		problem.GiveUp(o.At, "sluice does not evaluate %q for %v", op, x.DType)
+	}
+	f := operations[op]
+	return o.derive(&Tensor{Column: scalarOf(x.DType), scalar: func(in Frame) (int64, error) {
+		t, err := x.value(in)
+		if err = cmp.Or(err, o.handled(in, t.Len())); err != nil {
+			return 0, err
+		}
+		total := Bit(op == "&")
+		if extreme := op == "minimum" || op == "maximum"; extreme && t.Len() == 0 {
+			return 0, problem.Unsure(o.At, "sluice does not take the %s of no items", op)
+		} else if extreme {
+			total = kernel.IntAt(t, 0)
+		}
+		for i := range t.Len() {
+			total, _ = f(total, kernel.IntAt(t, i))
+		}
+		return wrap(x.DType, total), nil
+	}}, x)
+}
+
+// Assert returns a check that fails unless every item of condition is true.
+func (o Ops) Assert(condition *Tensor) *Tensor {
+	if condition.DType != tensor.Bool {
+		problem.GiveUp(o.At, "sluice asserts only bools")
+	}
+	all := o.Reduce("&", condition)
+	return o.derive(&Tensor{Column: all.Column, scalar: func(in Frame) (int64, error) {
+		truth, err := all.scalar(in)
+		if err == nil && truth == 0 {
+			err = problem.Mistake(o.At, "assertion failed")
+		}
+		return truth, err
+	}}, all)
+}
