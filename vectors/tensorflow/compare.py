@@ -15,9 +15,11 @@ import subprocess
 import sys
 import warnings
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
+import graphs
 import inventions
 import programs
 from programs import Calls, Json, Order
@@ -27,14 +29,41 @@ from runtime import tf
 NORMAL_ULPS = {"float16": 0, "bfloat16": 0, "float32": 0, "float64": 6}
 
 
-def ask(sluice: str, arguments: list[str], text: str) -> tuple[list[Json] | None, str]:
+# What sluice may say of a made-up program, in place of an answer.
+NOT_FIXED = re.compile("order is not fixed|order is another|so close to the border")
+SET_ASIDE = "set aside"
+
+REFUSALS = (tf.errors.InvalidArgumentError, TypeError, ValueError)
+
+
+def ask(sluice: str, arguments: list[str], given: str | bytes) -> tuple[list[Json] | None, str]:
     """Return each line that sluice prints, or None if it fails, and its standard error."""
-    done = subprocess.run(
-        [sluice, *arguments, "-"], input=text, capture_output=True, text=True, check=False
-    )
+    data = given.encode() if isinstance(given, str) else given
+    done = subprocess.run([sluice, *arguments, "-"], input=data, capture_output=True, check=False)
     if done.returncode != 0:
-        return None, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()], done.stderr
+        return None, f"exit {done.returncode}: {done.stderr.decode()}"
+    return [json.loads(line) for line in done.stdout.splitlines()], done.stderr.decode()
+
+
+def judge(
+    row: Order, got: list[Json] | None, notes: str, loops: Callable[[], list[list[Json]]]
+) -> str:
+    """Return how sluice's answer compares with TensorFlow's loops."""
+    if got is None and NOT_FIXED.search(notes):
+        return SET_ASIDE
+    mistake = notes.startswith("exit 2") or "the program ends here" in notes
+    notes = re.sub(r".*are the same object.*\n", "", notes)  # true of any graph that has == or !=
+    try:
+        want = loops()
+    except REFUSALS as error:
+        if got is None and mistake:
+            return "refused by both"
+        want, notes = None, f"{notes}{str(error)[:300]}\n"
+    if got == want and not notes:
+        return "the same"
+    settings = {key: value for key, value in row.items() if key not in ("program", "loops")}
+    print(f"{row['program']}\n  {settings}\n  got  {got}\n  want {want}\n{notes}", flush=True)
+    return "DIFFERENT"
 
 
 def compare_order(sluice: str, row: Order) -> str:
@@ -51,21 +80,25 @@ def compare_order(sluice: str, row: Order) -> str:
         *([f"--steps-per-epoch={row['steps_per_epoch']}"] if "steps_per_epoch" in row else []),
     ]
     got, notes = ask(sluice, ["order", *flags], row["program"])
-    if "order is not fixed" in notes or "order is another from here on" in notes:
-        return "warned of"
-    notes = re.sub(r".*are the same object.*\n", "", notes)  # true of any graph that has == or !=
-    if "the program ends here" in notes:
-        got = None
-    try:
-        want = programs.order(row)["loops"]
-    except (tf.errors.InvalidArgumentError, TypeError, ValueError) as error:
-        want, notes = None, f"{notes}{str(error)[:300]}\n"
-    if got == want and not (got is not None and notes):
-        return "the same" if want is not None else "refused by both"
-    print(
-        f"{row['program']}\n  {' '.join(flags)}\n  got  {got}\n  want {want}\n{notes}", flush=True
-    )
-    return "DIFFERENT"
+    return judge(row, got, notes, lambda: programs.order(row)["loops"])
+
+
+def compare_graphdef(sluice: str, row: Order, roundtrip: str | None = None) -> str:
+    """Return how the two compare on a program's graph.
+
+    With roundtrip, TensorFlow must also run the graph that sluice writes of it to the same loops.
+    """
+    count = len(row["loops"])
+    [dataset] = programs.datasets_of(row)
+    graph = graphs.write(dataset)
+    got, notes = ask(sluice, ["order", "--json", f"--loops={count}", "--graphdef"], graph)
+    outcome = judge(row, got, notes, lambda: graphs.loops(dataset, count))
+    if roundtrip is None or outcome != "the same":
+        return outcome
+    done = subprocess.run([roundtrip], input=graph, capture_output=True, check=False)
+    if done.returncode != 0:
+        return judge(row, None, done.stderr.decode(), lambda: graphs.loops(dataset, count))
+    return judge(row, got, "", lambda: graphs.loops(graphs.read(done.stdout, dataset), count))
 
 
 def ulps(got: list[Json], want: list[Json], dtype: str, mean: float) -> float:
@@ -118,19 +151,40 @@ def main() -> int:
     parser.add_argument("--programs", type=int, default=0, help="to read with for loops")
     parser.add_argument("--graphs", type=int, default=0, help="to build in a graph")
     parser.add_argument("--fits", type=int, default=0, help="to give to Keras's fit")
+    parser.add_argument("--graphdefs", type=int, default=0, help="to read as serialized graphs")
+    parser.add_argument("--roundtrips", type=int, default=0, help="to read so, and write back")
+    parser.add_argument("--roundtrip", help="the path of impl/pipeline/testdata/roundtrip, built")
     parser.add_argument("--calls", type=int, default=0, help="of random ops")
     parser.add_argument("--normals", type=int, default=0, help="of each dtype, to measure")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
+    if args.roundtrips and not args.roundtrip:
+        parser.error("--roundtrips needs --roundtrip")
     tf.get_logger().setLevel("ERROR")
     warnings.simplefilter("ignore")
 
     rng = random.Random(args.seed)
     tallies: dict[str, Counter[str]] = {}
-    for mode, count in ("loop", args.programs), ("graph", args.graphs), ("fit", args.fits):
+
+    def compare(mode: str) -> str:
+        if mode == "roundtrip":
+            return compare_graphdef(args.sluice, inventions.without_functions(rng), args.roundtrip)
+        if mode == "graphdef":
+            return compare_graphdef(args.sluice, inventions.program(rng, mode))
+        return compare_order(args.sluice, inventions.program(rng, mode))
+
+    for mode, count in {
+        "loop": args.programs,
+        "graph": args.graphs,
+        "fit": args.fits,
+        "graphdef": args.graphdefs,
+        "roundtrip": args.roundtrips,
+    }.items():
         tally = tallies[f"programs ({mode})"] = Counter()
-        while tally.total() - tally["warned of"] < count:
-            tally[compare_order(args.sluice, inventions.program(rng, mode))] += 1
+        while tally.total() - tally[SET_ASIDE] < count:
+            tally[compare(mode)] += 1
+            if tally[SET_ASIDE] > count + 10:
+                sys.exit(f"sluice sets most programs aside ({mode})")
     tallies["calls"] = Counter(
         compare_calls(args.sluice, inventions.call(rng)) for _ in range(args.calls)
     )

@@ -201,7 +201,7 @@ class _Writer:
 
 
 def program(rng: random.Random, mode: str) -> Order:
-    """Return a seeded program that ends, for the mode "loop", "graph" or "fit"."""
+    """Return a seeded program that ends, for the mode "loop", "graph", "fit" or "graphdef"."""
     global_seed = _seed(rng, may_be_none=True)
     w = _Writer(rng, global_seed is not None)
     for i in range(rng.choice([0, 0, 1, 2])):
@@ -209,7 +209,7 @@ def program(rng: random.Random, mode: str) -> Order:
         if mode == "loop" and rng.random() < 0.2:
             w.aside()
     row: Order = {"program": "", "global_seed": global_seed, "loops": [[]] * 3}
-    if mode != "graph" and rng.random() < 0.15:
+    if mode in ("loop", "fit") and rng.random() < 0.15:
         w.statement("first", w.ending(w.chain(3)))
         row["read"], row["loops"] = ["ds", "first"], [[]] * 6
     d = w.chain(6)
@@ -225,6 +225,40 @@ def program(rng: random.Random, mode: str) -> Order:
     if rng.random() < 0.1:
         row["no_rewrites"] = True
     return {**row, "program": "\n".join(w.lines)}
+
+
+def without_functions(rng: random.Random) -> Order:
+    """Return a program that has only the stages of sluice's package dataset, which it can write."""
+    w = _Writer(rng, has_global_seed=True)
+
+    def scalars(most: int) -> _Chain:
+        d = w.source()
+        for _ in range(rng.randint(1, most)):
+            d = rng.choice([w.shuffle, w.shuffle, w.repeat, w.take, other, other, other])(d)
+        return w.ending(d)
+
+    def other(d: _Chain) -> _Chain:
+        d, shards = w.ending(d), rng.randint(1, 3)
+        if rng.random() < 0.25:
+            choices = w.shuffle(_Chain(f"{D}.range(2).repeat(5)")).text
+            chosen = (
+                f"{D}.choose_from_datasets([{d.text}, {scalars(1).text}], {choices}, {w.flag()})"
+            )
+            return (
+                _Chain(chosen) if rng.random() < 0.5 else d.then(f".concatenate({scalars(2).text})")
+            )
+        batch = f".batch({rng.randint(1, 4)}, {not w.flag()})"
+        shard = f".shard({shards}, {rng.randrange(shards)})"
+        return d.then(w.pick(f".skip({shards})", shard, ".cache()", f"{batch}.unbatch()"))
+
+    for i in range(rng.randrange(3)):
+        w.statement(f"part{i}", scalars(3))
+    data = w.pick("['a', '', 'é']", "[[0.5, -2.0]] * 9", "[True, False]", "np.int8([-1, 7])")
+    rows = f"{D}.from_tensor_slices({data}).repeat()"
+    text = scalars(5).text
+    text = w.pick(text, f"{D}.zip({text}, {rows})", f"{D}.zip({text}, {scalars(2).text})")
+    w.statement("ds", _Chain(text + w.pick("", ".batch(3)", ".batch(2, True)")))
+    return {"program": "\n".join(w.lines), "global_seed": rng.randrange(99), "loops": [[]] * 3}
 
 
 def call(rng: random.Random) -> Calls:

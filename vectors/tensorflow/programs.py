@@ -4,8 +4,11 @@ The programs are run as code, so they must be this repository's own.
 """
 
 import ast
+import io
 import linecache
+import re
 import warnings
+from contextlib import redirect_stdout
 from typing import NotRequired, TypedDict
 
 import numpy as np
@@ -28,6 +31,17 @@ class Order(TypedDict):
     no_rewrites: NotRequired[bool]
 
 
+class Trap(TypedDict):
+    """A row of traps.json. "loops" is null if TensorFlow raises an error."""
+
+    aim: str
+    program: str
+    global_seed: int | None
+    read: list[str]
+    loop_count: int
+    loops: list[list[Json]] | None
+
+
 class Calls(TypedDict):
     """A row of random-ops.json."""
 
@@ -41,12 +55,33 @@ def order(row: Order) -> Order:
     count = len(row["loops"])
     if row.get("graph"):
         with tf.Graph().as_default():
-            return {**row, "loops": _in_session(_datasets(row)[0], count)}
-    datasets = _datasets(row)
+            return {**row, "loops": _in_session(datasets_of(row)[0], count)}
+    datasets = datasets_of(row)
     if row.get("fit"):
         return {**row, "loops": _in_fit(datasets, count, row.get("steps_per_epoch"))}
-    loops = [[_plain(e) for e in datasets[i % len(datasets)]] for i in range(count)]
+    loops = [[plain(e) for e in datasets[i % len(datasets)]] for i in range(count)]
     return {**row, "loops": loops}
+
+
+def trap(row: Trap) -> Trap:
+    """Run a program that may fail, and may have the lines of a notebook."""
+    text = _NOTEBOOK_LINE.sub("", _TIMED.sub(r"\1", row["program"]))
+    question: Order = {
+        "program": text,
+        "global_seed": row["global_seed"],
+        "read": row["read"],
+        "loops": [],
+    }
+    try:
+        [dataset] = datasets_of(question, autograph=True)
+        return {**row, "loops": [[plain(e) for e in dataset] for _ in range(row["loop_count"])]}
+    except (tf.errors.InvalidArgumentError, OverflowError, TypeError):
+        return {**row, "loops": None}
+
+
+# These stand in for IPython. The first run their statement once, and the others run no Python.
+_TIMED = re.compile(r"^( *)%(?:time|prun|timeit -n1 -r1) ", re.MULTILINE)
+_NOTEBOOK_LINE = re.compile(r"^(?:!|%%?)[a-z].*", re.MULTILINE)
 
 
 def calls(row: Calls) -> Calls:
@@ -55,10 +90,11 @@ def calls(row: Calls) -> Calls:
     *before, last = row["expression"].splitlines()
     names = {"tf": tf, "np": np}
     exec("\n".join(before), names)
-    return {**row, "calls": [_plain(eval(last, names)) for _ in row["calls"]]}
+    return {**row, "calls": [plain(eval(last, names)) for _ in row["calls"]]}
 
 
-def _datasets(row: Order) -> list[tf.data.Dataset]:
+def datasets_of(row: Order, autograph: bool = False) -> list[tf.data.Dataset]:
+    """Run the program, and return the datasets that the row reads."""
     tf.random.set_seed(row["global_seed"])
     text = row["program"]
     tree = ast.parse(text)
@@ -67,12 +103,15 @@ def _datasets(row: Order) -> list[tf.data.Dataset]:
         tree.body[-1] = ast.Assign([ast.Name("_", ast.Store())], result.value)
     elif isinstance(result, ast.Assign):
         result.targets.append(ast.Name("_", ast.Store()))
-    # AutoGraph, which is slow, is needed only for branches, and runs only if it finds the source.
+    # AutoGraph runs only if it finds the source. It is slow, and the made-up programs need it
+    # only for branches.
     file = f"<program {hash(text)}>"
-    if any(isinstance(n, ast.If | ast.IfExp | ast.BoolOp | ast.Not) for n in ast.walk(tree)):
+    branches = ast.If | ast.IfExp | ast.BoolOp | ast.Not
+    if autograph or any(isinstance(n, branches) for n in ast.walk(tree)):
         linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-    names = {"tf": tf, "np": np, "__name__": __name__, "print": lambda *_: None}
-    exec(compile(ast.fix_missing_locations(tree), file, "exec"), names)
+    names = {"tf": tf, "np": np, "keras": tf.keras, "__name__": __name__}
+    with redirect_stdout(io.StringIO()):
+        exec(compile(ast.fix_missing_locations(tree), file, "exec"), names)
     datasets: list[tf.data.Dataset] = [names[name] for name in row.get("read", ["_"])]
     if row.get("no_rewrites"):
         options = tf.data.Options()
@@ -81,18 +120,19 @@ def _datasets(row: Order) -> list[tf.data.Dataset]:
     return datasets
 
 
-def _plain(value: tf.Tensor) -> Json:
+def plain(value: tf.Tensor) -> Json:
+    """Return an element as JSON has it."""
     if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, dict):
-        return {key: _plain(value[key]) for key in sorted(value)}
+        return {key: plain(value[key]) for key in sorted(value)}
     if isinstance(value, bytes):
         return value.decode()
     if isinstance(value, bool | int | float):
         return value
     if isinstance(value, tf.Tensor) and value.dtype == tf.bfloat16:  # which NumPy lacks
         value = tf.cast(value, tf.float32)
-    return _plain(np.asarray(value).tolist())
+    return plain(np.asarray(value).tolist())
 
 
 def _in_session(dataset: tf.data.Dataset, count: int) -> list[list[Json]]:
@@ -105,7 +145,7 @@ def _in_session(dataset: tf.data.Dataset, count: int) -> list[list[Json]]:
             loops.append([])
             try:
                 while True:
-                    loops[-1].append(_plain(session.run(element)))
+                    loops[-1].append(plain(session.run(element)))
             except tf.errors.OutOfRangeError:
                 pass
     return loops
@@ -116,7 +156,7 @@ def _in_fit(datasets: list[tf.data.Dataset], count: int, steps: int | None) -> l
     loops: list[list[Json]] = []
 
     def note(batch: tf.Tensor) -> dict[str, tf.Tensor]:
-        tf.py_function(lambda b: loops[-1].append(_plain(b)), [batch], [])
+        tf.py_function(lambda b: loops[-1].append(plain(b)), [batch], [])
         return {"loss": tf.constant(0.0)}
 
     model = tf.keras.Sequential([tf.keras.layers.Identity()])

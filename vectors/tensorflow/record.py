@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import answers
+import graphs
 import histories
 import programs
 from runtime import SOURCE, tf
@@ -78,12 +79,16 @@ def record_answers(name: str, folder: Path) -> bool:
             same = [table("cases", each(answers.pipeline)), table("seeds", each(answers.seeds))]
         case "programs.json":
             same = [table("cases", each(programs.order))]
+        case "graphs.json":
+            same = [table("cases", each(graphs.values))]
+        case "traps.json":
+            same = [table("cases", each(programs.trap))]
         case "random-ops.json":
             same = [table("cases", each(programs.calls))]
         case _:  # The "blocks" of philox.json are Random123's, and are copied as they are.
             same = [table("tf_streams", answers.streams), table("tf_two_skips", answers.streams)]
     with (folder / name).open("x", encoding="utf-8") as file:
-        if name in ("programs.json", "random-ops.json"):  # a row to a line
+        if document.keys() == {"source", "cases"}:  # a row to a line
             rows = ",\n".join(json.dumps(row) for row in document["cases"])
             file.write(f'{{"source": {json.dumps(document["source"])}, "cases": [\n{rows}\n]}}\n')
         else:
@@ -112,6 +117,8 @@ FILES = {
     "optional-wire.json": record_answers,
     "user-pipelines.json": record_answers,
     "programs.json": record_answers,
+    "graphs.json": record_answers,
+    "traps.json": record_answers,
     "random-ops.json": record_answers,
     "philox.json": record_answers,
 }

@@ -138,9 +138,11 @@ func (m *machine) tie(at problem.Place, result value, views bool) value {
 		tied.holds = append([]value{u}, operands...)
 		return &tied
 	}
-	for _, operand := range operands {
-		if views && isData(result) && isData(operand) {
-			m.share(at, result, operand)
+	if views && isData(result) {
+		for _, operand := range m.reach(at, operands...) {
+			if isData(operand) {
+				m.share(at, result, operand)
+			}
 		}
 	}
 	return result

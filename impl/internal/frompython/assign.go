@@ -1,7 +1,9 @@
 package frompython
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
@@ -49,7 +51,13 @@ func (m *machine) assign(target python.Node, v value, in *scope) {
 	}
 }
 
+var mangled = regexp.MustCompile(`^_[^_].*__`)
+
 func (m *machine) setAttribute(t *python.Attribute, of, v value) {
+	// A special attribute changes how a value behaves, and _C__x is the __x inside class C.
+	if strings.HasSuffix(t.Name, "__") && t.Name != "__name__" && t.Name != "__doc__" || mangled.MatchString(t.Name) {
+		m.unsettle(t.Pos, "this sets %.40s", t.Name)
+	}
 	switch of := of.(type) {
 	case *options:
 		if m.perhapsNot == nil {
@@ -60,7 +68,9 @@ func (m *machine) setAttribute(t *python.Attribute, of, v value) {
 		if of.madeUnder != m.perhapsNot {
 			v = m.either(t.Pos, of.member(t.Name), v)
 		}
-		of.names[t.Name] = v
+		if of.names[t.Name] = v; of.makes == byKeywords { // its objects keep the earlier default
+			of.makes = unknownMaking
+		}
 		return
 	}
 	m.stores(t.Pos, "an attribute is set", of, v)

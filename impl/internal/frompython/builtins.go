@@ -89,7 +89,8 @@ func (c *call) builtin(path string) value {
 		return f(c)
 	}
 	if positional := c.positional(); path == "tf.data.Dataset."+c.name && transformations[c.name] != nil && len(positional) > 0 {
-		c.args = c.args[1:]
+		self := slices.IndexFunc(c.args, func(a argument) bool { return a.keyword == "" })
+		c.args = slices.Delete(c.args, self, self+1)
 		return c.method(positional[0])
 	}
 	result := unknownOf(c.at, module(path))
@@ -113,6 +114,16 @@ func (c *call) exit() value {
 	return none{}
 }
 
+// print calls the method "write" of its file.
+func (c *call) print() value {
+	for _, arg := range c.args {
+		if arg.keyword == "file" {
+			c.handOver(c.at, unknownAt(c.at, "sluice does not run the file's write"), mayCall, arg.value)
+		}
+	}
+	return none{}
+}
+
 // vars shows all variables if it has no argument.
 func (c *call) vars() value {
 	if len(c.args) == 0 {
@@ -123,7 +134,7 @@ func (c *call) vars() value {
 
 func init() {
 	maps.Copy(builtins, map[string]func(*call) value{
-		"print": func(*call) value { return none{} },
+		"print": (*call).print,
 		"exit":  (*call).exit, "quit": (*call).exit, "sys.exit": (*call).exit, "vars": (*call).vars,
 		"range": (*call).pythonRange,
 		"len":   (*call).len,
@@ -291,7 +302,11 @@ func (c *call) extreme(op string) value {
 	}
 	best := items[0]
 	for _, item := range items[1:] {
-		best = c.choose(c.at, c.binary(c.at, op, item, best), func() value { return item }, func() value { return best })
+		test := c.binary(c.at, op, item, best)
+		if isElement(test) {
+			return unknownAt(c.at, "Python's %s does not take a traced tensor", c.name)
+		}
+		best = c.choose(c.at, test, func() value { return item }, func() value { return best })
 	}
 	return best
 }

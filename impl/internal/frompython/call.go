@@ -40,6 +40,7 @@ func (m *machine) callExpression(n *python.Call, in *scope) value {
 	f := m.evaluate(n.Function, in)
 	path, _ := f.(module)
 	attribute, _ := f.(method)
+	defer m.show(path == "print" || m.showing && (passesElements[string(path)] || passesElements[attribute.name]))()
 	consumes := consumers[string(path)] || consumers[attribute.name] && (isList(attribute.of) || isInert(attribute.of))
 	var unspread *unknown
 	for _, arg := range n.Args {
@@ -72,6 +73,7 @@ func (m *machine) callExpression(n *python.Call, in *scope) value {
 	if unspread != nil && !within(prints, string(path)) {
 		return c.opaque(unspread.derived(), anything, m.operands[m.mark:]...)
 	}
+	m.showing = m.showing || attribute.name == "fit"
 	return c.invoke(f)
 }
 
@@ -107,6 +109,8 @@ func (c *call) invoke(f value) value {
 		return c.instantiate(f)
 	case *array:
 		return c.invoke(f.why)
+	case dtype:
+		return c.opaque(unknownAt(c.at, "sluice does not make NumPy's scalars"), mayRead)
 	case *unknown:
 		// An unknown function of a dataset most likely returns one.
 		result := f.derived()

@@ -17,12 +17,13 @@ import (
 type effect int
 
 const (
-	mayRead   effect = 1 << iota // loop over a dataset, or call a function, that it is given
+	mayRead   effect = 1 << iota // loop over a dataset, or call one of the program's functions, that it is given
+	mayCall                      // call any other function or method that it is given
 	mayChange                    // change a list, an array or an object that it is given
 	mayDraw                      // make one of TensorFlow's random ops
 	maySeed                      // set the global seed
 
-	anything = mayRead | mayChange | mayDraw | maySeed
+	anything = mayRead | mayCall | mayChange | mayDraw | maySeed
 )
 
 // handOver notes that the code has run with the values in hand.
@@ -31,7 +32,7 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 		return
 	}
 	code = &unknown{at: at, why: code.why}
-	reached := m.reach(at, values...)
+	reached, calls := m.reach(at, values...), e&(mayCall|mayChange) != 0
 	for _, v := range reached {
 		switch v := v.(type) {
 		case *closure:
@@ -40,12 +41,16 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 				m.kept = append(m.kept, v)
 			}
 		case *unknown:
-			if v.foreign && e&mayChange != 0 {
+			if v.foreign && calls {
 				e = anything
 			}
 		case module:
-			if e&mayChange != 0 {
+			if calls {
 				e |= effectOf(string(v))
+			}
+		case method:
+			if calls && !looksOnly[v.name] {
+				e |= mayChange
 			}
 		}
 	}
@@ -120,8 +125,10 @@ func (c *call) unevaluated(result *unknown) *unknown {
 	}
 	switch {
 	case e == anything:
-	case !changesData(root):
+	case makesAnew(c.path):
 		c.keepOnlyOrigins()
+	case !changesData(root):
+		c.release(isDataset) // it counts as read already
 	case c.hasOutput(!slices.Contains(takesTwoArrays, c.name)):
 		e |= mayChange
 	}
@@ -192,7 +199,10 @@ func (c *call) unknownMethod(of value, result *unknown) *unknown {
 		return c.opaque(result, mayRead, of)
 	}
 	e := mayRead
-	if ofTensorFlow && !slices.Contains(setsUpModel, c.name) {
+	if !ofDisplay || ofTensorFlow || c.name == "sub" {
+		e |= mayCall
+	}
+	if ofTensorFlow && !slices.Contains(setsUp, c.name) {
 		e |= mayDraw
 	}
 	if ofData || !ofTensorFlow && !ofDisplay {
@@ -210,7 +220,7 @@ func (m *machine) iterate(at problem.Place, v value, why *unknown) {
 	if slices.ContainsFunc(reached, isForeign) {
 		m.handOver(at, why, anything, v)
 	} else if len(reached) > 0 {
-		m.handOver(at, why, mayRead, v)
+		m.handOver(at, why, mayRead|mayCall, v) // as a map does
 	}
 }
 

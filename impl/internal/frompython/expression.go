@@ -2,6 +2,8 @@ package frompython
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/impl/internal/python"
 )
@@ -45,10 +47,7 @@ func (m *machine) compute(n python.Node, in *scope) value {
 	case *python.Float:
 		return float(n.Value)
 	case *python.String:
-		if n.Format {
-			return m.formatString(n, in)
-		}
-		return text(n.Value)
+		return m.stringLiteral(n, in)
 	case *python.Sequence:
 		return m.sequence(n, in)
 	case *python.Dict:
@@ -164,6 +163,11 @@ func (m *machine) dict(n *python.Dict, in *scope) value {
 }
 
 func (m *machine) comprehension(n *python.Comprehension, in *scope) value {
+	if in.class && slices.ContainsFunc(n.Mentions, func(name string) bool { return in.names[name] != nil }) {
+		u := unknownAt(n.Pos, "sluice does not know which names of the class this sees")
+		m.skip(n.Pos, n.Words, u, in)
+		return u
+	}
 	if n.Makes == python.AGenerator { // it is a function, which runs as its items are taken
 		m.loopOver(n.Pos, m.evaluate(n.Clauses[0].Value, in), false)
 		body := &closure{Function: &python.Function{Pos: n.Pos, Words: n.Words}, scope: in}
@@ -279,6 +283,9 @@ func (m *machine) items(at python.Pos, v value) (items []value, u *unknown) {
 }
 
 func (m *machine) attribute(at python.Pos, of value, name string) value {
+	if strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") && !plainAttributes[name] {
+		m.unsettle(at, "this uses %.40s", name)
+	}
 	switch of := of.(type) {
 	case module:
 		m.Allocate(at, int64(len(of)), 1)

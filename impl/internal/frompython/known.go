@@ -18,17 +18,17 @@ func setOf(words string) map[string]bool {
 var (
 	// displays has the modules for printing, paths, time and plotting. They change none of their arguments.
 	displays = setOf(`os sys pathlib glob shutil tempfile time datetime logging warnings pprint json re math string textwrap
-		argparse platform gc typing matplotlib plt seaborn IPython zipfile tarfile urllib __future__ open`)
+		platform gc matplotlib plt seaborn IPython zipfile tarfile urllib __future__ open`)
 
 	// computes has the modules that know nothing of TensorFlow, but may change their arguments.
 	computes = setOf(`np pd random scipy sklearn skimage PIL cv2 tqdm itertools functools operator collections copy
-		statistics heapq bisect csv io h5py types enum abc dataclasses contextlib`)
+		statistics heapq bisect csv io h5py types enum abc dataclasses contextlib argparse typing`)
 
 	// quietImports has further modules that do nothing when they are imported.
 	quietImports = setOf(`tensorflow numpy pandas keras tensorflow_datasets tensorflow_hub absl pickle subprocess threading multiprocessing`)
 
 	// prints has the functions that do not even loop over what they are given.
-	prints = setOf(`print repr str bool type id hash len format hasattr callable tf.print logging pprint warnings os pathlib time datetime math`)
+	prints = setOf(`print repr str bool type id hash len format hasattr callable tf.print logging pprint warnings os pathlib time datetime`)
 
 	// pythonFunctions has the other built-in functions that change nothing.
 	pythonFunctions = setOf(`abs all any bin bytes chr dict divmod enumerate filter float frozenset hex int isinstance iter list map max min
@@ -46,8 +46,8 @@ var (
 	// takesTwoArrays has those of them whose second argument is no output.
 	takesTwoArrays = strings.Fields(`allclose array_equal array_split save savez where`)
 
-	logs        = strings.Fields(`debug info warning error critical`)
-	setsUpModel = strings.Fields(`add compile summary setLevel`)
+	logs   = strings.Fields(`debug info warning error critical`)
+	setsUp = strings.Fields(`add compile summary setLevel __enter__ __exit__`) // methods of TensorFlow's values that make no random op
 
 	// drawsNothing has the parts of TensorFlow and Keras 3 that make no random op of TensorFlow's.
 	drawsNothing = setOf(`tf.config tf.get_logger tf.logging tf.autograph.set_verbosity tf.device tf.name_scope tf.summary tf.io tf.strings
@@ -62,6 +62,12 @@ var (
 		tf.image.decode_png tf.image.decode_image tf.image.resize tf.image.random_flip_left_right tf.image.random_crop tf.py_function
 		tf.numpy_function`)
 
+	// callsArgument has those of the harmless functions that may call what they are given.
+	callsArgument = setOf(`map filter sorted min max iter re json keras tf.Variable`)
+
+	// plainAttributes has the special attributes that lead to no variable or code.
+	plainAttributes = setOf(`__name__ __doc__ __version__ __file__ __class__ __init__ __len__ __iter__`)
+
 	// readsDataset has the methods of models and layers that read a dataset, and return none.
 	readsDataset = setOf(`fit evaluate predict adapt`)
 
@@ -71,6 +77,7 @@ var (
 
 	// reachesEverything has the functions that get at any variable, or change how TensorFlow works.
 	reachesEverything = setOf(`exec eval globals locals __import__ breakpoint get_ipython __main__ builtins inspect importlib runpy sys.modules sys._getframe sys.settrace sys.setprofile
+		gc.get_objects gc.get_referrers gc.get_referents
 		tf.data.experimental.enable_debug_mode tf.config.run_functions_eagerly tf.config.experimental_run_functions_eagerly
 		tf.numpy.experimental_enable_numpy_behavior tf.init_scope tf.disable_tensor_equality`)
 )
@@ -80,6 +87,12 @@ func isTensorFlow(root string) bool { return root == "tf" || root == "keras" || 
 // changesData reports whether a module's results may be views of its arguments, and
 // its other functions may change those.
 func changesData(root string) bool { return computes[root] || pythonFunctions[root] }
+
+// makesAnew reports whether the result of the function at path has no data in common with its arguments.
+func makesAnew(path string) bool {
+	root, _, _ := strings.Cut(path, ".")
+	return displays[root] || within(prints, path) || within(drawsNothing, path) || within(makesOp, path)
+}
 
 // within reports whether the set has the path, or a module that it lies in.
 func within(set map[string]bool, path string) bool {
@@ -101,11 +114,14 @@ func effectOf(path string) effect {
 	case within(prints, path):
 		return 0
 	case displays[root], pythonFunctions[path], within(drawsNothing, path), computes[root] && looksOnly[name]:
+		if within(callsArgument, path) {
+			return mayRead | mayCall
+		}
 		return mayRead
 	case computes[root], pythonFunctions[root]:
-		return mayRead | mayChange
+		return mayRead | mayCall | mayChange
 	case isTensorFlow(root) && !within(runsAnything, path) && !strings.Contains(name, "seed") && strings.Count(path, ".") > 0 && path != "tf.random":
-		return mayRead | mayDraw
+		return mayRead | mayCall | mayDraw
 	}
 	return anything
 }

@@ -30,6 +30,8 @@ type machine struct {
 	doubts       []*problem.Doubt // about the whole program
 	version1     bool             // the program has named tf.compat.v1
 	seedings     int              // calls of set_seed so far
+	showing      bool             // the program prints or trains on the elements that it reads now
+	last         python.Node      // of the program's statements
 	discarded    python.Node      // the latest expression that is a statement
 
 	ops      map[randomOp]*random.Generator
@@ -102,6 +104,9 @@ func newMachine(c Config) *machine {
 }
 
 func (m *machine) run(program []python.Node) {
+	if len(program) > 0 {
+		m.last = program[len(program)-1]
+	}
 	if j := m.executeAll(program, m.globals); j != nil {
 		problem.Fail(j.at, "%q cannot stand here", j.kind)
 	}

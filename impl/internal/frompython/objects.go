@@ -81,6 +81,7 @@ func (m *machine) class(n *python.Class, in *scope) value {
 		}
 	}
 	if len(bases) > 0 {
+		m.handOver(n.Pos, unknownAt(n.Pos, "sluice does not know what the bases do with a new class"), mayCall, bases...)
 		class.makes, class.names["__bases__"] = unknownMaking, tupleOf(bases...)
 	}
 	return class

@@ -95,7 +95,7 @@ func (m *machine) unary(at python.Pos, op string, v value) value {
 	switch e, isTensor := v.(*expr); {
 	case op == "*" || op == "**":
 		return unknownAt(at, "sluice does not unpack here")
-	case isList(v):
+	case isList(v) || op == "+" && isTensor && !e.numpy:
 		return unknownAt(at, "sluice does not evaluate %q for %s", op, v.kind())
 	case isTensor && e.DType == tensor.Bool && (op == "~" || op == "not"):
 		return m.binary(at, "^", e, boolean(true))
@@ -197,6 +197,9 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	}
 	f, fOK := asFloat(a)
 	if g, ok := asFloat(b); ok && fOK {
+		if _, compares := comparisons[op]; compares && f == g && math.Abs(f) >= 1<<53 {
+			return unknownAt(at, "sluice does not compare numbers that a float cannot tell apart")
+		}
 		return floatBinary(at, op, f, g)
 	}
 	if a == (none{}) || b == (none{}) {

@@ -53,6 +53,7 @@ func (m *machine) executeAll(statements []python.Node, in *scope) *jump {
 func (m *machine) execute(s python.Node, in *scope) *jump {
 	defer m.Descend(s.At())()
 	defer m.openOperands()()
+	defer m.show(false)()
 	switch s := s.(type) {
 	case *python.Import:
 		m.importName(s, in)
@@ -96,8 +97,11 @@ func (m *machine) execute(s python.Node, in *scope) *jump {
 		if s.What != `"raise"` || m.perhapsNot == nil {
 			problem.GiveUp(s.Pos, "sluice does not evaluate %s", s.What)
 		}
+		for _, part := range s.Parts {
+			m.evaluate(part, in)
+		}
 	default:
-		m.discarded = s
+		m.discarded, m.showing = s, s == m.last // as a notebook shows its last value
 		v := m.evaluate(s, in)
 		if seemsDataset(v) && m.perhapsNot != nil {
 			v = m.either(s.At(), m.result.value, v)
@@ -152,14 +156,34 @@ func (m *machine) with(s *python.With, in *scope) *jump {
 			m.assign(c.Target, v, in)
 		}
 	}
-	j := m.executeAll(s.Body, in)
+	var j *jump
+	if u := m.swallowing(s.Pos, contexts); u != nil {
+		m.perhapsRun(s.Pos, s.Words, u, in, false, func() *jump { return m.executeAll(s.Body, in) })
+	} else {
+		j = m.executeAll(s.Body, in)
+	}
 	for _, context := range contexts {
 		pass("__exit__", context)
 	}
 	return j
 }
 
+// swallowing returns why an error may end the body of a with and not the program, or nil.
+func (m *machine) swallowing(at python.Pos, contexts []value) *unknown {
+	if !slices.ContainsFunc(m.reach(at, contexts...), func(v value) bool {
+		path, _ := v.(module)
+		_, isOwn := v.(*closure)
+		return isOwn || isForeign(v) || strings.HasPrefix(string(path), "contextlib")
+	}) {
+		return nil
+	}
+	u, _ := m.doubted(none{}, problem.Assumption(at, "the body runs to its end", "this context may swallow an error")).(*unknown)
+	return u
+}
+
 func (m *machine) loop(s *python.For, in *scope) *jump {
+	m.Step(s.Pos, int64(len(s.Variables)*len(s.Mentions)/64))
+	m.showing = usesItems(s)
 	over := m.evaluate(s.Over, in)
 	items, u := m.items(s.Over.At(), over)
 	if u != nil {

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/impl/internal/python"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
-// This file makes strings of integers, as in the names of files.
+// This file makes strings: of literals, and of integers, as in the names of files.
 
 var (
 	placeholder = regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}`)
@@ -35,6 +36,21 @@ func formatted(v value, format string) (_ string, ok bool) {
 		return string(v), format == ""
 	}
 	return "", false
+}
+
+func (m *machine) stringLiteral(n *python.String, in *scope) (v value) {
+	switch {
+	case n.Format:
+		v = m.formatString(n, in)
+	case n.Bytes: // which equal no string, and act as NumPy's do in a tensor
+		v = m.constant(tensor.Scalar(n.Value), true)
+	default:
+		v = text(n.Value)
+	}
+	if n.Unread {
+		return unknownAt(n.Pos, "sluice does not read an escape in this string")
+	}
+	return v
 }
 
 // formatString evaluates an f-string such as f"{prefix}-{i:05d}".

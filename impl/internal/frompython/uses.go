@@ -2,6 +2,7 @@ package frompython
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
@@ -57,6 +58,23 @@ func (c *call) steps() value {
 	return result
 }
 
+// passesElements has the functions and methods whose result still has the elements that they read.
+var passesElements = setOf("list tuple enumerate iter next as_numpy_iterator tqdm tqdm.tqdm tqdm.auto.tqdm")
+
+// show sets m.showing until the function that it returns is called.
+func (m *machine) show(showing bool) (done func()) {
+	before := m.showing
+	m.showing = showing
+	return func() { m.showing = before }
+}
+
+// usesItems reports whether the body of a loop mentions a variable of its target.
+func usesItems(s *python.For) bool {
+	return slices.ContainsFunc(s.Variables, func(name string) bool {
+		return name != "_" && slices.Contains(s.Mentions[slices.Index(s.Mentions, name)+1:], name)
+	})
+}
+
 func (m *machine) record(at problem.Place, it *plan.Iterator, a plan.Action) {
 	if m.perhapsNot != nil || m.isTracing() {
 		a = plan.Loses
@@ -65,7 +83,7 @@ func (m *machine) record(at problem.Place, it *plan.Iterator, a plan.Action) {
 		g.reseeded, g.drawn, m.opsMoved = cmp.Or(g.reseeded, m.callsBack), cmp.Or(g.drawn, m.callsBack), cmp.Or(m.opsMoved, m.callsBack)
 	}
 	if m.Allocate(at, 1, 8*bytesPerValue); !it.Of.IsInFunction() {
-		m.uses = append(m.uses, plan.Use{At: at, Iterator: it, Action: a})
+		m.uses = append(m.uses, plan.Use{At: at, Iterator: it, Action: a, Shown: m.showing})
 	}
 }
 

@@ -43,10 +43,17 @@ type loops struct {
 // Loops returns the loops over the roots, without end, and the elements of each as JSON.
 func (p *Plan) Loops(ctx context.Context, setting Setting, r Reading) (iter.Seq[iter.Seq2[[]byte, error]], error) {
 	s, err := p.start(setting, true)
-	if err == nil {
-		err = s.Weigh(s.doubts...)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := s.Weigh(s.doubts...); err != nil {
+		// The refusal may say that the order is certain, which only reading can show.
+		if setting.Accepts == problem.Exact {
+			setting.Policy = &Policy{Accepts: problem.Positions}
+			if _, graver := p.Loops(ctx, setting, r); errors.Is(graver, problem.ErrUnsure) {
+				return nil, graver
+			}
+		}
 		return nil, err
 	}
 	l := &loops{Reading: r}

@@ -14,6 +14,7 @@ type Use struct {
 	At       problem.Place
 	Iterator *Iterator
 	Action   Action
+	Shown    bool // the program prints the elements, or trains on them
 	Later    bool // it comes after the roots are defined
 }
 
@@ -79,13 +80,11 @@ func (b *budget) read(it *kernel.Iterator, toTheEnd bool) (err error) {
 	return err
 }
 
-// matters reports whether reading n can change the order of a root.
-func (s *session) matters(n *Node) bool {
-	d, _ := s.checked.compile(n) // it was checked when it was made
-	return slices.ContainsFunc(s.Roots, func(root *Node) bool {
-		other, _ := s.checked.compile(root)
-		return d.SharesStateWith(other)
-	})
+// changes reports whether reading n can change the order of root.
+func (s *session) changes(n, root *Node) bool {
+	d, _ := s.checked.compile(n) // both were checked when they were made
+	other, _ := s.checked.compile(root)
+	return d.SharesStateWith(other)
 }
 
 // replay makes the uses that come before the roots are defined.
@@ -146,16 +145,20 @@ func (s *session) settle(u Use, it *kernel.Iterator, b *budget) {
 	b.left -= it.Work()
 }
 
-// doubtLaterUses looks at the first later use that shares state with a root. If it
-// reads a root, it is the loop that is printed first. Otherwise it comes before that.
+// doubtLaterUses looks at the first later use that shares state with each root. If the
+// program shows a root's elements there, that is the loop that is printed first.
+// Any other use may as well come before that loop.
 func (s *session) doubtLaterUses(uses []Use) {
-	i := slices.IndexFunc(uses, func(u Use) bool { return s.matters(u.Iterator.Of) })
-	switch {
-	case i < 0 || s.Graph:
-	case slices.Contains(s.Roots, uses[i].Iterator.Of) && uses[i].Action != Advances && uses[i].Action != Exhausts:
-		s.doubts = append(s.doubts, problem.Remark(uses[i].At, "this reads the dataset after it is defined. What is printed starts with the first loop, as before this line"))
-	default:
-		s.doubts = append(s.doubts, problem.Assumption(uses[i].At, "the loops to print come before this line",
-			"this changes the order of the dataset after it is defined. To count it, name the dataset again in the last line"))
+	for _, root := range s.Roots {
+		i := slices.IndexFunc(uses, func(u Use) bool { return s.changes(u.Iterator.Of, root) })
+		if i < 0 || s.Graph {
+			continue
+		}
+		if u := uses[i]; u.Shown && slices.Contains(s.Roots, u.Iterator.Of) && (u.Action == Opens || u.Action == Loses) {
+			s.doubts = append(s.doubts, problem.Remark(u.At, "this reads the dataset after it is defined. What is printed starts with the first loop, as before this line"))
+		} else {
+			s.doubts = append(s.doubts, problem.Assumption(u.At, "the loops to print come before this line",
+				"this changes the order of the dataset after it is defined. To count it, name the dataset again in the last line"))
+		}
 	}
 }

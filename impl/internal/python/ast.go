@@ -63,6 +63,8 @@ type (
 		Pos
 		Value  string
 		Format bool
+		Bytes  bool // it is b"..."
+		Unread bool // it has a rare escape, which Value leaves as it is written
 	}
 	// Sequence is a list or a tuple.
 	Sequence struct {
@@ -203,7 +205,8 @@ type (
 		Pos
 		Test Node
 	}
-	// Magic is a line of a notebook that starts with "%" or "!", and may run Python.
+	// Magic may run Python in a way that is not represented. It is a line of a notebook
+	// that starts with "%" or "!", or an annotation with a call in it.
 	Magic struct {
 		Pos
 		Name string
@@ -237,6 +240,7 @@ type (
 	For struct {
 		Pos
 		Target, Over Node
+		Variables    []string // of the target
 		Body         []Node
 		Words
 	}
@@ -245,6 +249,7 @@ type (
 		Pos
 		Contexts []Clause
 		Body     []Node
+		Words
 	}
 )
 

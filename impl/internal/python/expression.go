@@ -251,7 +251,7 @@ func (p *parser) literal() Node {
 			joined.WriteString(part.Value)
 		}
 	}
-	return &String{s.Pos, joined.String(), format}
+	return &String{s.Pos, joined.String(), format, s.Bytes, slices.ContainsFunc(parts, func(s *String) bool { return s.Unread })}
 }
 
 func (p *parser) sequence(at Pos, closing string) Node {

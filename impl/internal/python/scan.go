@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 type tokenKind int
@@ -147,7 +149,7 @@ func (s *scanner) token() token {
 		if end < 0 {
 			end = len(s.rest)
 		}
-		t.kind, t.text = word, s.skip(end)
+		t.kind, t.text = word, norm.NFKC.String(s.skip(end)) // as Python does
 	} else if m := symbolPattern.FindString(head); m != "" {
 		t.kind, t.text = symbol, s.skip(len(m))
 		if strings.Contains("([{", m) {
@@ -192,6 +194,7 @@ func (s *scanner) string(opening, quote string) Node {
 	at := s.at
 	prefix := strings.ToLower(s.skip(len(opening)))
 	var value strings.Builder
+	bytes, unread := strings.Contains(prefix, "b"), false
 	for !strings.HasPrefix(s.rest, quote) {
 		_, size := utf8.DecodeRuneInString(s.rest)
 		switch {
@@ -208,13 +211,17 @@ func (s *scanner) string(opening, quote string) Node {
 			value.WriteString(s.skip(2)[1:])
 		default:
 			c, _, tail, err := strconv.UnquoteChar(s.rest, 0)
-			if err != nil { // Python keeps the backslash of what is no escape
-				c, tail = '\\', s.rest[1:]
+			if kind := s.rest[1]; err != nil || bytes && (kind == 'u' || kind == 'U') { // Python keeps the backslash of what is no escape
+				c, tail, unread = '\\', s.rest[1:], unread || strings.IndexByte("01234567NuUx", kind) >= 0
 			}
-			value.WriteRune(c)
+			if bytes {
+				value.WriteByte(byte(c))
+			} else {
+				value.WriteRune(c)
+			}
 			s.skip(len(s.rest) - len(tail))
 		}
 	}
 	s.skip(len(quote))
-	return &String{at, value.String(), strings.Contains(prefix, "f")}
+	return &String{at, value.String(), strings.Contains(prefix, "f"), bytes, unread}
 }

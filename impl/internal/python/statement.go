@@ -60,7 +60,8 @@ type parser struct {
 
 	indexing int // how many indices it is inside
 
-	bound []string // the names that have been assigned to
+	bound       []string // the names that have been assigned to
+	annotations []Node   // a Magic for each that calls, in the statement that is being read
 }
 
 func (p *parser) peek() token { return p.tokens[0] }
@@ -120,9 +121,25 @@ func (p *parser) nest() func() {
 // statements reads the lines that are indented further than outer.
 func (p *parser) statements(outer int) (all []Node) {
 	for p.peek().indent > outer {
-		all = append(all, p.statement()...)
+		next := p.statement()
+		all, p.annotations = append(append(all, p.annotations...), next...), nil
 	}
 	return all
+}
+
+// annotation reads one. Whether Python evaluates it depends on where it stands.
+func (p *parser) annotation() {
+	before := p.tokens
+	p.expression()
+	if slices.ContainsFunc(before[:len(before)-len(p.tokens)], func(t token) bool { return t.kind == symbol && t.text == "(" }) {
+		p.annotations = append(p.annotations, &Magic{before[0].Pos, "an annotation"})
+	}
+}
+
+// seesHeader reports whether the line that starts here ends with a colon.
+func (p *parser) seesHeader() bool {
+	end := slices.IndexFunc(p.tokens, func(t token) bool { return t.kind <= endOfText })
+	return end > 0 && p.tokens[end-1].kind == symbol && p.tokens[end-1].text == ":"
 }
 
 // block reads a colon and what it introduces.
@@ -226,12 +243,19 @@ func (p *parser) statement() []Node {
 		p.expect("(")
 		f.Params = p.parameters(")")
 		if p.expect(")"); p.accept("->") {
-			p.expression()
+			p.annotation()
 		}
-		words := p.words()
+		words, annotations := p.words(), p.annotations
+		p.annotations = nil
 		f.Body = p.block(t)
-		f.Words = words()
+		f.Words, p.annotations = words(), append(annotations, p.annotations...)
 		return define(f.Name, f)
+	case p.sees("match", "async") && p.seesHeader():
+		for p.next(); !p.atEnd() || p.peek().kind == endOfLine && p.tokens[1].indent > t.indent; {
+			p.next()
+		}
+		p.next()
+		return []Node{&Other{Pos: t.Pos, What: strconv.Quote(t.text)}}
 	case p.accept("if"):
 		return p.ifStatement(t)
 	case p.accept("for"):
@@ -245,7 +269,9 @@ func (p *parser) statement() []Node {
 			}
 			with.Contexts = append(with.Contexts, context)
 		}
+		words := p.words()
 		with.Body = p.block(t)
+		with.Words = words()
 		return []Node{with}
 	}
 	return p.simpleStatements()
@@ -268,6 +294,7 @@ func (p *parser) forStatement(header token) []Node {
 	s := &For{Pos: header.Pos}
 	words := p.words()
 	s.Target = p.binds(p.targets())
+	s.Variables = words().Binds
 	p.expect("in")
 	s.Over = p.expressions()
 	s.Body = p.block(header)
@@ -304,7 +331,20 @@ func (p *parser) simpleStatement() []Node {
 		return []Node{s}
 	case p.accept("del"):
 		return []Node{&Delete{t.Pos, p.binds(p.targets())}}
-	case p.sees("raise", "global", "nonlocal", "yield"):
+	case p.accept("raise"):
+		s := &Other{Pos: t.Pos, What: `"raise"`}
+		if !p.atEnd() && !p.sees(";") {
+			s.Parts = []Node{p.expression()}
+			if call, ok := s.Parts[0].(*Call); ok && isException(call.Function) { // which only keeps its arguments
+				s.Parts = nil
+				for _, arg := range call.Args {
+					s.Parts = append(s.Parts, arg.Value)
+				}
+			}
+		}
+		p.skipTo(";")
+		return []Node{s}
+	case p.sees("global", "nonlocal", "yield"):
 		p.skipTo(";")
 		return []Node{&Other{Pos: t.Pos, What: strconv.Quote(t.text)}}
 	case p.sees("return", "break", "continue"):
@@ -317,7 +357,7 @@ func (p *parser) simpleStatement() []Node {
 
 	first := p.expressions()
 	if p.accept(":") { // an annotation
-		if p.expression(); !p.sees("=") {
+		if p.annotation(); !p.sees("=") {
 			return nil
 		}
 	}
@@ -333,6 +373,12 @@ func (p *parser) simpleStatement() []Node {
 		return []Node{first}
 	}
 	return []Node{s}
+}
+
+// isException reports whether n is named as Python's own exceptions are.
+func isException(n Node) bool {
+	name, ok := n.(*Name)
+	return ok && (strings.HasSuffix(name.ID, "Error") || name.ID == "Exception" || name.ID == "SystemExit")
 }
 
 func (p *parser) dottedName() string {
@@ -383,7 +429,7 @@ func (p *parser) parameters(closing string) (all []Param) {
 			param.Name = p.name()
 		}
 		if closing == ")" && p.accept(":") {
-			p.expression()
+			p.annotation()
 		}
 		if p.accept("=") {
 			param.Default = p.expression()
