@@ -28,7 +28,8 @@ func newOrderCommand() *cobra.Command {
 		Long: `Print the elements that a tf.data pipeline gives in TensorFlow 2.19.1, one a
 line, with an empty line between loops.
 
-If you have TensorFlow, give the dataset's graph, which this line writes:
+If you have TensorFlow, give the dataset's graph, which this line writes
+before the dataset has been read:
 
   tf.io.write_file("ds.pb", tf.raw_ops.DatasetToGraphV2(input_dataset=tf.data.experimental.to_variant(ds)))
 

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"errors"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +63,8 @@ func TestAnOrderInDoubtNeedsAssume(t *testing.T) {
 
 		{shuffled + "list(ds.batch(3).batch(2))\nrange(2)", "line 2, column 1: this read fails, so in TensorFlow the program ends here: "},
 		{"list(Dataset.range(4).batch(3).batch(2))\nrange(2)", "line 1, column 1: this read fails"},
+		{shuffled + "n = sum(1 for _ in ds)", "line 2, column 9: this changes the order of the dataset after it is defined"},
+		{"n = 2\nwith quiet():\n  n = 3\nrange(n)", "line 2, column 1: this context may swallow an error"},
 		{shuffled + "layer.adapt(ds)\nds.batch(2)", "line 2, column 7: " + lost},
 		{shuffled + "for x in ds:\n  if x: break\nds.batch(2)", "line 2, column 1: " + lost},
 		{shuffled + "def show():\n  list(ds)\nwhile more():\n  show()\nds.batch(2)", "line 3, column 3: " + lost},
@@ -70,6 +73,28 @@ func TestAnOrderInDoubtNeedsAssume(t *testing.T) {
 		{shuffled + "[list(ds) for _ in epochs]\nds.batch(2)", "line 2, column 2: " + lost},
 		{shuffled + "found = 3 in ds\nds.batch(2)", "line 2, column 11: " + lost},
 	})
+}
+
+func TestOrdinaryProgramsNeedNoFlag(t *testing.T) {
+	const shuffled = "ds = tf.data.Dataset.range(5).shuffle(5)\n"
+	want, _, _ := order(t, "tf.random.set_seed(7)\n"+shuffled, pipeline.Config{}, pipeline.Reading{}, 2)
+	for _, c := range []struct{ beforeSeed, beforeDataset, after string }{
+		{"import helpers\nhelpers.prepare()", "", ""},
+		{"with open('log.txt', 'w') as log:\n  log.write('start')", "print(tf.__version__, tf.config.list_physical_devices())", ""},
+		{"import matplotlib.pyplot as plt", "plt.figure(figsize=(9, 9))\nfig, ax = plt.subplots()\nax.plot([1, 2])\nplt.show()", ""},
+		{"import os, pathlib", "root = pathlib.Path(os.path.join('a', 'b'))\nnames = sorted(root.glob('*.png'))\nprint(len(names))", ""},
+		{"import argparse", "parser = argparse.ArgumentParser()\nparser.add_argument('--rate', type=float)\nargs = parser.parse_args()", ""},
+		{"import time, logging", "start = time.time()\nlogging.info('%s', time.time() - start)\nnp.random.seed(1)", ""},
+		{"", "model = keras.Sequential([keras.layers.Dense(1)])\nmodel.compile('sgd', 'mse')", "history = model.fit(ds, epochs=2)"},
+		{"", "", "for epoch in range(2):\n  for step, x in enumerate(ds):\n    print(step, x.numpy())"},
+		{"", "", "print([int(x) for x in ds])"},
+		{"", "", "list(ds.as_numpy_iterator())"},
+	} {
+		text := c.beforeSeed + "\ntf.random.set_seed(7)\n" + c.beforeDataset + "\n" + shuffled + c.after
+		if got, _, err := order(t, text, pipeline.Config{}, pipeline.Reading{}, 2); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s\ngot %v, %v; want %v", text, got, err, want)
+		}
+	}
 }
 
 func TestARemarkStopsNoAnswer(t *testing.T) {

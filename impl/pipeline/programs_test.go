@@ -3,7 +3,9 @@ package pipeline_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io/fs"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -19,6 +21,9 @@ import (
 
 type recordedCase struct {
 	Program, Expression string
+	GraphDef            []byte
+	Values              [][]int64
+	LoopCount           int      `json:"loop_count"`
 	GlobalSeed          *big.Int `json:"global_seed"`
 	Read                []string
 	Fit, Graph          bool
@@ -31,7 +36,19 @@ func (c recordedCase) config() pipeline.Config {
 	return pipeline.Config{Seeds: pipeline.NewSeeds(c.GlobalSeed), Graph: c.Graph, NoRewrites: c.NoRewrites}
 }
 
-func recordedCases(t *testing.T, file string, want int) []recordedCase {
+// arrays returns the recorded loops as sluice prints them.
+func (c recordedCase) arrays(t *testing.T) (arrays []string) {
+	for _, loop := range c.Loops {
+		var compact bytes.Buffer
+		if err := json.Compact(&compact, loop); err != nil {
+			t.Fatal(err)
+		}
+		arrays = append(arrays, compact.String())
+	}
+	return arrays
+}
+
+func recordedCases(t testing.TB, file string, want int) []recordedCase {
 	var document struct{ Cases []recordedCase }
 	data, err := fs.ReadFile(vectors.FS(), "recorded/"+file)
 	if err == nil {
@@ -45,20 +62,52 @@ func recordedCases(t *testing.T, file string, want int) []recordedCase {
 
 func TestProgramsGiveWhatTensorFlowDid(t *testing.T) {
 	for _, c := range recordedCases(t, "programs.json", 97) {
-		var want []string
-		for _, loop := range c.Loops {
-			var compact bytes.Buffer
-			if err := json.Compact(&compact, loop); err != nil {
-				t.Fatal(err)
-			}
-			want = append(want, compact.String())
-		}
+		want := c.arrays(t)
 		reading := pipeline.Reading{Names: c.Read, Fit: c.Fit, StepsPerEpoch: c.StepsPerEpoch}
 		got, notes, err := order(t, c.Program, c.config(), reading, len(want))
 		if diff := cmp.Diff(want, got); diff != "" || err != nil || notes != "" && !strings.Contains(notes, "ignores the keyword") {
 			t.Errorf("%s\n%v %s(-want +got):\n%s", c.Program, err, notes, diff)
 		}
 	}
+}
+
+// The traps aim at what an evaluator gets wrong. sluice may refuse one, but what it
+// prints must be TensorFlow's, and with --positions each loop must be as long.
+func TestNoTrapGivesAWrongAnswer(t *testing.T) {
+	outcomes := make(map[string]int)
+	for _, c := range recordedCases(t, "traps.json", 417) {
+		want, reading := decoded(t, c.arrays(t)), pipeline.Reading{Names: c.Read}
+		switch got, _, err := order(t, c.Program, c.config(), reading, c.LoopCount); {
+		case errors.Is(err, pipeline.ErrUnsure) && got == nil:
+			outcomes["refused"]++
+		case err != nil && want == nil:
+			outcomes["an error in both"]++
+		case err == nil && cmp.Equal(decoded(t, got), want):
+			outcomes["exact"]++
+		default:
+			t.Errorf("%s\ngot %v, %v; want %v", c.Program, got, err, c.arrays(t))
+		}
+		config := c.config()
+		config.Positions = true
+		got, _, err := order(t, c.Program, config, reading, c.LoopCount)
+		if err == nil && want != nil && !slices.EqualFunc(decoded(t, got), want, func(a, b []any) bool { return len(a) == len(b) }) {
+			t.Errorf("%s\ngot the positions %v, want loops as long as %v", c.Program, got, c.arrays(t))
+		}
+	}
+	if want := map[string]int{"exact": 182, "refused": 233, "an error in both": 2}; !maps.Equal(outcomes, want) {
+		t.Errorf("got %v, want %v, as docs/tensorflow.md has it", outcomes, want)
+	}
+}
+
+// decoded parses loops, since JSON can spell one string in several ways.
+func decoded(t *testing.T, arrays []string) (loops [][]any) {
+	for _, array := range arrays {
+		loops = append(loops, nil)
+		if err := json.Unmarshal([]byte(array), &loops[len(loops)-1]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return loops
 }
 
 // ulpsApart counts the float64s between two numbers of one sign.

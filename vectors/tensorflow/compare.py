@@ -30,7 +30,7 @@ NORMAL_ULPS = {"float16": 0, "bfloat16": 0, "float32": 0, "float64": 6}
 
 
 # What sluice may say of a made-up program, in place of an answer.
-NOT_FIXED = re.compile("order is not fixed|order is another|so close to the border")
+NOT_FIXED = re.compile("order is not fixed|order is another|close to the border|graph cannot say")
 SET_ASIDE = "set aside"
 
 REFUSALS = (tf.errors.InvalidArgumentError, TypeError, ValueError)

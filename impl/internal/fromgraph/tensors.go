@@ -22,10 +22,11 @@ func init() {
 		"Add": "+", "AddV2": "+", "Sub": "-", "Mul": "*", "FloorDiv": "//", "FloorMod": "%", "Pow": "**", "Minimum": "minimum", "Maximum": "maximum",
 		"Less": "<", "LessEqual": "<=", "Greater": ">", "GreaterEqual": ">=", "Equal": "==", "NotEqual": "!=",
 		"LogicalAnd": "&", "LogicalOr": "|", "BitwiseAnd": "&", "BitwiseOr": "|", "BitwiseXor": "^",
+		"TruncateDiv": "truncatediv", "TruncateMod": "truncatemod",
 	} {
 		onTensors(name, func(o *op) *traced.Tensor { return o.ops().Binary(operator, o.tensor(0), o.tensor(1)) })
 	}
-	for name, operator := range map[string]string{"Sum": "+", "Min": "minimum", "Max": "maximum", "All": "&", "Any": "|"} {
+	for name, operator := range map[string]string{"Sum": "+", "Prod": "*", "Min": "minimum", "Max": "maximum", "All": "&", "Any": "|"} {
 		onTensors(name, func(o *op) *traced.Tensor { return o.reduce(operator) })
 	}
 	for name, f := range map[string]func(*op) *traced.Tensor{
@@ -34,10 +35,28 @@ func init() {
 		"LogicalNot": func(o *op) *traced.Tensor { return o.from(1, "^") },
 		"Abs":        func(o *op) *traced.Tensor { return o.ops().Binary("maximum", o.tensor(0), o.from(0, "-")) },
 		"Square":     func(o *op) *traced.Tensor { return o.ops().Binary("*", o.tensor(0), o.tensor(0)) },
-		"Cast":       func(o *op) *traced.Tensor { return o.ops().Cast(o.tensor(0), o.dtype("DstT")) },
-		"SelectV2":   func(o *op) *traced.Tensor { return o.ops().Select(o.tensor(0), o.tensor(1), o.tensor(2)) },
-		"Size":       func(o *op) *traced.Tensor { return o.ops().Size(o.tensor(0), o.indexType()) },
-		"Shape":      func(o *op) *traced.Tensor { return o.ops().Shape(o.tensor(0), o.indexType()) },
+		"Sign": func(o *op) *traced.Tensor {
+			return o.ops().Binary("-", o.ops().Cast(o.from(0, "<"), o.tensor(0).DType), o.ops().Cast(o.from(0, ">"), o.tensor(0).DType))
+		},
+		"ZerosLike":    func(o *op) *traced.Tensor { return o.from(0, "&") },
+		"LeftShift":    func(o *op) *traced.Tensor { return o.shift("left_shift") },
+		"RightShift":   func(o *op) *traced.Tensor { return o.shift("right_shift") },
+		"StopGradient": func(o *op) *traced.Tensor { return o.tensor(0) },
+		"AddN": func(o *op) *traced.Tensor {
+			sum := o.tensor(0)
+			for _, t := range o.tensors(0, len(o.in))[1:] {
+				sum = o.ops().Binary("+", sum, t)
+			}
+			return sum
+		},
+		"ReverseV2": func(o *op) *traced.Tensor {
+			o.alongRows(o.integer(1))
+			return o.ops().Rows(o.tensor(0), nil, nil, -1)
+		},
+		"Cast":     func(o *op) *traced.Tensor { return o.ops().Cast(o.tensor(0), o.dtype("DstT")) },
+		"SelectV2": func(o *op) *traced.Tensor { return o.ops().Select(o.tensor(0), o.tensor(1), o.tensor(2)) },
+		"Size":     func(o *op) *traced.Tensor { return o.ops().Size(o.tensor(0), o.indexType()) },
+		"Shape":    func(o *op) *traced.Tensor { return o.ops().Shape(o.tensor(0), o.indexType()) },
 		"Rank": func(o *op) *traced.Tensor {
 			return o.ops().Size(o.ops().Shape(o.tensor(0), tensor.Int32), tensor.Int32)
 		},
@@ -57,6 +76,7 @@ func init() {
 			return o.ops().Gather(o.tensor(0), o.tensor(1))
 		},
 		"StridedSlice": (*op).slice, "Reshape": (*op).reshape, "ExpandDims": (*op).expand, "Squeeze": (*op).squeeze,
+		"EnsureShape": (*op).ensureShape,
 	} {
 		onTensors(name, f)
 	}
@@ -71,7 +91,7 @@ func init() {
 		v.literal = false
 		return []value{v}
 	}
-	kernels["StatelessMultinomial"] = (*op).multinomial
+	kernels["StatelessMultinomial"], kernels["Unpack"] = (*op).multinomial, (*op).unstack
 }
 
 func onTensors(name string, f func(*op) *traced.Tensor) {
@@ -116,6 +136,33 @@ func (o *op) from(n int64, operator string) *traced.Tensor {
 		problem.GiveUp(o.at, "sluice does not evaluate %s for %v", o.Op, x.DType)
 	}
 	return o.ops().Binary(operator, traced.Integer(x.DType, n), x)
+}
+
+// shift keeps the distance within the bits of the dtype, as TensorFlow does.
+func (o *op) shift(operator string) *traced.Tensor {
+	x := o.tensor(0)
+	distance := o.ops().Binary("maximum", o.tensor(1), o.from(0, "&"))
+	return o.ops().Binary(operator, x, o.ops().Binary("minimum", distance, traced.Integer(x.DType, int64(8*x.DType.Size()-1))))
+}
+
+func (o *op) ensureShape() *traced.Tensor {
+	x, want := o.tensor(0), o.attr("shape", wire.ShapeAttr).Shapes
+	if len(want) != 1 || want[0].Rank() >= 0 && (x.Shape.Rank() < 0 ||
+		!slices.EqualFunc(want[0].Dims(), x.Shape.Dims(), func(want, n int) bool { return want < 0 || want == n })) {
+		problem.GiveUp(o.at, "sluice evaluates %s only where the shape is known to fit", o.Op)
+	}
+	return x
+}
+
+func (o *op) unstack() (rows []value) {
+	x, count := o.tensor(0), o.attr("num", wire.IntAttr).Int
+	if o.alongRows(o.attr("axis", wire.IntAttr).Int); x.Shape.Rank() < 1 || count < 1 || int64(x.Shape.Dims()[0]) != count {
+		problem.GiveUp(o.at, "sluice evaluates %s only for a known number of rows", o.Op)
+	}
+	for i := range count {
+		rows = append(rows, value{tensor: o.ops().Row(x, traced.Integer(tensor.Int64, i))})
+	}
+	return rows
 }
 
 func (o *op) indexType() tensor.DType {

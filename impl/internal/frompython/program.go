@@ -79,6 +79,7 @@ func (m *machine) plan(names []string) *plan.Plan {
 	}
 	if len(names) == 0 {
 		if u := unknownOf(m.lastValue.at, m.lastValue.value); u != nil && m.result.value == nil {
+			u.refuseIfDoubted()
 			problem.GiveUp(u.at, "%s, and so the program makes no dataset. Start one with range, from_tensor_slices or another source", u.why)
 		} else if m.result.value == nil {
 			problem.Fail(start, "the program makes no dataset: start one with range, from_tensor_slices or another source of tf.data.Dataset")

@@ -12,7 +12,7 @@ import (
 // An operation says with false that it is not defined for its operands.
 type operation func(x, y int64) (int64, bool)
 
-// operations has TensorFlow's on two integers, by Python's names for them.
+// operations has TensorFlow's on two integers, by Python's names for them or TensorFlow's.
 var operations = map[string]operation{
 	"+":  func(x, y int64) (int64, bool) { return x + y, true },
 	"-":  func(x, y int64) (int64, bool) { return x - y, true },
@@ -48,8 +48,12 @@ var operations = map[string]operation{
 		}
 		return power, y >= 0
 	},
-	"minimum": func(x, y int64) (int64, bool) { return min(x, y), true },
-	"maximum": func(x, y int64) (int64, bool) { return max(x, y), true },
+	"truncatediv": func(x, y int64) (int64, bool) { return x / cmp.Or(y, 1), y != 0 },
+	"truncatemod": func(x, y int64) (int64, bool) { return x % cmp.Or(y, 1), y != 0 },
+	"left_shift":  func(x, y int64) (int64, bool) { return x << uint64(y), true },
+	"right_shift": func(x, y int64) (int64, bool) { return x >> uint64(y), true },
+	"minimum":     func(x, y int64) (int64, bool) { return min(x, y), true },
+	"maximum":     func(x, y int64) (int64, bool) { return max(x, y), true },
 }
 
 // Evaluates reports whether [Ops.Binary] has the operation for a dtype.
@@ -58,7 +62,7 @@ func Evaluates(op string, dtype tensor.DType) bool {
 	return operations[op] != nil && IsIntegral(dtype) && (dtype != tensor.Bool || logical)
 }
 
-// Binary is x op y, for one of Python's operators, "minimum" or "maximum".
+// Binary is x op y, for one of Python's operators or a name such as "minimum".
 func (o Ops) Binary(op string, x, y *Tensor) *Tensor {
 	switch {
 	case !Evaluates(op, x.DType):
@@ -177,7 +181,7 @@ func (o Ops) Select(test, yes, no *Tensor) *Tensor {
 	return o.elementwise(yes.DType, masked(yes, 1), masked(no, 0), operations["|"])
 }
 
-// Reduce combines all the items of x with "+", "minimum", "maximum", "&" or "|".
+// Reduce combines all the items of x with "+", "*", "minimum", "maximum", "&" or "|".
 func (o Ops) Reduce(op string, x *Tensor) *Tensor {
 	if !Evaluates(op, x.DType) {
 		problem.GiveUp(o.At, "sluice does not evaluate %q for %v", op, x.DType)
@@ -188,7 +192,7 @@ func (o Ops) Reduce(op string, x *Tensor) *Tensor {
 		if err = cmp.Or(err, o.handled(in, t.Len())); err != nil {
 			return 0, err
 		}
-		total := Bit(op == "&")
+		total := Bit(op == "&" || op == "*")
 		if extreme := op == "minimum" || op == "maximum"; extreme && t.Len() == 0 {
 			return 0, problem.Unsure(o.At, "sluice does not take the %s of no items", op)
 		} else if extreme {

@@ -52,7 +52,7 @@ const (
 	IntAttr      AttrKind = 3
 	BoolAttr     AttrKind = 5
 	TypeAttr     AttrKind = 6
-	shapeAttr    AttrKind = 7
+	ShapeAttr    AttrKind = 7
 	TensorAttr   AttrKind = 8
 	FunctionAttr AttrKind = 10
 )
@@ -132,7 +132,7 @@ func (a Attr) marshal() []byte {
 			if s.Rank() < 0 {
 				shape = appendVarint(nil, shapeUnknown, 1)
 			}
-			list = appendBytes(list, protowire.Number(shapeAttr), shape)
+			list = appendBytes(list, protowire.Number(ShapeAttr), shape)
 		}
 		return appendBytes(nil, field, list)
 	}

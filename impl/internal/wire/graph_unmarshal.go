@@ -119,6 +119,8 @@ func (p *graphParser) attr(message []byte) (a Attr, err error) {
 		switch a = (Attr{Kind: AttrKind(f.number), Int: int64(f.varint), Bytes: f.bytes}); a.Kind {
 		case ListAttr:
 			return p.fields(f.bytes, func(f field) error { return p.item(&a, f) })
+		case ShapeAttr:
+			return p.item(&a, f)
 		case FunctionAttr:
 			f, err = last(f.bytes, anyName)
 			a.Bytes = f.bytes
@@ -132,7 +134,7 @@ func (p *graphParser) attr(message []byte) (a Attr, err error) {
 func (p *graphParser) item(list *Attr, f field) error {
 	numbers := &list.Ints
 	switch AttrKind(f.number) {
-	case shapeAttr:
+	case ShapeAttr:
 		shape, err := p.shape(f.bytes)
 		list.Shapes = append(list.Shapes, shape)
 		return err
