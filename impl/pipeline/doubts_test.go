@@ -53,7 +53,7 @@ func TestAnOrderInDoubtNeedsAssume(t *testing.T) {
 		{"tf.random.set_seed(None)\nrange(3).shuffle(3)", "line 2, column 10: the result is not reproducible"},
 		{"xs = [1, 2]\nprepare(xs)\nfrom_tensor_slices(xs)", "that code may change a list"},
 		{"%run setup.py\nrange(3)", "line 1, column 1: sluice does not run %run"},
-		{"a = range(3).take(2)\nb = load()", "line 2, column 1: this last value may be the dataset to print"},
+		{"a = range(3).take(2)\nb = load()\nprint(list(b))", "line 2, column 1: this value may be the dataset to print"},
 		{"range(9).skip(2**32)", "cuts the count of a skip to 32 bits"},
 		{"from_tensor_slices(tf.random.normal([2], dtype=tf.float64))", "the last digits"},
 
@@ -87,6 +87,7 @@ func TestOrdinaryProgramsNeedNoFlag(t *testing.T) {
 		{"import time, logging", "start = time.time()\nlogging.info('%s', time.time() - start)\nnp.random.seed(1)", ""},
 		{"", "model = keras.Sequential([keras.layers.Dense(1)])\nmodel.compile('sgd', 'mse')", "history = model.fit(ds, epochs=2)"},
 		{"", "", "for epoch in range(2):\n  for step, x in enumerate(ds):\n    print(step, x.numpy())"},
+		{"from helpers import build", "", "model = build()\nmodel.fit(ds)"},
 		{"", "", "print([int(x) for x in ds])"},
 		{"", "", "list(ds.as_numpy_iterator())"},
 	} {

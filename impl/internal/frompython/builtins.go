@@ -377,7 +377,7 @@ func (c *call) dictMethod(d *dict) value {
 			return c.current(cmp.Or(d.values[string(key)], args[1]))
 		}
 	}
-	l := new(list)
+	l := &list{lookalike: true}
 	for _, key := range d.keys {
 		l.items = append(l.items, map[string]value{"keys": text(key), "values": d.values[key], "items": tupleOf(text(key), d.values[key])}[c.name])
 	}

@@ -277,7 +277,9 @@ func (c *call) bool(name string, fallback bool) bool {
 		return fallback
 	}
 	b, ok := c.get(name).(boolean)
-	if !ok {
+	if _, isTensor := c.get(name).(*expr); isTensor {
+		problem.GiveUp(c.named[name].at, "sluice does not take %s from a tensor", name)
+	} else if !ok {
 		c.wrong(name, "True or False")
 	}
 	return bool(b)

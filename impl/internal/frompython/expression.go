@@ -133,6 +133,9 @@ func (m *machine) sequence(n *python.Sequence, in *scope) value {
 
 func (m *machine) lookUp(n *python.Name, in *scope) value {
 	if v := in.find(n.ID); v != nil {
+		if v == m.result.value {
+			m.rival = candidate{}
+		}
 		return m.current(v)
 	}
 	if v, ok := constants[n.ID]; ok {
@@ -310,7 +313,7 @@ func (m *machine) attribute(at python.Pos, of value, name string) value {
 			return dtype(of.DType)
 		}
 		if name == "shape" && of.Shape.Full() {
-			shape := tupleOf()
+			shape := &list{tuple: true, lookalike: !of.numpy}
 			for _, n := range of.Shape.Dims() {
 				shape.items = append(shape.items, intOf(int64(n)))
 			}

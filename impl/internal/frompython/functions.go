@@ -96,7 +96,7 @@ func (c *call) mapOver(in *plan.Node) *plan.Node {
 	c.bindStage("map_func num_parallel_calls deterministic synchronous use_unbounded_threadpool name")
 	m := plan.Mapping{Parallel: c.parallel(), Synchronous: c.bool("synchronous", false)}
 	t := c.trace("map_func", in.Layout)
-	if l, ok := t.result.(*list); ok && !l.lazy && c.current(l) == l {
+	if l, ok := t.result.(*list); ok && !l.lazy && !l.lookalike && c.current(l) == l {
 		t.result = tupleOf(l.items...) // only the outermost list counts as a tuple
 	}
 	m.Function = t.function

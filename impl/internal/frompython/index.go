@@ -124,7 +124,7 @@ func (m *machine) slice(s *python.Slice, of value, in *scope) value {
 		if of.lazy {
 			break
 		}
-		picked, l := traced.Cut(int64(len(of.items)), start, stop, step), &list{tuple: of.tuple}
+		picked, l := traced.Cut(int64(len(of.items)), start, stop, step), &list{tuple: of.tuple, lookalike: of.lookalike}
 		m.Allocate(s.Pos, picked.Size, bytesPerValue)
 		for i := range picked.Size {
 			l.items = append(l.items, of.items[picked.Item(i)])

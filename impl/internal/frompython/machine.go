@@ -22,17 +22,17 @@ type machine struct {
 	globals *scope
 	graph   *graph // in which ops are being made
 
-	assigned     map[string]candidate
-	result       candidate
-	lastValue    candidate // of the program's latest expression or assignment
-	assignedLast bool      // that was an assignment
-	uses         []plan.Use
-	doubts       []*problem.Doubt // about the whole program
-	version1     bool             // the program has named tf.compat.v1
-	seedings     int              // calls of set_seed so far
-	showing      bool             // the program prints or trains on the elements that it reads now
-	last         python.Node      // of the program's statements
-	discarded    python.Node      // the latest expression that is a statement
+	assigned  map[string]candidate
+	result    candidate
+	lastValue candidate // of the program's latest expression or assignment
+	rival     candidate // an unknown that was assigned after the result was last named, and may be a dataset
+	uses      []plan.Use
+	doubts    []*problem.Doubt // about the whole program
+	version1  bool             // the program has named tf.compat.v1
+	seedings  int              // calls of set_seed so far
+	showing   bool             // the program prints or trains on the elements that it reads now
+	last      python.Node      // of the program's statements
+	discarded python.Node      // the latest expression that is a statement
 
 	ops      map[randomOp]*random.Generator
 	opsMoved *unknown // code that may have evaluated one of them

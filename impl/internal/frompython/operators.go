@@ -187,6 +187,9 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	_, xFloat := a.(float)
 	_, yFloat := b.(float)
 	asNumbers := (xFloat || yFloat || op == "/") && (!xTensor || x.numpy && x.IsInteger()) && (!yTensor || y.numpy && y.IsInteger())
+	if op == "*" && (xTensor && isNumPyScalar(x) && isList(b) || yTensor && isNumPyScalar(y) && isList(a)) {
+		return unknownAt(at, "sluice does not repeat a list by one of NumPy's numbers")
+	}
 	if (xTensor || yTensor) && !asNumbers {
 		return m.tensorBinary(at, op, a, b)
 	}
@@ -207,6 +210,8 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	}
 	return m.sequenceBinary(at, op, a, b)
 }
+
+func isNumPyScalar(e *expr) bool { return e.numpy && e.Shape.Rank() == 0 }
 
 func (m *machine) integerBinary(at python.Pos, op string, x, y *big.Int, bools bool) value {
 	if results, ok := comparisons[op]; ok {
@@ -310,7 +315,7 @@ func (m *machine) sequenceBinary(at python.Pos, op string, a, b value) value {
 		}
 		if l, ok := b.(*list); ok && op == "+" && l.tuple == a.tuple && !l.lazy {
 			m.Allocate(at, int64(len(a.items)+len(l.items)), bytesPerValue)
-			return &list{items: slices.Concat(a.items, l.items), tuple: a.tuple}
+			return &list{items: slices.Concat(a.items, l.items), tuple: a.tuple, lookalike: a.lookalike || l.lookalike}
 		}
 		if n, ok := asInt64(b); ok && op == "*" {
 			m.Allocate(at, max(n, 0), int64(max(len(a.items), 1))*bytesPerValue)

@@ -84,8 +84,8 @@ func (m *machine) plan(names []string) *plan.Plan {
 		} else if m.result.value == nil {
 			problem.Fail(start, "the program makes no dataset: start one with range, from_tensor_slices or another source of tf.data.Dataset")
 		}
-		if u, ok := m.lastValue.value.(*unknown); ok && m.assignedLast && u.foreign && !u.dataset && !u.plain {
-			m.doubt(problem.Assumption(m.lastValue.at, "it is not", "this last value may be the dataset to print, but %s. Name the dataset in the last line", u.why))
+		if u, ok := m.rival.value.(*unknown); ok {
+			m.doubt(problem.Assumption(m.rival.at, "it is not", "this value may be the dataset to print, but %s. Name the dataset in the last line", u.why))
 		}
 		roots = []candidate{m.result}
 	}

@@ -129,7 +129,7 @@ func (c *call) isInstance() value {
 	case none, boolean, integer, float, text, *list, *dict, dataset:
 		l, _ := v.(*list)
 		d, _ := v.(*dict)
-		if (l == nil || !l.lazy) && (d == nil || !d.table) && !slices.ContainsFunc(types, func(t value) bool { return kindsOf[t] == nil }) {
+		if (l == nil || !l.lazy && !l.lookalike) && (d == nil || !d.table) && !slices.ContainsFunc(types, func(t value) bool { return kindsOf[t] == nil }) {
 			return boolean(slices.ContainsFunc(types, func(t value) bool {
 				return slices.ContainsFunc(kindsOf[t], func(example value) bool { return example.kind() == v.kind() })
 			}))

@@ -33,11 +33,13 @@ func (m *machine) offer(at python.Pos, v value, in *scope, expression bool) {
 		u.dataset, v = true, u
 	}
 	m.lastValue = candidate{v, at, len(m.uses)}
-	m.assignedLast = !expression
+	if u, ok := v.(*unknown); ok && !expression && u.foreign && !u.plain {
+		m.rival = m.lastValue
+	}
 	_, isRange := v.(*span)
 	_, onlyRange := m.result.value.(*span)
 	if seemsDataset(v) || isRange && (expression || m.result.value == nil || onlyRange) {
-		m.result = m.lastValue
+		m.result, m.rival = m.lastValue, candidate{}
 	}
 }
 

@@ -137,6 +137,9 @@ func literal(at python.Pos, shape tensor.Shape, items []value, want tensor.DType
 			if want.Valid() && d.Valid() {
 				problem.GiveUp(at, "sluice does not make %v of %s", want, v.kind())
 			}
+			if d == tensor.Bool || found == tensor.Bool {
+				problem.GiveUp(at, "sluice does not mix True and False with other items")
+			}
 			if isDataset(v) {
 				problem.GiveUp(at, "sluice does not make a dataset of datasets")
 			}

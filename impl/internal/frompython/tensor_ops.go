@@ -198,7 +198,13 @@ func (c *call) arange(parameters string, dtype tensor.DType) value {
 
 // array is np.array, which copies, or np.asarray, which need not.
 func (c *call) array() value {
-	result := withKnown("object dtype", func(c *call, v value) value { return c.numpyOf(c.at, v, c.dtype("dtype", 0)) })(c)
+	result := withKnown("object dtype", func(c *call, v value) value {
+		e := c.numpyOf(c.at, v, c.dtype("dtype", 0))
+		if isNumPyScalar(e) { // which could be changed in place, unlike a number
+			problem.GiveUp(c.at, "sluice does not make an array of no dimension")
+		}
+		return e
+	})(c)
 	if c.name == "array" && len(c.args) == 1 {
 		c.release(isData)
 	}

@@ -31,6 +31,9 @@ type (
 		tuple bool
 		lazy  bool // it stands for an iterator such as a zip, which one loop uses up
 
+		// lookalike says that it only has the items of another type, such as a TensorShape or a dict's keys.
+		lookalike bool
+
 		sources []value // what that iterator goes through
 	}
 	// A dict has strings for keys, in the order in which they were set.
@@ -224,6 +227,8 @@ func (m *machine) nest(at python.Pos, v value, part func(value) *plan.Layout) *p
 	case *list:
 		if !v.tuple {
 			return part(v)
+		} else if v.lookalike {
+			problem.GiveUp(at, "sluice does not take a TensorShape for an element")
 		}
 		items = v.items
 	default:

@@ -64,11 +64,12 @@ func (p *parser) strings(h header, message []byte) (tensor.Tensor, error) {
 	if err != nil {
 		return tensor.Tensor{}, err
 	}
-	var texts []string
+	// The strings share one allocation, since a graph may hold millions.
+	all, texts := string(bytes.Join(items, nil)), make([]string, len(items))
 	var last string
-	for _, item := range items {
-		last = string(item)
-		texts = append(texts, last)
+	for i, item := range items {
+		last, all = all[:len(item)], all[len(item):]
+		texts[i] = last
 	}
 	// Copies of a string share its bytes here, but not once they are written
 	// out again, so they are charged in full.
