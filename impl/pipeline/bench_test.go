@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"errors"
 	"math"
 	"os"
 	"runtime"
@@ -63,19 +64,19 @@ func BenchmarkEmbeddedData(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			const few = 500_000
-			var graphs [2][]byte
-			for i, n := range []int{few, 10 * few} {
-				var err error
-				d := dataset.Slices(rows(n)).Shuffle(dataset.ShuffleConfig{BufferSize: 10_000, Seed: 1}).Batch(dataset.BatchConfig{Size: 256})
-				if graphs[i], err = d.MarshalGraphDef(); err != nil {
+			// The graphs wait in files. In memory, the large one would spare the small one all garbage collection.
+			b.Chdir(b.TempDir())
+			for file, n := range map[string]int{"small": few, "large": 10 * few} {
+				graph, err := dataset.Slices(rows(n)).Shuffle(dataset.ShuffleConfig{BufferSize: 10_000, Seed: 1}).Batch(dataset.BatchConfig{Size: 256}).MarshalGraphDef()
+				if err := errors.Join(err, os.WriteFile(file, graph, 0o600)); err != nil {
 					b.Fatal(err)
 				}
 			}
 			var small, large cost
 			reading := pipeline.Reading{Skip: func(int) int64 { return math.MaxInt64 }}
 			for b.Loop() {
-				measure(b, &small, graphs[0], reading)
-				measure(b, &large, graphs[1], reading)
+				measure(b, &small, readFile(b, "small"), reading)
+				measure(b, &large, readFile(b, "large"), reading)
 			}
 			b.ReportMetric(float64(large.time)/float64(small.time), "x-time")
 			b.ReportMetric(float64(large.bytes)/float64(small.bytes), "x-memory")
@@ -104,14 +105,18 @@ func measure[T string | []byte](b *testing.B, total *cost, source T, r pipeline.
 	return loops[0]
 }
 
+func readFile(b *testing.B, name string) []byte {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return data
+}
+
 // graphOfProgram returns the graph that TensorFlow 2.19.1 wrote of the program in a file, or else sluice's own.
 func graphOfProgram(b *testing.B, text, file string) []byte {
 	if file != "" {
-		graph, err := os.ReadFile("testdata/" + file)
-		if err != nil {
-			b.Fatal(err)
-		}
-		return graph
+		return readFile(b, "testdata/"+file)
 	}
 	p, err := pipeline.Parse(text, pipeline.Config{})
 	if err != nil {

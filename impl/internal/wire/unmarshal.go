@@ -60,16 +60,13 @@ func (p *parser) numbers(h header, message []byte) (tensor.Tensor, error) {
 }
 
 func (p *parser) strings(h header, message []byte) (tensor.Tensor, error) {
-	items, err := h.items(message)
+	texts, err := itemsOf[string](h, message)
 	if err != nil {
 		return tensor.Tensor{}, err
 	}
-	// The strings share one allocation, since a graph may hold millions.
-	all, texts := string(bytes.Join(items, nil)), make([]string, len(items))
 	var last string
-	for i, item := range items {
-		last, all = all[:len(item)], all[len(item):]
-		texts[i] = last
+	if len(texts) > 0 {
+		last = texts[len(texts)-1]
 	}
 	// Copies of a string share its bytes here, but not once they are written
 	// out again, so they are charged in full.
@@ -95,7 +92,7 @@ func (p *parser) chargeFill(h header, have, size int) error {
 }
 
 func (p *parser) optionals(h header, message []byte, depth int) (tensor.Tensor, error) {
-	items, err := h.items(message)
+	items, err := itemsOf[[]byte](h, message)
 	if err != nil {
 		return tensor.Tensor{}, err
 	}
@@ -212,15 +209,15 @@ func (h *header) addDim(f field) error {
 	return err
 }
 
-// items returns the encoded strings or optionals of a tensor, at most h.count.
-func (h header) items(message []byte) (items [][]byte, err error) {
+// itemsOf returns the encoded strings or optionals of a tensor, at most h.count.
+func itemsOf[T string | []byte](h header, message []byte) (items []T, err error) {
 	if len(h.content) > 0 {
-		return splitContent(h.content, h.count)
+		return splitContent[T](h.content, h.count)
 	}
 	typed := spellings[h.dtype].field
 	err = eachField(message, func(f field) error {
 		if f.is(typed, protowire.BytesType) && len(items) < h.count {
-			items = append(items, f.bytes)
+			items = append(items, T(f.bytes))
 		}
 		return nil
 	})
@@ -228,7 +225,8 @@ func (h header) items(message []byte) (items [][]byte, err error) {
 }
 
 // splitContent cuts up tensor_content that holds count lengths and then the items.
-func splitContent(content []byte, count int) ([][]byte, error) {
+// They share one allocation, since a graph may hold millions.
+func splitContent[T string | []byte](content []byte, count int) ([]T, error) {
 	mismatch := func() error {
 		return fmt.Errorf("%d bytes of tensor_content do not hold exactly %d items", len(content), count)
 	}
@@ -240,16 +238,15 @@ func splitContent(content []byte, count int) ([][]byte, error) {
 		}
 		rest = rest[n:]
 	}
-	items := make([][]byte, count)
-	lengths := content
+	items, lengths, left := make([]T, count), content, T(rest)
 	for i := range items {
 		length, n := protowire.ConsumeVarint(lengths)
-		if length > uint64(len(rest)) {
+		if length > uint64(len(left)) {
 			return nil, mismatch()
 		}
-		items[i], rest, lengths = rest[:length], rest[length:], lengths[n:]
+		items[i], left, lengths = left[:length], left[length:], lengths[n:]
 	}
-	if len(rest) > 0 {
+	if len(left) > 0 {
 		return nil, mismatch()
 	}
 	return items, nil
