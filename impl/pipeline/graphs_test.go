@@ -158,6 +158,7 @@ func TestADamagedOrHostileGraphGetsAClearError(t *testing.T) {
 		}
 	}
 	huge := slices.Concat([]byte{1 << 3, byte(tensor.Int64)}, field(2, field(2, protowire.AppendVarint([]byte{1 << 3}, 1<<40))))
+	optionals := append([]byte{1 << 3, byte(tensor.Variant)}, field(4, make([]byte, 1<<26))...)
 	for want, graph := range map[string][]byte{
 		"it has 0 results":                         nil,
 		"no serialized GraphDef":                   whole[:len(whole)/2+1],
@@ -168,6 +169,7 @@ func TestADamagedOrHostileGraphGetsAClearError(t *testing.T) {
 		"an input of TakeDataset is no dataset":    graphOf(node("last", "TakeDataset", "one", "one")),
 		`there is no output "0:1"`:                 graphOf(node("last", "Identity", "0:1")),
 		`node "last": the constant is damaged`:     graphOf(constant("last", huge)),
+		"more than the limit of 2 GiB in memory":   graphOf(constant("last", optionals)),
 		"a name is longer than the limit":          graphOf(node(strings.Repeat("x", 1<<13), "NoOp")),
 		"more than the limit of 1048576 nodes":     bytes.Repeat(field(1), 1<<20+1),
 		"nested deeper than the limit of 5000":     chain(6000, "Identity", 1),

@@ -47,6 +47,7 @@ type reader struct {
 	functions map[string]*wire.Function
 	constants map[*wire.Node]value
 	handles   map[string]*handle
+	footprint int64 // of the constants
 }
 
 // A body is the graph itself, or one call of a function.
@@ -70,7 +71,10 @@ func Load(data []byte) (p *plan.Plan, err error) {
 	if err != nil {
 		return nil, problem.Mistake(place{}, "it is no serialized GraphDef that sluice can read: %v", err)
 	}
-	r := &reader{plan.NewBuilder(), make(map[string]*wire.Function), make(map[*wire.Node]value), make(map[string]*handle)}
+	r := &reader{
+		Builder: plan.NewBuilder(), functions: make(map[string]*wire.Function),
+		constants: make(map[*wire.Node]value), handles: make(map[string]*handle),
+	}
 	for _, f := range g.Functions {
 		r.functions[f.Name] = f
 	}

@@ -14,8 +14,11 @@ import (
 
 // This file has the ops on tensors.
 
-// maxFill is the most bytes that one constant may leave to be filled up.
-const maxFill = 1 << 28
+// Limits on the bytes of constants.
+const (
+	maxConstants = 2 << 30 // that all take in memory
+	maxFill      = 1 << 28 // that one leaves to be filled up
+)
 
 func init() {
 	for name, operator := range map[string]string{
@@ -113,7 +116,14 @@ func (o *op) constant() value {
 	default:
 		o.asDType(dtype)
 	}
-	t, err := wire.Unmarshal(written, maxFill)
+	if o.footprint += wire.Footprint(written); o.footprint > maxConstants {
+		problem.Fail(o.at, "the constants take more than the limit of %d GiB in memory", maxConstants>>30)
+	}
+	fill := maxFill
+	if o.dtype("dtype") == tensor.Variant { // what is filled in deep inside could not be counted
+		fill = 0
+	}
+	t, err := wire.Unmarshal(written, fill)
 	switch {
 	case err != nil && o.dtype("dtype") == tensor.Variant:
 		return value{unknown: &plan.Reason{At: o.at, Why: fmt.Sprintf("sluice reads no variant but an optional: %v", err)}}
@@ -124,7 +134,7 @@ func (o *op) constant() value {
 	case traced.HasTooManyEmptyRows(t.Shape()):
 		problem.Fail(o.at, "the constant of shape %v has more empty rows than the limit", t.Shape())
 	}
-	// What is written out is paid for by the limit on the graph's size.
+	// What is written out has been counted.
 	o.Allocate(o.at, int64(max(t.Len()-len(written), 0)), int64(cmp.Or(t.DType().Size(), 16)))
 	return value{tensor: traced.Constant(t), literal: true}
 }

@@ -23,6 +23,21 @@ func Unmarshal(data []byte, maxFill int) (tensor.Tensor, error) {
 	return p.tensor(data, 0)
 }
 
+// Footprint returns about how many bytes [Unmarshal] needs for data at most, apart
+// from what it fills in. One byte can spell a whole int64 or string.
+func Footprint(data []byte) int64 {
+	size := int64(len(data))
+	switch h, _ := parseHeader(data); { // Unmarshal reports an error
+	case h.dtype == tensor.String:
+		return size + 32*min(int64(h.count), size)
+	case h.dtype == tensor.Variant:
+		return 32 * size
+	case len(h.content) == 0:
+		return 8 * size
+	}
+	return size
+}
+
 type parser struct{ maxFill, filled int }
 
 // tensor parses a tensor that lies inside depth optionals.
