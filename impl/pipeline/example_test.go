@@ -2,10 +2,12 @@ package pipeline_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"math/big"
 
+	"github.com/sluice/sluice/impl/dataset"
 	"github.com/sluice/sluice/impl/pipeline"
 )
 
@@ -27,6 +29,35 @@ func ExampleParse() {
 	// 0 [3 4 1 0 2]
 	// 1 [2 4 3 0 1]
 	// 1 [1 2 4 3 0]
+}
+
+func ExampleParseGraphDef() {
+	// TensorFlow's DatasetToGraphV2 writes such bytes, and its DatasetFromGraph runs these.
+	graph, err := dataset.Range(0, 5, 1).Batch(dataset.BatchConfig{Size: 3}).MarshalGraphDef()
+	if err != nil {
+		log.Fatal(err)
+	}
+	p, err := pipeline.ParseGraphDef(graph, pipeline.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for batch, err := range p.Dataset.All(context.Background()) {
+		fmt.Println(batch, err)
+	}
+	// Output:
+	// [0 1 2] <nil>
+	// [3 4] <nil>
+}
+
+func ExampleConfig() {
+	const program = "range(3).map(decode)"
+	_, err := pipeline.Parse(program, pipeline.Config{})
+	fmt.Println(errors.Is(err, pipeline.ErrUnsure))
+	_, err = pipeline.Parse(program, pipeline.Config{Positions: true})
+	fmt.Println(err)
+	// Output:
+	// true
+	// <nil>
 }
 
 func ExampleSeeds() {

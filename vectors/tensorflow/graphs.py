@@ -1,7 +1,7 @@
 """Turns datasets into serialized graphs and back, as a user of `sluice order --graphdef` does."""
 
 import base64
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import programs
 from programs import Json
@@ -12,6 +12,7 @@ class Graph(TypedDict):
     """A row of graphs.json. The graph is in base64, and "values" has each loop's integers."""
 
     program: str
+    global_seed: NotRequired[int | None]
     graphdef: str
     values: list[list[int]]
 
@@ -39,7 +40,9 @@ def loops(dataset: tf.data.Dataset, count: int) -> list[list[Json]]:
 
 
 def values(row: Graph) -> Graph:
-    """Run the row's graph."""
-    [like] = programs.datasets_of({"program": row["program"], "global_seed": 0, "loops": []})
-    dataset = read(base64.b64decode(row["graphdef"]), like)
+    """Run the row's program or, if the row does not have its global seed, its graph."""
+    seed = row.get("global_seed")
+    [dataset] = programs.datasets_of({"program": row["program"], "global_seed": seed, "loops": []})
+    if "global_seed" not in row:
+        dataset = read(base64.b64decode(row["graphdef"]), dataset)
     return {**row, "values": [tf.nest.flatten(loop) for loop in loops(dataset, len(row["values"]))]}

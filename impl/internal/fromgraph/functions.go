@@ -67,7 +67,7 @@ func (t *trace) doubts(o *op, unknown *plan.Reason) (doubts []*problem.Doubt) {
 		doubts = append(doubts, plan.MayFail(o.site(), t.obscure))
 	}
 	if why := cmp.Or(unknown, t.obscure); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
-		doubts = append(doubts, problem.Assumption(o.at, "that changes no order", "the function of %s may read a dataset: at %v, %s", o.Op, why.At, why.Why))
+		doubts = append(doubts, problem.Assumption(o.at, "this changes no order", "the function of %s may read a dataset: at %v, %s", o.Op, why.At, why.Why))
 	}
 	return doubts
 }

@@ -11,10 +11,10 @@ type Level int
 
 // The levels.
 const (
-	Exact     Level = iota // it is TensorFlow's
-	Positions              // the order is, but some values only stand in for the real ones
-	Assumed                // it is TensorFlow's if some assumptions hold
-	Unknowable
+	Exact      Level = iota // it is TensorFlow's
+	Positions               // the order is, but some values only stand in for the real ones
+	Assumed                 // it is TensorFlow's if some assumptions hold
+	Unknowable              // no flag gives an answer
 )
 
 // A Doubt is a reason why TensorFlow may give something else. One whose level is

@@ -120,10 +120,13 @@ func (p *parser) nest() func() {
 
 // statements reads the lines that are indented further than outer.
 func (p *parser) statements(outer int) (all []Node) {
+	around := p.annotations
 	for p.peek().indent > outer {
+		p.annotations = nil
 		next := p.statement()
-		all, p.annotations = append(append(all, p.annotations...), next...), nil
+		all = append(append(all, p.annotations...), next...)
 	}
+	p.annotations = around
 	return all
 }
 
@@ -245,10 +248,9 @@ func (p *parser) statement() []Node {
 		if p.expect(")"); p.accept("->") {
 			p.annotation()
 		}
-		words, annotations := p.words(), p.annotations
-		p.annotations = nil
+		words := p.words()
 		f.Body = p.block(t)
-		f.Words, p.annotations = words(), append(annotations, p.annotations...)
+		f.Words = words()
 		return define(f.Name, f)
 	case p.sees("match", "async") && p.seesHeader():
 		for p.next(); !p.atEnd() || p.peek().kind == endOfLine && p.tokens[1].indent > t.indent; {
