@@ -20,8 +20,8 @@ import (
 
 // recordedGraphs returns those that sluice must get right, and two with an op that it lacks.
 func recordedGraphs(t testing.TB) (known []recordedCase, window, oneHot recordedCase) {
-	all := recordedCases(t, "graphs.json", 55)
-	return all[:53], all[53], all[54]
+	all := recordedCases(t, "graphs.json", 56)
+	return all[:54], all[54], all[55]
 }
 
 func TestGraphsGiveWhatTensorFlowDid(t *testing.T) {
@@ -45,6 +45,10 @@ func TestAnUnknownOpIsRefusedByName(t *testing.T) {
 		t.Errorf("got %v, want ErrUnsure with the op", err)
 	}
 	if _, err := pipeline.ParseGraphDef(oneHot.GraphDef, pipeline.Config{}); !errors.Is(err, pipeline.ErrUnsure) || !strings.Contains(err.Error(), `op "OneHot"`) {
+		t.Errorf("got %v, want ErrUnsure with the op", err)
+	}
+	runsFirst := graphOf(node("last", "Identity", "0", "^first"), node("first", "Abort"))
+	if _, err := pipeline.ParseGraphDef(runsFirst, pipeline.Config{}); !errors.Is(err, pipeline.ErrUnsure) || !strings.Contains(err.Error(), `op "Abort"`) {
 		t.Errorf("got %v, want ErrUnsure with the op", err)
 	}
 	if got, notes, err := order(t, oneHot.GraphDef, pipeline.Config{Positions: true}, pipeline.Reading{}, 1); err != nil || got[0] != "[0,1,2,3]" || !strings.Contains(notes, "OneHot") {

@@ -75,7 +75,7 @@ func TestProgramsGiveWhatTensorFlowDid(t *testing.T) {
 // prints must be TensorFlow's, and with --positions each loop must be as long.
 func TestNoTrapGivesAWrongAnswer(t *testing.T) {
 	outcomes := make(map[string]int)
-	for _, c := range recordedCases(t, "traps.json", 482) {
+	for _, c := range recordedCases(t, "traps.json", 490) {
 		want, reading := decoded(t, c.arrays(t)), pipeline.Reading{Names: c.Read}
 		switch got, _, err := order(t, c.Program, c.config(), reading, c.LoopCount); {
 		case errors.Is(err, pipeline.ErrUnsure) && got == nil:
@@ -94,7 +94,7 @@ func TestNoTrapGivesAWrongAnswer(t *testing.T) {
 			t.Errorf("%s\ngot the positions %v, want loops as long as %v", c.Program, got, c.arrays(t))
 		}
 	}
-	if want := map[string]int{"exact": 216, "refused": 264, "an error in both": 2}; !maps.Equal(outcomes, want) {
+	if want := map[string]int{"exact": 224, "refused": 264, "an error in both": 2}; !maps.Equal(outcomes, want) {
 		t.Errorf("got %v, want %v, as docs/tensorflow.md has it", outcomes, want)
 	}
 }

@@ -62,6 +62,7 @@ func init() {
 		"PrefetchDataset":      func(o *op) *plan.Node { return o.site().Prefetch(o.node(0), o.integer(1)) },
 		"ConcatenateDataset":   func(o *op) *plan.Node { return o.site().Concatenate(o.node(0), o.node(1)) },
 		"ZipDataset":           (*op).zip,
+		"RewriteDataset":       (*op).rewrite,
 		"OptionsDataset":       (*op).options,
 
 		"DirectedInterleaveDataset": (*op).choose,
@@ -69,6 +70,7 @@ func init() {
 		kernels[name] = func(o *op) []value {
 			d := &dataset{Node: stage(o)}
 			for _, in := range o.in {
+				d.draws = d.draws || o.Op == "RewriteDataset" && in.dataset != nil && in.dataset.draws
 				d.adrift = d.adrift || in.dataset != nil && in.dataset.adrift
 			}
 			return o.declared(d)
@@ -252,6 +254,14 @@ func (o *op) zip() *plan.Node {
 func (o *op) choose() *plan.Node {
 	selector := o.dataset(0)
 	return o.site().Choose(selector.Node, o.nodes(1), o.flag("stop_on_empty_dataset", false), len(o.handles) > 0 && !selector.draws)
+}
+
+// rewrite is how a function marks the input of enumerate, or a selector, for tf.data's service.
+func (o *op) rewrite() *plan.Node {
+	if name, _ := tensor.Item[string](o.tensor(1).Constant); name != "replicate_on_split" {
+		problem.GiveUp(o.at, "sluice does not know the rewrite %.80q", name)
+	}
+	return o.site().WithOptions(o.node(0), nil) // a stage that does nothing, and that nothing is fused across
 }
 
 func (o *op) options() *plan.Node {

@@ -83,7 +83,11 @@ func Load(data []byte) (p *plan.Plan, err error) {
 		if len(results) != 1 {
 			problem.Fail(place{}, "it has %d results, want one dataset: write it with DatasetToGraphV2", len(results))
 		}
-		root := r.newBody("", g.Nodes, new(effects)).start(results[0]).dataset(0)
+		var e effects
+		root := r.newBody("", g.Nodes, &e).start(results[0]).dataset(0)
+		if e.obscure != nil { // an op that has to run first
+			problem.GiveUp(e.obscure.At, "%s", e.obscure.Why)
+		}
 		p = &plan.Plan{Builder: r.Builder, Roots: []*plan.Node{root.Node}}
 	})
 	return p, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
@@ -199,7 +200,8 @@ func (s Site) Unbatch(in *Node, declared int) *Node {
 
 // DecidedBy gives up because what decides the order is not known.
 func DecidedBy(at problem.Place, what string, unknown *Reason) {
-	problem.GiveUp(at, "%s decides the order, and sluice cannot work it out: at %v, %s. %s", what, unknown.At, unknown.Why, DeletingChangesOrder)
+	why := strings.TrimSuffix(unknown.Why, ". "+DeletingChangesOrder) // an inner stage may have said so
+	problem.GiveUp(at, "%s decides the order, and sluice cannot work it out: at %v, %s. %s", what, unknown.At, why, DeletingChangesOrder)
 }
 
 // Cache keeps in in memory, or in a file if one is named. state is nil for a cache of its own.
