@@ -63,7 +63,7 @@ func FuzzHistory(f *testing.F) {
 // further with short inputs, and any opening of a history is a history.
 func historySeeds(f *testing.F) [][]byte {
 	const longest = 24 // events
-	all, err := vectors.For(spec.AllOps())
+	all, err := vectors.For(spec.Ops())
 	if err != nil {
 		f.Fatal(err)
 	}

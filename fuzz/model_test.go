@@ -30,7 +30,7 @@ func isQueueOp(op spec.Op) bool    { return op.Makes() == spec.Queue || op.On() 
 func isOptionalOp(op spec.Op) bool { return op.Makes() == "" && op.On() == "" }
 
 func fuzzAgainstModel(f *testing.F, dialect spec.Dialect, uses func(spec.Op) bool) {
-	ops := slices.DeleteFunc(spec.AllOps(), func(op spec.Op) bool { return !uses(op) })
+	ops := slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool { return !uses(op) })
 	newSubject := func(d spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: d}) }
 	rules := conformance.Rules{Dialect: dialect, Ops: ops, Atomic: true, Messages: true}
 	conformance.FuzzSubject(f, newSubject, rules, conformance.Options{})

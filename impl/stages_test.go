@@ -42,7 +42,7 @@ func wildStage(r *rand.Rand, op spec.Op, datasets []spec.ID) spec.Call {
 // reads fail half-way, and checkpoints go into any iterator. An op that the
 // model or impl has no stage for fails here too.
 func TestWildPipelinesAgreeWithTheModel(t *testing.T) {
-	stages := slices.DeleteFunc(spec.AllOps(), func(op spec.Op) bool { return op.Makes() != spec.Dataset })
+	stages := slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool { return op.Makes() != spec.Dataset })
 	made := make(map[spec.Op]bool)
 	for seed := range *wildPipelines {
 		r := rand.New(rand.NewPCG(uint64(seed), 14))

@@ -44,7 +44,7 @@ func wantVerdict(t testing.TB, h *history.History, opts linearizability.Options,
 }
 
 func TestEveryRecordingIsLegal(t *testing.T) {
-	histories, err := vectors.For(spec.AllOps())
+	histories, err := vectors.For(spec.Ops())
 	if err != nil {
 		t.Fatal(err)
 	}

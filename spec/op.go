@@ -1,10 +1,12 @@
 package spec
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/sluice/sluice/spec/tensor"
 )
+
+// This file is the table of ops: their names, their arguments and a row for each.
 
 // An Op is one of TensorFlow's ops, named without a V2 or V3 suffix.
 type Op string
@@ -25,7 +27,8 @@ const (
 	QueueIsClosed      Op = "QueueIsClosed"
 )
 
-// The dataset and iterator ops.
+// The dataset and iterator ops. A dataset of several inputs acts on the first,
+// and names the rest in [Attrs.OtherDatasets].
 const (
 	RandomDataset             Op = "RandomDataset"
 	RangeDataset              Op = "RangeDataset"
@@ -35,16 +38,6 @@ const (
 	TakeDataset               Op = "TakeDataset"
 	SkipDataset               Op = "SkipDataset"
 	BatchDataset              Op = "BatchDataset"
-	MakeIterator              Op = "MakeIterator"
-	IteratorGetNext           Op = "IteratorGetNext"
-	IteratorGetNextAsOptional Op = "IteratorGetNextAsOptional"
-	SerializeIterator         Op = "SerializeIterator"
-	DeserializeIterator       Op = "DeserializeIterator"
-)
-
-// The dataset ops that [Ops] leaves out. A dataset of several inputs acts on
-// the first, and names the rest in [Attrs.OtherDatasets].
-const (
 	ShuffleAndRepeatDataset   Op = "ShuffleAndRepeatDataset"
 	ZipDataset                Op = "ZipDataset"
 	ConcatenateDataset        Op = "ConcatenateDataset"
@@ -52,6 +45,11 @@ const (
 	UnbatchDataset            Op = "UnbatchDataset"
 	CacheDataset              Op = "CacheDataset"
 	DirectedInterleaveDataset Op = "DirectedInterleaveDataset"
+	MakeIterator              Op = "MakeIterator"
+	IteratorGetNext           Op = "IteratorGetNext"
+	IteratorGetNextAsOptional Op = "IteratorGetNextAsOptional"
+	SerializeIterator         Op = "SerializeIterator"
+	DeserializeIterator       Op = "DeserializeIterator"
 )
 
 // The counter ops.
@@ -71,144 +69,144 @@ const (
 	AddN              Op = "AddN"
 )
 
-// A Resource is a kind of thing that one call makes and later calls act on.
-// The empty Resource means none.
-type Resource string
+// Attrs holds the scalar arguments of every op, each of which reads only its
+// own. Values are literal: a Capacity of 0 means 0. The defaults of the history
+// format are filled in when a history is read.
+type Attrs struct {
+	// Making a queue. A PriorityQueue's types and shapes leave out the priority.
+	ComponentTypes  []tensor.DType
+	Shapes          []tensor.PartialShape
+	Capacity        int64 // negative means 2^31-1
+	MinAfterDequeue int64
+	Container       string
+	SharedName      string
 
-// The kinds of resource.
-const (
-	Queue      Resource = "queue"
-	Dataset    Resource = "dataset"
-	Iterator   Resource = "iterator"
-	Checkpoint Resource = "checkpoint"
-	Counter    Resource = "counter"
+	// Using a queue.
+	N                     int64 // QueueDequeueMany, QueueDequeueUpTo
+	CancelPendingEnqueues bool  // QueueClose
+
+	// RandomShuffleQueue, RandomDataset and the shuffle datasets. (0, 0) means random.
+	Seed, Seed2 int64
+
+	// Datasets and iterators.
+	RerandomizeEachIteration bool  // RandomDataset
+	ReshuffleEachIteration   bool  // ShuffleDataset, ShuffleAndRepeatDataset
+	DropRemainder            bool  // BatchDataset
+	Start, Stop, Step        int64 // RangeDataset
+	BufferSize               int64 // ShuffleDataset, ShuffleAndRepeatDataset
+	Count                    int64 // RepeatDataset, TakeDataset, SkipDataset, ShuffleAndRepeatDataset
+	BatchSize                int64 // BatchDataset
+	Checkpoint               ID    // DeserializeIterator: a SerializeIterator call
+
+	// OptionalGetValue.
+	OutputTypes  []tensor.DType
+	OutputShapes []tensor.PartialShape
+
+	// OtherDatasets names the inputs after the first of a ZipDataset, a
+	// ConcatenateDataset or a DirectedInterleaveDataset, whose first is the selector.
+	OtherDatasets      []ID
+	NumShards, Index   int64 // ShardDataset
+	StopOnEmptyDataset bool  // DirectedInterleaveDataset
+}
+
+// The attributes that several ops share.
+var (
+	queueAttrs = []Attr{
+		{Name: "component_types", Label: "types", Field: field(func(a *Attrs) *[]tensor.DType { return &a.ComponentTypes })},
+		{Name: "shapes", Field: field(func(a *Attrs) *[]tensor.PartialShape { return &a.Shapes })},
+		{Name: "capacity", Default: -1, Size: true, Field: field(func(a *Attrs) *int64 { return &a.Capacity })},
+		{Name: "container", Field: field(func(a *Attrs) *string { return &a.Container })},
+		{Name: "shared_name", Label: "name", Field: field(func(a *Attrs) *string { return &a.SharedName })},
+	}
+	timeout = Attr{Name: "timeout_ms", Default: -1}
+	n       = Attr{Name: "n", Required: true, Size: true, Field: field(func(a *Attrs) *int64 { return &a.N })}
+	seed    = Attr{Name: "seed", Field: field(func(a *Attrs) *int64 { return &a.Seed })}
+	seed2   = Attr{Name: "seed2", Field: field(func(a *Attrs) *int64 { return &a.Seed2 })}
+	others  = Attr{Name: "other_datasets", Label: "with", Field: field(func(a *Attrs) *[]ID { return &a.OtherDatasets })}
+
+	reshuffle = Attr{Name: "reshuffle_each_iteration", Label: "reshuffle", Default: 1, Usual: []int64{0, 1, 1},
+		Field: field(func(a *Attrs) *bool { return &a.ReshuffleEachIteration })}
 )
 
-type signature struct {
-	op        Op
-	on, makes Resource
-	inputs    bool
+func bufferSize(usual ...int64) Attr {
+	return Attr{Name: "buffer_size", Required: true, Size: true, Usual: usual, Refused: []int64{-1}, Field: field(func(a *Attrs) *int64 { return &a.BufferSize })}
 }
 
-var signatures = []signature{
-	{op: FIFOQueue, makes: Queue},
-	{op: PaddingFIFOQueue, makes: Queue},
-	{op: PriorityQueue, makes: Queue},
-	{op: RandomShuffleQueue, makes: Queue},
-	{op: QueueEnqueue, on: Queue, inputs: true},
-	{op: QueueEnqueueMany, on: Queue, inputs: true},
-	{op: QueueDequeue, on: Queue},
-	{op: QueueDequeueMany, on: Queue},
-	{op: QueueDequeueUpTo, on: Queue},
-	{op: QueueClose, on: Queue},
-	{op: QueueSize, on: Queue},
-	{op: QueueIsClosed, on: Queue},
-	{op: RandomDataset, makes: Dataset},
-	{op: RangeDataset, makes: Dataset},
-	{op: TensorSliceDataset, makes: Dataset, inputs: true},
-	{op: ShuffleDataset, on: Dataset, makes: Dataset},
-	{op: RepeatDataset, on: Dataset, makes: Dataset},
-	{op: TakeDataset, on: Dataset, makes: Dataset},
-	{op: SkipDataset, on: Dataset, makes: Dataset},
-	{op: BatchDataset, on: Dataset, makes: Dataset},
-	{op: MakeIterator, on: Dataset, makes: Iterator},
-	{op: IteratorGetNext, on: Iterator},
-	{op: IteratorGetNextAsOptional, on: Iterator},
-	{op: SerializeIterator, on: Iterator, makes: Checkpoint},
-	{op: DeserializeIterator, on: Iterator},
-	{op: Variable, makes: Counter, inputs: true},
-	{op: ReadVariable, on: Counter},
-	{op: ObtainNext, on: Counter, inputs: true},
-	{op: OptionalNone},
-	{op: OptionalFromValue, inputs: true},
-	{op: OptionalHasValue, inputs: true},
-	{op: OptionalGetValue, inputs: true},
-	{op: ZerosLike, inputs: true},
-	{op: AddN, inputs: true},
-
-	{op: ShuffleAndRepeatDataset, on: Dataset, makes: Dataset},
-	{op: ZipDataset, on: Dataset, makes: Dataset},
-	{op: ConcatenateDataset, on: Dataset, makes: Dataset},
-	{op: ShardDataset, on: Dataset, makes: Dataset},
-	{op: UnbatchDataset, on: Dataset, makes: Dataset},
-	{op: CacheDataset, on: Dataset, makes: Dataset},
-	{op: DirectedInterleaveDataset, on: Dataset, makes: Dataset},
+func count(usual []int64, refused ...int64) Attr {
+	return Attr{Name: "count", Required: true, Size: true, Usual: usual, Refused: refused, Field: field(func(a *Attrs) *int64 { return &a.Count })}
 }
 
-var signatureOf = func() map[Op]signature {
-	m := make(map[Op]signature)
-	for _, s := range signatures {
-		m[s.op] = s
-	}
-	return m
-}()
+var table = []OpDef{
+	{Op: FIFOQueue, Makes: Queue, Attrs: queueAttrs},
+	{Op: PaddingFIFOQueue, Makes: Queue, Attrs: queueAttrs},
+	{Op: PriorityQueue, Makes: Queue, Attrs: queueAttrs},
+	{Op: RandomShuffleQueue, Makes: Queue, Attrs: slices.Concat(queueAttrs[:3], []Attr{
+		{Name: "min_after_dequeue", Size: true, Below: "capacity", Field: field(func(a *Attrs) *int64 { return &a.MinAfterDequeue })},
+	}, queueAttrs[3:], []Attr{seed, seed2})},
+	{Op: QueueEnqueue, On: Queue, Inputs: true, Attrs: []Attr{timeout}},
+	{Op: QueueEnqueueMany, On: Queue, Inputs: true, Attrs: []Attr{timeout}},
+	{Op: QueueDequeue, On: Queue, Attrs: []Attr{timeout}},
+	{Op: QueueDequeueMany, On: Queue, Attrs: []Attr{timeout, n}},
+	{Op: QueueDequeueUpTo, On: Queue, Attrs: []Attr{timeout, n}},
+	{Op: QueueClose, On: Queue, Attrs: []Attr{
+		{Name: "cancel_pending_enqueues", Usual: []int64{0, 0, 1}, Field: field(func(a *Attrs) *bool { return &a.CancelPendingEnqueues })},
+	}},
+	{Op: QueueSize, On: Queue},
+	{Op: QueueIsClosed, On: Queue},
 
-// firstOps is how many of the signatures were in release 1. Later ones go at the end.
-const firstOps = 34
+	{Op: RandomDataset, Makes: Dataset, Version: "V2", Attrs: []Attr{
+		seed, seed2,
+		{Name: "rerandomize_each_iteration", Label: "rerandomize", Usual: []int64{0, 1}, Field: field(func(a *Attrs) *bool { return &a.RerandomizeEachIteration })},
+	}},
+	{Op: RangeDataset, Makes: Dataset, Attrs: []Attr{
+		{Name: "start", Usual: []int64{0, 0, 5, -3}, Field: field(func(a *Attrs) *int64 { return &a.Start })},
+		{Name: "stop", Required: true, Size: true, Field: field(func(a *Attrs) *int64 { return &a.Stop })},
+		{Name: "step", Default: 1, Usual: []int64{1, 1, 2, -1, -3}, Refused: []int64{0}, Field: field(func(a *Attrs) *int64 { return &a.Step })},
+	}},
+	{Op: TensorSliceDataset, Makes: Dataset, Inputs: true},
+	{Op: ShuffleDataset, On: Dataset, Makes: Dataset, Version: "V3", Attrs: []Attr{bufferSize(2, 3, 4, 1, 10), seed, seed2, reshuffle}},
+	{Op: RepeatDataset, On: Dataset, Makes: Dataset, Attrs: []Attr{count([]int64{2, -1, 3, 2, -1, 1, 0})}},
+	{Op: TakeDataset, On: Dataset, Makes: Dataset, Plain: "take", Attrs: []Attr{count([]int64{2, 3, 1, 5, 4, -1, 0})}},
+	{Op: SkipDataset, On: Dataset, Makes: Dataset, Plain: "skip", Attrs: []Attr{count([]int64{1, 2, 3, 5, 1, 0, -1})}},
+	{Op: BatchDataset, On: Dataset, Makes: Dataset, Version: "V2", Attrs: []Attr{
+		{Name: "batch_size", Required: true, Size: true, Usual: []int64{2, 3, 2, 4, 1}, Refused: []int64{0}, Field: field(func(a *Attrs) *int64 { return &a.BatchSize })},
+		{Name: "drop_remainder", GraphInput: true, Usual: []int64{0, 1}, Field: field(func(a *Attrs) *bool { return &a.DropRemainder })},
+	}},
+	{Op: ShuffleAndRepeatDataset, On: Dataset, Makes: Dataset, Format: 2, Version: "V2", Attrs: []Attr{
+		bufferSize(2, 3, 4, 1, 10, 50), seed, seed2, count([]int64{2, -1, 3, 1, 6}, 0), reshuffle,
+	}},
+	{Op: ZipDataset, On: Dataset, Makes: Dataset, Format: 2, Attrs: []Attr{others}},
+	{Op: ConcatenateDataset, On: Dataset, Makes: Dataset, Format: 2, Attrs: []Attr{others}},
+	{Op: ShardDataset, On: Dataset, Makes: Dataset, Format: 2, Plain: "shard", Unsupported: []string{"require_non_empty"}, Attrs: []Attr{
+		{Name: "num_shards", Required: true, Size: true, Usual: []int64{2, 3, 1, 5}, Refused: []int64{0}, Field: field(func(a *Attrs) *int64 { return &a.NumShards })},
+		{Name: "index", Required: true, Size: true, Below: "num_shards", Field: field(func(a *Attrs) *int64 { return &a.Index })},
+	}},
+	{Op: UnbatchDataset, On: Dataset, Makes: Dataset, Format: 2},
+	{Op: CacheDataset, On: Dataset, Makes: Dataset, Format: 2, Version: "V2"},
+	{Op: DirectedInterleaveDataset, On: Dataset, Makes: Dataset, Format: 2, Attrs: []Attr{
+		others,
+		{Name: "stop_on_empty_dataset", Usual: []int64{0, 0, 1}, Field: field(func(a *Attrs) *bool { return &a.StopOnEmptyDataset })},
+	}},
 
-// Ops returns the ops of release 1, which are what a nil list of ops stands for.
-// It never grows, so a subject is asked for a later op only if it names that op.
-func Ops() []Op { return slices.Clip(AllOps()[:firstOps]) }
+	{Op: MakeIterator, On: Dataset, Makes: Iterator},
+	{Op: IteratorGetNext, On: Iterator},
+	{Op: IteratorGetNextAsOptional, On: Iterator},
+	{Op: SerializeIterator, On: Iterator, Makes: Checkpoint},
+	{Op: DeserializeIterator, On: Iterator, Attrs: []Attr{
+		{Name: "checkpoint", Required: true, Field: field(func(a *Attrs) *ID { return &a.Checkpoint })},
+	}},
 
-// AllOps returns every op: those of [Ops], and then the later ones. It may grow
-// with each release.
-func AllOps() []Op {
-	ops := make([]Op, len(signatures))
-	for i, s := range signatures {
-		ops[i] = s.op
-	}
-	return ops
-}
+	{Op: Variable, Makes: Counter, Inputs: true},
+	{Op: ReadVariable, On: Counter},
+	{Op: ObtainNext, On: Counter, Inputs: true},
 
-// ParseOp returns the op with the given name, which may end in V2 or V3.
-func ParseOp(name string) (Op, error) {
-	bare, found := strings.CutSuffix(name, "V2")
-	if !found {
-		bare = strings.TrimSuffix(name, "V3")
-	}
-	s, ok := signatureOf[Op(bare)]
-	if !ok {
-		return "", fmt.Errorf("unknown op %.60q", name)
-	}
-	return s.op, nil
-}
-
-// On returns the kind of resource that op acts on, if any.
-func (op Op) On() Resource { return signatureOf[op].on }
-
-// Makes returns the kind of resource that op makes, if any.
-func (op Op) Makes() Resource { return signatureOf[op].makes }
-
-// TakesInputs reports whether op has input tensors.
-func (op Op) TakesInputs() bool { return signatureOf[op].inputs }
-
-// A Dialect is a version of the queues' rules. The zero value is [TF2].
-type Dialect int
-
-const (
-	// TF2 is TensorFlow 2.19.1.
-	TF2 Dialect = iota
-	// TF0 is the 2015 kernel. An enqueue or a graceful close that finds the queue
-	// closed ends ABORTED, a dequeue that ends OUT_OF_RANGE does not put back
-	// what it holds, and there is no DequeueUpTo.
-	TF0
-)
-
-var dialectNames = []string{TF2: "tf2", TF0: "tf0"}
-
-// ParseDialect returns the dialect named "tf2" or "tf0".
-func ParseDialect(name string) (Dialect, error) {
-	i := slices.Index(dialectNames, name)
-	if i < 0 {
-		return TF2, fmt.Errorf("unknown dialect %.40q: want tf2 or tf0", name)
-	}
-	return Dialect(i), nil
-}
-
-// String returns "tf2" or "tf0".
-func (d Dialect) String() string {
-	if d < 0 || int(d) >= len(dialectNames) {
-		return fmt.Sprintf("Dialect(%d)", int(d))
-	}
-	return dialectNames[d]
+	{Op: OptionalNone},
+	{Op: OptionalFromValue, Inputs: true},
+	{Op: OptionalHasValue, Inputs: true},
+	{Op: OptionalGetValue, Inputs: true, Attrs: []Attr{
+		{Name: "output_types", Label: "types", Field: field(func(a *Attrs) *[]tensor.DType { return &a.OutputTypes })},
+		{Name: "output_shapes", Label: "shapes", Field: field(func(a *Attrs) *[]tensor.PartialShape { return &a.OutputShapes })},
+	}},
+	{Op: ZerosLike, Inputs: true},
+	{Op: AddN, Inputs: true},
 }

@@ -62,46 +62,6 @@ type Call struct {
 	Inputs []tensor.Tensor
 }
 
-// Attrs holds the scalar arguments of every op, each of which reads only its
-// own. Values are literal: a Capacity of 0 means 0. The defaults of the history
-// format are filled in when a history is read.
-type Attrs struct {
-	// Making a queue. A PriorityQueue's types and shapes leave out the priority.
-	ComponentTypes  []tensor.DType
-	Shapes          []tensor.PartialShape
-	Capacity        int64 // negative means 2^31-1
-	MinAfterDequeue int64
-	Container       string
-	SharedName      string
-
-	// Using a queue.
-	N                     int64 // QueueDequeueMany, QueueDequeueUpTo
-	CancelPendingEnqueues bool  // QueueClose
-
-	// RandomShuffleQueue, RandomDataset and the shuffle datasets. (0, 0) means random.
-	Seed, Seed2 int64
-
-	// Datasets and iterators.
-	RerandomizeEachIteration bool  // RandomDataset
-	ReshuffleEachIteration   bool  // ShuffleDataset, ShuffleAndRepeatDataset
-	DropRemainder            bool  // BatchDataset
-	Start, Stop, Step        int64 // RangeDataset
-	BufferSize               int64 // ShuffleDataset, ShuffleAndRepeatDataset
-	Count                    int64 // RepeatDataset, TakeDataset, SkipDataset, ShuffleAndRepeatDataset
-	BatchSize                int64 // BatchDataset
-	Checkpoint               ID    // DeserializeIterator: a SerializeIterator call
-
-	// OptionalGetValue.
-	OutputTypes  []tensor.DType
-	OutputShapes []tensor.PartialShape
-
-	// OtherDatasets names the inputs after the first of a ZipDataset, a
-	// ConcatenateDataset or a DirectedInterleaveDataset, whose first is the selector.
-	OtherDatasets      []ID
-	NumShards, Index   int64 // ShardDataset
-	StopOnEmptyDataset bool  // DirectedInterleaveDataset
-}
-
 // A Result is how a call ended. The zero value is success with no outputs. A
 // failed call has no outputs.
 type Result struct {

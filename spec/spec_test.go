@@ -40,7 +40,7 @@ func TestEveryResourceIsMadeAndUsed(t *testing.T) {
 		used[op.On()]++
 	}
 	for resource, want := range map[spec.Resource][2]int{
-		spec.Queue: {4, 8}, spec.Dataset: {8, 6}, spec.Iterator: {1, 4}, spec.Checkpoint: {1, 0}, spec.Counter: {1, 2},
+		spec.Queue: {4, 8}, spec.Dataset: {15, 13}, spec.Iterator: {1, 4}, spec.Checkpoint: {1, 0}, spec.Counter: {1, 2},
 	} {
 		if got := [2]int{made[resource], used[resource]}; got != want {
 			t.Errorf("ops that make and act on a %s: got %v, want %v", resource, got, want)

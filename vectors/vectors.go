@@ -37,9 +37,6 @@ func Load(file string) ([]*history.History, error) {
 	return history.ReadAll(f, file)
 }
 
-// All returns every embedded history that is legal and keeps to [spec.Ops].
-func All() ([]*history.History, error) { return For(spec.Ops()) }
-
 // For returns every embedded history that is legal and needs only the given ops.
 func For(ops []spec.Op) ([]*history.History, error) {
 	names, err := fs.Glob(files, "*/*.jsonl*")
@@ -61,9 +58,9 @@ func For(ops []spec.Op) ([]*history.History, error) {
 	return slices.DeleteFunc(all, func(h *history.History) bool { return slices.ContainsFunc(h.Events, lacking) }), nil
 }
 
-// Stepped returns the histories of [All] that are stepped, and so can be
+// Stepped returns the legal histories that are stepped, and so can be
 // replayed on another implementation.
 func Stepped() ([]*history.History, error) {
-	all, err := All()
+	all, err := For(spec.Ops())
 	return slices.DeleteFunc(all, func(h *history.History) bool { return !h.Stepped() }), err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
 )
@@ -45,7 +46,7 @@ func TestRecordingsAreWhole(t *testing.T) {
 }
 
 func TestRecordingsSurviveWritingAndReading(t *testing.T) {
-	want, err := vectors.All()
+	want, err := vectors.For(spec.Ops())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -48,9 +48,9 @@ func builtIn(name string) (drive.LocalConfig, error) {
 	parked := func(s spec.Subject) int { return s.(interface{ Parked() int }).Parked() }
 	switch name {
 	case "impl":
-		return drive.LocalConfig{Ops: spec.AllOps(), New: func(d spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: d}) }, Parked: parked}, nil
+		return drive.LocalConfig{New: func(d spec.Dialect) spec.Subject { return impl.New(impl.Config{Dialect: d}) }, Parked: parked}, nil
 	case "model":
-		return drive.LocalConfig{Ops: spec.AllOps(), New: drive.NewModel, Parked: parked}, nil
+		return drive.LocalConfig{New: drive.NewModel, Parked: parked}, nil
 	}
 	return drive.LocalConfig{}, fmt.Errorf("--against is %.40q: want impl or model", name)
 }

@@ -97,16 +97,12 @@ func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
 	defer target.Close()
 
 	out := cmd.OutOrStdout()
-	verdicts, skips, total, calls := map[drive.Verdict]int{}, map[string]int{}, 0, false
+	verdicts, skips, total, calls := map[drive.Verdict]int{}, map[string]int{}, len(recordings), false
 	for _, rec := range recordings {
 		outcome, err := drive.Replay(ctx, target, rec.History, r.options)
 		if err != nil {
 			return fmt.Errorf("replaying %s: %w", rec, cause(ctx, err))
 		}
-		if outcome.Verdict == drive.Skipped && rec.file == "" && r.name == "" && rec.hasLaterOp() {
-			continue // an implementation is asked for those only if it lists them
-		}
-		total++
 		calls = calls || outcome.Verdict == drive.Pass && hasCall(rec.History)
 		if verdicts[outcome.Verdict]++; outcome.Verdict == drive.Skipped {
 			skips[outcome.Reason]++
@@ -161,8 +157,7 @@ func (r *replayCommand) load(stdin io.Reader, files []string) ([]recording, erro
 
 func loadHistories(stdin io.Reader, file string) (all []*history.History, err error) {
 	if file == "" {
-		all, err = vectors.For(spec.AllOps())
-		return slices.DeleteFunc(all, func(h *history.History) bool { return !h.Stepped() }), err
+		return vectors.Stepped()
 	}
 	for h, err := range readFile(stdin, file, history.Read) {
 		if err != nil {
@@ -171,11 +166,6 @@ func loadHistories(stdin io.Reader, file string) (all []*history.History, err er
 		all = append(all, h)
 	}
 	return all, nil
-}
-
-func (rec recording) hasLaterOp() bool {
-	first := spec.Ops()
-	return slices.ContainsFunc(rec.Events, func(e history.Event) bool { return e.Kind == history.Call && !slices.Contains(first, e.Call.Op) })
 }
 
 func (rec recording) String() string {

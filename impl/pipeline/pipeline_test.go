@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/sluice/sluice/impl/internal/seeds"
 	"github.com/sluice/sluice/impl/pipeline"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/vectors"
@@ -121,7 +122,7 @@ func TestSeedsAreWhatPythonDerived(t *testing.T) {
 			of(pipeline.NewSeeds(r.GlobalSeed).Dataset(r.OpSeed)),
 			of(pipeline.NewSeeds(r.GlobalSeed).Queue(r.OpSeed, "")),
 			of(pipeline.NewSeeds(r.GlobalSeed).Queue(r.OpSeed, "q")),
-			of(pipeline.NewGraphSeeds(r.GlobalSeed).Queue(r.OpSeed, "")),
+			of(seeds.NewGraphSeeds(r.GlobalSeed).Queue(r.OpSeed, "")),
 		}
 		if want := [...]pair{r.Dataset, r.Queue, r.Shared, r.InGraph}; got != want {
 			t.Errorf("global seed %v, op seed %v: got %v, want %v", r.GlobalSeed, r.OpSeed, got, want)
@@ -138,7 +139,7 @@ func TestSeedsOfLaterOps(t *testing.T) {
 	}{
 		{pipeline.NewSeeds(big.NewInt(42)), 1952996248},
 		{pipeline.NewSeeds(new(big.Int).Lsh(big.NewInt(-3), 30_000)), 161961148}, // a key longer than the state
-		{pipeline.NewGraphSeeds(big.NewInt(42)), 999},
+		{(*pipeline.Seeds)(seeds.NewGraphSeeds(big.NewInt(42))), 999},
 	} {
 		for range 999 {
 			c.seeds.Queue(nil, "q")

@@ -18,9 +18,6 @@ type Seeds seeds.Seeds
 // tf.random.set_seed(global).
 func NewSeeds(global *big.Int) *Seeds { return (*Seeds)(seeds.NewSeeds(global)) }
 
-// NewGraphSeeds is like [NewSeeds], for ops that are made in a graph.
-func NewGraphSeeds(global *big.Int) *Seeds { return (*Seeds)(seeds.NewGraphSeeds(global)) }
-
 // Dataset returns the pair for the next Dataset.shuffle or Dataset.random with
 // the given seed argument. It is (0, 0), which means random, only if there is
 // neither that nor a global seed.

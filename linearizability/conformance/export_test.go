@@ -62,8 +62,6 @@ func (build Suite) Property() func(*rapid.T) { return newProperty(Options{}, bui
 // PlainBubble is synctest.Test as go test has it: sluice test leaves this package's bubbles alone.
 func PlainBubble(t *testing.T, f func(*testing.T)) { synctest.Test(t, f) }
 
-var ChoicesIn = choicesIn
-
 // An Outcome is what a suite has seen, up to its first failure.
 type Outcome struct {
 	Legal, Undecided int

@@ -3,7 +3,6 @@ package conformance
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 	"testing"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
@@ -27,7 +26,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 	s.test = f.Name()
 	random := s.randomness("fuzz")
 	for range 20 {
-		seed := make([]byte, 256)
+		seed := make([]byte, 1024)
 		random.Read(seed)
 		f.Add(seed)
 	}
@@ -35,7 +34,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 	config := workload.Config{Dialect: rules.Dialect, AnyOrder: rules.AnyOrder, Ops: rules.Ops, Seeded: true}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		s.runIn(bubbleOf(t))
-		sc := config.Stepped(choicesIn(input))
+		sc := config.Stepped(workload.FromBytes(input))
 		sc.Name = "fuzz"
 		var count tally
 		trial, err := s.Try(t.Context(), sc)
@@ -44,25 +43,4 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 		}
 		s.conclude(t, count, err)
 	})
-}
-
-// choicesIn reads each choice from as few bits of input as it takes, lowest bit
-// first, and reads again if they give too much. Past the first kilobyte, or the
-// end, come zeros. Stored corpora depend on all of this.
-func choicesIn(input []byte) workload.ChooserFunc {
-	at := 0
-	return func(n int) int {
-		for {
-			choice := 0
-			for i := range bits.Len(uint(n - 1)) {
-				if at/8 < min(len(input), 1<<10) {
-					choice |= int(input[at/8]>>(at%8)&1) << i
-				}
-				at++
-			}
-			if choice < n {
-				return choice
-			}
-		}
-	}
 }

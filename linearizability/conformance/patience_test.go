@@ -67,11 +67,3 @@ func TestVectorsArePickedByDialect(t *testing.T) {
 		t.Errorf("a batch queue ran only %q", batch.Ran)
 	}
 }
-
-// Release 1's corpora were read so.
-func TestFuzzInputKeepsItsMeaning(t *testing.T) {
-	choose := conformance.ChoicesIn([]byte{0b1_10_11_101, 0b11})
-	if got, want := []int{choose(6), choose(1), choose(3), choose(16), choose(100)}, []int{5, 0, 2, 7, 0}; !slices.Equal(got, want) {
-		t.Errorf("the choices are %v, want %v", got, want)
-	}
-}

@@ -18,8 +18,8 @@ import (
 type Rules struct {
 	Dialect spec.Dialect
 
-	// Ops lists the ops that the subject has, and nil means [spec.Ops], which
-	// never grows. What needs any other op is skipped.
+	// Ops lists the ops that the subject has, and nil means all of [spec.Ops].
+	// What needs any other op is skipped.
 	Ops []spec.Op
 
 	// Atomic asks that parked calls are served in the same step as the call

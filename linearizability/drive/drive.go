@@ -68,7 +68,7 @@ type LocalConfig struct {
 	// a subject that is an io.Closer is closed after it.
 	New func(spec.Dialect) spec.Subject
 
-	// What the subject implements. Nil means [spec.Ops], and both dialects.
+	// What the subject implements. Nil means every op, and both dialects.
 	// Histories that need anything else are skipped, and not generated.
 	Ops      []spec.Op
 	Dialects []spec.Dialect

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"os"
 	"strings"
 
@@ -38,16 +37,6 @@ func ExampleReplay() {
 	}
 	fmt.Println(histories[0].Name, outcome.Verdict)
 	// Output: FIFOQueue/enqueue-after-close pass
-}
-
-func ExampleGenerate() {
-	h := drive.Generate(rand.New(rand.NewPCG(1, 2)).IntN, drive.Workload{Ops: []spec.Op{spec.PriorityQueue}})
-	outcome, err := drive.Replay(context.Background(), drive.Local(drive.LocalConfig{New: newImpl}), h, drive.ReplayOptions{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(h.Events[0].Call.Op, outcome.Verdict)
-	// Output: PriorityQueue pass
 }
 
 func ExampleServe() {

@@ -95,20 +95,6 @@ func TestModelReplaysEveryVectorWithItsMessages(t *testing.T) {
 	}
 }
 
-func TestLaterOpsAreOnlyForThoseWhoAsk(t *testing.T) {
-	later, err := vectors.Load("recorded/dataset-stages.jsonl.gz")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, h := range later {
-		unasked := replay(t, drive.LocalConfig{New: drive.NewModel}, h, drive.ReplayOptions{})
-		asked := replay(t, drive.LocalConfig{New: drive.NewModel, Ops: spec.AllOps()}, h, drive.ReplayOptions{Messages: true})
-		if unasked.Verdict != drive.Skipped || asked.Verdict != drive.Pass {
-			t.Errorf("%s: %v by default and %v with all ops: %s", h.Name, unasked.Verdict, asked.Verdict, asked.Reason)
-		}
-	}
-}
-
 func TestAlteredRecordingsNeverPass(t *testing.T) {
 	f, err := os.Open("../testdata/altered-stepped.jsonl.gz")
 	if err != nil {

@@ -270,19 +270,3 @@ func (s *Summary) count(t harness.Trial) {
 		s.Situations[string(situation)]++
 	}
 }
-
-// Workload says what [Generate] may use.
-type Workload struct {
-	Dialect spec.Dialect
-	Ops     []spec.Op // as in [StressConfig], out of [spec.Ops]
-}
-
-// Generate returns a stepped history with seeded resources and the model's
-// results, ready for [Replay]. All its decisions come from intn, which returns a
-// number in [0, n): a seeded generator or a fuzzer's bytes. Zero is always the
-// simplest choice. The history has no events if no workload fits the ops.
-func Generate(intn func(n int) int, w Workload) *history.History {
-	s := workload.Stepped(workload.ChooserFunc(intn), workload.Config{Dialect: w.Dialect, Ops: completed(w.Ops, spec.Ops()), Seeded: true})
-	s.Name = "generated"
-	return script.Expect(s)
-}

@@ -23,83 +23,39 @@ type attr struct {
 
 // attrsOf lists every op with the attributes that it takes.
 var attrsOf = func() map[spec.Op][]attr {
-	seeds := []attr{
-		defaulted("seed", 0, func(a *spec.Attrs) *int64 { return &a.Seed }),
-		defaulted("seed2", 0, func(a *spec.Attrs) *int64 { return &a.Seed2 }),
-	}
-	queue := []attr{
-		dtypeList("component_types", func(a *spec.Attrs) *[]tensor.DType { return &a.ComponentTypes }),
-		shapeList("shapes", func(a *spec.Attrs) *[]tensor.PartialShape { return &a.Shapes }),
-		defaulted("capacity", -1, func(a *spec.Attrs) *int64 { return &a.Capacity }),
-		defaulted("container", "", func(a *spec.Attrs) *string { return &a.Container }),
-		defaulted("shared_name", "", func(a *spec.Attrs) *string { return &a.SharedName }),
-	}
-	timeout := []attr{fixed("timeout_ms", -1)}
-	n := slices.Concat(timeout, []attr{required("n", func(a *spec.Attrs) *int64 { return &a.N })})
-	count := []attr{required("count", func(a *spec.Attrs) *int64 { return &a.Count })}
-	shuffle := slices.Concat(seeds, []attr{
-		required("buffer_size", func(a *spec.Attrs) *int64 { return &a.BufferSize }),
-		defaulted("reshuffle_each_iteration", true, func(a *spec.Attrs) *bool { return &a.ReshuffleEachIteration }),
-	})
-	others := list("other_datasets", func(a *spec.Attrs) *[]spec.ID { return &a.OtherDatasets },
-		func(id spec.ID) (spec.ID, error) { return id, nil }, func(id spec.ID) spec.ID { return id })
-	all := map[spec.Op][]attr{
-		spec.FIFOQueue:        queue,
-		spec.PaddingFIFOQueue: queue,
-		spec.PriorityQueue:    queue,
-		spec.RandomShuffleQueue: slices.Concat(queue, seeds, []attr{
-			defaulted("min_after_dequeue", 0, func(a *spec.Attrs) *int64 { return &a.MinAfterDequeue }),
-		}),
-		spec.QueueEnqueue:     timeout,
-		spec.QueueEnqueueMany: timeout,
-		spec.QueueDequeue:     timeout,
-		spec.QueueDequeueMany: n,
-		spec.QueueDequeueUpTo: n,
-		spec.QueueClose: {
-			defaulted("cancel_pending_enqueues", false, func(a *spec.Attrs) *bool { return &a.CancelPendingEnqueues }),
-		},
-		spec.RandomDataset: slices.Concat(seeds, []attr{
-			defaulted("rerandomize_each_iteration", false, func(a *spec.Attrs) *bool { return &a.RerandomizeEachIteration }),
-		}),
-		spec.RangeDataset: {
-			defaulted("start", 0, func(a *spec.Attrs) *int64 { return &a.Start }),
-			required("stop", func(a *spec.Attrs) *int64 { return &a.Stop }),
-			defaulted("step", 1, func(a *spec.Attrs) *int64 { return &a.Step }),
-		},
-		spec.ShuffleDataset:          shuffle,
-		spec.ShuffleAndRepeatDataset: slices.Concat(shuffle, count),
-		spec.RepeatDataset:           count,
-		spec.TakeDataset:             count,
-		spec.SkipDataset:             count,
-		spec.BatchDataset: {
-			required("batch_size", func(a *spec.Attrs) *int64 { return &a.BatchSize }),
-			defaulted("drop_remainder", false, func(a *spec.Attrs) *bool { return &a.DropRemainder }),
-		},
-		spec.ZipDataset:         {others},
-		spec.ConcatenateDataset: {others},
-		spec.DirectedInterleaveDataset: {
-			others,
-			defaulted("stop_on_empty_dataset", false, func(a *spec.Attrs) *bool { return &a.StopOnEmptyDataset }),
-		},
-		spec.ShardDataset: {
-			required("num_shards", func(a *spec.Attrs) *int64 { return &a.NumShards }),
-			required("index", func(a *spec.Attrs) *int64 { return &a.Index }),
-		},
-		spec.DeserializeIterator: {
-			required("checkpoint", func(a *spec.Attrs) *spec.ID { return &a.Checkpoint }),
-		},
-		spec.OptionalGetValue: {
-			dtypeList("output_types", func(a *spec.Attrs) *[]tensor.DType { return &a.OutputTypes }),
-			shapeList("output_shapes", func(a *spec.Attrs) *[]tensor.PartialShape { return &a.OutputShapes }),
-		},
-	}
-	for _, op := range spec.AllOps() {
-		if all[op] == nil {
-			all[op] = []attr{}
+	all := map[spec.Op][]attr{}
+	for _, op := range spec.Ops() {
+		all[op] = []attr{}
+		for _, a := range op.Def().Attrs {
+			all[op] = append(all[op], attrOf(a))
 		}
 	}
 	return all
 }()
+
+// attrOf picks the JSON for an attribute by its type.
+func attrOf(a spec.Attr) attr {
+	switch field := a.Field.(type) {
+	case spec.FieldOf[int64]:
+		if a.Required {
+			return required(a.Name, field)
+		}
+		return defaulted(a.Name, a.Default, field)
+	case spec.FieldOf[spec.ID]:
+		return required(a.Name, field)
+	case spec.FieldOf[bool]:
+		return defaulted(a.Name, a.Default != 0, field)
+	case spec.FieldOf[string]:
+		return defaulted(a.Name, "", field)
+	case spec.FieldOf[[]spec.ID]:
+		return list(a.Name, field, func(id spec.ID) (spec.ID, error) { return id, nil }, func(id spec.ID) spec.ID { return id })
+	case spec.FieldOf[[]tensor.DType]:
+		return list(a.Name, field, tensor.ParseDType, tensor.DType.String)
+	case spec.FieldOf[[]tensor.PartialShape]:
+		return list(a.Name, field, parsePartialShape, func(p tensor.PartialShape) []size { return convert[size](p.Dims()) })
+	}
+	return fixed(a.Name, a.Default)
+}
 
 // attrs decodes the attributes of a call, whose line has had its syntax checked.
 func (d *decoder) attrs(op spec.Op, object jsontext.Value, into *spec.Attrs) error {
@@ -236,14 +192,6 @@ func list[T, W any](name string, field func(*spec.Attrs) *[]T, parse func(W) (T,
 			return json.Marshal(written, json.FormatNilSliceAsNull(true))
 		},
 	}
-}
-
-func dtypeList(name string, field func(*spec.Attrs) *[]tensor.DType) attr {
-	return list(name, field, tensor.ParseDType, tensor.DType.String)
-}
-
-func shapeList(name string, field func(*spec.Attrs) *[]tensor.PartialShape) attr {
-	return list(name, field, parsePartialShape, func(p tensor.PartialShape) []size { return convert[size](p.Dims()) })
 }
 
 func parsePartialShape(sizes []size) (tensor.PartialShape, error) {

@@ -11,18 +11,17 @@ package history
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/spec"
 )
 
 // Format is the version of the format that this package writes for a history
-// that keeps to [spec.Ops], so that every release can read it.
+// that needs nothing of a newer one.
 const Format = 1
 
-// NewestFormat is the newest version that this package reads. It adds later ops
-// and blocking objects, and is written only for those. It may grow with a release.
+// NewestFormat is the newest version that this package reads. It adds seven dataset
+// stages and blocking objects, and is written only for those. It may grow with a release.
 const NewestFormat = 2
 
 // A History is one run, from a subject with no resources.
@@ -33,11 +32,13 @@ type History struct {
 
 // format returns the oldest version that has all the ops of h.
 func (h *History) format() int64 {
-	later := spec.AllOps()[len(spec.Ops()):]
-	if slices.ContainsFunc(h.Events, func(e Event) bool { return e.Call != nil && slices.Contains(later, e.Call.Op) }) {
-		return NewestFormat
+	format := int64(Format)
+	for _, e := range h.Events {
+		if e.Call != nil {
+			format = max(format, e.Call.Op.Def().Format)
+		}
 	}
-	return Format
+	return format
 }
 
 // A Header is what a begin event says about its history.

@@ -147,7 +147,7 @@ func drawAttrs(t *rapid.T, op spec.Op) (attrs spec.Attrs) {
 }
 
 func TestEveryOpSurvivesWritingAndReading(t *testing.T) {
-	for _, op := range spec.AllOps() {
+	for _, op := range spec.Ops() {
 		t.Run(string(op), rapid.MakeCheck(func(t *rapid.T) {
 			anyID := rapid.Int64Range(1, math.MaxInt64)
 			call := &spec.Call{ID: spec.ID(anyID.Draw(t, "id")), Op: op, Attrs: drawAttrs(t, op)}

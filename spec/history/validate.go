@@ -55,7 +55,7 @@ type entry struct {
 	called, returned, failed bool
 }
 
-var allOps = spec.AllOps()
+var allOps = spec.Ops()
 
 func (l *ledger) add(e *Event) error {
 	if err := e.validate(); err != nil {
@@ -173,7 +173,7 @@ func validateCall(c *spec.Call) error {
 		return fmt.Errorf(`%s acts on no resource, so it takes no "on"`, c.Op)
 	case len(c.Inputs) > 0 && !c.Op.TakesInputs():
 		return fmt.Errorf("%s takes no inputs", c.Op)
-	case len(c.Attrs.OtherDatasets) > 0 && !slices.ContainsFunc(attrsOf[c.Op], func(a attr) bool { return a.name == "other_datasets" }):
+	case len(c.Attrs.OtherDatasets) > 0 && c.Op.Def().Attr("other_datasets").Field == nil:
 		return fmt.Errorf(`%s takes no "other_datasets"`, c.Op)
 	}
 	return checkEmptyRows(c)

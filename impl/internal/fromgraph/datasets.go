@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/impl/internal/wire"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -33,10 +34,7 @@ type handle struct {
 }
 
 func init() {
-	counted := func(stage func(plan.Site, *plan.Node, plan.Count) *plan.Node) func(*op) *plan.Node {
-		return func(o *op) *plan.Node { return stage(o.site(), o.node(0), o.count(1)) }
-	}
-	for name, stage := range map[string]func(*op) *plan.Node{
+	stages := map[string]func(*op) *plan.Node{
 		"RangeDataset":  (*op).numbers,
 		"RandomDataset": func(o *op) *plan.Node { return o.site().Random(plan.Seeds{Seed: o.count(0), Seed2: o.count(1)}) },
 		"RandomDatasetV2": func(o *op) *plan.Node {
@@ -50,8 +48,7 @@ func init() {
 		"ShuffleAndRepeatDatasetV2": func(o *op) *plan.Node {
 			return o.site().ShuffleAndRepeat(o.node(0), o.count(1), o.count(4), o.seeds(2, o.flag("reshuffle_each_iteration", true)))
 		},
-		"RepeatDataset": counted(plan.Site.Repeat), "TakeDataset": counted(plan.Site.Take), "SkipDataset": counted(plan.Site.Skip),
-		"ShardDataset": (*op).shard,
+		"RepeatDataset": func(o *op) *plan.Node { return o.site().Repeat(o.node(0), o.count(1)) },
 		"BatchDatasetV2": func(o *op) *plan.Node {
 			return o.site().Batch(o.node(0), o.count(1), o.integer(2) != 0, plan.Sequential)
 		},
@@ -66,7 +63,13 @@ func init() {
 		"OptionsDataset":       (*op).options,
 
 		"DirectedInterleaveDataset": (*op).choose,
-	} {
+	}
+	for _, each := range spec.Ops() {
+		if def := each.Def(); def.Plain != "" {
+			stages[def.GraphName()] = func(o *op) *plan.Node { return o.plain(def) }
+		}
+	}
+	for name, stage := range stages {
 		kernels[name] = func(o *op) []value {
 			d := &dataset{Node: stage(o)}
 			for _, in := range o.in {
@@ -209,11 +212,17 @@ func (o *op) single() *plan.Node {
 	return o.rows(components)
 }
 
-func (o *op) shard() *plan.Node {
-	if o.flag("require_non_empty", false) {
-		problem.GiveUp(o.at, "sluice does not have the require_non_empty of %s", o.Op)
+func (o *op) plain(def spec.OpDef) *plan.Node {
+	for _, name := range def.Unsupported {
+		if o.flag(name, false) {
+			problem.GiveUp(o.at, "sluice does not have the %s of %s", name, o.Op)
+		}
 	}
-	return o.site().Shard(o.node(0), o.count(1), o.count(2))
+	in, counts := o.node(0), make([]plan.Count, len(def.Attrs))
+	for i := range counts {
+		counts[i] = o.count(1 + i)
+	}
+	return o.site().Plain(def.Op, in, counts...)
 }
 
 func (o *op) paddedBatch() *plan.Node {

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
 	"github.com/sluice/sluice/impl/internal/traced"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -18,11 +19,16 @@ var transformations map[string]func(*call, *plan.Node) *plan.Node
 
 func init() {
 	transformations = map[string]func(*call, *plan.Node) *plan.Node{
-		"shuffle": (*call).shuffle, "repeat": (*call).repeat, "take": (*call).take, "skip": (*call).skip, "shard": (*call).shard,
+		"shuffle": (*call).shuffle, "repeat": (*call).repeat,
 		"batch": (*call).batch, "padded_batch": (*call).paddedBatch, "unbatch": (*call).unbatch,
 		"cache": (*call).cache, "prefetch": (*call).prefetch, "concatenate": (*call).concatenate,
 		"enumerate": (*call).enumerate, "with_options": (*call).withOptions, "apply": (*call).applyTo,
 		"map": (*call).mapOver, "filter": (*call).filter, "flat_map": (*call).flatMap, "interleave": (*call).interleave,
+	}
+	for _, op := range spec.Ops() {
+		if def := op.Def(); def.Plain != "" {
+			transformations[def.Plain] = func(c *call, in *plan.Node) *plan.Node { return c.plain(def, in) }
+		}
 	}
 	builtins["tf.data.cardinality"] = known(func(c *call, v value) value { return c.method(v) })
 }
@@ -87,19 +93,18 @@ func (c *call) repeat(in *plan.Node) *plan.Node {
 	return c.site().Repeat(in, c.countOr("count", -1))
 }
 
-func (c *call) take(in *plan.Node) *plan.Node {
-	c.bindStage("count name")
-	return c.site().Take(in, c.count("count"))
-}
-
-func (c *call) skip(in *plan.Node) *plan.Node {
-	c.bindStage("count name")
-	return c.site().Skip(in, c.count("count"))
-}
-
-func (c *call) shard(in *plan.Node) *plan.Node {
-	c.bindStage("num_shards index name")
-	return c.site().Shard(in, c.count("num_shards"), c.count("index"))
+// plain applies a plain stage, whose parameters in Python are named as its attributes are.
+func (c *call) plain(def spec.OpDef, in *plan.Node) *plan.Node {
+	parameters := ""
+	for _, a := range def.Attrs {
+		parameters += a.Name + " "
+	}
+	c.bindStage(parameters + "name")
+	var counts []plan.Count
+	for _, a := range def.Attrs {
+		counts = append(counts, c.count(a.Name))
+	}
+	return c.site().Plain(def.Op, in, counts...)
 }
 
 // parallel reads the arguments num_parallel_calls and deterministic.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -61,7 +62,7 @@ func (c *call) logits(inputs []*plan.Node) (kept []*plan.Node, logits []float64)
 		if len(kept) > 0 {
 			problem.Fail(at, "weights: all are 0")
 		}
-		return []*plan.Node{c.site().Take(inputs[0], plan.Count{})}, nil
+		return []*plan.Node{c.site().Plain(spec.TakeDataset, inputs[0], plan.Count{})}, nil
 	}
 	return kept, logits
 }

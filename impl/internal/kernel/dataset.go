@@ -60,6 +60,7 @@ type signature struct {
 
 	seeds     *Seeds // of its seed generator, if it has one
 	caches    bool
+	noop      bool   // see IsNoop
 	function  bool   // it runs one, and so has no definition that could be stored
 	structure string // what a checkpoint and its target must agree on; it is stored
 	version   int64  // of the stored formats that brought the stage, if not the first

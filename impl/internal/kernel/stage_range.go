@@ -17,6 +17,16 @@ func (s *Range) signature() signature {
 	return signature{op: spec.RangeDataset, numbers: []*int64{&s.Start, &s.Stop, &s.Step}}
 }
 
+func (s *Range) differs() string {
+	const reachable = 1 << 40 // elements, which would take TensorFlow days
+	if n := valuesLeft(s.Start, s.Stop, s.Step); n > 0 && n < reachable {
+		if last := s.Start + int64(n-1)*s.Step; (last+s.Step < last) != (s.Step < 0) {
+			return "TensorFlow's range overflows after its last element, and goes on"
+		}
+	}
+	return ""
+}
+
 func (s *Range) outline([]*Dataset) (outline, error) {
 	if s.Step == 0 {
 		return outline{}, invalid("step must be a non-zero integer.")

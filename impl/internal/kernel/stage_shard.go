@@ -14,7 +14,14 @@ func init() {
 }
 
 func (s *Shard) signature() signature {
-	return signature{op: spec.ShardDataset, inputs: 1, numbers: []*int64{&s.Shards, &s.Index}, version: 2}
+	return signature{op: spec.ShardDataset, inputs: 1, numbers: []*int64{&s.Shards, &s.Index}, version: 2, noop: s.Shards == 1}
+}
+
+func (s *Shard) differs() string {
+	if s.Shards > math.MaxInt32 {
+		return "TensorFlow cuts the gaps of a shard to 32 bits"
+	}
+	return ""
 }
 
 func (s *Shard) outline(in []*Dataset) (outline, error) {

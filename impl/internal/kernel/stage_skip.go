@@ -14,7 +14,14 @@ func init() {
 }
 
 func (s *Skip) signature() signature {
-	return signature{op: spec.SkipDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count < 0)}
+	return signature{op: spec.SkipDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count < 0), noop: s.Count == 0}
+}
+
+func (s *Skip) differs() string {
+	if s.Count > math.MaxInt32 {
+		return "TensorFlow cuts the count of a skip to 32 bits"
+	}
+	return ""
 }
 
 func (s *Skip) outline(in []*Dataset) (outline, error) {

@@ -14,7 +14,7 @@ func init() {
 }
 
 func (s *Take) signature() signature {
-	return signature{op: spec.TakeDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count == 0)}
+	return signature{op: spec.TakeDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count == 0), noop: s.Count < 0}
 }
 
 func (s *Take) outline(in []*Dataset) (outline, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/traced"
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -116,19 +117,15 @@ func (s Site) Repeat(in *Node, epochs Count) *Node {
 	return s.add(s.counted(&Node{idle: epochs.is(1), epochs: &epochs}, func(k []int64) kernel.Stage { return &kernel.Repeat{Count: k[0]} }, epochs), in)
 }
 
-// Take gives the first elements of in, or all for a negative count.
-func (s Site) Take(in *Node, count Count) *Node {
-	return s.add(s.counted(&Node{idle: count.Fixed < 0}, func(k []int64) kernel.Stage { return &kernel.Take{Count: k[0]} }, count), in)
-}
-
-// Skip leaves out the first elements of in.
-func (s Site) Skip(in *Node, count Count) *Node {
-	return s.add(s.counted(&Node{idle: count.is(0)}, func(k []int64) kernel.Stage { return &kernel.Skip{Count: k[0]} }, count), in)
-}
-
-// Shard gives one in each so many elements of in.
-func (s Site) Shard(in *Node, shards, index Count) *Node {
-	return s.add(s.counted(&Node{idle: shards.is(1)}, func(k []int64) kernel.Stage { return &kernel.Shard{Shards: k[0], Index: k[1]} }, shards, index), in)
+// Plain applies one of the plain stages of the table of ops, such as a take or a skip.
+func (s Site) Plain(op spec.Op, in *Node, counts ...Count) *Node {
+	stage := func(k []int64) kernel.Stage { return kernel.Plain(op, k) }
+	literal := make([]int64, len(counts))
+	for i, count := range counts {
+		literal[i] = count.Fixed
+	}
+	idle := (len(counts) == 0 || counts[0].Computed == nil) && kernel.IsNoop(stage(literal))
+	return s.add(s.counted(&Node{idle: idle}, stage, counts...), in)
 }
 
 // A Parallel says how a stage works on several elements at once.

@@ -69,14 +69,6 @@ func (w *writer) constant(t tensor.Tensor) string {
 	return w.node("Const", attrs{"dtype": {Kind: wire.TypeAttr, Int: int64(t.DType())}, "value": {Kind: wire.TensorAttr, Bytes: value}})
 }
 
-// numbers returns the inputs with a constant for each number after them.
-func (w *writer) numbers(inputs []string, numbers ...int64) []string {
-	for _, n := range numbers {
-		inputs = append(inputs, w.constant(tensor.Scalar(n)))
-	}
-	return inputs
-}
-
 func integer(n int) wire.Attr { return wire.Attr{Kind: wire.IntAttr, Int: int64(n)} }
 
 func flag(on bool) wire.Attr {
@@ -127,7 +119,7 @@ func (w *writer) dataset(d *kernel.Dataset) string {
 }
 
 func (w *writer) write(d *kernel.Dataset) string {
-	stage, inputs, _ := d.Parts()
+	stage, inputs, shared := d.Parts()
 	var in []string
 	for _, input := range inputs {
 		in = append(in, w.dataset(input))
@@ -135,43 +127,40 @@ func (w *writer) write(d *kernel.Dataset) string {
 	if how := kernel.Differs(stage); how != "" {
 		w.err = cmp.Or(w.err, errors.New(how))
 	}
+	op, numbers, flags := kernel.Arguments(stage)
+	def, a := op.Def(), attrs{}
+	if def.Op == "" {
+		w.err = cmp.Or(w.err, errors.New("the pipeline runs a function, which sluice cannot write as a graph"))
+		return "function"
+	}
+	for _, n := range numbers {
+		in = append(in, w.constant(tensor.Scalar(n)))
+	}
+	for _, attr := range def.Attrs {
+		switch {
+		case !attr.IsFlag():
+			continue
+		case attr.GraphInput:
+			in = append(in, w.constant(tensor.Scalar(flags[0])))
+		default:
+			a[attr.Name] = flag(flags[0])
+		}
+		flags = flags[1:]
+	}
 	switch s := stage.(type) {
-	case *kernel.Range:
-		return w.stage(d, "RangeDataset", attrs{}, w.numbers(in, s.Start, s.Stop, s.Step)...)
-	case *kernel.Random:
-		return w.sharing(d, "RandomDatasetV2", attrs{"rerandomize_each_iteration": flag(s.Seeds.Fresh)}, w.numbers(in, s.Seeds.Seed, s.Seeds.Seed2)...)
 	case *kernel.Slices:
 		for _, t := range s.Components {
 			in = append(in, w.constant(t))
 		}
-		return w.stage(d, "TensorSliceDataset", attrs{}, in...)
-	case *kernel.Shuffle:
-		op, in := "ShuffleDatasetV3", w.numbers(in, s.BufferSize, s.Seeds.Seed, s.Seeds.Seed2)
-		if s.Fused {
-			op, in = "ShuffleAndRepeatDatasetV2", w.numbers(in, s.Count)
-		}
-		return w.sharing(d, op, attrs{"reshuffle_each_iteration": flag(s.Seeds.Fresh)}, in...)
-	case *kernel.Repeat:
-		return w.stage(d, "RepeatDataset", attrs{}, w.numbers(in, s.Count)...)
-	case *kernel.Take:
-		return w.stage(d, "TakeDataset", attrs{}, w.numbers(in, s.Count)...)
-	case *kernel.Skip:
-		return w.stage(d, "SkipDataset", attrs{}, w.numbers(in, s.Count)...)
-	case *kernel.Shard:
-		return w.stage(d, "ShardDataset", attrs{}, w.numbers(in, s.Shards, s.Index)...)
-	case *kernel.Batch:
-		return w.stage(d, "BatchDatasetV2", attrs{}, append(w.numbers(in, s.Size), w.constant(tensor.Scalar(s.DropRemainder)))...)
-	case kernel.Unbatch:
-		return w.stage(d, "UnbatchDataset", attrs{}, in...)
 	case kernel.Cache:
-		return w.sharing(d, "CacheDatasetV2", attrs{}, append(in, w.constant(tensor.Scalar("")))...)
-	case kernel.Concatenate:
-		return w.stage(d, "ConcatenateDataset", attrs{}, in...)
+		in = append(in, w.constant(tensor.Scalar(""))) // the name of its file
 	case kernel.Zip:
-		return w.stage(d, "ZipDataset", attrs{"N": integer(len(in))}, in...)
+		a["N"] = integer(len(in))
 	case *kernel.DirectedInterleave:
-		return w.stage(d, "DirectedInterleaveDataset", attrs{"N": integer(len(in) - 1), "stop_on_empty_dataset": flag(s.StopOnEmpty)}, in...)
+		a["N"] = integer(len(in) - 1)
 	}
-	w.err = cmp.Or(w.err, errors.New("the pipeline runs a function, which sluice cannot write as a graph"))
-	return "function"
+	if shared != nil {
+		return w.sharing(d, def.GraphName(), a, in...)
+	}
+	return w.stage(d, def.GraphName(), a, in...)
 }

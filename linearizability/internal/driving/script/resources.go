@@ -12,8 +12,8 @@ func Needs(c spec.Call) []spec.ID {
 	return slices.DeleteFunc(ids, func(id spec.ID) bool { return id == 0 })
 }
 
-// rename replaces each ID in [Needs] of c.
-func rename(c *spec.Call, to func(spec.ID) spec.ID) {
+// Rename replaces each ID in [Needs] of c.
+func Rename(c *spec.Call, to func(spec.ID) spec.ID) {
 	c.On, c.Attrs.Checkpoint = to(c.On), to(c.Attrs.Checkpoint)
 	c.Attrs.OtherDatasets = slices.Clone(c.Attrs.OtherDatasets)
 	for i, id := range c.Attrs.OtherDatasets {
@@ -26,11 +26,28 @@ func rename(c *spec.Call, to func(spec.ID) spec.ID) {
 func (s Script) Seeded() bool {
 	for step := range s.All {
 		c := &step.Call
-		if (c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || shuffles(*c)) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 {
+		if TakesSeeds(c.Op) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 {
 			return false
 		}
 	}
 	return true
+}
+
+// TakesSeeds reports whether op makes a random generator.
+func TakesSeeds(op spec.Op) bool { return op.Def().Attr("seed").Field != nil }
+
+// Endless reports whether the dataset that c makes may have no end, given the same of
+// each earlier dataset.
+func Endless(c spec.Call, earlier map[spec.ID]bool) bool {
+	switch c.Op {
+	case spec.RandomDataset:
+		return true
+	case spec.RepeatDataset, spec.ShuffleAndRepeatDataset:
+		return c.Attrs.Count < 0 || earlier[c.On]
+	case spec.TakeDataset:
+		return c.Attrs.Count < 0 && earlier[c.On]
+	}
+	return slices.ContainsFunc(Needs(c), func(id spec.ID) bool { return earlier[id] })
 }
 
 func shuffles(c spec.Call) bool {

@@ -22,7 +22,7 @@ func Shrink(s Script, fails func(Script) bool, over func() bool) Script {
 		for c := range candidates {
 			if over() {
 				return false
-			} else if c = c.pruned(); len(c.Bursts) > 0 && c.fair() && fails(c) {
+			} else if c = c.pruned(); len(c.Bursts) > 0 && c.safe() && fails(c) {
 				s = c
 				return true
 			}
@@ -139,29 +139,21 @@ func (s Script) edits() iter.Seq[Script] {
 func (s Step) simpler() []Step {
 	var all []Step
 	c := s
-	a := &c.Call.Attrs
 	keep := func() {
-		if a.Capacity == s.Call.Attrs.Capacity || a.Capacity > a.MinAfterDequeue { // or the queue is invalid
+		if inRange(c.Call) || !inRange(s.Call) {
 			all = append(all, c)
 		}
 		c = s
 	}
-
-	for _, size := range []*int64{&a.N, &a.Capacity, &a.Count, &a.BufferSize, &a.BatchSize, &a.Stop, &a.MinAfterDequeue, &a.NumShards} {
-		if *size > 2 {
-			*size = 1
-			keep()
-		}
-		if *size > 1 || *size == 1 && size == &a.MinAfterDequeue {
-			*size--
+	for _, a := range s.Call.Op.Def().Attrs {
+		for _, value := range lower(a, a.Number(&s.Call.Attrs)) {
+			a.SetNumber(&c.Call.Attrs, value)
 			keep()
 		}
 	}
-	for _, flag := range []*bool{&c.Cancelled, &a.CancelPendingEnqueues, &a.DropRemainder, &a.ReshuffleEachIteration, &a.RerandomizeEachIteration, &a.StopOnEmptyDataset} {
-		if *flag {
-			*flag = false
-			keep()
-		}
+	if s.Cancelled {
+		c.Cancelled = false
+		keep()
 	}
 	if s.After > 0 {
 		c.After = 0
@@ -196,6 +188,26 @@ func (s Step) simpler() []Step {
 		}
 	}
 	return all
+}
+
+// lower returns the simpler values to try for an attribute. A size goes down to 1,
+// or to 0 if its range starts there.
+func lower(a spec.Attr, value int64) []int64 {
+	switch {
+	case a.Size && value > 2:
+		return []int64{1, value - 1}
+	case a.Size && value == 2, value == 1 && (a.IsFlag() || a.Below != ""):
+		return []int64{value - 1}
+	}
+	return nil
+}
+
+// inRange reports whether each attribute of c is below the one that bounds it.
+func inRange(c spec.Call) bool {
+	def := c.Op.Def()
+	return !slices.ContainsFunc(def.Attrs, func(a spec.Attr) bool {
+		return a.Below != "" && a.Number(&c.Attrs) >= def.Attr(a.Below).Number(&c.Attrs)
+	})
 }
 
 // withoutRow returns a batch without its first or last row, or nil if that would
@@ -242,7 +254,7 @@ func (s Script) standIn(c spec.Call) spec.ID {
 // bypassing returns s without call id, whose users get the resource of another.
 func (s Script) bypassing(id, other spec.ID) Script {
 	return s.mapped(func(step *Step) bool {
-		rename(&step.Call, func(use spec.ID) spec.ID {
+		Rename(&step.Call, func(use spec.ID) spec.ID {
 			if use == id {
 				return other
 			}
@@ -288,7 +300,7 @@ func (s Script) renumbered() Script {
 		if step.Cancel > 0 {
 			step.Cancel = ids[step.Cancel]
 		}
-		rename(&step.Call, func(id spec.ID) spec.ID { return ids[id] })
+		Rename(&step.Call, func(id spec.ID) spec.ID { return ids[id] })
 		return true
 	})
 }
@@ -311,11 +323,11 @@ func (s Script) mapped(edit func(*Step) (keep bool)) Script {
 	return s
 }
 
-// fair reports whether s avoids the traps that editing a pipeline can set: a
+// safe reports whether s avoids the traps that editing a pipeline can set: a
 // shuffle of all of an endless input, an endless selector, an unbatch of what
 // is no batch, and a restore into another pipeline. TensorFlow hangs or crashes
 // on the first three, and does not always refuse the last.
-func (s Script) fair() bool {
+func (s Script) safe() bool {
 	type pipeline struct {
 		stage  spec.Call // without its IDs and seeds
 		inputs []*pipeline
@@ -333,9 +345,7 @@ func (s Script) fair() bool {
 		case c.Op == spec.DeserializeIterator && !reflect.DeepEqual(behind[c.On], behind[a.Checkpoint]):
 			return false
 		}
-		repeats := c.Op == spec.RepeatDataset || c.Op == spec.ShuffleAndRepeatDataset
-		endless[c.ID] = c.Op == spec.RandomDataset || repeats && a.Count < 0 ||
-			slices.ContainsFunc(Needs(c), func(id spec.ID) bool { return endless[id] }) && (c.Op != spec.TakeDataset || a.Count < 0)
+		endless[c.ID] = Endless(c, endless)
 		behind[c.ID] = behind[c.On]
 		if c.Op.Makes() == spec.Dataset {
 			a.Seed, a.Seed2, a.OtherDatasets = 0, 0, nil

@@ -36,6 +36,17 @@ type ChooserFunc func(n int) int
 // Intn calls f.
 func (f ChooserFunc) Intn(n int) int { return f(n) }
 
+// FromBytes returns the chooser for a fuzzer's input. A choice takes one byte, or more if
+// it has over 256 options, so that a small mutation changes one choice. Past the end, all are 0.
+func FromBytes(input []byte) ChooserFunc {
+	return func(n int) (choice int) {
+		for options := n - 1; options > 0 && len(input) > 0; options >>= 8 {
+			choice, input = choice<<8|int(input[0]), input[1:]
+		}
+		return choice % n
+	}
+}
+
 // Config says what a script may contain. The zero value allows everything.
 type Config struct {
 	Dialect spec.Dialect

@@ -4,11 +4,13 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
 // The most characters of an attribute, of a call's inputs, and of its outputs.
@@ -41,41 +43,33 @@ func Call(call spec.Call) string {
 	return Clip(string(call.Op), maxAttribute) + "(" + strings.Join(arguments, ", ") + ")"
 }
 
-func attributes(op spec.Op, a spec.Attrs) []string {
-	var list []string
-	add := func(shown bool, name string, value any) {
-		if shown {
-			list = append(list, name+"="+Clip(fmt.Sprint(value), maxAttribute))
+func attributes(op spec.Op, in spec.Attrs) (list []string) {
+	for _, a := range op.Def().Attrs {
+		if text, shown := attribute(a, &in); shown {
+			list = append(list, cmp.Or(a.Label, a.Name)+"="+Clip(text, maxAttribute))
 		}
 	}
-	shuffles := op == spec.ShuffleDataset || op == spec.ShuffleAndRepeatDataset
-	add(len(a.ComponentTypes) > 0, "types", a.ComponentTypes)
-	add(len(a.Shapes) > 0, "shapes", a.Shapes)
-	add(op.Makes() == spec.Queue && a.Capacity >= 0, "capacity", a.Capacity)
-	add(a.MinAfterDequeue != 0, "min_after_dequeue", a.MinAfterDequeue)
-	add(a.Container != "", "container", `"`+a.Container+`"`)
-	add(a.SharedName != "", "name", `"`+a.SharedName+`"`)
-	add(op == spec.QueueDequeueMany || op == spec.QueueDequeueUpTo, "n", a.N)
-	add(a.CancelPendingEnqueues, "cancel_pending_enqueues", true)
-	add(a.Start != 0, "start", a.Start)
-	add(op == spec.RangeDataset, "stop", a.Stop)
-	add(op == spec.RangeDataset && a.Step != 1, "step", a.Step)
-	add(shuffles, "buffer_size", a.BufferSize)
-	add(op == spec.RepeatDataset || op == spec.TakeDataset || op == spec.SkipDataset || op == spec.ShuffleAndRepeatDataset, "count", a.Count)
-	add(op == spec.BatchDataset, "batch_size", a.BatchSize)
-	add(a.DropRemainder, "drop_remainder", true)
-	add(op == spec.ShardDataset, "num_shards", a.NumShards)
-	add(op == spec.ShardDataset, "index", a.Index)
-	add(len(a.OtherDatasets) > 0, "with", strings.NewReplacer("[", "#", " ", " #", "]", "").Replace(fmt.Sprint(a.OtherDatasets)))
-	add(a.StopOnEmptyDataset, "stop_on_empty_dataset", true)
-	add(a.Seed != 0, "seed", a.Seed)
-	add(a.Seed2 != 0, "seed2", a.Seed2)
-	add(a.RerandomizeEachIteration, "rerandomize", true)
-	add(shuffles && !a.ReshuffleEachIteration, "reshuffle", false)
-	add(op == spec.DeserializeIterator, "checkpoint", fmt.Sprint("#", a.Checkpoint))
-	add(len(a.OutputTypes) > 0, "types", a.OutputTypes)
-	add(len(a.OutputShapes) > 0, "shapes", a.OutputShapes)
 	return list
+}
+
+func attribute(a spec.Attr, in *spec.Attrs) (text string, shown bool) {
+	switch field := a.Field.(type) {
+	case spec.FieldOf[int64]:
+		return fmt.Sprint(*field(in)), a.Required || a.Number(in) != a.Default
+	case spec.FieldOf[bool]:
+		return fmt.Sprint(*field(in)), a.Number(in) != a.Default
+	case spec.FieldOf[string]:
+		return `"` + *field(in) + `"`, *field(in) != ""
+	case spec.FieldOf[spec.ID]:
+		return fmt.Sprint("#", *field(in)), true
+	case spec.FieldOf[[]spec.ID]:
+		return strings.NewReplacer("[", "#", " ", " #", "]", "").Replace(fmt.Sprint(*field(in))), len(*field(in)) > 0
+	case spec.FieldOf[[]tensor.DType]:
+		return fmt.Sprint(*field(in)), len(*field(in)) > 0
+	case spec.FieldOf[[]tensor.PartialShape]:
+		return fmt.Sprint(*field(in)), len(*field(in)) > 0
+	}
+	return "", false
 }
 
 // Result describes the outputs of r, or its code if it has none.
