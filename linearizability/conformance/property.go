@@ -60,9 +60,9 @@ type property struct {
 	choices []byte // those behind the script under way
 	verdict error  // that every further check gets
 
-	// From the first failure on, rapid is shrinking.
-	tried map[string]harness.Trial // by choices
-	tries int                      // for a script that may fail only now and then
+	// From the first failure on, rapid is shrinking. It must get the same answer each
+	// time that it asks, so the trials are kept, by their choices.
+	tried map[string]harness.Trial
 	hung  bool
 }
 
@@ -133,81 +133,71 @@ func (p *property) check(t *rapid.T, trial harness.Trial) {
 	t.Fatal(trial.Fault)
 }
 
-// schedulesPerCheck is how many a racing script gets, beside the one that rapid has drawn.
-const schedulesPerCheck = 24
+// How many schedules a script gets in a check, counting the one that rapid has drawn.
+const steppedSchedules, racingSchedules = 2, 25
 
-// run runs s until it fails: under the scheduler as often as controlled says, and then
-// without it. It returns the last trial, and how many there were.
-func (p *property) run(t *rapid.T, s script.Script, controlled, plain int) (trial harness.Trial, taken int) {
+// run runs s until it fails, under the scheduler and then without it, and returns the last
+// trial. A suspect script gets as many runs as the harness would give it while shrinking.
+func (p *property) run(t *rapid.T, s script.Script, suspect bool) (trial harness.Trial) {
 	var count tally
+	unscheduled := s
+	unscheduled.Scheduled = false
 	try := func(tries int) {
-		for ; tries > 0 && !trial.Failed(); tries-- {
-			var err error
-			if trial, err = p.Try(t.Context(), s); err != nil {
-				p.verdict = err
-				t.Fatal(advise(err))
+		if suspect {
+			tries = p.Tries(unscheduled)
+		}
+		for ; tries > 0 && !trial.Failed(); tries, s = tries-1, unscheduled {
+			if trial, p.verdict = p.Try(t.Context(), s); p.verdict != nil {
+				t.Fatal(advise(p.verdict))
 			}
 			count.add(trial)
-			taken, s.Scheduled = taken+1, false
 		}
 	}
 	if p.controllable() {
 		p.control(string(p.choices)) // so that the same draws get the same schedules
-		try(controlled)
+		if s.Stepped() {
+			try(steppedSchedules)
+		} else {
+			try(racingSchedules)
+		}
 		p.needsScheduler = p.needsScheduler || count.Needed
 	}
 	if p.uncontrol(); p.runsUncontrolled() {
-		try(plain)
+		try(1)
 	}
 	if err := p.record(&count); err != nil {
 		t.Fatal(err)
 	}
 	p.hung, p.count.Lost = trial.Hung(), p.count.Lost+count.Lost
-	return trial, taken
+	return trial
 }
 
 // try returns a trial of s that fails, if it can get one.
 func (p *property) try(t *rapid.T, s script.Script) harness.Trial {
-	p.uncontrol()
-	plain, controlled := p.Tries(s), 1+schedulesPerCheck
-	if s.Stepped() {
-		controlled = 2
-	}
-	if p.tried != nil {
-		key := string(p.choices)
-		trial, known := p.tried[key]
-		if !known && p.hung {
-			t.Skip("a call of an earlier script still hangs")
-		} else if !known {
-			trial, _ = p.run(t, s, 4*controlled, min(p.tries, plain))
-			p.tried[key] = trial
-		}
+	key := string(p.choices)
+	if trial, known := p.tried[key]; known {
 		return trial
+	} else if p.hung && p.tried != nil {
+		t.Skip("a call of an earlier script still hangs")
+	} else if p.tried != nil {
+		p.tried[key] = p.run(t, s, true)
+		return p.tried[key]
 	}
 
 	// A short script may be from a fail file, and should then fail again.
-	firstPlain := 1
-	if s.Calls() <= 10 {
-		controlled, firstPlain = 4*controlled, plain
+	trial := p.run(t, s, s.Calls() <= 10)
+	if trial.Failed() {
+		p.tried = map[string]harness.Trial{key: trial}
+		return trial
 	}
-	first, _ := p.run(t, s, controlled, firstPlain)
-	if first.Failed() {
-		// How soon it fails again shows how many tries a smaller script deserves.
-		p.tried, p.tries = map[string]harness.Trial{string(p.choices): first}, 0
-		for i := 0; i < 4 && !p.hung && first.Schedule == nil; i++ {
-			_, taken := p.run(t, s, 0, plain)
-			p.tries = max(p.tries, 1) + 2*(taken-1)
-		}
-		return first
-	}
-	first.Lost = false // which run has counted
-	p.count.Count(first)
+	trial.Lost = false // which run has counted
+	p.count.Count(trial)
 	if p.verdict = p.count.Hopeless(p.count.Legal); p.verdict != nil {
 		t.Fatal(p.verdict)
-	} else if first.Verdict == linearizability.Undecided {
-		t.Skip("undecided: ", first.Reason)
+	} else if trial.Verdict == linearizability.Undecided {
+		t.Skip("undecided: ", trial.Reason)
 	}
-	return first
+	return trial
 }
 
 // draw has rapid draw a script, with one logged draw for each step.
@@ -225,10 +215,8 @@ func (p *property) draw(t *rapid.T) script.Script {
 			p.choices = strconv.AppendBool(p.choices, racing)
 			p.logged(t, "step", func(c workload.Chooser) []script.Step {
 				step := b.Add(c, racing)
-				if step.Cancel != 0 || step.Call.ID != 0 {
-					step.Switches = drawSwitches(c)
-					switches = append(switches, step.Switches)
-				}
+				step.Switches = drawSwitches(c)
+				switches = append(switches, step.Switches)
 				return []script.Step{step}
 			})
 		}
@@ -280,8 +268,6 @@ func (p *property) list(steps []script.Step) string {
 	for i, step := range steps {
 		if texts[i] = fmt.Sprintf("cancel #%d", step.Cancel); step.Cancel < 0 {
 			texts[i] = fmt.Sprintf("cancel parked call %d, counting from the oldest", -step.Cancel)
-		} else if step.Cancel == 0 && step.Call.ID == 0 {
-			texts[i] = "nothing to cancel"
 		} else if step.Cancel == 0 {
 			texts[i] = table.CallText(step.Event(), false)
 		}

@@ -175,7 +175,7 @@ func (s Step) simpler() []Step {
 				keep()
 			}
 		}
-	case spec.QueueEnqueueMany, spec.TensorSliceDataset:
+	case spec.QueueEnqueueMany, spec.TensorSliceDataset, spec.ObtainNext:
 		for _, first := range []bool{false, true} {
 			if c.Call.Inputs = withoutRow(inputs, first); c.Call.Inputs != nil {
 				keep()

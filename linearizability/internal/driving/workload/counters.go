@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -20,30 +19,19 @@ func (t *counters) open() {
 		t.all = append(t.all, t.do(spec.Call{Op: spec.Variable, Inputs: []tensor.Tensor{tensor.Scalar(start)}}))
 	}
 	t.newList()
+	t.offer(spec.ObtainNext, move{often: 4}, func(c *spec.Call) {
+		if c.On = pick(t, t.all...); t.oneIn(6) {
+			t.newList() // shows whether the stored value is the reduced one
+		}
+		c.Inputs = []tensor.Tensor{t.list}
+	})
+	t.offer(spec.ReadVariable, move{}, func(c *spec.Call) { c.On = pick(t, t.all...) })
 }
 
 func (t *counters) newList() {
 	shape := pick(t, tensor.Shape{3}, tensor.Shape{5}, tensor.Shape{2}, tensor.Shape{7}, tensor.Shape{2, 2}, tensor.Shape{1}, tensor.Shape{})
 	t.list = t.counting(tensor.String, shape, 0)
 }
-
-func (t *counters) next() script.Step {
-	if id := t.inFlight(); id != 0 {
-		return script.Step{Cancel: id}
-	}
-	call := spec.Call{Op: t.op(weighted{spec.ObtainNext, 4}, weighted{spec.ReadVariable, 1}), On: pick(t, t.all...)}
-	if call.Op == spec.ObtainNext {
-		if t.oneIn(6) {
-			t.newList() // shows whether the stored value is the reduced one
-		}
-		call.Inputs = []tensor.Tensor{t.list}
-	}
-	step := t.call(call)
-	step.Cancelled = t.oneIn(30)
-	return step
-}
-
-func (t *counters) spent() bool { return false }
 
 func (t *counters) end() {
 	for _, on := range t.all {

@@ -12,14 +12,21 @@ import (
 // Object is the [Generator] for a blocking object, such as an ordinary queue.
 type Object struct{ *object.Definition }
 
-// Stepped returns a short script that takes one step at a time.
+// Stepped implements [Generator].
 func (o Object) Stepped(c Chooser) script.Script { return o.script(c, false, false) }
 
-// Racing returns a short script in which clients race.
+// Racing implements [Generator].
 func (o Object) Racing(c Chooser) script.Script { return o.script(c, true, false) }
 
-// Wide returns a script that may have a large object, a crowd or a long backlog.
+// Wide implements [Generator].
 func (o Object) Wide(c Chooser, racing bool) script.Script { return o.script(c, racing, true) }
+
+// Build implements [Generator].
+func (o Object) Build(c Chooser) Builder {
+	s := o.open(c, c.Intn(8) == 7)
+	s.jumpOneIn, s.timeoutOneIn = 30, 4
+	return s
+}
 
 func (o Object) script(c Chooser, racing, wide bool) script.Script {
 	s := o.open(c, wide)
@@ -29,19 +36,11 @@ func (o Object) script(c Chooser, racing, wide bool) script.Script {
 	return s.Script()
 }
 
-// An objectSwarm is also a [Builder].
-type objectSwarm struct {
-	swarm
-	object *object.Definition
-	lastID spec.ID
-	used   map[int]bool // by Fresh
-}
-
 // smallSize is the largest that a short script can fill and empty more than once.
 const smallSize = 4
 
-func (o Object) open(c Chooser, wide bool) *objectSwarm {
-	s := &objectSwarm{swarm: swarm{Chooser: c}, object: o.Definition, lastID: 1, used: map[int]bool{}}
+func (o Object) open(c Chooser, wide bool) *swarm {
+	s := &swarm{Chooser: c, header: script.Script{Object: o.Definition}, opening: 1}
 	sizes := slices.DeleteFunc(slices.Clone(o.Sizes), func(size int) bool { return wide && size < smallSize || !wide && size > smallSize })
 	if len(sizes) == 0 {
 		sizes = o.Sizes
@@ -50,65 +49,23 @@ func (o Object) open(c Chooser, wide bool) *objectSwarm {
 		s.size = min(s.size, pick(c, sizes...)) // the smallest are full and empty most often
 	}
 	s.add(script.Step{Call: spec.Call{ID: 1, Op: object.New, Inputs: object.Scalars(s.size)}})
-	dice := blocking.Dice{Size: s.size, Intn: func(n int) int { return s.Intn(n) }, Fresh: s.fresh}
+	lastID, used := spec.ID(1), map[int]bool{}
+	fresh := func() int { // in no order that a priority queue could lean on
+		n := 1 + s.Intn(max(90, 8*len(used)))
+		for used[n] {
+			n++
+		}
+		used[n] = true
+		return n
+	}
+	dice := blocking.Dice{Size: s.size, Intn: func(n int) int { return s.Intn(n) }, Fresh: fresh}
 	for _, op := range o.Ops {
-		s.moves = append(s.moves, move{flow: op.Flow, waits: op.Waits, final: op.Final(), step: func() (script.Step, int) {
-			s.lastID++
-			return script.NewStep(op, s.lastID, dice), 1
+		s.moves = append(s.moves, move{flow: op.Flow, waits: op.Waits, final: op.Final(), step: func() script.Step {
+			lastID++
+			return script.NewStep(op, lastID, dice)
 		}})
 	}
 	return s
-}
-
-// fresh returns numbers in no order that a priority queue could lean on.
-func (s *objectSwarm) fresh() int {
-	n := 1 + s.Intn(max(90, 8*len(s.used)))
-	for s.used[n] {
-		n++
-	}
-	s.used[n] = true
-	return n
-}
-
-// jumpsUntil is the last step of a built script before which the clock may jump.
-// Later on dozens of calls may be parked, and if they poll, a jump takes seconds.
-const jumpsUntil = 10
-
-// Build opens a script.
-func (o Object) Build(c Chooser) Builder {
-	s := o.open(c, c.Intn(8) == 7)
-	s.jumpOneIn = 30
-	return s
-}
-
-func (s *objectSwarm) Add(c Chooser, racing bool) (step script.Step) {
-	s.Chooser = c
-	last := &s.bursts[len(s.bursts)-1]
-	racing = racing && len(s.bursts) > 1 && len(*last) < maxBurstSteps
-	switch cancel := s.oneIn(5); {
-	case cancel && racing && (*last)[0].Cancel == 0 && s.oneIn(2):
-		step.Cancel = (*last)[0].Call.ID
-	case cancel:
-		step.Cancel = -spec.ID(1 + s.Intn(3))
-	default:
-		step, _ = s.choose(func(m move) int { return 1 + 3*m.flow*m.flow }).step()
-		step.Cancelled, step.Timeout = s.oneIn(12), pick(s, 0, 0, 0, 0, 0, 0, script.LongTimeout, 1)
-	}
-	if racing {
-		step.Client = 1 + s.Intn(len(*last)+1)
-		*last = append(*last, step)
-		return step
-	}
-	s.add(step)
-	added := &s.bursts[len(s.bursts)-1][0]
-	if s.steps > jumpsUntil {
-		added.After = 0
-	}
-	return *added
-}
-
-func (s *objectSwarm) Script() script.Script {
-	return script.Script{Object: s.object, Bursts: s.bursts}
 }
 
 // Small returns the scripts that are small enough to be run under every schedule. In

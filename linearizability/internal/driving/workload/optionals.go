@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -10,15 +9,18 @@ import (
 // optional inside another is always a scalar, or TensorFlow may abort.
 type optionals struct{ *generator }
 
-func (optionals) open()       {}
-func (optionals) spent() bool { return false }
-func (optionals) end()        {}
+func (t optionals) open() {
+	t.offer(spec.AddN, move{often: 8}, t.arguments)
+	t.offer(spec.OptionalGetValue, move{often: 4}, t.arguments)
+	t.offer(spec.ZerosLike, move{often: 3}, t.arguments)
+	t.offer(spec.OptionalHasValue, move{often: 2}, t.arguments)
+	t.offer(spec.OptionalFromValue, move{often: 2}, t.arguments)
+	t.offer(spec.OptionalNone, move{}, t.arguments)
+}
 
-func (t optionals) next() script.Step {
-	call := spec.Call{Op: t.op(
-		weighted{spec.OptionalHasValue, 2}, weighted{spec.OptionalNone, 1}, weighted{spec.OptionalFromValue, 2},
-		weighted{spec.OptionalGetValue, 4}, weighted{spec.ZerosLike, 3}, weighted{spec.AddN, 8},
-	)}
+func (optionals) end() {}
+
+func (t optionals) arguments(call *spec.Call) {
 	switch call.Op {
 	case spec.OptionalNone:
 	case spec.OptionalFromValue:
@@ -39,7 +41,6 @@ func (t optionals) next() script.Step {
 			call.Inputs[0] = tensor.Vector(o)
 		}
 	}
-	return t.call(call)
 }
 
 // optional returns an optional that has others at most depth deep inside it.

@@ -6,26 +6,19 @@ import (
 	"strconv"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
-	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// queues is the theme of one kind of queue. It keeps queues small, because what
-// goes wrong goes wrong when they are full, empty or closing.
+// queues is the theme of one kind of queue. Unless a script is wide it keeps queues
+// small, because what goes wrong goes wrong when they are full, empty or closing.
 type queues struct {
 	*generator
 	kind spec.Op
-	all  []*queue
+	all  []*queue // the swarm's level is that of the first
 
-	// These odds are drawn once for each script. One that mostly enqueues or mostly
-	// dequeues builds longer lines of parked calls than one with an even mix.
-	puts, takes int // the weights of enqueues and dequeues
-	cancelOneIn int // while a call is parked
-	priorities  int // how many there are; few make ties
-
+	priorities int // how many there are; few make ties
 	serial     int // of the last element
-	afterClose int // steps since the first queue closed
 }
 
 type queue struct {
@@ -34,11 +27,12 @@ type queue struct {
 }
 
 func (t *queues) open() {
-	t.puts, t.takes = pick(t, 2, 1, 3), pick(t, 2, 1, 3)
-	t.cancelOneIn = pick(t, 8, 3, 5, 2)
 	t.priorities = pick(t, 3, 1, 20)
-
 	attrs := t.attrs()
+	if t.wide {
+		attrs.Capacity, t.priorities = pick[int64](t, 4, 7, 64, 300, -1), pick(t, 1000, 3, 20)
+	}
+	t.size, t.onStep = room(attrs), t.track
 	t.make(attrs)
 	if !t.Plain && t.oneIn(8) {
 		// A neighbour that differs only in where it lives must stay apart.
@@ -49,6 +43,43 @@ func (t *queues) open() {
 		}
 		t.make(attrs)
 	}
+
+	put, take := move{flow: +1, waits: attrs.Capacity >= 0}, move{flow: -1, waits: true}
+	upTo := take
+	if t.Dialect == spec.TF0 {
+		upTo = move{} // it is refused at once
+	}
+	t.offer(spec.QueueEnqueue, put, t.arguments)
+	t.offer(spec.QueueDequeue, take, t.arguments)
+	t.offer(spec.QueueEnqueueMany, put, t.arguments)
+	t.offer(spec.QueueDequeueMany, take, t.arguments)
+	t.offer(spec.QueueDequeueUpTo, upTo, t.arguments)
+	t.offer(spec.QueueSize, move{often: 2}, t.arguments)
+	t.offer(spec.QueueIsClosed, move{}, t.arguments)
+	t.offer(spec.QueueClose, move{final: true}, t.arguments)
+}
+
+// track keeps the queues' handles and the swarm's level up to date.
+func (t *queues) track(c spec.Call, succeeded bool) {
+	for _, q := range t.all {
+		if succeeded && c.Op == t.kind && c.Attrs.SharedName == q.attrs.SharedName && c.Attrs.Container == q.attrs.Container {
+			q.handles = append(q.handles, c.ID)
+		}
+	}
+	if len(t.all) == 0 {
+		return
+	}
+	if c.Op == spec.QueueClose {
+		t.cancelOneIn = 2 // few calls are parked from here on, and not for long
+	}
+	switch state, _ := t.state.Queue(t.all[0].handles[0]); {
+	case len(state.Dequeuers) > 0:
+		t.level = -len(state.Dequeuers)
+	case len(state.Enqueuers) > 0:
+		t.level = t.size + len(state.Enqueuers)
+	default:
+		t.level = len(state.Buffer)
+	}
 }
 
 // make adds a queue. Its constructors may race to be the one that creates it.
@@ -57,14 +88,13 @@ func (t *queues) make(attrs spec.Attrs) {
 	if t.racing && !t.Plain && attrs.SharedName != "" && t.oneIn(4) {
 		makers = t.between(2, 3)
 	}
-	q := &queue{attrs: attrs}
+	q, burst := &queue{attrs: attrs}, script.Burst{}
 	for i := range makers {
-		step := t.call(spec.Call{Op: t.kind, Attrs: attrs})
+		step := t.numbered(spec.Call{Op: t.kind, Attrs: attrs})
 		step.Client = i + 1
-		t.add(step)
-		q.handles = append(q.handles, step.Call.ID)
+		burst, q.handles = t.join(burst, step), append(q.handles, step.Call.ID)
 	}
-	t.endBurst()
+	t.add(burst...)
 	t.all = append(t.all, q)
 }
 
@@ -124,129 +154,52 @@ func room(a spec.Attrs) int {
 	return int(a.Capacity)
 }
 
-func (t *queues) spent() bool { return t.afterClose > 5 }
-
-func (t *queues) next() script.Step {
-	q := pick(t, t.all...)
-	on := pick(t, slices.DeleteFunc(slices.Clone(q.handles), func(id spec.ID) bool { return !t.usable(id) })...)
-	state, _ := t.state.Queue(on)
-	if state.Closed {
-		t.afterClose++
-	}
-	if t.unsteered {
-		state = model.Queue{}
-	} else if id := t.victim(state); id != 0 {
-		return script.Step{Cancel: id}
+// arguments fills in a call on a queue. Now and then it puts another call in its place.
+func (t *queues) arguments(call *spec.Call) {
+	q := t.all[0]
+	if t.oneIn(3) {
+		q = pick(t, t.all...)
 	}
 	if !t.Plain && t.oneIn(30) {
-		return t.remake(q)
+		*call = spec.Call{Op: t.kind, Attrs: t.remake(q)}
+		return
+	} else if t.ended && t.allows(spec.QueueClose) && t.oneIn(8) {
+		call.Op = spec.QueueClose // again, which the swarm does not do by itself
 	}
-
-	call := spec.Call{Op: t.nextOp(q, state), On: on}
+	*call = t.usual(call.Op)
+	call.On = pick(t, q.handles...)
+	state, _ := t.state.Queue(call.On)
 	switch call.Op {
 	case spec.QueueEnqueue:
 		call.Inputs = t.elements(q, nil)
 	case spec.QueueEnqueueMany:
-		n := t.batch(q)
-		if len(state.Dequeuers) > 0 && state.Dequeuers[0].Need > 1 && t.oneIn(2) {
-			n = state.Dequeuers[0].Need - 1 // leaves it holding as much as it can
+		wanted := 0
+		if len(state.Dequeuers) > 0 {
+			wanted = state.Dequeuers[0].Need
 		}
-		call.Inputs = t.elements(q, tensor.Shape{n})
+		call.Inputs = t.elements(q, tensor.Shape{t.batch(q, wanted-1)})
 	case spec.QueueDequeueMany, spec.QueueDequeueUpTo:
-		n := t.batch(q)
-		if closeAt := parkedClose(state); closeAt >= 0 && t.Intn(3) > 0 {
-			// One more than there will ever be. The close then comes through
-			// while the call holds some and the buffer has others.
-			n = len(state.Buffer) + 1
-			for _, w := range state.Enqueuers[:closeAt] {
-				n += len(w.ToGo)
-			}
+		offered := len(state.Buffer)
+		for _, w := range state.Enqueuers {
+			offered += len(w.ToGo)
 		}
-		call.Attrs.N = int64(n)
-	case spec.QueueClose:
-		call.Attrs.CancelPendingEnqueues = t.oneIn(3)
+		call.Attrs.N = int64(t.batch(q, offered+1))
 	}
 	if !t.Plain && t.oneIn(25) {
-		t.spoil(&call)
+		t.spoil(call)
 	}
-	step := t.call(call)
-	step.Cancelled = t.oneIn(30)
-	return step
 }
 
-// victim returns a call to cancel now, or 0 for none.
-func (t *queues) victim(state model.Queue) spec.ID {
-	if id := t.inFlight(); id != 0 {
-		return id
+// batch returns a batch size: a small one, one that is larger than the queue, or the
+// given edge, at which a dequeue is left just one element short.
+func (t *queues) batch(q *queue, edge int) int {
+	size := min(room(q.attrs), 32)
+	past := min(size, 4) + 2
+	n := pick(t, 2, 1, 3, t.between(0, size+3), past, past+1)
+	if t.oneIn(2) && 0 < edge && edge <= size+8 {
+		return edge
 	}
-	// A close is seldom parked for long, and must ignore its cancel.
-	closeAt := parkedClose(state)
-	if closeAt >= 0 && t.oneIn(5) {
-		return state.Enqueuers[closeAt].ID
-	}
-	// A cancel owes a flush, which shows only if the next in line can go on.
-	if closeAt == 1 && t.oneIn(4) {
-		return state.Enqueuers[0].ID
-	}
-	if t.kind == spec.PriorityQueue && len(state.Dequeuers) > 1 && state.Dequeuers[1].Need <= len(state.Buffer) && t.oneIn(2) {
-		return state.Dequeuers[0].ID
-	}
-	if len(t.parked) == 0 || !t.oneIn(t.cancelOneIn) {
-		return 0
-	}
-	// The head has the most to lose, and the tail is the easiest to overlook.
-	return pick(t, t.parked[0], t.parked[len(t.parked)-1], pick(t, t.parked...)).ID
-}
-
-// parkedClose returns the place of the first close in the enqueue line, or -1.
-func parkedClose(state model.Queue) int {
-	return slices.IndexFunc(state.Enqueuers, func(w model.Waiter) bool { return w.Op == spec.QueueClose })
-}
-
-func (t *queues) nextOp(q *queue, state model.Queue) spec.Op {
-	puts, takes, closes := t.puts, t.takes, 1
-	switch putters, takers := len(state.Enqueuers), len(state.Dequeuers); {
-	case t.unsteered:
-		closes = 4
-	case state.Closed:
-		puts, takes, closes = 1, 3, 2
-	case takers > 0 && len(state.Dequeuers[0].Held)+len(state.Buffer) > room(q.attrs):
-		closes = 40 // a put-back would overfill the queue
-	case takers > 0 && len(state.Dequeuers[0].Held) > 1:
-		closes = 10 // the order of a put-back would show
-	case parkedClose(state) >= 0:
-		puts, takes, closes = 1, 4, 2
-	case putters >= 3:
-		puts, takes, closes = 1, 6, 8
-	case takers >= 3:
-		puts, takes, closes = 6, 1, 3
-	case putters > 0:
-		closes = 7
-	}
-	upTo := 2 * takes
-	if t.Dialect == spec.TF0 {
-		upTo = 1 // it is refused at once
-	}
-	return t.op(
-		weighted{spec.QueueEnqueue, 4 * puts},
-		weighted{spec.QueueDequeue, 3 * takes},
-		weighted{spec.QueueEnqueueMany, 4 * puts},
-		weighted{spec.QueueDequeueMany, 3 * takes},
-		weighted{spec.QueueDequeueUpTo, upTo},
-		weighted{spec.QueueSize, 4},
-		weighted{spec.QueueIsClosed, 1},
-		weighted{spec.QueueClose, closes},
-	)
-}
-
-// batch returns a batch size. Only one of capacity+2 or more can hold enough to
-// overfill the queue when it is put back.
-func (t *queues) batch(q *queue) int {
-	if t.oneIn(20) {
-		return 0
-	}
-	past := min(room(q.attrs), 4) + 2
-	return pick(t, 2, 1, 3, t.between(1, room(q.attrs)+3), past, past+1)
+	return n
 }
 
 // elements returns the components of one element, or of a batch if lead holds
@@ -307,9 +260,9 @@ func (t *queues) spoil(call *spec.Call) {
 	}
 }
 
-// remake returns another constructor call: one that shares q, one that
+// remake returns the attributes of another constructor call: one that shares q, one that
 // disagrees with it, or one that is invalid in itself.
-func (t *queues) remake(q *queue) script.Step {
+func (t *queues) remake(q *queue) spec.Attrs {
 	a := q.attrs
 	switch {
 	case a.SharedName == "" || t.oneIn(5):
@@ -328,11 +281,7 @@ func (t *queues) remake(q *queue) script.Step {
 	case t.kind == spec.RandomShuffleQueue && t.oneIn(3):
 		a.Seed, a.Seed2 = t.seeds(true)
 	}
-	step := t.call(spec.Call{Op: t.kind, Attrs: a})
-	if a.SharedName == q.attrs.SharedName {
-		q.handles = append(q.handles, step.Call.ID)
-	}
-	return step
+	return a
 }
 
 // end closes each queue and takes out what is left, so that an element that

@@ -20,9 +20,9 @@ func seeded(seed int) workload.ChooserFunc { return rand.New(rand.NewPCG(uint64(
 // either returns a stepped script for an even seed and a racing one for an odd.
 func either(seed int, cfg workload.Config) script.Script {
 	if seed%2 == 0 {
-		return workload.Stepped(seeded(seed), cfg)
+		return cfg.Stepped(seeded(seed))
 	}
-	return workload.Racing(seeded(seed), cfg)
+	return cfg.Racing(seeded(seed))
 }
 
 func TestSteppedScriptsReachEverySituation(t *testing.T) {
@@ -31,7 +31,7 @@ func TestSteppedScriptsReachEverySituation(t *testing.T) {
 			const runs = 300
 			reached := map[workload.Situation]int{}
 			for seed := range runs {
-				s := workload.Stepped(seeded(seed), workload.Config{Dialect: dialect, Family: family})
+				s := workload.Config{Dialect: dialect, Family: family}.Stepped(seeded(seed))
 				for _, situation := range workload.Situations(script.Expect(s)) {
 					reached[situation]++
 				}
@@ -123,7 +123,7 @@ func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
 		for _, c := range []workload.ChooserFunc{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
 			for _, family := range workload.Families(nil) {
 				cfg := workload.Config{Family: family}
-				for _, s := range []script.Script{workload.Stepped(c, cfg), workload.Racing(c, cfg)} {
+				for _, s := range []script.Script{cfg.Stepped(c), cfg.Racing(c)} {
 					if n := s.Calls(); n == 0 || n > 100 {
 						t.Fatalf("k = %d, %v: the script has %d calls", k, family, n)
 					}
@@ -134,7 +134,7 @@ func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
 }
 
 // built returns a script of 30 steps from a Builder, half of which ask to race.
-func built(c workload.Chooser, cfg workload.Config) script.Script {
+func built(cfg workload.Config, c workload.Chooser) script.Script {
 	b := cfg.Build(c)
 	for range 30 {
 		b.Add(c, c.Intn(2) == 1)
@@ -149,10 +149,10 @@ func reshuffles(s script.Script) bool {
 }
 
 func TestIteratorsThatShareSeedsDoNotRace(t *testing.T) {
-	for name, generate := range map[string]func(workload.Chooser, workload.Config) script.Script{"racing": workload.Racing, "built": built} {
+	for name, generate := range map[string]func(workload.Config, workload.Chooser) script.Script{"racing": workload.Config.Racing, "built": built} {
 		raced := 0
 		for seed := range 300 {
-			s := generate(seeded(seed), workload.Config{Family: workload.Datasets})
+			s := generate(workload.Config{Family: workload.Datasets}, seeded(seed))
 			if !reshuffles(s) {
 				continue
 			}
@@ -177,7 +177,7 @@ func TestIteratorsThatShareSeedsDoNotRace(t *testing.T) {
 func TestBuiltScriptsRestoreAndReopenWhatReshuffles(t *testing.T) {
 	var scripts, reached int
 	for seed := range 300 {
-		s := built(seeded(seed), workload.Config{Family: workload.Datasets})
+		s := built(workload.Config{Family: workload.Datasets}, seeded(seed))
 		if !reshuffles(s) {
 			continue
 		}
