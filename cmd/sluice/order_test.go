@@ -111,8 +111,8 @@ func TestOrderRefuses(t *testing.T) {
 		"--loops must be":                  {"range(3)", "--loops=0"},
 		"--timeout must not":               {"range(3)", "--timeout=-1s"},
 		"--global-seed must be":            {"range(3)", "--global-seed="},
-		"limit of 2 GiB":                   {"random(1).shuffle(-2)"},
-		"limit of 1ms":                     {"range(9).repeat().skip(2**62)", "--timeout=1ms"},
+		"limit of 2 GiB":                   {"random(1).shuffle(-2, 1)"},
+		"limit of 1ms":                     {"range(9).repeat().skip(2**62)", "--timeout=1ms", "--assume"},
 	} {
 		if _, err := executeOrder(t, io.Discard, args...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %q", args, err, want)

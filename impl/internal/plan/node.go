@@ -146,7 +146,7 @@ func (s Site) counted(n *Node, stage func(k []int64) kernel.Stage, counts ...Cou
 	}
 	if constant {
 		if how := kernel.Differs(stage(known)); how != "" {
-			n.Doubts = append(n.Doubts, problem.Assumption(s.At, "it does not", "%s", how))
+			n.Doubts = append(n.Doubts, problem.Difference(s.At, how))
 		}
 		n.stage = fixed(func() kernel.Stage { return stage(known) })
 		return n
@@ -160,7 +160,7 @@ func (s Site) counted(n *Node, stage func(k []int64) kernel.Stage, counts ...Cou
 		}
 		made := stage(k)
 		if how := kernel.Differs(made); how != "" {
-			c.frame.Effort.Doubt = problem.Assumption(s.At, "it does not", "%s", how)
+			c.frame.Effort.Doubt = problem.Difference(s.At, how)
 		}
 		return made, nil
 	}

@@ -107,7 +107,7 @@ func (s Site) ShuffleAndRepeat(in *Node, size, epochs Count, seeds Seeds) *Node 
 }
 
 func (s Site) outgrown() *problem.Doubt {
-	return problem.Assumption(s.At, "it does not", "TensorFlow's order is another: it moves the elements in the buffer of "+
+	return problem.Difference(s.At, "TensorFlow's order is another: it moves the elements in the buffer of "+
 		"a repeated shuffle of the whole input when a later epoch is longer than the first. Give shuffle a buffer_size")
 }
 

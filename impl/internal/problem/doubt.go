@@ -41,6 +41,9 @@ func Assumption(at Place, assumption, format string, args ...any) *Doubt {
 	return &Doubt{Assumed, at, fmt.Sprintf(format, args...), "assumes that " + assumption}
 }
 
+// Difference returns the doubt about a case in which sluice differs from TensorFlow on purpose.
+func Difference(at Place, how string) *Doubt { return &Doubt{Assumed, at, how, "follows its own rule"} }
+
 // Note returns the line that tells of d when sluice goes on.
 func (d *Doubt) Note() string {
 	note := d.At.String() + ": " + d.Why
