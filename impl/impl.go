@@ -1,11 +1,11 @@
 // Package impl is sluice's concurrent implementation as a whole: it holds named
-// resources, and offers every op through the seam, [spec.Subject].
+// resources, and offers every op as a [spec.Subject].
 //
 //	r := impl.New(impl.Config{})
 //	q, err := r.Queue("", tensorqueue.Config{Name: "examples", Types: types})
 //	result := r.Do(ctx, call)
 //
-// A program that needs neither sharing by name nor the seam can use the typed
+// A program that needs neither sharing by name nor a Subject can use the typed
 // packages in this folder by themselves, such as queue, tensorqueue and dataset.
 package impl
 
@@ -37,7 +37,7 @@ type Resources struct {
 	containers map[string]map[string]sharedQueue
 
 	queues sync.Map // from the spec.ID of a constructor to its *tensorqueue.Queue
-	data   dataSeam
+	data   dataSubject
 }
 
 // A sharedQueue is a named queue, with the config that first made it.

@@ -1,5 +1,5 @@
 // Package spec is the contract between an implementation and the oracle: the
-// ops, their calls and results, and the one seam that drives them all.
+// ops, their calls and results, and the one interface that runs them all.
 //
 // An implementation joins by being a [Subject]:
 //

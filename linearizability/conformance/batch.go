@@ -131,7 +131,7 @@ func plain(h *history.History) bool {
 	return true
 }
 
-// batchSubject puts a BatchQueue behind the seam, for plain scripts.
+// batchSubject makes a BatchQueue a [spec.Subject], for plain scripts.
 type batchSubject struct {
 	newQueue func(BatchConfig) BatchQueue
 	dialect  spec.Dialect

@@ -2,6 +2,11 @@ package conformance_test
 
 import (
 	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +24,20 @@ func TestBatchQueue(t *testing.T) { checkBatchQueue(t) }
 func TestImpl(t *testing.T)       { checkImpl(t) }
 func FuzzPipe(f *testing.F)       { fuzzPipe(f) }
 func FuzzCounters(f *testing.F)   { fuzzCounters(f) }
+
+// goTest runs a few histories of a test in a child process, since only go test can supply a
+// *testing.T. It prints the verdict, or all the output unless that is a pass.
+func goTest(pattern string) {
+	self, err := os.Executable()
+	if err != nil {
+		log.Fatal(err)
+	}
+	output, err := exec.Command(self, "-test.v", "-test.run=^"+pattern, "-sluice.runs=5").CombinedOutput()
+	if verdict := regexp.MustCompile(`(?m)^--- PASS: \w+`).Find(output); err == nil && verdict != nil {
+		output = verdict
+	}
+	fmt.Printf("%s\n", output)
+}
 
 // few is enough where the point is not the size of the run.
 var few = conformance.Options{Runs: 20}

@@ -14,7 +14,7 @@
 //     [Promises] of its owner.
 //   - [TestObject] takes any blocking object, with a model of it.
 //   - [TestBatchQueue] takes a queue of integers with TensorFlow's rules.
-//   - [TestSubject] takes the whole seam, with tensors, datasets, counters and
+//   - [TestSubject] takes a [spec.Subject], with tensors, datasets, counters and
 //     optionals. [FuzzSubject] feeds its stepped runs from go test -fuzz.
 //
 // Each is also a property that rapid draws and shrinks: see [SubjectProperty].

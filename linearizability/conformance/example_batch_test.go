@@ -55,5 +55,6 @@ func checkBatchQueue(t *testing.T) {
 }
 
 func ExampleTestBatchQueue() {
-	_ = checkBatchQueue // only go test can supply its *testing.T
+	goTest("TestBatchQueue/stepped") // as go test -run does; that test calls checkBatchQueue
+	// Output: --- PASS: TestBatchQueue
 }

@@ -16,5 +16,6 @@ func fuzzCounters(f *testing.F) {
 }
 
 func ExampleFuzzSubject() {
-	_ = fuzzCounters // only go test can supply its *testing.F
+	goTest("FuzzCounters") // as go test -run does; that test calls fuzzCounters
+	// Output: --- PASS: FuzzCounters
 }

@@ -47,5 +47,6 @@ func checkSlots(t *testing.T) {
 
 // A test of a pool of slots, made of a channel, against a model of one.
 func ExampleTestObject() {
-	_ = checkSlots // call it from a Test function
+	goTest("TestSlots/stepped") // as go test -run does; that test calls checkSlots
+	// Output: --- PASS: TestSlots
 }

@@ -23,5 +23,6 @@ func fuzzPipe(f *testing.F) {
 }
 
 func ExampleQueueProperty() {
-	_ = fuzzPipe // only go test can supply its *testing.F
+	goTest("FuzzPipe") // as go test -run does; that test calls fuzzPipe
+	// Output: --- PASS: FuzzPipe
 }

@@ -37,5 +37,6 @@ func checkPipe(t *testing.T) {
 }
 
 func ExampleTestQueue() {
-	_ = checkPipe // only go test can supply its *testing.T
+	goTest("TestPipe/stepped") // as go test -run does; that test calls checkPipe
+	// Output: --- PASS: TestPipe
 }

@@ -16,5 +16,6 @@ func checkImpl(t *testing.T) {
 }
 
 func ExampleTestSubject() {
-	_ = checkImpl // only go test can supply its *testing.T
+	goTest("TestImpl/stepped") // as go test -run does; that test calls checkImpl
+	// Output: --- PASS: TestImpl
 }

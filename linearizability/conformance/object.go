@@ -148,7 +148,7 @@ func neverProceeds(made, succeeded map[spec.Op]int) error {
 	return nil
 }
 
-// objectSubject puts an Object behind the seam.
+// objectSubject makes an Object a [spec.Subject].
 type objectSubject struct {
 	newObject func(int) Object
 	object    Object

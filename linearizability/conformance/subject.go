@@ -56,7 +56,7 @@ func (r Rules) validate() error {
 	return nil
 }
 
-// TestSubject tests an implementation of the seam, in these subtests:
+// TestSubject tests a [spec.Subject], in these subtests:
 //
 //   - vectors/FILE replays what TensorFlow did;
 //   - stepped/FAMILY compares it with the model, one step at a time;
@@ -140,7 +140,7 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 			case mode == "racing":
 				s.generators = append(s.generators, config)
 				s.addGenerated(name, scripts{config.Racing, nil, 100, 200})
-				if slices.Contains(familiesOf(spec.QueueEnqueue), family) {
+				if family.Uses(spec.QueueEnqueue) {
 					s.addWide("wide/"+family.String(), config, 3)
 				}
 				s.addExhaustive(exhaustive+"/"+family.String(), config.Small)
@@ -158,21 +158,5 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 
 // lacks reports whether op belongs to the family, and the subject lacks it there.
 func (o offer) lacks(family workload.Family, op spec.Op) bool {
-	return slices.Contains(familiesOf(op), family) && !slices.Contains(o.ops[family], op)
-}
-
-// familiesOf returns the families whose scripts use op.
-func familiesOf(op spec.Op) []workload.Family {
-	queues := []workload.Family{workload.FIFO, workload.PaddingFIFO, workload.Shuffle, workload.Priority}
-	switch {
-	case op.Makes() == spec.Queue:
-		return slices.DeleteFunc(queues, func(f workload.Family) bool { return f.String() != string(op) })
-	case op.On() == spec.Queue:
-		return queues
-	case op.Makes() == spec.Counter || op.On() == spec.Counter:
-		return []workload.Family{workload.Counters}
-	case op.Makes() != "" || op.On() != "":
-		return []workload.Family{workload.Datasets}
-	}
-	return []workload.Family{workload.Optionals}
+	return family.Uses(op) && !slices.Contains(o.ops[family], op)
 }

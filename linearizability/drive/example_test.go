@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"strings"
+	"testing"
 
 	"github.com/sluice/sluice/impl"
 	"github.com/sluice/sluice/linearizability/drive"
@@ -54,13 +55,27 @@ func ExampleServe() {
 	// {"event":"return","id":2,"code":"CANCELLED","message":"Dequeue operation was cancelled"}
 }
 
+// TestMain makes the test binary an adapter too, if it is given the argument "adapter".
+func TestMain(m *testing.M) {
+	if len(os.Args) != 2 || os.Args[1] != "adapter" {
+		m.Run()
+	} else if err := drive.Serve(context.Background(), os.Stdin, os.Stdout, drive.LocalConfig{New: newImpl}); err != nil {
+		log.Fatal(err)
+	}
+}
+
 func ExampleStartAdapter() {
+	program, err := os.Executable() // any program that speaks the protocol will do
+	if err != nil {
+		log.Fatal(err)
+	}
 	ctx := context.Background()
-	target, err := drive.StartAdapter(ctx, drive.AdapterConfig{Command: []string{"python3", "docs/examples/fifo_adapter.py"}})
+	target, err := drive.StartAdapter(ctx, drive.AdapterConfig{Command: []string{program, "adapter"}})
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer target.Close()
-	summary, err := drive.Stress(ctx, target, drive.StressConfig{Histories: 100})
-	fmt.Println(summary.Failure, err)
+	summary, err := drive.Stress(ctx, target, drive.StressConfig{Histories: 10})
+	fmt.Println(summary.Histories, summary.Failure, err)
+	// Output: 10 <nil> <nil>
 }

@@ -138,7 +138,7 @@ func NewSharing(shared *Shared, s Stage, inputs ...*Dataset) *Dataset {
 // Failed returns a dataset that carries err.
 func Failed(err error) *Dataset { return &Dataset{err: err} }
 
-// FromCall returns the dataset that a call of the seam makes of the inputs.
+// FromCall returns the dataset that a call makes of the inputs.
 func FromCall(call spec.Call, inputs ...*Dataset) *Dataset {
 	return New(stageOf[call.Op](call), inputs...)
 }

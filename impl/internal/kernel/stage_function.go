@@ -9,7 +9,7 @@ import (
 	"github.com/sluice/sluice/spec/status"
 )
 
-// The stages in this file run a function. They have no op in the seam, and no
+// The stages in this file run a function. They have no row in the table of ops, and no
 // definition that could be stored.
 
 const (

@@ -14,9 +14,11 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-// To give every call all its patience is free for most subjects, but slow for one that
-// polls or spins. So the harness hurries such a one. A pass is no less true for that,
-// and a failure counts only once it has come back with no hurry.
+// Before it records an idle, the runner moves a bubble's clock on (by the stretch), and lets
+// spinning goroutines go round their loops (for some laps), so that a slow call can still
+// return. That costs nothing for most subjects, but much for one that polls or spins. For
+// those the harness waits less than the full patience, and calls such a run hurried. A hurried
+// run that passes is a true pass. One that fails counts only if it also fails when not hurried.
 
 // A pace is what a harness has learned of how long its subject needs.
 type pace struct {
@@ -67,7 +69,7 @@ func (h *Harness) Relax() { h.stretch = 0 }
 const (
 	// racingTries is how often a script is run before its race is taken to be gone.
 	racingTries = 20
-	// replays is how often a schedule is followed before its failure is taken to stray.
+	// replays is how often a schedule is followed before its failure is taken to be unrepeatable.
 	replays = 5
 	// A script with more calls than this is shrunk before it is run with no hurry.
 	fewCalls = 8
@@ -94,7 +96,7 @@ func (h *Harness) confirm(ctx context.Context, t Trial) (_ Trial, err error) {
 	}
 	if t.Schedule != nil {
 		_, repeats, err := h.search(ctx, t, t.Script, h.mannerOf(t), replays, false)
-		t.Strays = !repeats
+		t.Unrepeatable = !repeats
 		return t, err
 	}
 	return t, nil

@@ -51,8 +51,8 @@ type Harness struct {
 	// Admits, if set, keeps shrinking to the scripts that the subject is meant for.
 	Admits func(script.Script) bool
 
-	// Chancy says that even a stepped script may have several outcomes.
-	Chancy bool
+	// Nondeterministic says that even a stepped script may have several outcomes.
+	Nondeterministic bool
 
 	// Schedules, if set, puts runs under the scheduler, and samples the order for a
 	// script that has none.
@@ -74,8 +74,8 @@ type Trial struct {
 
 	// Lost says that the scheduler lost control of this run once, but not again.
 	Lost bool
-	// Strays says that the failure is real, but did not come back under its own schedule.
-	Strays bool
+	// Unrepeatable says that the failure is real, but did not come back under its own schedule.
+	Unrepeatable bool
 
 	laps    int                    // of the run's manner
 	faulty  bool                   // the fault counts against the subject

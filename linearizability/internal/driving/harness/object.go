@@ -25,7 +25,7 @@ func (h *Harness) HoldTo(checker object.Checker, sizes []int, has func(spec.Op) 
 	d := checker.Definition()
 	d.Sizes, d.Ops = sizes, slices.DeleteFunc(d.Ops, func(op object.Usage) bool { return !has(op.Name) })
 	h.Contract = Object{checker, d}
-	h.Chancy = true // a model may leave outcomes open, and select chooses at random
+	h.Nondeterministic = true // a model may leave outcomes open, and select chooses at random
 	h.Admits = func(s script.Script) bool {
 		first := s.Bursts[0][0].Call
 		return len(s.Bursts[0]) == 1 && first.Op == object.New && len(first.Inputs) == 1 && slices.Contains(sizes, object.Integers(first.Inputs)[0])

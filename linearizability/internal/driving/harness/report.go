@@ -41,7 +41,7 @@ func (h *Harness) Describe(ctx context.Context, t Trial) string {
 	if t.Verdict == linearizability.Illegal && t.Schedule.LockWaits != nil {
 		text += labelled("locks:", t.Schedule.LockWaits())
 	}
-	if text += labelled("order:", t.Schedule.Story()); t.Strays {
+	if text += labelled("order:", t.Schedule.Story()); t.Unrepeatable {
 		text += labelled("note:", "this did happen, but not again under the same schedule, so something else has a say in it:\nthe order of a map, random numbers, or state that outlives a history")
 	}
 	return text

@@ -12,8 +12,8 @@ import (
 	"github.com/sluice/sluice/linearizability/schedule"
 )
 
-// chancyTries is how often a stepped script is run if chance has a say in it.
-const chancyTries = 6
+// nondeterministicTries is how often a stepped script is run if chance has a say in it.
+const nondeterministicTries = 6
 
 const (
 	// sampledTries is how many schedules a racing script gets under the scheduler.
@@ -40,7 +40,7 @@ func (h *Harness) Shrink(ctx context.Context, t Trial, limit time.Duration) (Tri
 	switch {
 	case errors.Is(broken, runner.ErrNotIdle):
 		return Trial{Script: t.Script, Record: t.Record}, broken
-	case broken == errHurried || broken != nil && !best.Failed() || best.Strays && !t.Strays:
+	case broken == errHurried || broken != nil && !best.Failed() || best.Unrepeatable && !t.Unrepeatable:
 		best = t
 	}
 	if broken == errHurried || ctx.Err() != nil {
@@ -174,8 +174,8 @@ func (h *Harness) Tries(s script.Script) int {
 		return sampledTries
 	case !s.Stepped():
 		return racingTries
-	case h.Chancy || h.Schedules != nil:
-		return chancyTries
+	case h.Nondeterministic || h.Schedules != nil:
+		return nondeterministicTries
 	}
 	return 1
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice/sluice/spec"
@@ -48,6 +49,19 @@ var families = [...]struct {
 
 // String returns the name of a queue's op, or "datasets", "counters" or "optionals".
 func (f Family) String() string { return families[f].name }
+
+// Uses reports whether op is one of the family's.
+func (f Family) Uses(op spec.Op) bool {
+	switch cmp.Or(op.On(), op.Makes()) {
+	case spec.Queue:
+		return f <= Priority && (op.On() != "" || f.String() == string(op))
+	case spec.Counter:
+		return f == Counters
+	case "":
+		return f == Optionals
+	}
+	return f == Datasets
+}
 
 // Families returns the families that can be tested with the given ops. Nil
 // means all ops.

@@ -12,9 +12,9 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// A dataSeam runs every op that is not a queue's. The zero value is ready, and
+// A dataSubject runs every op that is not a queue's. The zero value is ready, and
 // goroutines may share it.
-type dataSeam struct {
+type dataSubject struct {
 	made sync.Map // from the spec.ID of a call to the dataResource that it made
 }
 
@@ -27,13 +27,13 @@ type dataResource struct {
 	counter    *counter.Counter
 }
 
-// has reports whether the given call made one of the seam's resources.
-func (s *dataSeam) has(id spec.ID) bool {
+// has reports whether the given call made one of its resources.
+func (s *dataSubject) has(id spec.ID) bool {
 	_, ok := s.made.Load(id)
 	return ok
 }
 
-func (s *dataSeam) find(op spec.Op, kind spec.Resource, id spec.ID) (dataResource, error) {
+func (s *dataSubject) find(op spec.Op, kind spec.Resource, id spec.ID) (dataResource, error) {
 	made, _ := s.made.Load(id)
 	r, ok := made.(dataResource)
 	switch {
@@ -45,11 +45,11 @@ func (s *dataSeam) find(op spec.Op, kind spec.Resource, id spec.ID) (dataResourc
 	return r, nil
 }
 
-func (s *dataSeam) do(ctx context.Context, call spec.Call) spec.Result {
+func (s *dataSubject) do(ctx context.Context, call spec.Call) spec.Result {
 	return spec.ResultOf(s.run(ctx, call))
 }
 
-func (s *dataSeam) run(ctx context.Context, call spec.Call) (outputs []tensor.Tensor, err error) {
+func (s *dataSubject) run(ctx context.Context, call spec.Call) (outputs []tensor.Tensor, err error) {
 	var on, saved dataResource
 	if kind := call.Op.On(); kind != "" {
 		if on, err = s.find(call.Op, kind, call.On); err != nil {
@@ -92,7 +92,7 @@ func (s *dataSeam) run(ctx context.Context, call spec.Call) (outputs []tensor.Te
 	return runOptionalOp(call)
 }
 
-func (s *dataSeam) makeData(call spec.Call, on dataResource) (made dataResource, err error) {
+func (s *dataSubject) makeData(call spec.Call, on dataResource) (made dataResource, err error) {
 	made.kind = call.Op.Makes()
 	switch made.kind {
 	case spec.Dataset:
@@ -107,7 +107,7 @@ func (s *dataSeam) makeData(call spec.Call, on dataResource) (made dataResource,
 	return made, err
 }
 
-func (s *dataSeam) makeDataset(call spec.Call, on *kernel.Dataset) (*kernel.Dataset, error) {
+func (s *dataSubject) makeDataset(call spec.Call, on *kernel.Dataset) (*kernel.Dataset, error) {
 	var inputs []*kernel.Dataset
 	if on != nil {
 		inputs = append(inputs, on)

@@ -16,7 +16,7 @@ var _ spec.Subject = (*Resources)(nil)
 // Do runs one call of any op, and makes r a [spec.Subject]. What a call makes
 // goes by that call's ID for as long as r lives.
 //
-// The seam reports what TensorFlow would, so a failed call has no outputs. The
+// Do reports what TensorFlow would, so a failed call has no outputs. The
 // typed packages also hand back partial batches and counts.
 func (r *Resources) Do(ctx context.Context, call spec.Call) spec.Result {
 	switch {
