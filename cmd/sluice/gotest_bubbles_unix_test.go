@@ -95,16 +95,16 @@ func TestBubbleVerdicts(t *testing.T) {
 		}
 	})
 	t.Run("a doubt is named, and is neither a pass nor a race", func(t *testing.T) {
-		out := test(t, 3, `UNDECIDED: there is no verdict on 7 bubbles`, "-v", "-run=TestDoubt")
+		out := test(t, 3, `UNDECIDED: there is no verdict on 8 bubbles`, "-v", "-run=TestDoubt")
 		for _, want := range []string{
 			"Counts, TestDoubtSharedChannel: it keeps state", "CountsFar: a run has failed, but not again", "LongLoop: it has a loop",
-			"Appends: it keeps state", "SystemCall: a goroutine has not reached a point", "WaitsOutside: under one schedule it does not end",
+			"Appends: it keeps state", "AppendsAndBlocks: the test recovers", "SystemCall: a goroutine has not reached a point", "WaitsOutside: under one schedule it does not end",
 		} {
 			if !strings.Contains(out, "sluice: TestDoubt"+want) {
 				t.Errorf("there is no %q", want)
 			}
 		}
-		if t.Failed() || strings.Count(out, "--- SKIP") != 7 || strings.Contains(out, "again:") {
+		if t.Failed() || strings.Count(out, "--- SKIP") != 8 || strings.Contains(out, "again:") {
 			t.Error(out)
 		}
 	})

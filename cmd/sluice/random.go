@@ -21,8 +21,9 @@ func newRandomCommand() *cobra.Command {
 stateless_normal gives in TensorFlow 2.19.1, in eager mode on a CPU: one line of
 JSON for each evaluation. All but the normals are exact to the bit.
 
-EXPRESSION is Python, or - for standard input. If it has several lines, those
-before the last are evaluated once.`,
+EXPRESSION is Python, the name of a .py file, or - for standard input. If it has
+several lines, those before the last are evaluated once. Where sluice is not sure
+what TensorFlow gives, it prints nothing and exits 3, unless --assume is given.`,
 		Example: `  sluice random 'tf.random.uniform([2, 3], seed=42)' --global-seed 7 --calls 3
   sluice random 'tf.random.stateless_normal([4], seed=[1, 2])'`,
 		Args: cobra.ExactArgs(1),

@@ -68,3 +68,16 @@ func TestDoubtAppends(t *testing.T) {
 		t.Fatal("the bubble has run more than once")
 	}
 }
+
+func TestDoubtAppendsAndBlocks(t *testing.T) {
+	var got []int
+	defer func() {
+		if recover(); len(got) != 1 {
+			t.Error("the bubble has run more than once")
+		}
+	}()
+	synctest.Test(t, func(*testing.T) {
+		got = append(got, 1)
+		select {}
+	})
+}

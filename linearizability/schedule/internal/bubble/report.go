@@ -48,9 +48,13 @@ func (b *bubble) fail(v verdict) {
 		s := &stuck{headlines[r]}
 		b.Catch(b.t, func(value any) bool {
 			if value == any(s) {
+				b.Hold(b.t, nil)
 				report()
 			}
 			return value == any(s)
+		})
+		b.Hold(b.t, func() {
+			b.doubt("the test recovers from a deadlock and then fails, but not if its bubble runs only once: it may keep state", v.failure.describe())
 		})
 		panic(s)
 	}
