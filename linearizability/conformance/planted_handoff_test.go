@@ -10,12 +10,16 @@ import (
 // The faults of a [HandOff], each of which takes a race.
 const (
 	// A cancelled Get leaves without looking whether it has been handed an element.
+	// Such a bug is described in issue or pull request 210 of poolex.
 	HandOffCancelLeaves Fault = "cancel-ignores-hand-off"
 	// A Put hands over after it has unlocked, and a cancelled Get looks only once.
+	// Such a bug is described in issue or pull request 25 of Emysql.
 	HandOffAfterUnlock Fault = "hand-off-after-unlock"
 	// A Get looks whether the queue is closed only before it takes the lock.
+	// Such a bug is described in issue or pull request 4 of rigado/ble.
 	HandOffStaleClosed Fault = "closed-before-lock"
 	// Len takes the read lock twice, and a writer can come in between.
+	// Such a bug is described in issue or pull request 29813 of milvus.
 	HandOffReadsTwice Fault = "read-lock-twice"
 )
 

@@ -11,13 +11,17 @@ import (
 const (
 	// Producers claim slots with an atomic add and no lock, so the later one can
 	// announce an element while the earlier slot is still empty.
+	// Such a bug is described in issue or pull request 652 of clio-core.
 	SemaphoreClaimThenWrite Fault = "claim-then-write"
 	// A Get gives its slot back before it has read it.
+	// Such a bug is described in issue or pull request 71 of JCTools.
 	SemaphoreEarlyRelease Fault = "release-before-read"
 
 	// A Get moves the head with a store, where it needs a compare-and-swap.
+	// Such a bug is described in issue or pull request 10 of hedzr/go-ringbuf.
 	SequenceStoreForSwap Fault = "store-for-swap"
 	// A Put publishes its slot before it has written the element. It is a data race.
+	// Such a bug is described in issue or pull request 76 of honest-profiler.
 	SequencePublishesFirst Fault = "publish-before-write"
 )
 

@@ -9,10 +9,13 @@ import (
 // The faults of a [TwoLock], each of which takes a race.
 const (
 	// A Put wakes a consumer without the consumers' lock.
+	// Such a bug is described in issue or pull request 21827 of erigon and 9137 of kueue.
 	TwoLockUnlockedSignal Fault = "signal-across-locks"
 	// A Put counts its element before it has linked it.
+	// Such a bug is described in issue or pull request 76 of honest-profiler.
 	TwoLockCountsFirst Fault = "count-before-link"
 	// Len takes the two locks in the other order than Close.
+	// Such a bug is described in issue or pull request 5446 of librdkafka.
 	TwoLockOrder Fault = "lock-order"
 	// A Get decides whether the queue was full from a count that it read earlier.
 	TwoLockStaleCount Fault = "stale-count"

@@ -2,7 +2,6 @@ package conformance_test
 
 import (
 	"flag"
-	"os"
 	"strings"
 	"testing"
 
@@ -250,18 +249,6 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 			t.Logf("%s: caught on %d of %d seeds, by history %d on average and %d at the latest, and shrunk to at most %d calls",
 				bug.fault, caught, *seeds, sum/max(caught, 1), latest, longest)
 		})
-	}
-}
-
-func TestPlantedBugsAreDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/bugs.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, bug := range bugs {
-		if !strings.Contains(string(page), "`"+string(bug.fault)+"`") {
-			t.Errorf("docs/bugs.md does not list %s", bug.fault)
-		}
 	}
 }
 

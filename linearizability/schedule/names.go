@@ -64,6 +64,8 @@ func (s *site) words(line string) string {
 	name := function[strings.LastIndex(function, ".")+1:]
 	spelling, native := spellings[s.op]
 	switch closure := strings.HasPrefix(name, "func") || strings.Trim(name, "0123456789") == ""; {
+	case function == "runtime.block":
+		return "select {}"
 	case native && strings.HasPrefix(function, "runtime."):
 	case closure && s.op == protocol.OpCancel && strings.Contains(function, "AfterFunc"), closure && s.op == protocol.OpOnce && strings.Contains(function, "AfterFunc"):
 		return "the stop of context.AfterFunc"

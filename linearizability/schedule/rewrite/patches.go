@@ -47,6 +47,7 @@ var patches = map[string]map[string]patch{
 	"runtime": {
 		"chansend":  point(protocol.OpSend, "$1"),
 		"chanrecv":  point(protocol.OpReceive, "$1"),
+		"block":     point(protocol.OpReceive, "(*int)(nil)"), // select {}
 		"closechan": point(protocol.OpClose, "$1"),
 		"chanlen":   point(protocol.OpLen, "$1"),
 		"selectgo": fmt.Sprintf(`if sluiceChannels($1, $4+$5) && sluiceBefore(%d, 0, 0) { defer sluiceAfter();`+
