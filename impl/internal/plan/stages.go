@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
@@ -106,7 +107,7 @@ func (s Site) ShuffleAndRepeat(in *Node, size, epochs Count, seeds Seeds) *Node 
 }
 
 func (s Site) outgrown() *problem.Doubt {
-	return problem.Assumption(s.At, "it does not", "TensorFlow's order is another: it moves the elements in the buffer of "+
+	return problem.Difference(s.At, "TensorFlow's order is another: it moves the elements in the buffer of "+
 		"a repeated shuffle of the whole input when a later epoch is longer than the first. Give shuffle a buffer_size")
 }
 
@@ -199,7 +200,8 @@ func (s Site) Unbatch(in *Node, declared int) *Node {
 
 // DecidedBy gives up because what decides the order is not known.
 func DecidedBy(at problem.Place, what string, unknown *Reason) {
-	problem.GiveUp(at, "%s decides the order, and sluice cannot work it out: at %v, %s. %s", what, unknown.At, unknown.Why, DeletingChangesOrder)
+	why := strings.TrimSuffix(unknown.Why, ". "+DeletingChangesOrder) // an inner stage may have said so
+	problem.GiveUp(at, "%s decides the order, and sluice cannot work it out: at %v, %s. %s", what, unknown.At, why, DeletingChangesOrder)
 }
 
 // Cache keeps in in memory, or in a file if one is named. state is nil for a cache of its own.
