@@ -73,6 +73,8 @@ func (s *site) words(line string) string {
 		return "the end of WaitGroup.Go"
 	case s.op == protocol.OpCancel && strings.HasPrefix(function, "testing."):
 		return "the cancel of t.Context"
+	case closure && s.op == protocol.OpOnce:
+		return "a function from sync.OnceFunc"
 	case closure && s.op == protocol.OpCancel:
 		return "cancel"
 	case closure:
