@@ -53,22 +53,24 @@ func (cfg Config) script(c Chooser, racing, wide bool) script.Script {
 	}
 	t.open()
 	q, queue := t.(*queues)
-	if wide && queue && q.kind == spec.PriorityQueue {
+	if g.drawMix(wide && queue); !g.wide {
+		// A call may move a whole batch, so fewer calls may overlap than on an object.
+		g.maxBurst, g.jumpOneIn = maxBurstSteps, 0
+		g.noFinalOneIn, g.afterFinal = 10, 6 // many of a queue's rules are about closing
+	} else if q.kind == spec.PriorityQueue {
 		// A wrong guess at a heap's layout shows only a backlog later, so the checker is
 		// slow on wide races, and gives up on some.
 		g.racing = false
 	}
-	if g.drawMix(wide && queue); !g.wide {
-		// A call may move a whole batch, so fewer calls may overlap than on an object.
-		g.maxBurst, g.jumpOneIn, g.length = maxBurstSteps, 0, g.length-4
-		g.noFinalOneIn, g.afterFinal = 10, 6 // many of a queue's rules are about closing
-	}
 	if !g.wide || !g.racing {
 		g.timeoutOneIn = 0 // a deadline that passes within a burst is a race
 	}
+	if !g.wide && (queue || !racing) {
+		g.length -= 4 // the theme's ending makes up for these
+	}
 	if g.steps = 0; queue {
 		g.wander()
-	} else {
+	} else { // nothing fills or empties, so there are no levels to wander between
 		g.moves[0].weight = max(g.moves[0].weight, g.moves[0].often)
 		for g.steps < g.length {
 			g.act(false)
