@@ -95,7 +95,7 @@ func Read(r io.Reader, file string) (Script, error) {
 func (s *Script) readHeader(line []byte) (err error) {
 	var h headerLine
 	if json.Unmarshal(line, &h) != nil || h.Schedule == 0 {
-		return errors.New(`this is no saved schedule, which starts with {"schedule":`)
+		return errors.New(`this is no saved schedule, which starts with a line such as {"schedule":2}`)
 	} else if h.Schedule < 0 || h.Schedule > scheduleFormat {
 		return fmt.Errorf("the schedule has format %d, and this version of sluice reads up to %d", h.Schedule, scheduleFormat)
 	}
