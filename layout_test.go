@@ -107,6 +107,7 @@ func TestImportRules(t *testing.T) {
 		{"model", module + "spec/tensor", true},
 		{"model", module + "impl/queue", false},
 		{"impl/internal/wire", module + "model", false},
+		{"impl/queue", module + "spec/persistent", false},
 		{"impl/tensorqueue", module + "impl/queue", true},
 		{"linearizability/drive", module + "impl", false},
 		{"spec/history", module + "philox", false},
@@ -132,6 +133,9 @@ func checkImport(pkg, imported string) error {
 	if rest, ours := strings.CutPrefix(imported, module); ours {
 		if to := top(rest); to != from && !slices.Contains(mayImport[from], to) {
 			return fmt.Errorf("%s may import only %v", from, mayImport[from])
+		}
+		if from == "impl" && rest == "spec/persistent" {
+			return fmt.Errorf("the model's containers hold its order of elements, which impl must not share")
 		}
 		return nil
 	}

@@ -55,10 +55,10 @@ func compareSteps(t *testing.T, h *history.History) {
 		state, flushed = state.Flush()
 		want := map[spec.ID]spec.Result{}
 		for _, end := range slices.Concat(ended, flushed) {
-			if end.Result.Code == status.ResourceExhausted && e.Kind == history.Call && e.Call.Op.On() == spec.Iterator {
+			if end.Result().Code == status.ResourceExhausted && e.Kind == history.Call && e.Call.Op.On() == spec.Iterator {
 				return // the model gave up on a read that the implementation may never finish
 			}
-			want[end.ID] = end.Result
+			want[end.ID] = end.Result()
 		}
 
 		if e.Kind == history.Cancel {

@@ -131,8 +131,7 @@ func modelViolation(h *history.History, p *part.Part, offence part.Step, end *ma
 	if p.IsQueue() && !state.Made() {
 		v.State = "no such queue yet"
 	}
-	queue := state.Queue.Slices()
-	for _, w := range slices.Concat(queue.Enqueuers, queue.Dequeuers) {
+	for _, w := range slices.Concat(state.Queue.Enqueuers.Slice(), state.Queue.Dequeuers.Slice()) {
 		if w.ID != v.Call {
 			v.Related = append(v.Related, w.ID)
 		}

@@ -25,7 +25,7 @@ func (s *stepper) step(e history.Event, state model.State, ended []model.Ended) 
 	s.state, s.Events = state, append(s.Events, e)
 	for _, e := range append(ended, flushed...) {
 		s.open--
-		s.Events = append(s.Events, history.Event{Kind: history.Return, ID: e.ID, Result: e.Result})
+		s.Events = append(s.Events, history.Event{Kind: history.Return, ID: e.ID, Result: e.Result()})
 	}
 	if s.open > 0 {
 		s.Events = append(s.Events, history.Event{Kind: history.Idle})

@@ -1,8 +1,8 @@
 package model
 
 import (
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/tensor"
 )
 

@@ -2,8 +2,8 @@ package model
 
 import (
 	"github.com/sluice/sluice/model/internal/chance"
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 )

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/model/internal/chance"
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 )

@@ -1,9 +1,9 @@
 package model
 
 import (
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/tensor"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice/sluice/model/internal/chance"
-	"github.com/sluice/sluice/model/internal/persistent"
+	"github.com/sluice/sluice/spec/persistent"
 )
 
 // A list is a sequence of elements that a stage holds, kept as a ring. Changing

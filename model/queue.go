@@ -4,69 +4,73 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// A PersistentQueue is the state of one queue of any of the four kinds. A step
-// shares with the state before it all that it does not move, so its cost hardly
-// depends on the backlog or the lines. Make one with [Queue.Persistent].
-type PersistentQueue struct {
-	config               *queueConfig
-	buffer               persistent.List[*Element]
-	closed               bool
-	enqueuers, dequeuers line
-	drawn                uint64 // how many samples a shuffle queue has used
+// A Queue is the state of one queue of any of the four kinds. Make one with
+// [NewQueue]. A step shares with the state before it all that it does not move,
+// so its cost hardly depends on the backlog or the lines.
+type Queue struct {
+	// Buffer is oldest first in a FIFO or padding queue, a binary heap in a
+	// priority queue, and in no useful order in a shuffle queue.
+	Buffer               persistent.List[*Element]
+	Closed               bool
+	Enqueuers, Dequeuers line // the parked calls, first come first
+
+	config *queueConfig
+	drawn  uint64 // how many samples a shuffle queue has used
 }
 
-// A waiter is a call in a line, with its progress.
-type waiter struct {
-	id     spec.ID
-	op     spec.Op
-	toGo   []*Element                // what an enqueue has yet to move in
-	held   persistent.List[*Element] // what a dequeue has taken so far
-	need   int                       // how many more a dequeue needs
-	ticket uint64                    // see line
+type line = persistent.Line[*Waiter]
+
+// A Waiter is a call in a line, with its progress. States share it, so never write to one.
+type Waiter struct {
+	ID   spec.ID
+	Op   spec.Op
+	ToGo []*Element                // what an enqueue has yet to move in
+	Held persistent.List[*Element] // what a dequeue has taken so far
+	Need int                       // how many more a dequeue needs
 }
 
 // Arrive is the step in which a call on q, not yet cancelled, reaches it. The
 // call ends at once or joins a line. Serving the lines is left to the flush.
-func (q PersistentQueue) Arrive(call *Arrival) (PersistentQueue, []Ending) {
-	end := Ending{ID: call.id}
+func (q Queue) Arrive(call *Arrival) (Queue, []Ended) {
+	end := Ended{ID: call.ID}
 	switch {
 	case call.err != nil: // a bad call is refused, even by a closed queue
 		end.result = spec.ResultOf(nil, call.err)
 
-	case call.op == spec.QueueSize:
-		end.result.Outputs = []tensor.Tensor{tensor.Scalar(int32(min(q.buffer.Len(), math.MaxInt32)))}
+	case call.Op == spec.QueueSize:
+		end.result.Outputs = []tensor.Tensor{tensor.Scalar(int32(min(q.Buffer.Len(), math.MaxInt32)))}
 
-	case call.op == spec.QueueIsClosed:
-		end.result.Outputs = []tensor.Tensor{tensor.Scalar(q.closed)}
+	case call.Op == spec.QueueIsClosed:
+		end.result.Outputs = []tensor.Tensor{tensor.Scalar(q.Closed)}
 
-	case call.op == spec.QueueClose && call.cancelPending:
-		var ended []Ending
-		for _, parked := range q.enqueuers.Slice() {
-			ended = append(ended, Ending{ID: parked.id, result: enqueueCancelled})
+	case call.Op == spec.QueueClose && call.cancelPending:
+		var ended []Ended
+		for _, parked := range q.Enqueuers.Slice() {
+			ended = append(ended, Ended{ID: parked.ID, result: enqueueCancelled})
 		}
-		q.closed, q.enqueuers = true, line{}
+		q.Closed, q.Enqueuers = true, line{}
 		return q, append(ended, end)
 
-	case call.op == spec.QueueClose || len(call.toGo) > 0:
-		q.enqueuers.join(&call.waiter)
+	case call.Op == spec.QueueClose || len(call.ToGo) > 0:
+		q.Enqueuers = q.Enqueuers.Join(&call.Waiter)
 		return q, nil
 
-	case call.need > 0:
-		q.dequeuers.join(&call.waiter)
+	case call.Need > 0:
+		q.Dequeuers = q.Dequeuers.Join(&call.Waiter)
 		return q, nil
 
 	// What is left is a batch of 0, which ignores the lines and the closed flag.
-	case call.op != spec.QueueEnqueueMany:
-		end.batch = batch{config: q.config}
+	case call.Op != spec.QueueEnqueueMany:
+		end.batchOf = q.config
 	}
-	return q, []Ending{end}
+	return q, []Ended{end}
 }
 
 // Cancel is the step in which a cancellation reaches a call. It does nothing
@@ -74,14 +78,14 @@ func (q PersistentQueue) Arrive(call *Arrival) (PersistentQueue, []Ending) {
 //
 // What an enqueue has moved in stays in. What a dequeue holds does not go back,
 // so TensorFlow loses it: see the vector FIFOQueue/cancelled-dequeue-many.
-func (q PersistentQueue) Cancel(id spec.ID) (PersistentQueue, []Ending) {
-	if i := q.enqueuers.index(id); i >= 0 && q.enqueuers.At(i).op != spec.QueueClose {
-		q.enqueuers.leave(i)
-		return q, []Ending{{ID: id, result: enqueueCancelled}}
+func (q Queue) Cancel(id spec.ID) (Queue, []Ended) {
+	if i := q.Enqueuers.Index(int64(id)); i >= 0 && q.Enqueuers.At(i).Op != spec.QueueClose {
+		q.Enqueuers = q.Enqueuers.Leave(i)
+		return q, []Ended{{ID: id, result: enqueueCancelled}}
 	}
-	if i := q.dequeuers.index(id); i >= 0 {
-		q.dequeuers.leave(i)
-		return q, []Ending{{ID: id, result: dequeueCancelled}}
+	if i := q.Dequeuers.Index(int64(id)); i >= 0 {
+		q.Dequeuers = q.Dequeuers.Leave(i)
+		return q, []Ended{{ID: id, result: dequeueCancelled}}
 	}
 	return q, nil
 }
@@ -91,33 +95,26 @@ func (q PersistentQueue) Cancel(id spec.ID) (PersistentQueue, []Ending) {
 // that no step owes does nothing.
 //
 // If free is not nil, it decides the order that a generator or a heap otherwise
-// would. Give a picker to every flush of a queue, or to none.
-func (q PersistentQueue) Flush(free Picker) (PersistentQueue, []Ending) {
-	if free == nil {
-		return q.flush(nil)
-	}
-	return q.flush(func(w waiter, allowed Elements) int { return free(w.id, w.held.Len(), allowed) })
-}
-
-func (q PersistentQueue) flush(free bag) (PersistentQueue, []Ending) {
-	f := flush{PersistentQueue: q, buffer: q.buffer.Edit(), free: free}
+// would. Give a chooser to every flush of a queue, or to none.
+func (q Queue) Flush(free Chooser) (Queue, []Ended) {
+	f := flush{Queue: q, buffer: q.Buffer.Edit(), free: free}
 	for f.moved = true; f.moved; {
 		f.moved = false
-		f.serve(&f.enqueuers)
-		f.serve(&f.dequeuers)
+		f.serve(&f.Enqueuers)
+		f.serve(&f.Dequeuers)
 	}
-	f.PersistentQueue.buffer = f.buffer.List()
-	return f.PersistentQueue, f.ended
+	f.Buffer = f.buffer.List()
+	return f.Queue, f.ended
 }
 
 // A flush works on its own draft of the buffer.
 type flush struct {
-	PersistentQueue
+	Queue
 	buffer  persistent.Draft[*Element]
-	free    bag            // nil unless the order is free
+	free    Chooser        // nil unless the order is free
 	samples *philox.Stream // from sample number drawn on, once one is needed
 	moved   bool
-	ended   []Ending
+	ended   []Ended
 }
 
 // serve gives the head of the line its turn until one cannot finish.
@@ -126,17 +123,19 @@ func (f *flush) serve(l *line) {
 		head := *l.At(0)
 		end, done := f.turn(&head)
 		if !done {
-			l.update(head)
+			if old := l.At(0); head.Need != old.Need || len(head.ToGo) != len(old.ToGo) {
+				*l = l.Set(0, new(head)) // it has made progress
+			}
 			return
 		}
-		end.ID = head.id
+		end.ID = head.ID
 		f.ended, f.moved = append(f.ended, end), true
-		l.leave(0)
+		*l = l.Leave(0)
 	}
 }
 
-func (f *flush) turn(w *waiter) (end Ending, done bool) {
-	if w.need > 0 {
+func (f *flush) turn(w *Waiter) (end Ended, done bool) {
+	if w.Need > 0 {
 		return f.dequeue(w)
 	}
 	end.result, done = f.enqueue(w)
@@ -144,59 +143,59 @@ func (f *flush) turn(w *waiter) (end Ending, done bool) {
 }
 
 // enqueue is the turn of the head of the enqueue line.
-func (f *flush) enqueue(w *waiter) (r spec.Result, done bool) {
+func (f *flush) enqueue(w *Waiter) (r spec.Result, done bool) {
 	switch {
-	case f.closed:
-		return f.config.closed(w.op), true
-	case w.op == spec.QueueClose:
-		f.closed = true
+	case f.Closed:
+		return f.config.closed(w.Op), true
+	case w.Op == spec.QueueClose:
+		f.Closed = true
 		return spec.Result{}, true
 	}
-	for len(w.toGo) > 0 && f.buffer.Len() < f.config.capacity {
-		f.put(w.toGo[0])
-		w.toGo, f.moved = w.toGo[1:], true
+	for len(w.ToGo) > 0 && f.buffer.Len() < f.config.capacity {
+		f.put(w.ToGo[0])
+		w.ToGo, f.moved = w.ToGo[1:], true
 	}
-	return spec.Result{}, len(w.toGo) == 0
+	return spec.Result{}, len(w.ToGo) == 0
 }
 
 // dequeue is the turn of the head of the dequeue line.
-func (f *flush) dequeue(w *waiter) (end Ending, done bool) {
+func (f *flush) dequeue(w *Waiter) (end Ended, done bool) {
 	c := f.config
-	if f.closed && f.buffer.Len() < w.need {
-		if c.kind == spec.PriorityQueue && w.op == spec.QueueDequeueUpTo {
+	if f.Closed && f.buffer.Len() < w.Need {
+		if c.kind == spec.PriorityQueue && w.Op == spec.QueueDequeueUpTo {
 			// It takes all there is and still fails, losing them: see the
 			// vector PriorityQueue/dequeue-up-to-after-close.
-			w.need -= f.buffer.Len()
+			w.Need -= f.buffer.Len()
 			f.buffer = persistent.Draft[*Element]{}
 		}
-		failure := c.insufficient(w.op, w.need, f.buffer.Len())
+		failure := c.insufficient(w.Op, w.Need, f.buffer.Len())
 		if c.dialect != spec.TF0 {
-			f.putBack(w.held.Slice()) // which may take the buffer past capacity
+			f.putBack(w.Held.Slice()) // which may take the buffer past capacity
 		}
-		if w.op != spec.QueueDequeueUpTo || f.buffer.Len() == 0 {
-			return Ending{result: failure}, true
+		if w.Op != spec.QueueDequeueUpTo || f.buffer.Len() == 0 {
+			return Ended{result: failure}, true
 		}
-		w.held, w.need = persistent.List[*Element]{}, f.buffer.Len()
+		w.Held, w.Need = persistent.List[*Element]{}, f.buffer.Len()
 	}
-	if c.kind == spec.PriorityQueue && f.buffer.Len() < w.need {
-		return Ending{}, false // all at once, so that the batch is sorted
+	if c.kind == spec.PriorityQueue && f.buffer.Len() < w.Need {
+		return Ended{}, false // all at once, so that the batch is sorted
 	}
 	floor := c.minAfterDequeue
-	if f.closed {
+	if f.Closed {
 		floor = 0
 	}
-	held := w.held.Edit()
-	for w.need > 0 && f.buffer.Len() > floor {
+	held := w.Held.Edit()
+	for w.Need > 0 && f.buffer.Len() > floor {
 		held.Append(f.take(w))
-		w.held, w.need, f.moved = held.Peek(), w.need-1, true
+		w.Held, w.Need, f.moved = held.Peek(), w.Need-1, true
 	}
 	switch {
-	case w.need > 0:
-		return Ending{}, false
-	case w.op == spec.QueueDequeue:
-		return Ending{result: spec.Result{Outputs: w.held.At(0).components}}, true
+	case w.Need > 0:
+		return Ended{}, false
+	case w.Op == spec.QueueDequeue:
+		return Ended{result: spec.Result{Outputs: w.Held.At(0).Components}}, true
 	}
-	return Ending{batch: batch{c, w.held.Slice()}}, true
+	return Ended{Batch: w.Held.Slice(), batchOf: c}, true
 }
 
 // The error texts, which are TensorFlow's.

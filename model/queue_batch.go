@@ -10,93 +10,36 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// An Ending is a call that a step has ended. A few elements can make a huge padded
+// Ended is a call that a step has ended. A few elements can make a huge padded
 // batch, so its result is built only on demand.
-type Ending struct {
-	ID     spec.ID
-	result spec.Result
-	batch  batch // in place of result, if it has a config
+type Ended struct {
+	ID    spec.ID
+	Batch []*Element // what a batch dequeue that succeeded took
+
+	batchOf *queueConfig // set for such a dequeue, in place of result
+	result  spec.Result
 }
 
 // Result returns how the call ended.
-func (e *Ending) Result() spec.Result {
-	if e.batch.config != nil {
-		return spec.ResultOf(e.batch.outputs())
+func (e Ended) Result() spec.Result {
+	if e.batchOf != nil {
+		return spec.ResultOf(e.stack())
 	}
 	return spec.Result{Outputs: slices.Clone(e.result.Outputs), Code: e.result.Code, Message: e.result.Message}
 }
 
-// Is reports whether r equals the result, without building a batch.
-func (e *Ending) Is(r spec.Result) bool {
-	if e.batch.config == nil {
-		return r.Equal(e.result)
+// BatchShapes returns the shape of each output of a batch dequeue, or the error
+// that it ends with because the batch is too large. Any other call has none.
+func (e Ended) BatchShapes() ([]tensor.Shape, error) {
+	c := e.batchOf
+	if c == nil {
+		return nil, nil
 	}
-	shapes, err := e.batch.shapes()
-	if err != nil {
-		return r.Equal(spec.ResultOf(nil, err))
-	}
-	if r.Code != status.OK || len(r.Outputs) != len(shapes) {
-		return false
-	}
-	for i, t := range r.Outputs {
-		if t.DType() != e.batch.config.types[i] || !slices.Equal(t.Shape(), shapes[i]) {
-			return false
-		}
-		for row, element := range e.batch.elements {
-			if !isPadded(t.Row(row), element.components[i]) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// isPadded reports whether t is small with padding after it in each dimension. No
-// dimension of t is shorter than small's.
-func isPadded(t, small tensor.Tensor) bool {
-	switch {
-	case t.Len() == 0:
-		return true
-	case t.Len() == small.Len():
-		return t.Equal(small)
-	case small.Len() == 0:
-		return isBlank(t)
-	}
-	for i := range t.Dim(0) {
-		if i < small.Dim(0) && !isPadded(t.Row(i), small.Row(i)) || i >= small.Dim(0) && !isBlank(t.Row(i)) {
-			return false
-		}
-	}
-	return true
-}
-
-// isBlank reports whether all of t's items are those that padding has.
-func isBlank(t tensor.Tensor) bool {
-	switch t.DType() {
-	case tensor.String:
-		items, _ := tensor.Items[string](t)
-		return !slices.ContainsFunc(items, func(s string) bool { return s != "" })
-	case tensor.Variant:
-		items, _ := tensor.Items[tensor.Optional](t)
-		return !slices.ContainsFunc(items, tensor.Optional.HasValue)
-	}
-	return strings.TrimLeft(t.Bytes(), "\x00") == ""
-}
-
-// A batch is what a batch dequeue took.
-type batch struct {
-	config   *queueConfig
-	elements []*Element
-}
-
-// shapes returns the shape of each output, or the error that the call ends with.
-func (b batch) shapes() ([]tensor.Shape, error) {
-	c := b.config
 	shapes := make([]tensor.Shape, len(c.types))
 	for i := range shapes {
-		shapes[i] = c.batchShape(i, b.elements)
+		shapes[i] = c.batchShape(i, e.Batch)
 	}
-	if c.kind == spec.PaddingFIFOQueue && c.padding(shapes, b.elements).Cmp(big.NewInt(spec.MaxPadding)) > 0 {
+	if c.kind == spec.PaddingFIFOQueue && c.padding(shapes, e.Batch).Cmp(big.NewInt(spec.MaxPadding)) > 0 {
 		return nil, status.Errorf(status.ResourceExhausted, "the batch needs more padding than the limit of %d items", spec.MaxPadding)
 	}
 	for _, shape := range shapes {
@@ -107,19 +50,19 @@ func (b batch) shapes() ([]tensor.Shape, error) {
 	return shapes, nil
 }
 
-// outputs returns each component stacked, and padded to the batch's own largest
+// stack returns each component stacked, and padded to the batch's own largest
 // sizes. Only in a padding queue can those differ from the elements' sizes.
-func (b batch) outputs() ([]tensor.Tensor, error) {
-	c, elements := b.config, b.elements
-	shapes, err := b.shapes()
+func (e Ended) stack() ([]tensor.Tensor, error) {
+	c, elements := e.batchOf, e.Batch
+	shapes, err := e.BatchShapes()
 	if err != nil {
 		return nil, err
 	}
 	outputs := make([]tensor.Tensor, len(c.types))
 	rows := make([]tensor.Tensor, len(elements))
 	for i, dtype := range c.types {
-		for row, e := range elements {
-			rows[row] = e.components[i]
+		for row, element := range elements {
+			rows[row] = element.Components[i]
 		}
 		switch dtype {
 		case tensor.String:
@@ -143,7 +86,7 @@ func (c *queueConfig) batchShape(i int, elements []*Element) tensor.Shape {
 	for d := 1; d < len(shape); d++ {
 		shape[d] = max(shape[d], 0)
 		for _, e := range elements {
-			shape[d] = max(shape[d], e.components[i].Dim(d-1))
+			shape[d] = max(shape[d], e.Components[i].Dim(d-1))
 		}
 	}
 	return shape
@@ -159,7 +102,7 @@ func (c *queueConfig) padding(shapes []tensor.Shape, elements []*Element) *big.I
 			items.Mul(items, big.NewInt(int64(size)))
 		}
 		for _, e := range elements {
-			items.Sub(items, big.NewInt(int64(e.components[i].Len())))
+			items.Sub(items, big.NewInt(int64(e.Components[i].Len())))
 		}
 		total.Add(total, items.Mul(items, big.NewInt(int64(spec.PaddingWeight(c.types[i])))))
 	}

@@ -4,24 +4,24 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 )
 
 // This file holds all that the four kinds of queue do differently to the buffer.
 
-// A Picker settles the takes that TensorFlow would settle by its generator or its
-// heap. The buffer is then a bag, kept in order of priority and then of rank: see
-// [Arrival.Rank].
-//
-// It returns the index of one of the elements that the kind of queue allows: all
-// those of a shuffle queue, or those of the smallest priority. The call that takes
-// it holds the given number already. It must not keep allowed.
-type Picker func(taker spec.ID, held int, allowed Elements) int
-
-// A bag is a Picker or a Chooser, as a flush uses it.
-type bag func(taker waiter, allowed Elements) int
+// A Chooser settles the takes that TensorFlow would settle by its generator or its
+// heap. The buffer is then a bag, sorted by priority and then by Less.
+type Chooser interface {
+	// Less orders elements of the same priority. It is there so that two bags with
+	// the same elements can be equal states.
+	Less(a, b *Element) bool
+	// Take returns the index of one of the first n elements of buffer, which are
+	// those that the kind of queue allows: all those of a shuffle queue, or those of
+	// the smallest priority. It must keep neither the buffer nor what taker holds.
+	Take(taker Waiter, buffer persistent.List[*Element], n int) int
+}
 
 func (c *queueConfig) fifo() bool { return c.kind == spec.FIFOQueue || c.kind == spec.PaddingFIFOQueue }
 
@@ -31,7 +31,7 @@ func (f *flush) put(e *Element) {
 	case f.free != nil && !f.config.fifo():
 		f.buffer.Insert(sort.Search(f.buffer.Len(), func(i int) bool {
 			other := f.buffer.At(i)
-			return other.priority > e.priority || other.priority == e.priority && other.rank > e.rank
+			return other.priority > e.priority || other.priority == e.priority && f.free.Less(e, other)
 		}), e)
 
 	case f.config.kind == spec.PriorityQueue:
@@ -44,7 +44,7 @@ func (f *flush) put(e *Element) {
 }
 
 // take moves one element out of the buffer, which is not empty.
-func (f *flush) take(taker *waiter) *Element {
+func (f *flush) take(taker *Waiter) *Element {
 	switch c := f.config; {
 	case c.fifo():
 		return f.buffer.Remove(0)
@@ -55,7 +55,7 @@ func (f *flush) take(taker *waiter) *Element {
 			smallest := f.buffer.At(0).priority
 			ties = sort.Search(ties, func(i int) bool { return f.buffer.At(i).priority > smallest })
 		}
-		return f.buffer.Remove(f.free(*taker, Elements{f.buffer.Peek(), ties}))
+		return f.buffer.Remove(f.free.Take(*taker, f.buffer.Peek(), ties))
 
 	case c.kind == spec.RandomShuffleQueue:
 		i, last := int(f.draw()%uint32(f.buffer.Len())), f.buffer.Len()-1 // drawn even at length 1

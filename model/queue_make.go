@@ -119,17 +119,14 @@ func refuse(format string, args ...any) error {
 // An Arrival is a call whose arguments have been checked and cut into elements.
 // It serves for every state of the queue that admitted it.
 type Arrival struct {
-	waiter
+	Waiter        // as it would join a line
 	cancelPending bool
 	err           error
 }
 
-// Elements returns what a valid enqueue offers. Never write to the slice.
-func (a *Arrival) Elements() []*Element { return a.toGo }
-
 // Admit checks the arguments of a call on q.
-func (q PersistentQueue) Admit(call *spec.Call) *Arrival {
-	c, w, n := q.config, waiter{id: call.ID, op: call.Op}, call.Attrs.N
+func (q Queue) Admit(call *spec.Call) *Arrival {
+	c, w, n := q.config, Waiter{ID: call.ID, Op: call.Op}, call.Attrs.N
 	var err error
 	switch {
 	case call.Op.On() != spec.Queue:
@@ -137,11 +134,11 @@ func (q PersistentQueue) Admit(call *spec.Call) *Arrival {
 	case call.Op == spec.QueueDequeueUpTo && c.dialect == spec.TF0:
 		err = status.Errorf(status.Unimplemented, "dialect tf0 has no DequeueUpTo")
 	case call.Op.TakesInputs():
-		w.toGo, err = c.elements(call.Inputs, call.Op == spec.QueueEnqueueMany)
+		w.ToGo, err = c.elements(call.Inputs, call.Op == spec.QueueEnqueueMany)
 	case len(call.Inputs) > 0:
 		err = refuse("%s takes no inputs", call.Op)
 	case call.Op == spec.QueueDequeue:
-		w.need = 1
+		w.Need = 1
 	case call.Op != spec.QueueDequeueMany && call.Op != spec.QueueDequeueUpTo:
 	case n < 0 || n > math.MaxInt32:
 		err = refuse("cannot dequeue %d elements: n must be from 0 to 2^31-1", n)
@@ -150,7 +147,7 @@ func (q PersistentQueue) Admit(call *spec.Call) *Arrival {
 	case slices.ContainsFunc(c.shapes, func(s tensor.PartialShape) bool { return s.Rank() == tensor.MaxRank }):
 		err = refuse("a batch would have a rank above the limit of %d", tensor.MaxRank)
 	default:
-		w.need = int(n)
+		w.Need = int(n)
 	}
 	return &Arrival{w, call.Attrs.CancelPendingEnqueues, err}
 }

@@ -48,7 +48,7 @@ func (b *bench) do(call spec.Call) spec.Result {
 	b.state, flushed = b.state.Flush()
 	for _, e := range append(ended, flushed...) {
 		if e.ID == call.ID {
-			return e.Result
+			return e.Result()
 		}
 	}
 	return stillParked
@@ -171,7 +171,7 @@ func paddedBatch(t *testing.T, elements ...tensor.Tensor) spec.Result {
 		wantEnd(t, b.do(spec.Call{Op: spec.QueueEnqueue, Inputs: []tensor.Tensor{e}}), status.OK, "")
 	}
 	result := b.do(spec.Call{Op: spec.QueueDequeueMany, Attrs: spec.Attrs{N: int64(len(elements))}})
-	if q, _ := b.state.Queue(1); len(q.Buffer) > 0 {
+	if q, _ := b.state.Queue(1); q.Buffer.Len() > 0 {
 		t.Errorf("the queue is left %v", q)
 	}
 	return result

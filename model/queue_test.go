@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 	"github.com/sluice/sluice/vectors"
@@ -52,7 +53,7 @@ func TestQueuesReproduceTensorFlow(t *testing.T) {
 				s, first = stepOf(s, e)
 				s, flushed = s.Flush()
 				for _, end := range append(first, flushed...) {
-					ended[end.ID] = end.Result
+					ended[end.ID] = end.Result()
 				}
 			case history.Return:
 				got, ok := ended[e.ID]
@@ -73,17 +74,23 @@ func TestQueuesReproduceTensorFlow(t *testing.T) {
 	}
 }
 
-// contents lists all that q's slices hold, with their spare capacity, where an
-// append would write.
+// contents lists all that q holds, with any spare capacity, where an append would write.
 func contents(q model.Queue) (elements []*model.Element, numbers []int) {
-	elements = append(elements, q.Buffer[:cap(q.Buffer)]...)
-	for _, line := range [][]model.Waiter{q.Enqueuers, q.Dequeuers} {
-		for _, w := range line[:cap(line)] {
-			elements = append(append(elements, w.ToGo[:cap(w.ToGo)]...), w.Held[:cap(w.Held)]...)
-			numbers = append(numbers, int(w.ID), w.Need, len(w.ToGo), len(w.Held))
-		}
+	elements = q.Buffer.Slice()
+	for _, w := range append(q.Enqueuers.Slice(), q.Dequeuers.Slice()...) {
+		elements = slices.Concat(elements, w.ToGo[:cap(w.ToGo)], w.Held.Slice())
+		numbers = append(numbers, int(w.ID), w.Need, len(w.ToGo), w.Held.Len())
 	}
 	return elements, numbers
+}
+
+// nth is a chooser that takes element n, counting round those that are allowed.
+type nth int
+
+func (nth) Less(_, _ *model.Element) bool { return false }
+
+func (n nth) Take(_ model.Waiter, _ persistent.List[*model.Element], allowed int) int {
+	return int(n) % allowed
 }
 
 func TestAStepNeverChangesTheStateItStartsFrom(t *testing.T) {
@@ -105,7 +112,7 @@ func TestAStepNeverChangesTheStateItStartsFrom(t *testing.T) {
 			if e.Kind == history.Call || e.Kind == history.Cancel {
 				s = keep(stepOf(s, e))
 				if q, ok := s.Queue(1); ok {
-					q.FlushChoosing(func(_ model.Waiter, allowed []*model.Element) int { return len(allowed) / 2 })
+					q.Flush(nth(3))
 				}
 				s = keep(s.Flush())
 			}
@@ -191,26 +198,29 @@ func ExampleState() {
 		s, ended = s.Arrive(call, false)
 		s, flushed = s.Flush()
 		q, _ := s.Queue(1)
-		fmt.Println(append(ended, flushed...), q)
+		for _, e := range append(ended, flushed...) {
+			fmt.Printf("call %d: %v; ", e.ID, e.Result())
+		}
+		fmt.Println(q)
 	}
 	// Output:
-	// [{1 OK}] open, buffer [], nothing parked
-	// [] open, buffer [7 8], parked: call 2 (QueueEnqueueMany, [9] to go)
-	// [{3 7} {2 OK}] open, buffer [8 9], nothing parked
+	// call 1: OK; open, buffer [], nothing parked
+	// open, buffer [7 8], parked: call 2 (QueueEnqueueMany, [9] to go)
+	// call 3: 7; call 2: OK; open, buffer [8 9], nothing parked
 }
 
-func ExampleQueue_FlushChoosing() {
+func ExampleChooser() {
 	q, _ := model.NewQueue(spec.Call{
 		ID: 1, Op: spec.RandomShuffleQueue, Attrs: spec.Attrs{ComponentTypes: []tensor.DType{tensor.Int64}, Capacity: -1},
 	}, spec.TF2)
-	q, _ = q.Arrive(spec.Call{ID: 2, Op: spec.QueueEnqueueMany, On: 1, Inputs: []tensor.Tensor{tensor.Vector[int64](7, 8, 9)}})
-	q, _ = q.Arrive(spec.Call{ID: 3, Op: spec.QueueDequeue, On: 1})
+	q, _ = q.Arrive(q.Admit(&spec.Call{ID: 2, Op: spec.QueueEnqueueMany, On: 1, Inputs: []tensor.Tensor{tensor.Vector[int64](7, 8, 9)}}))
+	q, _ = q.Arrive(q.Admit(&spec.Call{ID: 3, Op: spec.QueueDequeue, On: 1}))
 	for pick := range 3 { // each from the same state
-		_, ended := q.FlushChoosing(func(model.Waiter, []*model.Element) int { return pick })
-		fmt.Println(ended)
+		_, ended := q.Flush(nth(pick))
+		fmt.Println("call", ended[1].ID, "gives", ended[1].Result())
 	}
 	// Output:
-	// [{2 OK} {3 7}]
-	// [{2 OK} {3 8}]
-	// [{2 OK} {3 9}]
+	// call 3 gives 7
+	// call 3 gives 8
+	// call 3 gives 9
 }

@@ -5,34 +5,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// This file lets a search read, compare and hash queues. It holds no rule.
+// This file makes queues values that can be compared, hashed and printed.
 
-// An Element is one immutable tuple of tensors in a queue.
+// An Element is one tuple of tensors in a queue. Never write to one that has arrived.
 type Element struct {
-	components []tensor.Tensor
-	priority   int64
-	hash       uint64
-	rank       uint64
-}
+	Components []tensor.Tensor // in a priority queue, the priority comes first
+	Note       uint64          // for a [Chooser] to know it by; no rule reads this
 
-// Rank returns what [Arrival.Rank] gave e, or 0.
-func (e *Element) Rank() uint64 { return e.rank }
-
-// Rank gives each element of a its place in a bag, among those of its priority. Call
-// it before a arrives anywhere.
-func (a *Arrival) Rank(rank func(i int, e *Element) uint64) {
-	for i, e := range a.toGo {
-		e.rank = rank(i, e)
-	}
+	priority int64
+	hash     uint64
 }
 
 func (c *queueConfig) element(components []tensor.Tensor) *Element {
-	e := &Element{components: components}
+	e := &Element{Components: components}
 	if c.kind == spec.PriorityQueue {
 		e.priority, _ = tensor.Item[int64](components[0]) // checked by the caller
 	}
@@ -42,13 +31,9 @@ func (c *queueConfig) element(components []tensor.Tensor) *Element {
 	return e
 }
 
-// Components returns a copy of the tuple. In a priority queue it starts with
-// the priority.
-func (e *Element) Components() []tensor.Tensor { return slices.Clone(e.components) }
-
 // Equal reports whether e and f hold equal tensors.
 func (e *Element) Equal(f *Element) bool {
-	return e == f || e.hash == f.hash && slices.EqualFunc(e.components, f.components, tensor.Tensor.Equal)
+	return e == f || e.hash == f.hash && slices.EqualFunc(e.Components, f.Components, tensor.Tensor.Equal)
 }
 
 // Hash returns a hash that equal elements share, within one process.
@@ -57,8 +42,8 @@ func (e *Element) Hash() uint64 { return e.hash }
 // String formats the tuple. Of a large tensor it gives only the dtype and shape.
 func (e *Element) String() string {
 	const most = 64 // items
-	texts := make([]string, len(e.components))
-	for i, t := range e.components {
+	texts := make([]string, len(e.Components))
+	for i, t := range e.Components {
 		if t.Len() > most {
 			texts[i] = fmt.Sprintf("%v%v{...}", t.DType(), t.Shape())
 		} else {
@@ -71,40 +56,19 @@ func (e *Element) String() string {
 	return "(" + strings.Join(texts, ", ") + ")"
 }
 
-// Elements is a read-only view of some elements.
-type Elements struct {
-	list persistent.List[*Element]
-	n    int
-}
-
-// Len returns the number of elements.
-func (e Elements) Len() int { return e.n }
-
-// At returns element i.
-func (e Elements) At(i int) *Element { return e.list.At(i) }
-
-// Len returns the number of elements in the buffer.
-func (q PersistentQueue) Len() int { return q.buffer.Len() }
-
-// Lines returns how many calls are parked in each line.
-func (q PersistentQueue) Lines() (enqueuers, dequeuers int) {
-	return q.enqueuers.Len(), q.dequeuers.Len()
-}
-
-// Parked reports whether a call is in one of the lines.
-func (q PersistentQueue) Parked(id spec.ID) bool {
-	return q.enqueuers.index(id) >= 0 || q.dequeuers.index(id) >= 0
-}
-
 // Equal reports whether q and r are the same state of the same queue.
-func (q PersistentQueue) Equal(r PersistentQueue) bool {
-	return q.closed == r.closed && q.drawn == r.drawn && q.buffer.Len() == r.buffer.Len() && q.config.equal(r.config) &&
-		q.enqueuers.Equal(r.enqueuers.List) && q.dequeuers.Equal(r.dequeuers.List) && q.buffer.Equal(r.buffer)
+func (q Queue) Equal(r Queue) bool {
+	return q.Closed == r.Closed && q.drawn == r.drawn && q.Buffer.Len() == r.Buffer.Len() && q.config.equal(r.config) &&
+		q.Enqueuers.Equal(r.Enqueuers) && q.Dequeuers.Equal(r.Dequeuers) && q.Buffer.Equal(r.Buffer)
 }
 
-func (w *waiter) Equal(v *waiter) bool {
-	return w.id == v.id && w.op == v.op && w.need == v.need && len(w.toGo) == len(v.toGo) && w.held.Equal(v.held) &&
-		(len(w.toGo) == 0 || &w.toGo[0] == &v.toGo[0] || slices.EqualFunc(w.toGo, v.toGo, (*Element).Equal))
+// Key returns the ID, by which a line finds w.
+func (w *Waiter) Key() int64 { return int64(w.ID) }
+
+// Equal reports whether w and v are the same call, with the same progress.
+func (w *Waiter) Equal(v *Waiter) bool {
+	return w.ID == v.ID && w.Op == v.Op && w.Need == v.Need && len(w.ToGo) == len(v.ToGo) && w.Held.Equal(v.Held) &&
+		(len(w.ToGo) == 0 || &w.ToGo[0] == &v.ToGo[0] || slices.EqualFunc(w.ToGo, v.ToGo, (*Element).Equal))
 }
 
 func (c *queueConfig) equal(d *queueConfig) bool {
@@ -117,20 +81,62 @@ func (c *queueConfig) equal(d *queueConfig) bool {
 }
 
 // Hash returns a hash that equal states share, within one process.
-func (q PersistentQueue) Hash() uint64 {
+func (q Queue) Hash() uint64 {
 	h := q.drawn << 1
-	if q.closed {
+	if q.Closed {
 		h++
 	}
-	return fold(fold(fold(h, q.buffer.Hash()), q.enqueuers.Hash()), q.dequeuers.Hash())
+	return fold(fold(fold(h, q.Buffer.Hash()), q.Enqueuers.Hash()), q.Dequeuers.Hash())
 }
 
-func (w *waiter) Hash() uint64 {
-	return fold(fold(uint64(w.id)<<32, uint64(len(w.toGo))), w.held.Hash())
+// Hash returns a hash that equal waiters share, within one process.
+func (w *Waiter) Hash() uint64 {
+	return fold(fold(uint64(w.ID)<<32, uint64(len(w.ToGo))), w.Held.Hash())
 }
 
 // fold adds x to the hash h.
 func fold(h, x uint64) uint64 {
 	h = (h + x + 1) * 0x9e3779b97f4a7c15
 	return h ^ h>>29
+}
+
+// String describes q in a line, with long lists cut short:
+//
+//	open, buffer [7 8], parked: call 3 (QueueEnqueueMany, [9] to go)
+func (q Queue) String() string {
+	state := "open"
+	if q.Closed {
+		state = "closed"
+	}
+	state += ", buffer [" + listSome(q.Buffer.Slice(), " ") + "]"
+	if parked := slices.Concat(q.Enqueuers.Slice(), q.Dequeuers.Slice()); len(parked) > 0 {
+		return state + ", parked: " + listSome(parked, ", ")
+	}
+	return state + ", nothing parked"
+}
+
+// String describes the call and its progress.
+func (w *Waiter) String() string {
+	progress := ""
+	switch {
+	case len(w.ToGo) > 0:
+		progress = fmt.Sprintf(", [%s] to go", listSome(w.ToGo, " "))
+	case w.Held.Len() > 0:
+		progress = fmt.Sprintf(", holds [%s], needs %d", listSome(w.Held.Slice(), " "), w.Need)
+	case w.Need > 1:
+		progress = fmt.Sprintf(", needs %d", w.Need)
+	}
+	return fmt.Sprintf("call %d (%s%s)", w.ID, w.Op, progress)
+}
+
+func listSome[T fmt.Stringer](items []T, separator string) string {
+	const most = 12
+	var texts []string
+	for _, item := range items[:min(len(items), most)] {
+		texts = append(texts, item.String())
+	}
+	if len(items) > most {
+		texts = append(texts, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(texts, separator)
 }

@@ -3,8 +3,8 @@ package model
 import (
 	"slices"
 
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/status"
 )
 
@@ -12,7 +12,7 @@ import (
 // has no resources, in dialect tf2.
 type State struct {
 	dialect spec.Dialect
-	queues  persistent.Map[int, PersistentQueue] // numbered in the order of their making
+	queues  persistent.Map[int, Queue] // numbered in the order of their making
 	made    int
 	handles persistent.Map[spec.ID, int]   // the constructor calls, each with its queue
 	names   persistent.Map[[2]string, int] // by container and shared name
@@ -37,7 +37,7 @@ func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 	case onQueue:
 		q := s.queue(i)
 		q, ended := q.Arrive(q.Admit(&call))
-		return s.with(i, q), results(ended)
+		return s.with(i, q), ended
 	case call.Op.On() == spec.Queue:
 		code := status.NotFound
 		if _, made := s.data.resources.Get(call.On); made {
@@ -52,7 +52,7 @@ func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 			result = spec.ResultOf(nil, refuse("call %d made a queue, not a checkpoint", call.Attrs.Checkpoint))
 		}
 	}
-	return s, []Ended{{call.ID, result}}
+	return s, []Ended{{ID: call.ID, result: result}}
 }
 
 // makeQueue looks up or creates the queue of a constructor call. A queue
@@ -65,11 +65,11 @@ func (s State) makeQueue(call spec.Call) (State, spec.Result) {
 		if err != nil {
 			return s, spec.ResultOf(nil, err)
 		}
-		i, s.made, s.queues = s.made, s.made+1, s.queues.Set(s.made, q.Persistent())
+		i, s.made, s.queues = s.made, s.made+1, s.queues.Set(s.made, q)
 		if call.Attrs.SharedName != "" {
 			s.names = s.names.Set(name, i)
 		}
-	} else if err := (Queue{config: s.queue(i).config}).Share(call); err != nil {
+	} else if err := s.queue(i).Share(call); err != nil {
 		return s, spec.ResultOf(nil, err)
 	}
 	s.handles = s.handles.Set(call.ID, i)
@@ -80,7 +80,7 @@ func (s State) makeQueue(call spec.Call) (State, spec.Result) {
 func (s State) Cancel(id spec.ID) (State, []Ended) {
 	for _, i := range s.busy {
 		if q, ended := s.queue(i).Cancel(id); ended != nil {
-			return s.with(i, q), results(ended)
+			return s.with(i, q), ended
 		}
 	}
 	return s, nil
@@ -91,30 +91,30 @@ func (s State) Flush() (State, []Ended) {
 	var all []Ended
 	for _, i := range s.busy {
 		q, ended := s.queue(i).Flush(nil)
-		s, all = s.with(i, q), append(all, results(ended)...)
+		s, all = s.with(i, q), append(all, ended...)
 	}
 	return s, all
 }
 
-// Queue returns a copy of the queue that call id made or shared, if there is one.
+// Queue returns the queue that call id made or shared, if there is one.
 func (s State) Queue(id spec.ID) (q Queue, ok bool) {
 	if i, ok := s.handles.Get(id); ok {
-		return s.queue(i).Slices(), true
+		return s.queue(i), true
 	}
 	return Queue{}, false
 }
 
-func (s State) queue(i int) PersistentQueue {
+func (s State) queue(i int) Queue {
 	q, _ := s.queues.Get(i)
 	return q
 }
 
-func (s State) with(i int, q PersistentQueue) State {
+func (s State) with(i int, q Queue) State {
 	s.queues = s.queues.Set(i, q)
 	switch at, was := slices.BinarySearch(s.busy, i); {
-	case was && q.enqueuers.Len()+q.dequeuers.Len() == 0:
+	case was && q.Enqueuers.Len()+q.Dequeuers.Len() == 0:
 		s.busy = slices.Concat(s.busy[:at], s.busy[at+1:])
-	case !was && q.enqueuers.Len()+q.dequeuers.Len() > 0:
+	case !was && q.Enqueuers.Len()+q.Dequeuers.Len() > 0:
 		s.busy = slices.Concat(s.busy[:at], []int{i}, s.busy[at:])
 	}
 	return s

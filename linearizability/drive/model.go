@@ -52,7 +52,7 @@ func (m *lockedModel) take(step script.Step, done chan spec.Result) {
 	var ended []model.Ended
 	m.state, ended = step.Apply(m.state)
 	for _, e := range ended {
-		m.open[e.ID] <- e.Result
+		m.open[e.ID] <- e.Result()
 		delete(m.open, e.ID)
 	}
 }

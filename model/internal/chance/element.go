@@ -18,8 +18,8 @@ package chance
 import (
 	"slices"
 
-	"github.com/sluice/sluice/model/internal/persistent"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/tensor"
 )
 

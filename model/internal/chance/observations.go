@@ -3,7 +3,7 @@ package chance
 import (
 	"slices"
 
-	"github.com/sluice/sluice/model/internal/persistent"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/tensor"
 )
 

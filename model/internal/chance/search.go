@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sluice/sluice/model/internal/persistent"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/tensor"
 )
 

@@ -56,8 +56,8 @@ func compare(got, want step) error {
 }
 
 func modelEnding(e model.Ended) token {
-	t := ending(tableID(e.ID), e.Result.Code, e.Result.Message)
-	if outputs := e.Result.Outputs; len(outputs) > 0 {
+	t := ending(tableID(e.ID), e.Result().Code, e.Result().Message)
+	if outputs := e.Result().Outputs; len(outputs) > 0 {
 		switch last := outputs[len(outputs)-1]; last.DType() {
 		case tensor.Int32:
 			t.numbers = []int64{int64(must(tensor.Item[int32](last)))}
@@ -85,17 +85,17 @@ func ending(id int, code status.Code, message string) token {
 func modelState(q model.Queue) []token {
 	numbers := func(elements []*model.Element) (all []int) {
 		for _, e := range elements {
-			components := e.Components()
+			components := e.Components
 			all = append(all, int(must(tensor.Item[int64](components[len(components)-1]))))
 		}
 		return all
 	}
-	state := []token{{word: openOrClosed(q.Closed), elements: numbers(q.Buffer)}}
-	for _, w := range q.Enqueuers {
+	state := []token{{word: openOrClosed(q.Closed), elements: numbers(q.Buffer.Slice())}}
+	for _, w := range q.Enqueuers.Slice() {
 		state = append(state, token{id: tableID(w.ID), word: words[w.Op], elements: numbers(w.ToGo)})
 	}
-	for _, w := range q.Dequeuers {
-		state = append(state, token{id: tableID(w.ID), word: words[w.Op], numbers: []int64{int64(w.Need)}, elements: numbers(w.Held)})
+	for _, w := range q.Dequeuers.Slice() {
+		state = append(state, token{id: tableID(w.ID), word: words[w.Op], numbers: []int64{int64(w.Need)}, elements: numbers(w.Held.Slice())})
 	}
 	return state
 }

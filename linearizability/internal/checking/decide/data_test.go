@@ -27,7 +27,7 @@ func simulateData(rng *rand.Rand) *history.History {
 		if r.result == nil {
 			var ended []model.Ended
 			state, ended = state.Arrive(*r.call, r.requested && rng.IntN(2) == 0)
-			r.result = &ended[0].Result
+			r.result = new(ended[0].Result())
 			return
 		}
 		h.Events = append(h.Events, history.Event{Kind: history.Return, ID: r.call.ID, Result: *r.result})

@@ -7,6 +7,7 @@ import (
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
+	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -185,7 +186,7 @@ func (s *simulation) arrive(r *running) {
 		return
 	}
 	r.unflushed = r.call.Attrs.CancelPendingEnqueues
-	s.step(s.q.Arrive(*r.call))
+	s.step(s.q.Arrive(s.q.Admit(r.call)))
 }
 
 func (s *simulation) step(q model.Queue, ended []model.Ended) {
@@ -197,18 +198,24 @@ func (s *simulation) step(q model.Queue, ended []model.Ended) {
 func (s *simulation) flush() {
 	var choose model.Chooser
 	if s.free {
-		choose = func(_ model.Waiter, allowed []*model.Element) int { return s.IntN(len(allowed)) }
+		choose = s
 	}
-	s.end(s.q.FlushChoosing(choose))
+	s.end(s.q.Flush(choose))
 	for _, r := range s.open {
 		r.unflushed = false
 	}
 }
 
+func (*simulation) Less(_, _ *model.Element) bool { return false }
+
+func (s *simulation) Take(_ model.Waiter, _ persistent.List[*model.Element], n int) int {
+	return s.IntN(n)
+}
+
 func (s *simulation) end(q model.Queue, ended []model.Ended) {
 	s.q = q
 	for _, e := range ended {
-		s.open[slices.IndexFunc(s.open, func(r *running) bool { return r.call.ID == e.ID })].result = &e.Result
+		s.open[slices.IndexFunc(s.open, func(r *running) bool { return r.call.ID == e.ID })].result = new(e.Result())
 	}
 }
 

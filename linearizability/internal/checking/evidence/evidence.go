@@ -22,10 +22,9 @@ type Evidence struct {
 	Items []Item     // the distinct values, in order of first mention
 
 	byHash map[uint64]int32
-	lists  []int32               // the items of every call, end to end
-	starts []int32               // where each call's are in lists
-	Empty  model.Queue           // as Maker makes it
-	Queue  model.PersistentQueue // the same
+	lists  []int32     // the items of every call, end to end
+	starts []int32     // where each call's are in lists
+	Empty  model.Queue // as Maker makes it
 
 	padded bool
 	valid  []tensor.Tensor    // the last single element that the model took
@@ -61,7 +60,7 @@ func Gather(p *part.Part) *Evidence {
 		return nil
 	}
 	ev := &Evidence{
-		Part: p, Maker: maker, Empty: empty, Queue: empty.Persistent(),
+		Part: p, Maker: maker, Empty: empty,
 		byHash: make(map[uint64]int32, len(p.Calls)/2),
 		Items:  make([]Item, 0, len(p.Calls)/2), lists: make([]int32, 0, len(p.Calls)),
 		starts: make([]int32, 1, len(p.Calls)+1),
@@ -120,7 +119,7 @@ func (ev *Evidence) Elements(c *part.Call) []*model.Element {
 	if batch {
 		offer.Op = spec.QueueEnqueueMany
 	}
-	return ev.Queue.Admit(&offer).Elements()
+	return ev.Empty.Admit(&offer).ToGo
 }
 
 // count returns the length of [Evidence.Elements]. The model takes or refuses a single

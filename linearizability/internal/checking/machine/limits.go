@@ -28,12 +28,12 @@ var (
 
 // notePastPadding notes if seen could be the batch that the model would not
 // build. A batch that is within the limit even as a whole is not that batch.
-func (m *Machine) notePastPadding(seen spec.Result, modelled *model.Ending) {
+func (m *Machine) notePastPadding(seen spec.Result, modelled *model.Ended) {
 	var weight int64
 	for _, t := range seen.Outputs {
 		weight += int64(t.Len()) * int64(spec.PaddingWeight(t.DType()))
 	}
-	if weight > spec.MaxPadding && modelled.Is(spec.Result{Code: status.ResourceExhausted}) {
+	if weight > spec.MaxPadding && endedAs(modelled, spec.Result{Code: status.ResourceExhausted}) {
 		m.Incomplete = errPadding
 	}
 }

@@ -102,7 +102,7 @@ func (m *Machine) take(s *State, step *part.Step) *State {
 	case part.Cancel:
 		next := s.fork()
 		next.cancelled = with(s.cancelled, c.ID)
-		var ended []model.Ending
+		var ended []model.Ended
 		next.Queue, ended = s.Queue.Cancel(c.ID)
 		next.Owed = s.Owed || len(ended) > 0
 		return m.accept(s, next, ended)
@@ -117,7 +117,7 @@ func (m *Machine) take(s *State, step *part.Step) *State {
 		}
 
 	case part.Rest:
-		if enqueuers, dequeuers := s.Queue.Lines(); s.Owed || enqueuers+dequeuers != step.Open {
+		if s.Owed || s.Queue.Enqueuers.Len()+s.Queue.Dequeuers.Len() != step.Open {
 			return nil
 		}
 	}
@@ -137,7 +137,7 @@ func (m *Machine) arrive(s *State, c *part.Call) *State {
 	case s.queue == nil: // its constructor failed in the model, so the history is already wrong
 		return nil
 	default:
-		var ended []model.Ending
+		var ended []model.Ended
 		next.Queue, ended = s.Queue.Arrive(m.admit(s, c))
 		closing := c.Op == spec.QueueClose && c.Attrs.CancelPendingEnqueues
 		if closing {
@@ -170,10 +170,14 @@ func (m *Machine) admit(s *State, c *part.Call) *model.Arrival {
 	switch ev := m.Evidence; {
 	case !q.free:
 	case ev == nil:
-		arrival.Rank(func(_ int, e *model.Element) uint64 { return spareCopy | e.Hash()>>2 })
+		for _, e := range arrival.ToGo {
+			e.Note = spareCopy | e.Hash()>>2
+		}
 	// The counts differ only if the queue is not the evidence's, whose constructor must then fail.
-	case len(ev.Of(c)) == len(arrival.Elements()):
-		arrival.Rank(func(i int, _ *model.Element) uint64 { return rankOf(ev, ev.Of(c)[i]) })
+	case len(ev.Of(c)) == len(arrival.ToGo):
+		for i, e := range arrival.ToGo {
+			e.Note = rankOf(ev, ev.Of(c)[i])
+		}
 	}
 	return arrival
 }
@@ -189,7 +193,7 @@ func (m *Machine) makeQueue(s *State, c *part.Call) error {
 		}
 		m.queues[c] = &queue{empty: empty, free: evidence.Free(c, m.Evidence, m.AnyOrder)}
 	}
-	s.queue, s.Queue = m.queues[c], m.queues[c].empty.Persistent()
+	s.queue, s.Queue = m.queues[c], m.queues[c].empty
 	return nil
 }
 
@@ -218,13 +222,13 @@ func (m *Machine) arriveData(s *State, c *part.Call) []*State {
 // accept returns next if the calls that the model ended, on the way there from s,
 // ended as the history says. Asking now, not at their returns, kills a wrong
 // branch early.
-func (m *Machine) accept(s, next *State, ended []model.Ending) *State {
-	next.moved += abs(next.Queue.Len() - s.Queue.Len())
+func (m *Machine) accept(s, next *State, ended []model.Ended) *State {
+	next.moved += abs(next.Queue.Buffer.Len() - s.Queue.Buffer.Len())
 	for i := range ended {
 		switch e, c := &ended[i], m.call(ended[i].ID); {
 		case c.Seen == nil:
 			next.Unseen = &Outcome{Call: c, Result: e.Result, Before: s, Earlier: next.Unseen}
-		case !e.Is(*c.Seen):
+		case !endedAs(e, *c.Seen):
 			m.notePastPadding(*c.Seen, e)
 			return nil
 		}
@@ -243,14 +247,14 @@ func (m *Machine) flush(before, s *State) (states []*State) {
 		return []*State{s}
 	}
 	var picks *picker
-	var free model.Picker
+	var free model.Chooser
 	if s.Free() {
 		picks = &picker{m: m}
-		free = picks.Pick
+		free = picks
 	}
 	for bytes := 0; ; {
 		next := s.fork()
-		var ended []model.Ending
+		var ended []model.Ended
 		next.Queue, ended = s.Queue.Flush(free)
 		next.Owed, next.closing = false, nil
 		if m.accept(before, next, ended) != nil {

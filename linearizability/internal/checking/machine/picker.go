@@ -6,6 +6,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/persistent"
 )
 
 // A picker runs through the ways that one flush can pick its elements when the
@@ -37,12 +38,22 @@ func rankOf(ev *evidence.Evidence, item int32) uint64 {
 	return needed | uint64(item)
 }
 
-// Pick picks as the wheels say.
-func (p *picker) Pick(taker spec.ID, held int, allowed model.Elements) int {
-	if p.stopped = p.stopped || held%64 == 63 && p.m.Stop(); p.stopped || allowed.Len() == 1 {
+// Less implements [model.Chooser]. An element's note is its rank.
+func (*picker) Less(a, b *model.Element) bool { return a.Note < b.Note }
+
+// candidates are the first n elements of a buffer, sorted by rank.
+type candidates struct {
+	persistent.List[*model.Element]
+	n int
+}
+
+// Take picks as the wheels say.
+func (p *picker) Take(taker model.Waiter, buffer persistent.List[*model.Element], n int) int {
+	held, allowed := taker.Held.Len(), candidates{buffer, n}
+	if p.stopped = p.stopped || held%64 == 63 && p.m.Stop(); p.stopped || allowed.n == 1 {
 		return 0
 	}
-	worth := p.worthTrying(taker, held, allowed)
+	worth := p.worthTrying(taker.ID, held, allowed)
 	switch len(worth) {
 	case 0: // the call goes wrong or puts back all it holds, so any pick is as good
 		return 0
@@ -70,7 +81,7 @@ func (p *picker) advance() bool {
 
 // worthTrying returns indexes into allowed such that, if the pick matters and any
 // explains the history, one of these does.
-func (p *picker) worthTrying(taker spec.ID, held int, allowed model.Elements) []int {
+func (p *picker) worthTrying(taker spec.ID, held int, allowed candidates) []int {
 	ev, c := p.m.Evidence, p.m.call(taker)
 	switch {
 	case ev != nil && evidence.Succeeded(c): // the result says what to take
@@ -79,30 +90,30 @@ func (p *picker) worthTrying(taker spec.ID, held int, allowed model.Elements) []
 			return nil
 		}
 		rank := rankOf(ev, got[held])
-		if i := first(allowed, rank); i < allowed.Len() && allowed.At(i).Rank() == rank {
+		if i := first(allowed, rank); i < allowed.n && allowed.At(i).Note == rank {
 			return []int{i} // with evidence, one rank is one value
 		}
 		return nil
 
 	// Nobody sees what this call takes. An element that is never delivered can
 	// stand in for any other; failing that, it must be a spare copy.
-	case allowed.At(0).Rank() < spareCopy:
+	case allowed.At(0).Note < spareCopy:
 		return []int{0}
 	}
 	return p.spares(allowed)
 }
 
 // first returns the index of the first element that has at least the given rank.
-func first(elements model.Elements, rank uint64) int {
-	return sort.Search(elements.Len(), func(i int) bool { return elements.At(i).Rank() >= rank })
+func first(elements candidates, rank uint64) int {
+	return sort.Search(elements.n, func(i int) bool { return elements.At(i).Note >= rank })
 }
 
 // spares returns an index for each value of which there is a spare copy.
-func (p *picker) spares(elements model.Elements) (indexes []int) {
+func (p *picker) spares(elements candidates) (indexes []int) {
 	for i, end := first(elements, spareCopy), first(elements, needed); i < end; {
 		indexes = append(indexes, i)
 		if e := elements.At(i); p.m.Evidence != nil {
-			i = first(elements, e.Rank()+1)
+			i = first(elements, e.Note+1)
 		} else {
 			for i < end && elements.At(i).Equal(e) {
 				i++

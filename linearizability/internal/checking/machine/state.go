@@ -12,7 +12,7 @@ import (
 // The zero value is where every part starts. A state that a step has returned
 // never changes.
 type State struct {
-	Queue model.PersistentQueue
+	Queue model.Queue
 	Owed  bool // a flush is owed, and would move something
 
 	// Unseen lists how the model ended the calls that never returned, latest
@@ -45,7 +45,9 @@ func (s *State) fork() *State {
 func (s *State) Cancelled(id spec.ID) bool { return slices.Contains(s.cancelled, id) }
 
 // Parked reports whether the call is in one of the queue's lines.
-func (s *State) Parked(id spec.ID) bool { return s.Queue.Parked(id) }
+func (s *State) Parked(id spec.ID) bool {
+	return s.Queue.Enqueuers.Index(int64(id)) >= 0 || s.Queue.Dequeuers.Index(int64(id)) >= 0
+}
 
 // Made reports whether a constructor has made the queue.
 func (s *State) Made() bool { return s.queue != nil }
@@ -80,7 +82,7 @@ func (s *State) Bytes() int {
 	if !s.Made() {
 		return 2048
 	}
-	return 640 + min(16*s.Queue.Len(), 1024*(1+min(s.moved, 1<<20)))
+	return 640 + min(16*s.Queue.Buffer.Len(), 1024*(1+min(s.moved, 1<<20)))
 }
 
 // String describes the model's state.
@@ -89,9 +91,9 @@ func (s *State) String() string {
 	case !s.Made():
 		return s.data.String()
 	case s.Owed:
-		return s.Queue.Slices().String() + "; a flush is owed"
+		return s.Queue.String() + "; a flush is owed"
 	}
-	return s.Queue.Slices().String()
+	return s.Queue.String()
 }
 
 // with and without keep a set as a sorted slice that states can share.

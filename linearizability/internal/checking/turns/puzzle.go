@@ -197,8 +197,8 @@ func (p *puzzle) describe(pc *part.Call) call {
 	case evidence.IsEnqueue(pc) && len(c.items) > 0:
 		c.role = enqueuer
 	default:
-		if _, ended := p.Queue.Arrive(p.Queue.Admit(new(pc.Spec()))); len(ended) > 0 {
-			only(ended[0].Is)
+		if _, ended := p.Empty.Arrive(p.Empty.Admit(new(pc.Spec()))); len(ended) > 0 {
+			only(ended[0].Result().Equal)
 		} else if c.role, c.need = dequeuer, 1; pc.Op != spec.QueueDequeue {
 			c.need = int(pc.Attrs.N)
 		}

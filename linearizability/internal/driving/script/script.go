@@ -156,7 +156,7 @@ func Expect(s Script) *history.History {
 		var ended []model.Ended
 		state, ended = step.Apply(state)
 		for _, e := range ended {
-			log.Return(e.ID, e.Result)
+			log.Return(e.ID, e.Result())
 		}
 		log.Idle()
 	}

@@ -195,7 +195,7 @@ func (t *datasets) fits(checkpoint, it handle) bool {
 	}
 	restore := spec.Call{ID: t.lastID + 1, Op: spec.DeserializeIterator, On: it.id, Attrs: spec.Attrs{Checkpoint: checkpoint.id}}
 	_, ended := t.state.Arrive(restore, false)
-	return ended[0].Result.Err() == nil
+	return ended[0].Result().Err() == nil
 }
 
 // ready returns those of the handles that a step may use now.

@@ -148,8 +148,8 @@ func (t *queues) next() script.Step {
 		call.Inputs = t.elements(q, nil)
 	case spec.QueueEnqueueMany:
 		n := t.batch(q)
-		if len(state.Dequeuers) > 0 && state.Dequeuers[0].Need > 1 && t.oneIn(2) {
-			n = state.Dequeuers[0].Need - 1 // leaves it holding as much as it can
+		if state.Dequeuers.Len() > 0 && state.Dequeuers.At(0).Need > 1 && t.oneIn(2) {
+			n = state.Dequeuers.At(0).Need - 1 // leaves it holding as much as it can
 		}
 		call.Inputs = t.elements(q, tensor.Shape{n})
 	case spec.QueueDequeueMany, spec.QueueDequeueUpTo:
@@ -157,8 +157,8 @@ func (t *queues) next() script.Step {
 		if closeAt := parkedClose(state); closeAt >= 0 && t.Intn(3) > 0 {
 			// One more than there will ever be. The close then comes through
 			// while the call holds some and the buffer has others.
-			n = len(state.Buffer) + 1
-			for _, w := range state.Enqueuers[:closeAt] {
+			n = state.Buffer.Len() + 1
+			for _, w := range state.Enqueuers.Slice()[:closeAt] {
 				n += len(w.ToGo)
 			}
 		}
@@ -182,14 +182,14 @@ func (t *queues) victim(state model.Queue) spec.ID {
 	// A close is seldom parked for long, and must ignore its cancel.
 	closeAt := parkedClose(state)
 	if closeAt >= 0 && t.oneIn(5) {
-		return state.Enqueuers[closeAt].ID
+		return state.Enqueuers.At(closeAt).ID
 	}
 	// A cancel owes a flush, which shows only if the next in line can go on.
 	if closeAt == 1 && t.oneIn(4) {
-		return state.Enqueuers[0].ID
+		return state.Enqueuers.At(0).ID
 	}
-	if t.kind == spec.PriorityQueue && len(state.Dequeuers) > 1 && state.Dequeuers[1].Need <= len(state.Buffer) && t.oneIn(2) {
-		return state.Dequeuers[0].ID
+	if t.kind == spec.PriorityQueue && state.Dequeuers.Len() > 1 && state.Dequeuers.At(1).Need <= state.Buffer.Len() && t.oneIn(2) {
+		return state.Dequeuers.At(0).ID
 	}
 	if len(t.parked) == 0 || !t.oneIn(t.cancelOneIn) {
 		return 0
@@ -200,19 +200,19 @@ func (t *queues) victim(state model.Queue) spec.ID {
 
 // parkedClose returns the place of the first close in the enqueue line, or -1.
 func parkedClose(state model.Queue) int {
-	return slices.IndexFunc(state.Enqueuers, func(w model.Waiter) bool { return w.Op == spec.QueueClose })
+	return slices.IndexFunc(state.Enqueuers.Slice(), func(w *model.Waiter) bool { return w.Op == spec.QueueClose })
 }
 
 func (t *queues) nextOp(q *queue, state model.Queue) spec.Op {
 	puts, takes, closes := t.puts, t.takes, 1
-	switch putters, takers := len(state.Enqueuers), len(state.Dequeuers); {
+	switch putters, takers := state.Enqueuers.Len(), state.Dequeuers.Len(); {
 	case t.unsteered:
 		closes = 4
 	case state.Closed:
 		puts, takes, closes = 1, 3, 2
-	case takers > 0 && len(state.Dequeuers[0].Held)+len(state.Buffer) > room(q.attrs):
+	case takers > 0 && state.Dequeuers.At(0).Held.Len()+state.Buffer.Len() > room(q.attrs):
 		closes = 40 // a put-back would overfill the queue
-	case takers > 0 && len(state.Dequeuers[0].Held) > 1:
+	case takers > 0 && state.Dequeuers.At(0).Held.Len() > 1:
 		closes = 10 // the order of a put-back would show
 	case parkedClose(state) >= 0:
 		puts, takes, closes = 1, 4, 2
@@ -347,7 +347,7 @@ func (t *queues) end() {
 			t.do(size)
 		}
 		state, _ := t.state.Queue(on)
-		left := len(state.Buffer)
+		left := state.Buffer.Len()
 		if left > 2 && q.attrs.Shapes != nil && t.allows(spec.QueueDequeueMany) {
 			t.do(spec.Call{Op: spec.QueueDequeueMany, On: on, Attrs: spec.Attrs{N: int64(left - 1)}})
 			left = 1

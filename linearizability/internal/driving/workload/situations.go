@@ -175,11 +175,11 @@ func (w *watcher) step(step script.Step, c *spec.Call) {
 	if attrs.Capacity < 0 {
 		attrs.Capacity = math.MaxInt32
 	}
-	endedWith := func(waiter model.Waiter, code status.Code) bool {
-		return slices.ContainsFunc(ended, func(e model.Ended) bool { return e.ID == waiter.ID && e.Result.Code == code })
+	endedWith := func(waiter *model.Waiter, code status.Code) bool {
+		return slices.ContainsFunc(ended, func(e model.Ended) bool { return e.ID == waiter.ID && e.Result().Code == code })
 	}
 
-	for i, waiter := range before.Enqueuers {
+	for i, waiter := range before.Enqueuers.Slice() {
 		victim, call := waiter.ID == step.Cancel, w.calls[waiter.ID]
 		w.note(EnqueueWoken, endedWith(waiter, status.OK))
 		w.note(CancelBehindHead, victim && i > 0)
@@ -187,15 +187,15 @@ func (w *watcher) step(step script.Step, c *spec.Call) {
 		w.note(CancelPartSent, victim && call != nil && call.Op == spec.QueueEnqueueMany && len(waiter.ToGo) < call.Inputs[0].Dim(0))
 		w.note(CloseCancelsEnqueue, step.Call.Attrs.CancelPendingEnqueues && endedWith(waiter, status.Cancelled))
 	}
-	for i, waiter := range before.Dequeuers {
+	for i, waiter := range before.Dequeuers.Slice() {
 		victim := waiter.ID == step.Cancel
 		w.note(DequeueWoken, endedWith(waiter, status.OK))
 		w.note(CancelBehindHead, victim && i > 0)
-		w.note(CancelPartFilled, victim && len(waiter.Held) > 0)
+		w.note(CancelPartFilled, victim && waiter.Held.Len() > 0)
 		w.note(CloseEndsDequeue, endedWith(waiter, status.OutOfRange))
-		w.note(PutBack, endedWith(waiter, status.OutOfRange) && len(after.Buffer) > len(before.Buffer))
+		w.note(PutBack, endedWith(waiter, status.OutOfRange) && after.Buffer.Len() > before.Buffer.Len())
 	}
-	w.note(CloseBehindEnqueue, step.Call.Op == spec.QueueClose && len(after.Enqueuers) > len(before.Enqueuers))
-	w.note(PutBackPastCapacity, int64(len(after.Buffer)) > attrs.Capacity)
-	w.note(HeldByFloor, attrs.MinAfterDequeue > 0 && len(after.Dequeuers) > 0 && len(after.Buffer) > 0)
+	w.note(CloseBehindEnqueue, step.Call.Op == spec.QueueClose && after.Enqueuers.Len() > before.Enqueuers.Len())
+	w.note(PutBackPastCapacity, int64(after.Buffer.Len()) > attrs.Capacity)
+	w.note(HeldByFloor, attrs.MinAfterDequeue > 0 && after.Dequeuers.Len() > 0 && after.Buffer.Len() > 0)
 }

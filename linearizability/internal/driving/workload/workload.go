@@ -199,7 +199,7 @@ func (g *generator) add(step script.Step) {
 	var ended []model.Ended
 	g.state, ended = step.Apply(g.state)
 	for _, e := range ended {
-		g.ended[e.ID] = e.Result
+		g.ended[e.ID] = e.Result()
 		g.parked = slices.DeleteFunc(g.parked, func(c spec.Call) bool { return c.ID == e.ID })
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/sluice/sluice/model/internal/persistent"
+	"github.com/sluice/sluice/spec/persistent"
 )
 
 func TestEveryVersionKeepsItsContents(t *testing.T) {

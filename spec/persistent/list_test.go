@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sluice/sluice/model/internal/persistent"
+	"github.com/sluice/sluice/spec/persistent"
 )
 
 type number int
