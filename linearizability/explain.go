@@ -1,6 +1,7 @@
 package linearizability
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -130,6 +131,8 @@ func modelViolation(h *history.History, p *part.Part, offence part.Step, end *ma
 	v.Call, v.State, v.WantParked = call.ID, state.String(), v.Want == nil
 	if p.IsQueue() && !state.Made() {
 		v.State = "no such queue yet"
+	} else if !p.IsQueue() { // only what the call is on, if that has a state
+		v.State = cmp.Or(state.Data.Describe(call.On, call.Attrs.Checkpoint), v.State)
 	}
 	for _, w := range slices.Concat(state.Queue.Enqueuers.Slice(), state.Queue.Dequeuers.Slice()) {
 		if w.ID != v.Call {
@@ -141,7 +144,7 @@ func modelViolation(h *history.History, p *part.Part, offence part.Step, end *ma
 	if free && !p.IsQueue() && call.Op.On() == spec.Iterator && v.Got != nil && v.Got.Code == v.Want.Code {
 		// The model's own samples are no more likely than any others.
 		v.Summary = fmt.Sprintf("call %d returned %s, which no generator could give here", call.ID, describe.Result(*v.Got))
-		v.Want, v.State = nil, ""
+		v.Want = nil
 		return v
 	}
 	v.Summary = summary(call, v.Got, v.Want, h.Stepped() && !free)
@@ -168,7 +171,7 @@ func faultViolation(h *history.History, f *monitor.Fault) *Violation {
 
 func unseeded(p *part.Part) bool {
 	return slices.ContainsFunc(p.Calls, func(c *part.Call) bool {
-		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || c.Op == spec.ShuffleDataset
+		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || c.Op == spec.ShuffleDataset || c.Op == spec.ShuffleAndRepeatDataset
 		return random && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0
 	})
 }

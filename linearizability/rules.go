@@ -1,7 +1,9 @@
 package linearizability
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
@@ -30,6 +32,8 @@ func rule(p *part.Part, call *part.Call, now int, s *machine.State, got, want *s
 		return "DequeueUpTo ends UNIMPLEMENTED in dialect tf0, and nothing else does"
 	case is(got, status.Cancelled) && call.Cancelled > now && !failsOnceClosed(call.Op):
 		return "this op ends CANCELLED only if it was cancelled"
+	case call.Op == spec.IteratorGetNext || call.Op == spec.IteratorGetNextAsOptional:
+		return cmp.Or(strings.Join(s.Data.Rules(call.On), "; "), dataRule(call.Op))
 	case !p.IsQueue():
 		return dataRule(call.Op)
 	case is(got, status.Aborted) || is(want, status.Aborted) && is(got, status.Cancelled):

@@ -9,14 +9,14 @@ import (
 
 // save returns a checkpoint of it: each stage that is open, along with the
 // shared state of its dataset.
-func (s *dataStep) save(it *iterator) *iterator {
+func (s *dataStep) save(it *Iterator) *Iterator {
 	if it == nil {
 		return nil
 	}
 	checkpoint := *it
-	checkpoint.saved, checkpoint.inputs = s.sharedBy(it.of), nil
-	for _, input := range it.inputs {
-		checkpoint.inputs = append(checkpoint.inputs, s.save(input))
+	checkpoint.Saved, checkpoint.Inputs = s.sharedBy(it.Of), nil
+	for _, input := range it.Inputs {
+		checkpoint.Inputs = append(checkpoint.Inputs, s.save(input))
 	}
 	return &checkpoint
 }
@@ -24,17 +24,17 @@ func (s *dataStep) save(it *iterator) *iterator {
 // deserialize restores a checkpoint into an iterator over target. It opens a
 // new iterator, which draws seeds as usual, and copies the stored state into it.
 // A generator that the copying does not reach keeps the draws made on the way.
-func (s *dataStep) deserialize(call spec.Call, target *dataset) error {
+func (s *dataStep) deserialize(call spec.Call, target *Dataset) error {
 	checkpoint, err := s.find(call.Attrs.Checkpoint, spec.Checkpoint)
 	if err != nil {
 		return err
 	}
-	if !sameStructure(checkpoint.iterator.of, target) {
+	if !sameStructure(checkpoint.Iterator.Of, target) {
 		return status.Errorf(status.NotFound, "checkpoint %d is of a pipeline with another structure", call.Attrs.Checkpoint)
 	}
 	before := s.Data
 	restored := s.open(target)
-	if err := s.restore(restored, checkpoint.iterator); err != nil {
+	if err := s.restore(restored, checkpoint.Iterator); err != nil {
 		s.Data = before
 		return err
 	}
@@ -43,29 +43,29 @@ func (s *dataStep) deserialize(call spec.Call, target *dataset) error {
 }
 
 // sameStructure reports whether a and b can take each other's checkpoints.
-func sameStructure(a, b *dataset) bool {
-	return a.op == b.op && a.stage.structure() == b.stage.structure() && slices.EqualFunc(a.inputs, b.inputs, sameStructure)
+func sameStructure(a, b *Dataset) bool {
+	return a.Op == b.Op && a.stage.structure() == b.stage.structure() && slices.EqualFunc(a.Inputs, b.Inputs, sameStructure)
 }
 
 // restore copies a stored stage into a newly opened one, and goes on towards the sources.
-func (s *dataStep) restore(it, stored *iterator) error {
-	s.share(it.of, stored.saved)
-	it.progress, it.lists = stored.progress, slices.Clone(stored.lists)
-	return it.of.stage.restore(s, it, stored)
+func (s *dataStep) restore(it, stored *Iterator) error {
+	s.share(it.Of, stored.Saved)
+	it.Progress, it.Lists = stored.Progress, slices.Clone(stored.Lists)
+	return it.Of.stage.restore(s, it, stored)
 }
 
 // restoreInput restores input i, or drops it if the stored one was not open.
-func (s *dataStep) restoreInput(it, stored *iterator, i int) error {
+func (s *dataStep) restoreInput(it, stored *Iterator, i int) error {
 	if !stored.isOpen(i) {
-		it.inputs[i] = nil
+		it.Inputs[i] = nil
 		return nil
 	}
-	return s.restore(it.inputs[i], stored.inputs[i])
+	return s.restore(it.Inputs[i], stored.Inputs[i])
 }
 
 // restoreInputs restores all the inputs, first to last.
-func (s *dataStep) restoreInputs(it, stored *iterator) error {
-	for i := range it.inputs {
+func (s *dataStep) restoreInputs(it, stored *Iterator) error {
+	for i := range it.Inputs {
 		if err := s.restoreInput(it, stored, i); err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (s *dataStep) restoreInputs(it, stored *iterator) error {
 
 // reopenAndRestore is restoreInput, but first opens the input anew if the
 // stored one was open.
-func (s *dataStep) reopenAndRestore(it, stored *iterator, i int) error {
+func (s *dataStep) reopenAndRestore(it, stored *Iterator, i int) error {
 	if stored.isOpen(i) {
 		s.openInput(it, i)
 	}

@@ -2,7 +2,6 @@ package model
 
 import (
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -44,5 +43,5 @@ func (s *dataStep) obtainNext(call spec.Call, counter int64) ([]tensor.Tensor, e
 }
 
 func (s *dataStep) setCounter(id spec.ID, value int64) {
-	s.resources = s.resources.Set(id, dataResource{kind: spec.Counter, counter: value}, persistent.FingerprintOf(value))
+	s.Resources = s.Resources.Set(id, Resource{Kind: spec.Counter, Counter: value})
 }

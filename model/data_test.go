@@ -3,7 +3,6 @@ package model_test
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
@@ -100,14 +99,6 @@ func skipStage(n int64) spec.Call {
 	return spec.Call{Op: spec.SkipDataset, Attrs: spec.Attrs{Count: n}}
 }
 
-func shuffleRepeatStage(size, count int64) spec.Call {
-	return spec.Call{Op: spec.ShuffleAndRepeatDataset, Attrs: spec.Attrs{BufferSize: size, Count: count, ReshuffleEachIteration: true}}
-}
-
-func joinStage(op spec.Op, others ...spec.ID) spec.Call {
-	return spec.Call{Op: op, Attrs: spec.Attrs{OtherDatasets: others}}
-}
-
 func withSeed(stage spec.Call, seed int64) spec.Call {
 	stage.Attrs.Seed = seed
 	return stage
@@ -147,10 +138,6 @@ func recordedExchanges(t *testing.T) map[string][]exchange {
 }
 
 func TestDataReproducesTensorFlow(t *testing.T) {
-	// In these, samples decide the course of a read, so Match cannot do without them.
-	leftToChance := []string{
-		"DirectedInterleaveDataset/an-endless-selector", "ShuffleAndRepeatDataset/generated-14", "ShuffleAndRepeatDataset/empty-epochs-use-seeds",
-	}
 	for name, log := range recordedExchanges(t) {
 		var state model.Data
 		for _, x := range log {
@@ -158,15 +145,6 @@ func TestDataReproducesTensorFlow(t *testing.T) {
 			if state, got = state.Step(x.call); !got.Equal(x.result) || got.Message != x.result.Message {
 				t.Errorf("%s: call %d, %s = %v %q, want %v %q", name, x.call.ID, x.call.Op, got, got.Message, x.result, x.result.Message)
 				break
-			}
-		}
-		for _, anyOrder := range []bool{false, true} {
-			want := matched
-			if short, _, _ := strings.Cut(name, " "); anyOrder && slices.Contains(leftToChance, short) {
-				want = givenUp
-			}
-			if got := judgeData(log, anyOrder); got != want {
-				t.Errorf("%s is %s, with anyOrder %t; want %s", name, got, anyOrder, want)
 			}
 		}
 	}
@@ -201,7 +179,7 @@ func TestRestoreIntoAnotherPipeline(t *testing.T) {
 			if got := s.restore(to, checkpoint); got.Code != c.code {
 				t.Errorf("restoring gave %v, want %v", got.Code, c.code)
 			}
-			if c.code != status.OK && !s.state.Equal(before) {
+			if c.code != status.OK && s.state != before {
 				t.Errorf("a refused restore changed the state to %v", s.state)
 			}
 			if got := s.read(to, 3); got != c.want {
@@ -301,7 +279,7 @@ func TestDataRefusesBadCalls(t *testing.T) {
 		if got.Code != c.code || !strings.Contains(got.Message, c.cause) || got.Outputs != nil {
 			t.Errorf("%s = %v %q, want %v and %q", c.call.Op, got, got.Message, c.code, c.cause)
 		}
-		if !next.Equal(s.state) {
+		if next != s.state {
 			t.Errorf("%s failed with %q, but changed the state", c.call.Op, got.Message)
 		}
 	}
@@ -333,31 +311,8 @@ func TestDataLimitsTheWorkOfACall(t *testing.T) {
 			var s session
 			read := spec.Call{ID: 99, Op: spec.IteratorGetNext, On: s.iterate(pipeline...)}
 			next, got := s.state.Step(read)
-			if got.Code != status.ResourceExhausted || !strings.Contains(got.Message, "1048576") || !next.Equal(s.state) {
+			if got.Code != status.ResourceExhausted || !strings.Contains(got.Message, "1048576") || next != s.state {
 				t.Errorf("Step gave %v %q and left %v", got, got.Message, next)
-			}
-			if name == "many empty epochs" {
-				if states, complete := s.state.Match(read, &got, false); len(states) != 0 || complete {
-					t.Errorf("Match = %v, %t, want it to give up", states, complete)
-				}
-			}
-		})
-	}
-}
-
-// The time of a step should grow only with the logarithm of the state's size.
-func BenchmarkDataStep(b *testing.B) {
-	for _, n := range []int64{10, 100_000} {
-		b.Run(fmt.Sprintf("checkpoints-and-buffer=%d", n), func(b *testing.B) {
-			var s session
-			it := s.iterate(upTo(math.MaxInt64), shuffleStage(n, true))
-			s.read(it, 1)
-			for range n {
-				s.on(it, spec.SerializeIterator)
-			}
-			for b.Loop() {
-				s.state, _ = s.state.Step(spec.Call{Op: spec.IteratorGetNext, On: it})
-				s.state.Hash()
 			}
 		})
 	}
@@ -366,20 +321,22 @@ func BenchmarkDataStep(b *testing.B) {
 func ExampleData() {
 	var state model.Data
 	for _, call := range []spec.Call{
-		{ID: 1, Op: spec.RangeDataset, Attrs: spec.Attrs{Stop: 3, Step: 1}},
-		{ID: 2, Op: spec.ShuffleDataset, On: 1, Attrs: spec.Attrs{BufferSize: 2}}, // unseeded
+		{ID: 1, Op: spec.RangeDataset, Attrs: spec.Attrs{Stop: 5, Step: 1}},
+		{ID: 2, Op: spec.SkipDataset, On: 1, Attrs: spec.Attrs{Count: 3}},
 		{ID: 3, Op: spec.MakeIterator, On: 2},
 	} {
-		next, _ := state.Match(call, &spec.Result{}, false)
-		state = next[0]
+		state, _ = state.Step(call)
 	}
-	for n := range int64(3) {
-		seen := spec.Result{Outputs: []tensor.Tensor{tensor.Scalar(n)}}
-		next, _ := state.Match(spec.Call{ID: 4, Op: spec.IteratorGetNext, On: 3}, &seen, false)
-		fmt.Println(n, "can come first:", len(next) > 0)
+	for id := range spec.ID(3) {
+		var result spec.Result
+		state, result = state.Step(spec.Call{ID: 4 + id, Op: spec.IteratorGetNext, On: 3})
+		fmt.Println(result)
 	}
+	skip, _ := state.Resources.Get(2)
+	fmt.Println(skip.Dataset.Rule())
 	// Output:
-	// 0 can come first: true
-	// 1 can come first: true
-	// 2 can come first: false
+	// 3
+	// 4
+	// OUT_OF_RANGE
+	// SkipDataset gives what follows the first count elements, or nothing if count is negative
 }

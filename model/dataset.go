@@ -3,57 +3,62 @@ package model
 import (
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/persistent"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
 // A stage is the arguments and the rules of one kind of dataset. Each kind is
 // defined in a file stage_*.go, which reads beside docs/datasets.md.
 type stage interface {
+	// rule says what the stage does, in words that follow the name of its op.
+	rule() string
 	// outline checks the arguments, and says what is known of the elements
 	// before any is read.
 	outline(inputs []outline) (outline, error)
 	// open starts a new iterator. The moment at which a stage opens an input
 	// shows, since opening draws from seed generators that others share.
-	open(s *dataStep, it *iterator)
+	open(s *dataStep, it *Iterator)
 	// read returns the next element, errEndOfSequence, or another error, after
 	// which the iterator can still be read.
-	read(s *dataStep, it *iterator) (element, error)
+	read(s *dataStep, it *Iterator) (Value, error)
 	// restore carries a restore on to the inputs. The iterator is newly opened,
 	// and has been given the progress of the stored one.
-	restore(s *dataStep, it, stored *iterator) error
+	restore(s *dataStep, it, stored *Iterator) error
 	// structure spells out the arguments on which a checkpoint and its target
 	// must agree.
 	structure() string
 	// describe says where the iterator is, for people.
-	describe(it *iterator) string
+	describe(it *Iterator) string
 }
+
+// plain has the methods that most stages share: it opens and restores all the
+// inputs, first to last, and takes a checkpoint whatever its arguments were.
+type plain struct{}
+
+func (plain) open(s *dataStep, it *Iterator)                  { s.openInputs(it) }
+func (plain) restore(s *dataStep, it, stored *Iterator) error { return s.restoreInputs(it, stored) }
+func (plain) structure() string                               { return "" }
 
 // stageOf has, for each op that makes a dataset, the function that takes the
 // stage's arguments from a call. Each stage's file adds its own.
 var stageOf = map[spec.Op]func(spec.Call) stage{}
 
-// A dataset is a stage and its inputs. It never changes.
-type dataset struct {
-	id     spec.ID
-	op     spec.Op
-	stage  stage
-	inputs []*dataset
-	outline
+// A Dataset is a stage and its inputs. It never changes.
+type Dataset struct {
+	ID     spec.ID
+	Op     spec.Op
+	Inputs []*Dataset
 
-	stages      int  // in the pipeline, a shared one as often as it is used
-	anySamples  bool // the seed generator is unknown, and the seeds only select a stand-in
-	deep        bool // some element nests too deep to be put in an optional
-	fingerprint persistent.Fingerprint
+	stage stage
+	outline
+	stages int  // in the pipeline, a shared one as often as it is used
+	deep   bool // some element nests too deep to be put in an optional
 }
 
-const maxStages = 1000
+// Rule says in words what the dataset's own stage does.
+func (ds *Dataset) Rule() string { return string(ds.Op) + " " + ds.stage.rule() }
 
 func (s *dataStep) makeDataset(call spec.Call) error {
-	ds := &dataset{
-		id: call.ID, op: call.Op, stage: stageOf[call.Op](call),
-		stages: 1, anySamples: s.anySamples, deep: nesting(call.Inputs) >= tensor.MaxNesting,
-	}
+	ds := &Dataset{ID: call.ID, Op: call.Op, stage: stageOf[call.Op](call), stages: 1, deep: nesting(call.Inputs) >= tensor.MaxNesting}
 	ids := call.Attrs.OtherDatasets
 	if _, several := ds.stage.(severalInputs); !several && len(ids) > 0 {
 		return badArgument("%s takes no other datasets", call.Op)
@@ -67,39 +72,38 @@ func (s *dataStep) makeDataset(call spec.Call) error {
 		if err != nil {
 			return err
 		}
-		ds.inputs, outlines = append(ds.inputs, r.dataset), append(outlines, r.dataset.outline)
-		ds.stages, ds.deep = min(ds.stages+r.dataset.stages, maxStages+1), ds.deep || r.dataset.deep
+		ds.Inputs, outlines = append(ds.Inputs, r.Dataset), append(outlines, r.Dataset.outline)
+		ds.stages, ds.deep = min(ds.stages+r.Dataset.stages, maxStages+1), ds.deep || r.Dataset.deep
 	}
 	if ds.stages > maxStages {
-		return badArgument("a pipeline may have at most %d stages", maxStages)
+		return ErrTooManyStages
 	}
 	var err error
 	if ds.outline, err = ds.stage.outline(outlines); err != nil {
 		return err
 	}
-	ds.fingerprint = fingerprintOfDataset(ds, call)
-	s.resources = s.resources.Set(call.ID, dataResource{kind: spec.Dataset, dataset: ds}, ds.fingerprint)
-	s.share(ds, shared{})
+	s.Resources = s.Resources.Set(call.ID, Resource{Kind: spec.Dataset, Dataset: ds})
+	s.share(ds, Shared{})
 	return nil
 }
 
 // severalInputs marks the stages that take other datasets.
 type severalInputs interface{ takesOthers() }
 
-// shared is the state of a dataset that all its iterators have in common.
-type shared struct {
-	g        uint64 // the count of its seed generator
-	cache    list
-	complete bool // the cache is
+// Shared is the state of a dataset that all its iterators have in common.
+type Shared struct {
+	GeneratorCount uint64 // how many samples its seed generator has given
+	Cache          List
+	CacheComplete  bool
 }
 
-func (s *dataStep) sharedBy(ds *dataset) shared {
-	state, _ := s.shared.Get(ds.id)
+func (s *dataStep) sharedBy(ds *Dataset) Shared {
+	state, _ := s.Shared.Get(ds.ID)
 	return state
 }
 
-func (s *dataStep) share(ds *dataset, state shared) {
-	s.shared = s.shared.Set(ds.id, state, state.fingerprint())
+func (s *dataStep) share(ds *Dataset, state Shared) {
+	s.Shared = s.Shared.Set(ds.ID, state)
 }
 
 // seeds are the arguments of a dataset's seed generator.
@@ -108,15 +112,32 @@ type seeds struct {
 	fresh       bool // rerandomize_each_iteration, reshuffle_each_iteration
 }
 
+// A Sampler reads the stream of one pair of seeds.
+type Sampler struct {
+	Dataset        spec.ID // whose seed generator gave the seeds
+	GeneratorCount uint64  // just before it did
+	Unseeded       bool    // the generator's own seeds are (0, 0)
+	Seeds          [2]int64
+	Drawn          int64 // how many samples it has given
+
+	stream philox.Stream
+}
+
+func (r *Sampler) next() int64 {
+	r.Drawn++
+	return int64(r.stream.Uint32())
+}
+
 // drawSeeds draws a pair of seeds from the generator of ds, and returns their stream.
-func (s *dataStep) drawSeeds(ds *dataset, own seeds) sampler {
-	stream := philox.NewStream(uint64(own.seed), uint64(own.seed2))
-	if !own.fresh {
-		return newSampler(stream, ds, 0)
+func (s *dataStep) drawSeeds(ds *Dataset, own seeds) Sampler {
+	r := Sampler{Dataset: ds.ID, Unseeded: own.seed == 0 && own.seed2 == 0, Seeds: [2]int64{own.seed, own.seed2}}
+	if own.fresh {
+		r.GeneratorCount = s.sharedBy(ds).GeneratorCount
+		s.share(ds, Shared{GeneratorCount: r.GeneratorCount + 2})
+		generator := philox.NewStream(uint64(own.seed), uint64(own.seed2))
+		generator.Skip(r.GeneratorCount)
+		r.Seeds = [2]int64{int64(generator.Uint32()), int64(generator.Uint32())}
 	}
-	g := s.sharedBy(ds).g
-	s.share(ds, shared{g: g + 2})
-	stream.Skip(g)
-	seed, seed2 := stream.Uint32(), stream.Uint32()
-	return newSampler(philox.NewStream(uint64(seed), uint64(seed2)), ds, g)
+	r.stream = philox.NewStream(uint64(r.Seeds[0]), uint64(r.Seeds[1]))
+	return r
 }

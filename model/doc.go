@@ -17,5 +17,6 @@
 // Unknown orders of events belong to the checker.
 //
 // [State] covers all ops. It is made of one [Queue] for each queue, and [Data]
-// for everything else.
+// for everything else. A checker that has to allow any generator or heap follows
+// the choices of a queue with a [Chooser], and those of a dataset with a [Tracer].
 package model

@@ -8,83 +8,86 @@ import (
 
 var errEndOfSequence = status.Errorf(status.OutOfRange, "End of sequence")
 
-func endOfSequence() (element, error) { return element{}, errEndOfSequence }
+func endOfSequence() (Value, error) { return Value{}, errEndOfSequence }
 
-// An iterator is the state of one stage, and through its inputs that of the
+// An Iterator is the state of one stage, and through its inputs that of the
 // stages before it. Those in a [Data] never change: a read works on a clone.
-type iterator struct {
-	of     *dataset
-	inputs []*iterator // one for each input of the dataset, nil while that is not open
-	progress
-	lists []list // the elements that the stage holds
-	saved shared // in a checkpoint: the dataset's shared state
+type Iterator struct {
+	Of     *Dataset
+	Inputs []*Iterator // one for each input of the dataset, nil while that is not open
+	Progress
+	Lists []List // the elements that the stage holds
+	Saved Shared // in a checkpoint: the dataset's shared state
 }
 
-// progress holds an iterator's scalars. Each stage says what it keeps in them.
-type progress struct {
-	position int64
-	limit    int64
-	flag     bool
-	samples  sampler
+// Progress holds an iterator's scalars. Each stage says what it keeps in them.
+type Progress struct {
+	Position int64
+	Limit    int64
+	Flag     bool
+	Samples  Sampler // zero in a stage that draws none
 }
 
-func (it *iterator) clone() *iterator {
+// String gives the iterator's own stage and where it is, without its samples or lists.
+func (it *Iterator) String() string { return it.Of.stage.describe(it) }
+
+func (it *Iterator) clone() *Iterator {
 	if it == nil {
 		return nil
 	}
 	c := *it
-	c.lists, c.inputs = slices.Clone(it.lists), slices.Clone(it.inputs)
-	for i, input := range c.inputs {
-		c.inputs[i] = input.clone()
+	c.Lists, c.Inputs = slices.Clone(it.Lists), slices.Clone(it.Inputs)
+	for i, input := range c.Inputs {
+		c.Inputs[i] = input.clone()
 	}
 	return &c
 }
 
 // open returns a new iterator over ds.
-func (s *dataStep) open(ds *dataset) *iterator {
+func (s *dataStep) open(ds *Dataset) *Iterator {
 	s.spend(1)
-	it := &iterator{of: ds, inputs: make([]*iterator, len(ds.inputs))}
+	it := &Iterator{Of: ds, Inputs: make([]*Iterator, len(ds.Inputs))}
 	ds.stage.open(s, it)
 	return it
 }
 
 // read reads one element of it.
-func (s *dataStep) read(it *iterator) (element, error) {
-	if s.spend(len(it.of.types)); s.overworked() {
-		return element{}, errTooMuchWork
+func (s *dataStep) read(it *Iterator) (Value, error) {
+	if !s.spend(len(it.Of.types)) {
+		return Value{}, ErrTooMuchWork
 	}
-	return it.of.stage.read(s, it)
+	return it.Of.stage.read(s, it)
 }
 
 // openInput opens input i anew.
-func (s *dataStep) openInput(it *iterator, i int) { it.inputs[i] = s.open(it.of.inputs[i]) }
+func (s *dataStep) openInput(it *Iterator, i int) { it.Inputs[i] = s.open(it.Of.Inputs[i]) }
 
 // openInputs opens all the inputs, first to last.
-func (s *dataStep) openInputs(it *iterator) {
-	for i := range it.inputs {
+func (s *dataStep) openInputs(it *Iterator) {
+	for i := range it.Inputs {
 		s.openInput(it, i)
 	}
 }
 
-func (it *iterator) isOpen(i int) bool { return it.inputs[i] != nil }
-func (it *iterator) dropInputs()       { clear(it.inputs) }
+func (it *Iterator) isOpen(i int) bool { return it.Inputs[i] != nil }
+func (it *Iterator) dropInputs()       { clear(it.Inputs) }
 
 // readInput reads input i, and drops it if it has ended. An input that is not
 // open has ended.
-func (s *dataStep) readInput(it *iterator, i int) (element, error) {
+func (s *dataStep) readInput(it *Iterator, i int) (Value, error) {
 	if !it.isOpen(i) {
 		return endOfSequence()
 	}
-	e, err := s.read(it.inputs[i])
+	e, err := s.read(it.Inputs[i])
 	if err == errEndOfSequence {
-		it.inputs[i] = nil
+		it.Inputs[i] = nil
 	}
 	return e, err
 }
 
 // readUpTo reads the only input until that has given n elements, ended or
 // failed. The end is no error.
-func (s *dataStep) readUpTo(it *iterator, n int64) (elements []element, err error) {
+func (s *dataStep) readUpTo(it *Iterator, n int64) (elements []Value, err error) {
 	for int64(len(elements)) < n {
 		switch e, err := s.readInput(it, 0); err {
 		case nil:
@@ -92,7 +95,7 @@ func (s *dataStep) readUpTo(it *iterator, n int64) (elements []element, err erro
 			elements = append(elements, e)
 		case errEndOfSequence:
 			return elements, nil
-		case errTooMuchWork:
+		case ErrTooMuchWork:
 			return nil, err // the call will have no effect
 		default:
 			return elements, err
@@ -102,7 +105,7 @@ func (s *dataStep) readUpTo(it *iterator, n int64) (elements []element, err erro
 }
 
 // discard reads n elements of the only input, and stops at its end or an error.
-func (s *dataStep) discard(it *iterator, n int64) error {
+func (s *dataStep) discard(it *Iterator, n int64) error {
 	for range n {
 		if _, err := s.readInput(it, 0); err != nil {
 			return err

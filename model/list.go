@@ -3,40 +3,38 @@ package model
 import (
 	"math"
 
-	"github.com/sluice/sluice/model/internal/chance"
 	"github.com/sluice/sluice/spec/persistent"
 )
 
-// A list is a sequence of elements that a stage holds, kept as a ring. Changing
+// A List is a sequence of elements that a stage holds, kept as a ring. Changing
 // a copy leaves the original alone, and a place costs nothing until it is used.
-type list struct {
-	ring                    persistent.Table[int64, element]
-	first, length, capacity int64
-	arrivals                chance.Arrivals // see [sampler.choose]
+type List struct {
+	Ring                    persistent.Map[int64, Value]
+	First, Length, Capacity int64
+	LastPick                Trace // of the element that a shuffle last drew from it
 }
 
 const noLimit = math.MaxInt64
 
-func newList(capacity int64) list { return list{capacity: capacity} }
+func newList(capacity int64) List { return List{Capacity: capacity} }
 
-func (l *list) at(j int64) element {
-	e, _ := l.ring.Get((l.first + j) % l.capacity)
+// At returns item j.
+func (l *List) At(j int64) Value {
+	e, _ := l.Ring.Get((l.First + j) % l.Capacity)
 	return e
 }
 
-func (l *list) put(j int64, e element) {
-	l.ring = l.ring.Set((l.first+j)%l.capacity, e, e.Fingerprint())
-}
+func (l *List) put(j int64, e Value) { l.Ring = l.Ring.Set((l.First+j)%l.Capacity, e) }
 
-func (l *list) append(elements ...element) {
+func (l *List) append(elements ...Value) {
 	for _, e := range elements {
-		l.put(l.length, e)
-		l.length++
+		l.put(l.Length, e)
+		l.Length++
 	}
 }
 
-func (l *list) removeFirst() {
-	l.put(0, element{})
-	l.first++
-	l.length--
+func (l *List) removeFirst() {
+	l.put(0, Value{})
+	l.First++
+	l.Length--
 }

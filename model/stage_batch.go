@@ -10,12 +10,19 @@ import (
 
 // batchStage stacks up to size elements along a new first dimension.
 type batchStage struct {
+	plain
 	size          int64
 	dropRemainder bool
 }
 
 func init() {
-	stageOf[spec.BatchDataset] = func(c spec.Call) stage { return batchStage{c.Attrs.BatchSize, c.Attrs.DropRemainder} }
+	stageOf[spec.BatchDataset] = func(c spec.Call) stage {
+		return batchStage{size: c.Attrs.BatchSize, dropRemainder: c.Attrs.DropRemainder}
+	}
+}
+
+func (batchStage) rule() string {
+	return "stacks the next batch_size elements, or fewer at the end unless drop_remainder is set"
 }
 
 func (b batchStage) outline(inputs []outline) (outline, error) {
@@ -35,12 +42,10 @@ func (b batchStage) outline(inputs []outline) (outline, error) {
 	return o, nil
 }
 
-func (batchStage) open(s *dataStep, it *iterator) { s.openInputs(it) }
-
-func (b batchStage) read(s *dataStep, it *iterator) (element, error) {
+func (b batchStage) read(s *dataStep, it *Iterator) (Value, error) {
 	rows, err := s.readUpTo(it, b.size)
 	if err != nil {
-		return element{}, err // and the rows are lost
+		return Value{}, err // and the rows are lost
 	}
 	if len(rows) == 0 || b.dropRemainder && int64(len(rows)) < b.size {
 		return endOfSequence()
@@ -48,7 +53,7 @@ func (b batchStage) read(s *dataStep, it *iterator) (element, error) {
 	for k := range rows[0].Components {
 		for j := 1; j < len(rows); j++ {
 			if first, shape := s.shapeOf(rows[0], k), s.shapeOf(rows[j], k); !slices.Equal(first, shape) {
-				return element{}, badArgument("Cannot batch tensors with different shapes in component %d. "+
+				return Value{}, badArgument("Cannot batch tensors with different shapes in component %d. "+
 					"First element had shape %v and element %d had shape %v.", k, first, j, shape)
 			}
 		}
@@ -56,8 +61,4 @@ func (b batchStage) read(s *dataStep, it *iterator) (element, error) {
 	return s.stack(rows)
 }
 
-func (batchStage) restore(s *dataStep, it, stored *iterator) error {
-	return s.restoreInputs(it, stored)
-}
-func (batchStage) structure() string           { return "" }
-func (b batchStage) describe(*iterator) string { return fmt.Sprintf("batch(%d)", b.size) }
+func (b batchStage) describe(*Iterator) string { return fmt.Sprintf("batch(%d)", b.size) }

@@ -10,13 +10,17 @@ import (
 // concatenateStage gives its first input and then its second. Its position is
 // the input that it reads, or 2 at the end. It keeps the first input until the
 // second has ended too, so a checkpoint holds both.
-type concatenateStage struct{}
+type concatenateStage struct{ plain }
 
 func init() {
 	stageOf[spec.ConcatenateDataset] = func(spec.Call) stage { return concatenateStage{} }
 }
 
 func (concatenateStage) takesOthers() {}
+
+func (concatenateStage) rule() string {
+	return "gives all of its first input, and then opens and gives its second"
+}
 
 func (concatenateStage) outline(inputs []outline) (outline, error) {
 	if len(inputs) != 2 {
@@ -35,14 +39,14 @@ func (concatenateStage) outline(inputs []outline) (outline, error) {
 	}
 }
 
-func (concatenateStage) open(s *dataStep, it *iterator) { s.openInput(it, 0) }
+func (concatenateStage) open(s *dataStep, it *Iterator) { s.openInput(it, 0) }
 
-func (concatenateStage) read(s *dataStep, it *iterator) (element, error) {
-	for ; it.position < 2; it.position++ {
-		if e, err := s.read(it.inputs[it.position]); err != errEndOfSequence {
+func (concatenateStage) read(s *dataStep, it *Iterator) (Value, error) {
+	for ; it.Position < 2; it.Position++ {
+		if e, err := s.read(it.Inputs[it.Position]); err != errEndOfSequence {
 			return e, err
 		}
-		if it.position == 0 {
+		if it.Position == 0 {
 			s.openInput(it, 1)
 		}
 	}
@@ -50,15 +54,13 @@ func (concatenateStage) read(s *dataStep, it *iterator) (element, error) {
 	return endOfSequence()
 }
 
-func (concatenateStage) restore(s *dataStep, it, stored *iterator) error {
+func (concatenateStage) restore(s *dataStep, it, stored *Iterator) error {
 	if err := s.restoreInput(it, stored, 0); err != nil {
 		return err
 	}
 	return s.reopenAndRestore(it, stored, 1)
 }
 
-func (concatenateStage) structure() string { return "" }
-
-func (concatenateStage) describe(it *iterator) string {
-	return fmt.Sprintf("concatenate at input %d", it.position)
+func (concatenateStage) describe(it *Iterator) string {
+	return fmt.Sprintf("concatenate at input %d", it.Position)
 }

@@ -9,13 +9,20 @@ import (
 
 // directedStage reads its first input, the selector, for the index of the other
 // input to read next.
-type directedStage struct{ stopOnEmpty bool }
+type directedStage struct {
+	plain
+	stopOnEmpty bool
+}
 
 func init() {
-	stageOf[spec.DirectedInterleaveDataset] = func(c spec.Call) stage { return directedStage{c.Attrs.StopOnEmptyDataset} }
+	stageOf[spec.DirectedInterleaveDataset] = func(c spec.Call) stage { return directedStage{stopOnEmpty: c.Attrs.StopOnEmptyDataset} }
 }
 
 func (directedStage) takesOthers() {}
+
+func (directedStage) rule() string {
+	return "reads the input that its selector's next element names, and skips inputs that have ended unless stop_on_empty_dataset is set"
+}
 
 func (directedStage) outline(inputs []outline) (outline, error) {
 	selector, choices := inputs[0], inputs[1:]
@@ -40,39 +47,33 @@ func (directedStage) outline(inputs []outline) (outline, error) {
 
 var errSelector = badArgument("The selector input must be a dataset of scalar int64 elements.")
 
-func (directedStage) open(s *dataStep, it *iterator) { s.openInputs(it) }
-
-func (d directedStage) read(s *dataStep, it *iterator) (element, error) {
-	choices := it.inputs[1:]
+func (d directedStage) read(s *dataStep, it *Iterator) (Value, error) {
+	choices := it.Inputs[1:]
 	for {
 		selection, err := s.readInput(it, 0)
 		if err == errEndOfSequence {
 			it.dropInputs()
 		}
 		if err != nil {
-			return element{}, err
+			return Value{}, err
 		}
-		i, err := tensor.Item[int64](s.valueOf(selection)[0])
+		i, err := tensor.Item[int64](s.componentsOf(selection)[0])
 		switch {
 		case err != nil:
-			return element{}, errSelector
+			return Value{}, errSelector
 		case i < 0 || i >= int64(len(choices)):
-			return element{}, badArgument("Selector index out of range: %d >= %d", i, len(choices))
+			return Value{}, badArgument("Selector index out of range: %d >= %d", i, len(choices))
 		case choices[i] == nil:
 			continue // it ended earlier
 		}
 		if e, err := s.readInput(it, 1+int(i)); err != errEndOfSequence {
 			return e, err
 		}
-		if d.stopOnEmpty || !slices.ContainsFunc(choices, func(c *iterator) bool { return c != nil }) {
+		if d.stopOnEmpty || !slices.ContainsFunc(choices, func(c *Iterator) bool { return c != nil }) {
 			it.dropInputs()
 			return endOfSequence()
 		}
 	}
 }
 
-func (directedStage) restore(s *dataStep, it, stored *iterator) error {
-	return s.restoreInputs(it, stored)
-}
-func (directedStage) structure() string         { return "" }
-func (directedStage) describe(*iterator) string { return "directed interleave" }
+func (directedStage) describe(*Iterator) string { return "directed interleave" }

@@ -1,28 +1,30 @@
 package model
 
-import (
-	"fmt"
-
-	"github.com/sluice/sluice/spec"
-)
+import "github.com/sluice/sluice/spec"
 
 // randomStage gives the samples of a stream, without end.
-type randomStage struct{ seeds seeds }
+type randomStage struct {
+	plain
+	seeds seeds
+}
 
 func init() {
 	stageOf[spec.RandomDataset] = func(c spec.Call) stage {
-		return randomStage{seeds{c.Attrs.Seed, c.Attrs.Seed2, c.Attrs.RerandomizeEachIteration}}
+		return randomStage{seeds: seeds{c.Attrs.Seed, c.Attrs.Seed2, c.Attrs.RerandomizeEachIteration}}
 	}
+}
+
+func (randomStage) rule() string {
+	return "gives the Philox samples of the seeds that its generator gave when it was opened"
 }
 
 func (randomStage) outline([]outline) (outline, error) { return numbers(infinite), nil }
 
-func (r randomStage) open(s *dataStep, it *iterator) { it.samples = s.drawSeeds(it.of, r.seeds) }
+func (r randomStage) open(s *dataStep, it *Iterator) { it.Samples = s.drawSeeds(it.Of, r.seeds) }
 
-func (randomStage) read(_ *dataStep, it *iterator) (element, error) { return it.samples.next(), nil }
-
-func (randomStage) restore(_ *dataStep, _, _ *iterator) error { return nil }
-func (randomStage) structure() string                         { return "" }
-func (randomStage) describe(it *iterator) string {
-	return fmt.Sprintf("random at sample %d", it.samples.drawn)
+func (randomStage) read(s *dataStep, it *Iterator) (Value, error) {
+	trace := s.tracer.Sample(it.Samples)
+	return Value{number(it.Samples.next()).Components, trace}, nil
 }
+
+func (randomStage) describe(*Iterator) string { return "random" }

@@ -16,6 +16,10 @@ func init() {
 	stageOf[spec.RepeatDataset] = func(c spec.Call) stage { return repeatStage{c.Attrs.Count} }
 }
 
+func (repeatStage) rule() string {
+	return "gives count epochs, or endlessly many if count is negative, and opens its input anew for each"
+}
+
 func (r repeatStage) outline(inputs []outline) (outline, error) {
 	switch in := inputs[0]; {
 	case r.count == -1 && in.cardinality != 0:
@@ -27,55 +31,55 @@ func (r repeatStage) outline(inputs []outline) (outline, error) {
 	}
 }
 
-func (r repeatStage) open(s *dataStep, it *iterator) {
+func (r repeatStage) open(s *dataStep, it *Iterator) {
 	if r.count != 0 {
 		s.openInputs(it)
 	}
 }
 
-func (r repeatStage) read(s *dataStep, it *iterator) (element, error) {
+func (r repeatStage) read(s *dataStep, it *Iterator) (Value, error) {
 	if r.count < 0 {
 		return r.readEndlessly(s, it)
 	}
-	for it.isOpen(0) && it.position < r.count {
+	for it.isOpen(0) && it.Position < r.count {
 		if e, err := s.readInput(it, 0); err != errEndOfSequence {
 			return e, err
 		}
-		it.position++
+		it.Position++
 		s.openInputs(it) // after the last epoch too, which draws seeds
 	}
 	it.dropInputs()
 	return endOfSequence()
 }
 
-func (repeatStage) readEndlessly(s *dataStep, it *iterator) (element, error) {
+func (repeatStage) readEndlessly(s *dataStep, it *Iterator) (Value, error) {
 	for {
 		if !it.isOpen(0) {
 			s.openInputs(it)
 		}
 		e, err := s.readInput(it, 0)
 		if err != errEndOfSequence {
-			it.flag = it.flag || err == nil
+			it.Flag = it.Flag || err == nil
 			return e, err
 		}
-		if !it.flag {
+		if !it.Flag {
 			return endOfSequence() // a newly opened input is empty
 		}
-		it.flag = false
+		it.Flag = false
 	}
 }
 
-func (r repeatStage) restore(s *dataStep, it, stored *iterator) error {
+func (r repeatStage) restore(s *dataStep, it, stored *Iterator) error {
 	// TensorFlow does not store whether the input was newly opened.
-	it.flag = r.count < 0 && stored.isOpen(0)
+	it.Flag = r.count < 0 && stored.isOpen(0)
 	return s.reopenAndRestore(it, stored, 0)
 }
 
 func (r repeatStage) structure() string { return fmt.Sprint("sign ", cmp.Compare(r.count, 0)) }
 
-func (r repeatStage) describe(it *iterator) string {
+func (r repeatStage) describe(it *Iterator) string {
 	if r.count < 0 {
 		return "repeat()"
 	}
-	return fmt.Sprintf("repeat(%d) in epoch %d", r.count, it.position)
+	return fmt.Sprintf("repeat(%d) in epoch %d", r.count, it.Position)
 }

@@ -8,10 +8,17 @@ import (
 
 // shardStage gives the elements whose position is index, modulo shards. Its
 // position is that of the next input element.
-type shardStage struct{ shards, index int64 }
+type shardStage struct {
+	plain
+	shards, index int64
+}
 
 func init() {
-	stageOf[spec.ShardDataset] = func(c spec.Call) stage { return shardStage{c.Attrs.NumShards, c.Attrs.Index} }
+	stageOf[spec.ShardDataset] = func(c spec.Call) stage { return shardStage{shards: c.Attrs.NumShards, index: c.Attrs.Index} }
+}
+
+func (shardStage) rule() string {
+	return "gives the elements whose position is index, modulo num_shards"
 }
 
 func (h shardStage) outline(inputs []outline) (outline, error) {
@@ -29,30 +36,23 @@ func (h shardStage) outline(inputs []outline) (outline, error) {
 	}
 }
 
-func (shardStage) open(s *dataStep, it *iterator) { s.openInputs(it) }
-
-func (h shardStage) read(s *dataStep, it *iterator) (element, error) {
-	gap := (h.index - it.position) % h.shards
+func (h shardStage) read(s *dataStep, it *Iterator) (Value, error) {
+	gap := (h.index - it.Position) % h.shards
 	if gap < 0 {
 		gap += h.shards
 	}
 	// After an error the whole gap is discarded again.
 	if err := s.discard(it, gap); err != nil {
-		return element{}, err
+		return Value{}, err
 	}
-	it.position += gap
+	it.Position += gap
 	e, err := s.readInput(it, 0)
 	if err == nil {
-		it.position++
+		it.Position++
 	}
 	return e, err
 }
 
-func (shardStage) restore(s *dataStep, it, stored *iterator) error {
-	return s.restoreInputs(it, stored)
-}
-func (shardStage) structure() string { return "" }
-
-func (h shardStage) describe(it *iterator) string {
-	return fmt.Sprintf("shard(%d, %d) at %d", h.shards, h.index, it.position)
+func (h shardStage) describe(it *Iterator) string {
+	return fmt.Sprintf("shard(%d, %d) at %d", h.shards, h.index, it.Position)
 }

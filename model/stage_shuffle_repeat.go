@@ -22,6 +22,10 @@ func init() {
 	stageOf[spec.ShuffleAndRepeatDataset] = func(c spec.Call) stage { return shuffleRepeatStage{newShuffle(c.Attrs), c.Attrs.Count} }
 }
 
+func (shuffleRepeatStage) rule() string {
+	return "shuffles each of count epochs by itself, in one shared buffer, and draws new seeds as it moves on to the next"
+}
+
 func (h shuffleRepeatStage) outline(inputs []outline) (outline, error) {
 	switch in, err := h.shuffleStage.outline(inputs); {
 	case err != nil:
@@ -37,30 +41,30 @@ func (h shuffleRepeatStage) outline(inputs []outline) (outline, error) {
 	}
 }
 
-func (h shuffleRepeatStage) read(s *dataStep, it *iterator) (element, error) {
+func (h shuffleRepeatStage) read(s *dataStep, it *Iterator) (Value, error) {
 	// 1. Fill the newest list, and start another whenever the input has ended.
 	held := int64(0)
-	for _, l := range it.lists {
-		held += l.length
+	for _, l := range it.Lists {
+		held += l.Length
 	}
 	for h.wantsMore(it, held) {
 		if !it.isOpen(0) {
-			it.position++
-			it.lists = append(it.lists, newList(h.capacity()))
+			it.Position++
+			it.Lists = append(it.Lists, newList(h.capacity()))
 			s.openInputs(it)
 		}
 		elements, err := s.readUpTo(it, 1)
 		if err != nil {
-			return element{}, err
+			return Value{}, err
 		}
 		if len(elements) == 1 {
-			it.lists[len(it.lists)-1].append(elements...)
-			it.flag = true
+			it.Lists[len(it.Lists)-1].append(elements...)
+			it.Flag = true
 			held++
-		} else if !it.flag && h.count == -1 {
+		} else if !it.Flag && h.count == -1 {
 			break // the input is empty
-		} else if it.limit == 0 {
-			it.limit = max(held, 1)
+		} else if it.Limit == 0 {
+			it.Limit = max(held, 1)
 		}
 	}
 
@@ -70,29 +74,26 @@ func (h shuffleRepeatStage) read(s *dataStep, it *iterator) (element, error) {
 	}
 
 	// 3. Move on to the oldest epoch that has elements, with new seeds for each step.
-	for it.lists[0].length == 0 {
-		it.lists, it.samples = it.lists[1:], s.drawSeeds(it.of, h.seeds)
+	for it.Lists[0].Length == 0 {
+		it.Lists, it.Samples = it.Lists[1:], s.drawSeeds(it.Of, h.seeds)
 	}
-	if len(it.lists) == 1 && it.isOpen(0) && held < h.capacity() {
-		s.chooseEarly(it.samples)
-	}
-	return drawFrom(&it.lists[0], &it.samples), nil
+	short := len(it.Lists) == 1 && it.isOpen(0) && held < h.capacity()
+	return s.drawFrom(&it.Lists[0], &it.Samples, short), nil
 }
 
-func (h shuffleRepeatStage) wantsMore(it *iterator, held int64) bool {
+func (h shuffleRepeatStage) wantsMore(it *Iterator, held int64) bool {
 	switch {
-	case !it.isOpen(0) && h.count != -1 && it.position >= h.count:
+	case !it.isOpen(0) && h.count != -1 && it.Position >= h.count:
 		return false
-	case len(it.lists) >= maxEpochsHeld && held > 0:
+	case len(it.Lists) >= maxEpochsHeld && held > 0:
 		return false
 	case h.bufferSize != wholeInput:
 		return held < h.bufferSize
 	}
 	// With no limit, the epoch to draw from is read to its end.
-	return it.limit == 0 || held < it.limit || it.isOpen(0) && it.lists[len(it.lists)-1].length == held
+	return it.Limit == 0 || held < it.Limit || it.isOpen(0) && it.Lists[len(it.Lists)-1].Length == held
 }
 
-func (h shuffleRepeatStage) describe(it *iterator) string {
-	return fmt.Sprintf("shuffle_and_repeat(%d, %d) reading epoch %d, at sample %d holding %s",
-		h.bufferSize, h.count, it.position, it.samples.drawn, it.describeLists())
+func (h shuffleRepeatStage) describe(it *Iterator) string {
+	return fmt.Sprintf("shuffle_and_repeat(%d, %d) reading epoch %d", h.bufferSize, h.count, it.Position)
 }

@@ -8,10 +8,17 @@ import (
 
 // skipStage gives what follows count elements, or nothing if count is negative.
 // Its position is how many it has discarded.
-type skipStage struct{ count int64 }
+type skipStage struct {
+	plain
+	count int64
+}
 
 func init() {
-	stageOf[spec.SkipDataset] = func(c spec.Call) stage { return skipStage{c.Attrs.Count} }
+	stageOf[spec.SkipDataset] = func(c spec.Call) stage { return skipStage{count: c.Attrs.Count} }
+}
+
+func (skipStage) rule() string {
+	return "gives what follows the first count elements, or nothing if count is negative"
 }
 
 func (k skipStage) outline(inputs []outline) (outline, error) {
@@ -25,24 +32,23 @@ func (k skipStage) outline(inputs []outline) (outline, error) {
 	}
 }
 
-func (k skipStage) open(s *dataStep, it *iterator) {
+func (k skipStage) open(s *dataStep, it *Iterator) {
 	if k.count >= 0 {
 		s.openInputs(it)
 	}
 }
 
-func (k skipStage) read(s *dataStep, it *iterator) (element, error) {
-	if it.position < k.count {
+func (k skipStage) read(s *dataStep, it *Iterator) (Value, error) {
+	if it.Position < k.count {
 		// The position moves only when all are discarded, so after an error the
 		// whole count starts again.
-		if err := s.discard(it, k.count-it.position); err != nil {
-			return element{}, err
+		if err := s.discard(it, k.count-it.Position); err != nil {
+			return Value{}, err
 		}
-		it.position = k.count
+		it.Position = k.count
 	}
 	return s.readInput(it, 0)
 }
 
-func (skipStage) restore(s *dataStep, it, stored *iterator) error { return s.restoreInputs(it, stored) }
-func (k skipStage) structure() string                             { return fmt.Sprint("empty ", k.count < 0) }
-func (k skipStage) describe(*iterator) string                     { return fmt.Sprintf("skip(%d)", k.count) }
+func (k skipStage) structure() string         { return fmt.Sprint("empty ", k.count < 0) }
+func (k skipStage) describe(*Iterator) string { return fmt.Sprintf("skip(%d)", k.count) }

@@ -3,19 +3,25 @@ package model
 import (
 	"fmt"
 
-	"github.com/sluice/sluice/model/internal/chance"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
 // slicesStage gives row 0, 1, ... of every component. Its position is the next row.
-type slicesStage struct{ whole element }
+type slicesStage struct {
+	plain
+	whole Value
+}
 
 func init() {
-	stageOf[spec.TensorSliceDataset] = func(c spec.Call) stage { return slicesStage{chance.Certain(c.Inputs...)} }
+	stageOf[spec.TensorSliceDataset] = func(c spec.Call) stage { return slicesStage{whole: Value{Components: c.Inputs}} }
 }
 
 func (t slicesStage) rows() int64 { return int64(t.whole.Components[0].Dim(0)) }
+
+func (slicesStage) rule() string {
+	return "gives row 0, 1, ... of every component"
+}
 
 func (t slicesStage) outline([]outline) (o outline, err error) {
 	if len(t.whole.Components) == 0 {
@@ -33,23 +39,20 @@ func (t slicesStage) outline([]outline) (o outline, err error) {
 	return o.withCardinality(t.rows()), nil
 }
 
-func (slicesStage) open(*dataStep, *iterator) {}
-
-func (t slicesStage) read(_ *dataStep, it *iterator) (element, error) {
-	if it.position >= t.rows() {
+func (t slicesStage) read(s *dataStep, it *Iterator) (Value, error) {
+	if it.Position >= t.rows() {
 		return endOfSequence()
 	}
-	it.position++
-	return t.whole.Row(int(it.position - 1)), nil
+	row := Value{t.whole.Row(int(it.Position)).Components, s.tracer.Slice(it.Of.ID, it.Position)}
+	it.Position++
+	return row, nil
 }
-
-func (slicesStage) restore(_ *dataStep, _, _ *iterator) error { return nil }
 
 func (t slicesStage) structure() string {
 	o, _ := t.outline(nil)
 	return fmt.Sprint(o.types, o.shapes)
 }
 
-func (t slicesStage) describe(it *iterator) string {
-	return fmt.Sprintf("slices at row %d of %d", it.position, t.rows())
+func (t slicesStage) describe(it *Iterator) string {
+	return fmt.Sprintf("slices at row %d of %d", it.Position, t.rows())
 }

@@ -8,10 +8,17 @@ import (
 
 // takeStage gives at most count elements, or all if count is negative. Its
 // position is how many it has given.
-type takeStage struct{ count int64 }
+type takeStage struct {
+	plain
+	count int64
+}
 
 func init() {
-	stageOf[spec.TakeDataset] = func(c spec.Call) stage { return takeStage{c.Attrs.Count} }
+	stageOf[spec.TakeDataset] = func(c spec.Call) stage { return takeStage{count: c.Attrs.Count} }
+}
+
+func (takeStage) rule() string {
+	return "gives at most count elements, or all if count is negative"
 }
 
 func (t takeStage) outline(inputs []outline) (outline, error) {
@@ -25,26 +32,25 @@ func (t takeStage) outline(inputs []outline) (outline, error) {
 	}
 }
 
-func (t takeStage) open(s *dataStep, it *iterator) {
+func (t takeStage) open(s *dataStep, it *Iterator) {
 	if t.count != 0 {
 		s.openInputs(it)
 	}
 }
 
-func (t takeStage) read(s *dataStep, it *iterator) (element, error) {
-	if t.count >= 0 && it.position >= t.count {
+func (t takeStage) read(s *dataStep, it *Iterator) (Value, error) {
+	if t.count >= 0 && it.Position >= t.count {
 		it.dropInputs()
 	}
 	e, err := s.readInput(it, 0)
 	if err == nil {
-		it.position++
+		it.Position++
 	}
 	return e, err
 }
 
-func (takeStage) restore(s *dataStep, it, stored *iterator) error { return s.restoreInputs(it, stored) }
-func (t takeStage) structure() string                             { return fmt.Sprint("empty ", t.count == 0) }
+func (t takeStage) structure() string { return fmt.Sprint("empty ", t.count == 0) }
 
-func (t takeStage) describe(it *iterator) string {
-	return fmt.Sprintf("take(%d) after %d", t.count, it.position)
+func (t takeStage) describe(it *Iterator) string {
+	return fmt.Sprintf("take(%d) after %d", t.count, it.Position)
 }

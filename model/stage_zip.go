@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/sluice/sluice/model/internal/chance"
 	"github.com/sluice/sluice/spec"
 )
 
 // zipStage gives the components of one element of each input, side by side.
-type zipStage struct{}
+type zipStage struct{ plain }
 
 func init() {
 	stageOf[spec.ZipDataset] = func(spec.Call) stage { return zipStage{} }
 }
 
 func (zipStage) takesOthers() {}
+
+func (zipStage) rule() string {
+	return "reads every input, and gives their components side by side until one ends"
+}
 
 func (zipStage) outline(inputs []outline) (outline, error) {
 	o := outline{cardinality: infinite}
@@ -35,27 +38,27 @@ func (zipStage) outline(inputs []outline) (outline, error) {
 
 const maxComponents = 1 << 16
 
-func (zipStage) open(s *dataStep, it *iterator) { s.openInputs(it) }
-
 // read reads every input, whatever the others give. The first input that ends
 // or fails decides the result, and an end anywhere drops them all.
-func (zipStage) read(s *dataStep, it *iterator) (element, error) {
-	parts := make([]element, len(it.inputs))
+func (zipStage) read(s *dataStep, it *Iterator) (Value, error) {
+	parts := make([]Value, len(it.Inputs))
 	var first error
 	for i := range parts {
 		var err error
 		parts[i], err = s.readInput(it, i)
 		first = cmp.Or(first, err)
 	}
-	if slices.Contains(it.inputs, nil) {
+	if slices.Contains(it.Inputs, nil) {
 		it.dropInputs()
 	}
 	if first != nil {
-		return element{}, first
+		return Value{}, first
 	}
-	return chance.Join(parts), nil
+	joined := Value{Trace: s.tracer.Join(parts)}
+	for _, part := range parts {
+		joined.Components = append(joined.Components, part.Components...)
+	}
+	return joined, nil
 }
 
-func (zipStage) restore(s *dataStep, it, stored *iterator) error { return s.restoreInputs(it, stored) }
-func (zipStage) structure() string                               { return "" }
-func (zipStage) describe(*iterator) string                       { return "zip" }
+func (zipStage) describe(*Iterator) string { return "zip" }

@@ -40,14 +40,14 @@ func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 		return s.with(i, q), ended
 	case call.Op.On() == spec.Queue:
 		code := status.NotFound
-		if _, made := s.data.resources.Get(call.On); made {
+		if _, made := s.data.Resources.Get(call.On); made {
 			code = status.InvalidArgument
 		}
 		result = spec.ResultOf(nil, status.Errorf(code, "call %d made no queue", call.On))
 	default:
 		s.data, result = s.data.Step(call)
 		// Data knows no queue, so it takes one for a handle that does not exist.
-		_, known := s.data.resources.Get(call.On)
+		_, known := s.data.Resources.Get(call.On)
 		if _, isQueue := s.handles.Get(call.Attrs.Checkpoint); isQueue && known && result.Code == status.NotFound {
 			result = spec.ResultOf(nil, refuse("call %d made a queue, not a checkpoint", call.Attrs.Checkpoint))
 		}

@@ -1,10 +1,9 @@
 // Package persistent has the containers that keep a model state cheap to copy
-// and to compare, however much it holds.
+// and to compare, however much it holds. It is exported only because the model and
+// the checker both use it, and may change in any release.
 //
-// A [Map] is never changed: Set returns a new one that shares nearly all its
-// memory with the old. A [Table] also keeps a [Fingerprint] of its contents, so
-// that two tables compare in constant time. A [List] is a sequence that shares
-// its memory in the same way. Zero values are empty.
+// A [Map], a [List] or a [Line] is never changed: a change gives a new one that
+// shares nearly all its memory with the old. Zero values are empty.
 package persistent
 
 import (
@@ -37,15 +36,21 @@ type Map[K comparable, V any] struct {
 // hash spells out, two bits to a level.
 type node[K comparable, V any] struct {
 	key      K
-	value    *V
+	entry    *entry[V]
 	children [4]*node[K, V]
+	sum      Fingerprint // of the entries at and under it, or zero until it is needed
+}
+
+type entry[V any] struct {
+	value       V
+	fingerprint Fingerprint // of key and value, or zero until it is needed
 }
 
 // Get returns the value of key, or the zero value and false.
 func (m Map[K, V]) Get(key K) (V, bool) {
 	for n, path := m.root, maphash.Comparable(seeds[0], key); n != nil; n, path = n.children[path%4], path/4 {
 		if n.key == key {
-			return *n.value, true
+			return n.entry.value, true
 		}
 	}
 	var zero V
@@ -57,16 +62,21 @@ func (m Map[K, V]) Set(key K, value V) Map[K, V] {
 	link := &m.root
 	for path := maphash.Comparable(seeds[0], key); ; path /= 4 {
 		n := &node[K, V]{key: key}
-		if *link != nil {
-			*n = **link
+		if old := *link; old != nil {
+			n.key, n.entry, n.children = old.key, old.entry, old.children
 		}
 		*link = n
 		if n.key == key {
-			n.value = &value
+			n.entry = &entry[V]{value: value}
 			return m
 		}
 		link = &n.children[path%4]
 	}
+}
+
+// All returns the keys and values, in no particular order.
+func (m Map[K, V]) All() iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) { m.root.walk(yield) }
 }
 
 func (n *node[K, V]) walk(yield func(K, V) bool) bool {
@@ -78,45 +88,28 @@ func (n *node[K, V]) walk(yield func(K, V) bool) bool {
 			return false
 		}
 	}
-	return yield(n.key, *n.value)
+	return yield(n.key, n.entry.value)
 }
 
-// A Table is an immutable map with a fingerprint, which depends on what the
-// table holds and not on the order in which it was put there.
-type Table[K comparable, V any] struct {
-	entries Map[K, entry[V]]
-	sum     Fingerprint
-}
+// Fingerprint returns a fingerprint of what m holds, in whatever order that was
+// put there. Only what has changed since an earlier version's is worked out anew.
+// So all versions of a map must be given the same function, and by one goroutine
+// at a time.
+func (m Map[K, V]) Fingerprint(of func(V) Fingerprint) Fingerprint { return m.root.fingerprint(of) }
 
-type entry[V any] struct {
-	value V
-	share Fingerprint // of key and value together
-}
-
-// Get returns the value of key, or the zero value and false.
-func (t Table[K, V]) Get(key K) (V, bool) {
-	e, ok := t.entries.Get(key)
-	return e.value, ok
-}
-
-// Set returns a table like t in which key has the given value, whose
-// fingerprint is f.
-func (t Table[K, V]) Set(key K, value V, f Fingerprint) Table[K, V] {
-	old, _ := t.entries.Get(key)
-	share := FingerprintOf(key).Then(f)
-	for i := range t.sum {
-		t.sum[i] += share[i] - old.share[i]
+func (n *node[K, V]) fingerprint(of func(V) Fingerprint) Fingerprint {
+	if n == nil {
+		return Fingerprint{}
 	}
-	t.entries = t.entries.Set(key, entry[V]{value, share})
-	return t
-}
-
-// Fingerprint returns the fingerprint of t's contents.
-func (t Table[K, V]) Fingerprint() Fingerprint { return t.sum }
-
-// All returns the keys and values, in no particular order.
-func (t Table[K, V]) All() iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) {
-		t.entries.root.walk(func(key K, e entry[V]) bool { return yield(key, e.value) })
+	if n.sum == (Fingerprint{}) {
+		if n.entry.fingerprint == (Fingerprint{}) {
+			n.entry.fingerprint = FingerprintOf(n.key).Then(of(n.entry.value))
+		}
+		n.sum = n.entry.fingerprint
+		for _, child := range n.children {
+			f := child.fingerprint(of)
+			n.sum = Fingerprint{n.sum[0] + f[0], n.sum[1] + f[1]}
+		}
 	}
+	return n.sum
 }

@@ -1,22 +1,51 @@
 package decide_test
 
 import (
+	"flag"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/decide"
+	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
+var dataMoves = flag.Int("moves", 1000, "how long the histories of TestLongDataHistoriesAreLegal are")
+
+// With -v this also tells how many porcupine decides alone, in the same memory.
+func TestLongDataHistoriesAreLegal(t *testing.T) {
+	const runs, memory = 8, 512 << 20
+	byPorcupine, calls := 0, 0
+	for seed := range runs {
+		h := simulateData(rand.New(rand.NewPCG(4, uint64(seed))), *dataMoves, false)
+		p := part.LogOf(h.Header, h.Events).Split()[0]
+		if answer, err := decide.Part(t.Context(), p, decide.Config{Memory: memory}); !answer.Legal {
+			t.Errorf("run %d of the model is not found legal: %v", seed, err)
+		}
+		if calls += len(p.Calls); testing.Verbose() {
+			if end, _ := search.Porcupine(t.Context(), machine.New(p, nil, machine.Rules{}), p.Steps(), math.MaxInt, memory); end != nil {
+				byPorcupine++
+			}
+		}
+	}
+	t.Logf("porcupine alone decides %d of %d histories of about %d calls", byPorcupine, runs, calls/runs)
+}
+
 // simulateData returns a legal history of racing calls on a counter, or on two
-// iterators of a shuffle and their checkpoints.
-func simulateData(rng *rand.Rand) *history.History {
+// iterators of a shuffle. About three moves make a call. A hard one has checkpoints and
+// may be unseeded, so that many orders fit for a long time.
+func simulateData(rng *rand.Rand, moves int, hard bool) *history.History {
 	h, state := new(history.History), model.New(spec.TF2)
 	var lastID spec.ID
 	var open []*running
-	var checkpoints []spec.ID
+	var saved []spec.ID
 	start := func(call spec.Call) {
 		lastID++
 		call.ID = lastID
@@ -33,7 +62,7 @@ func simulateData(rng *rand.Rand) *history.History {
 		h.Events = append(h.Events, history.Event{Kind: history.Return, ID: r.call.ID, Result: *r.result})
 		open = slices.DeleteFunc(open, func(other *running) bool { return other == r })
 		if r.call.Op == spec.SerializeIterator && r.result.Err() == nil {
-			checkpoints = append(checkpoints, r.call.ID)
+			saved = append(saved, r.call.ID)
 		}
 	}
 
@@ -41,8 +70,11 @@ func simulateData(rng *rand.Rand) *history.History {
 	setUp := []spec.Call{{Op: spec.Variable, Inputs: []tensor.Tensor{tensor.Scalar[int64](0)}}}
 	if !counter {
 		shuffle := spec.Attrs{BufferSize: 1 + rng.Int64N(3), Seed: pick[int64](rng, 0, 7), ReshuffleEachIteration: rng.IntN(4) == 0}
+		if !hard {
+			shuffle.Seed = 7
+		}
 		setUp = []spec.Call{
-			{Op: spec.RangeDataset, Attrs: spec.Attrs{Stop: 5, Step: 1}}, {Op: spec.ShuffleDataset, On: 1, Attrs: shuffle},
+			{Op: spec.RangeDataset, Attrs: spec.Attrs{Stop: int64(moves / 8), Step: 1}}, {Op: spec.ShuffleDataset, On: 1, Attrs: shuffle},
 			{Op: spec.MakeIterator, On: 2}, {Op: spec.MakeIterator, On: 2},
 		}
 	}
@@ -51,7 +83,7 @@ func simulateData(rng *rand.Rand) *history.History {
 		move(open[0])
 		move(open[0])
 	}
-	for range 40 {
+	for range moves {
 		switch choice := rng.IntN(12); {
 		case len(open) > 0 && choice == 0:
 			r := pick(rng, open...)
@@ -63,10 +95,10 @@ func simulateData(rng *rand.Rand) *history.History {
 			start(spec.Call{Op: spec.ReadVariable, On: 1})
 		case counter:
 			start(spec.Call{Op: spec.ObtainNext, On: 1, Inputs: []tensor.Tensor{tensor.Vector("a", "b", "c")}})
-		case choice == 7:
+		case choice == 7 && hard:
 			start(spec.Call{Op: spec.SerializeIterator, On: 3})
-		case choice == 8 && len(checkpoints) > 0:
-			start(spec.Call{Op: spec.DeserializeIterator, On: pick[spec.ID](rng, 3, 4), Attrs: spec.Attrs{Checkpoint: pick(rng, checkpoints...)}})
+		case choice == 8 && len(saved) > 0:
+			start(spec.Call{Op: spec.DeserializeIterator, On: pick[spec.ID](rng, 3, 4), Attrs: spec.Attrs{Checkpoint: pick(rng, saved...)}})
 		default:
 			start(spec.Call{Op: spec.IteratorGetNext, On: pick[spec.ID](rng, 3, 3, 4)})
 		}

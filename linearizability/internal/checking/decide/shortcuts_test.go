@@ -98,7 +98,7 @@ func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 	reached := map[string]int{}
 	for seed := range *simulations / 8 {
 		rng := rand.New(rand.NewPCG(3, uint64(seed)))
-		h, rules := simulateData(rng), machine.Rules{AnyOrder: rng.IntN(4) == 0}
+		h, rules := simulateData(rng, 40, true), machine.Rules{AnyOrder: rng.IntN(4) == 0}
 		if !crossCheck(t, h, rules, reached) {
 			fail(t, h, rules, "porcupine alone rejects a run of the model")
 		}

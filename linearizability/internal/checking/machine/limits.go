@@ -1,11 +1,8 @@
 package machine
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 
-	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
@@ -18,8 +15,6 @@ import (
 const maxBranchBytes = 16 << 20
 
 var (
-	errWork = errors.New("a dataset call is past the model's limit of 2^20 units of work, or of 2^24 steps in the search " +
-		"for unseeded samples; no flag raises them, so use smaller buffers or give seeds")
 	errBranches = fmt.Errorf("the outcomes of one flush in free order are past the limit of %d MiB; "+
 		"no flag raises it, so use smaller batches", maxBranchBytes>>20)
 	errPadding = fmt.Errorf("a batch is past the model's limit of %d items of padding; "+
@@ -35,16 +30,5 @@ func (m *Machine) notePastPadding(seen spec.Result, modelled *model.Ended) {
 	}
 	if weight > spec.MaxPadding && endedAs(modelled, spec.Result{Code: status.ResourceExhausted}) {
 		m.Incomplete = errPadding
-	}
-}
-
-// notePastStages notes if c made a dataset that the model refuses only for the
-// length of its pipeline. Only the message tells that refusal from others.
-func (m *Machine) notePastStages(s *State, c *part.Call) {
-	if c.Op.Makes() != spec.Dataset || c.Seen == nil || !c.Seen.Equal(spec.Result{}) {
-		return
-	}
-	if _, result := s.data.Step(c.Spec()); strings.Contains(result.Message, " stages") {
-		m.Incomplete = fmt.Errorf("call %d is past a limit of the model's that no flag raises: %s", c.ID, result.Message)
 	}
 }

@@ -198,25 +198,18 @@ func (m *Machine) makeQueue(s *State, c *part.Call) error {
 }
 
 func (m *Machine) arriveData(s *State, c *part.Call) []*State {
-	all, complete := s.data.Match(c.Spec(), c.Seen, m.AnyOrder)
-	if !complete {
-		m.Incomplete = errWork
-	} else if len(all) == 0 {
-		m.notePastStages(s, c)
+	data, fits, err := s.Data.Match(c.Spec(), c.Seen, m.AnyOrder)
+	if err != nil {
+		m.Incomplete = err
 	}
-	unseen := s.Unseen
-	if c.Seen == nil && len(all) > 0 {
-		unseen = &Outcome{Call: c, Before: s, Earlier: unseen, Result: func() spec.Result {
-			_, result := s.data.Step(c.Spec())
-			return result
-		}}
+	if !fits {
+		return nil
 	}
-	states := make([]*State, len(all))
-	for i, data := range all {
-		states[i] = s.fork()
-		states[i].data, states[i].Unseen = data, unseen
+	next := s.fork()
+	if next.Data = data; c.Seen == nil {
+		next.Unseen = &Outcome{Call: c, Before: s, Earlier: s.Unseen, Result: func() spec.Result { return s.Data.Result(c.Spec()) }}
 	}
-	return states
+	return []*State{next}
 }
 
 // accept returns next if the calls that the model ended, on the way there from s,

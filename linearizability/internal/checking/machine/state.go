@@ -3,6 +3,7 @@ package machine
 import (
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/chance"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
@@ -13,15 +14,15 @@ import (
 // never changes.
 type State struct {
 	Queue model.Queue
-	Owed  bool // a flush is owed, and would move something
+	Data  chance.State // in a part that is not a queue
+	Owed  bool         // a flush is owed, and would move something
 
 	// Unseen lists how the model ended the calls that never returned, latest
 	// first. It is for explanations, and takes no part in equality.
 	Unseen *Outcome
 
-	queue     *queue // nil until a constructor has made it
-	moved     int    // about how many elements the last step moved
-	data      model.Data
+	queue     *queue    // nil until a constructor has made it
+	moved     int       // about how many elements the last step moved
 	cancelled []spec.ID // open calls whose cancellation has taken effect
 	closing   []spec.ID // closings that have to flush before they return
 	hash      uint64    // or 0 until it is needed
@@ -59,7 +60,7 @@ func (s *State) Free() bool { return s.queue != nil && s.queue.free }
 func (s *State) Equal(t *State) bool {
 	return s == t || s.Hash() == t.Hash() && s.Owed == t.Owed &&
 		slices.Equal(s.cancelled, t.cancelled) && slices.Equal(s.closing, t.closing) &&
-		s.Queue.Equal(t.Queue) && s.data.Equal(t.data)
+		s.Queue.Equal(t.Queue) && s.Data.Equal(t.Data)
 }
 
 // Hash returns a hash that equal states share.
@@ -68,7 +69,7 @@ func (s *State) Hash() uint64 {
 		if s.Made() {
 			s.hash = s.Queue.Hash()
 		} else {
-			s.hash = s.data.Hash()
+			s.hash = s.Data.Hash()
 		}
 		if s.hash |= 1; s.Owed {
 			s.hash += 2
@@ -89,7 +90,7 @@ func (s *State) Bytes() int {
 func (s *State) String() string {
 	switch {
 	case !s.Made():
-		return s.data.String()
+		return s.Data.String()
 	case s.Owed:
 		return s.Queue.String() + "; a flush is owed"
 	}

@@ -14,7 +14,7 @@ const maxDepth = 1 << 14
 // choices fixes some of the unknown samples. It is immutable.
 type choices struct {
 	samples persistent.Map[sample, int64] // of the streams that Random reads
-	deals   persistent.Map[Stream, deal]  // of the streams that Shuffle reads
+	deals   persistent.Map[stream, deal]  // of the streams that Shuffle reads
 }
 
 // A continuation is offered each explanation in turn, until it says stop.
@@ -36,22 +36,22 @@ func (s *search) spend(n int) bool {
 
 // explain offers then each least extension of c under which e is what was seen.
 // It reports whether it stopped early, on request or because it gave up.
-func (s *search) explain(c choices, e Element, seen []tensor.Tensor, then continuation) (stop bool) {
+func (s *search) explain(c choices, e element, seen []tensor.Tensor, then continuation) (stop bool) {
 	if !s.spend(1) {
 		return true
 	}
 	s.depth++
-	if e.origin == nil {
+	if originOf(e) == nil {
 		stop = equal(e.Components, seen) && then(c)
 	} else {
-		stop = e.origin.explain(s, c, seen, then)
+		stop = originOf(e).explain(s, c, seen, then)
 	}
 	s.depth--
 	return stop
 }
 
 // explainEach is explain for n elements at once.
-func (s *search) explainEach(c choices, n int, at func(int) (Element, []tensor.Tensor), then continuation) (stop bool) {
+func (s *search) explainEach(c choices, n int, at func(int) (element, []tensor.Tensor), then continuation) (stop bool) {
 	var from func(i int) continuation
 	from = func(i int) continuation {
 		if i == n {
@@ -81,13 +81,13 @@ func (x sample) explain(_ *search, c choices, seen []tensor.Tensor, then continu
 }
 
 func (b batch) explain(s *search, c choices, seen []tensor.Tensor, then continuation) bool {
-	row := func(i int) (Element, []tensor.Tensor) { return b[i], rowOf(seen, i) }
+	row := func(i int) (element, []tensor.Tensor) { return b[i], rowOf(seen, i) }
 	return b.fits(seen) && s.explainEach(c, len(b), row, then)
 }
 
 func (t tuple) explain(s *search, c choices, seen []tensor.Tensor, then continuation) bool {
 	shares, ok := t.split(seen)
-	return ok && s.explainEach(c, len(t), func(i int) (Element, []tensor.Tensor) { return t[i], shares[i] }, then)
+	return ok && s.explainEach(c, len(t), func(i int) (element, []tensor.Tensor) { return t[i], shares[i] }, then)
 }
 
 // split gives each element of t its components, if there are just enough.
@@ -153,7 +153,7 @@ func (p *pick) explain(s *search, c choices, seen []tensor.Tensor, then continua
 }
 
 // given returns what p is if it takes that arrival.
-func (p *pick) given(arrival int) Element {
+func (p *pick) given(arrival int) element {
 	e, _ := p.among.elements.Get(arrival)
 	for _, i := range p.rows {
 		e = e.Row(i)

@@ -9,83 +9,80 @@ import (
 
 // The limits of the search. A step is about the work of comparing one element.
 const (
-	maxSteps        = 1 << 24 // in one call of Observe
+	maxSteps        = 1 << 24 // in one call of add
 	maxAttemptSteps = 1 << 16 // in one attempt, when revising a guess
 	maxCore         = 64      // observations
 )
 
-// An Answer says whether some generator explains the observations.
-type Answer int
+// A verdict says whether some generator explains the observations.
+type verdict int
 
-// The answers. Only Unknown is given without proof.
+// The verdicts. Only undecided is given without proof.
 const (
-	Possible Answer = iota
-	Impossible
-	Unknown
+	possible verdict = iota
+	impossible
+	undecided
 )
 
-// Observations are what elements have been seen to be, along with samples that
+// observations are what elements have been seen to be, along with samples that
 // explain it. It is immutable, and the zero value is empty.
 //
 // Most often an observation has just one explanation, which is then settled for
 // good. Where it has several, because a list holds equal elements or one
-// shuffle feeds another, Observe guesses, and thinks again only if a later
+// shuffle feeds another, add guesses, and thinks again only if a later
 // observation does not fit.
-type Observations struct {
-	seen    persistent.Table[persistent.Fingerprint, []tensor.Tensor] // by element
-	settled choices                                                   // what the observations before pending force
-	pending *observation                                              // from the first ambiguous one on, newest first
-	guess   choices                                                   // settled, extended to explain pending too
+type observations struct {
+	seen    persistent.Map[persistent.Fingerprint, []tensor.Tensor] // by element
+	settled choices                                                 // what the observations before pending force
+	pending *observation                                            // from the first ambiguous one on, newest first
+	guess   choices                                                 // settled, extended to explain pending too
 }
 
 type observation struct {
-	element Element
+	element element
 	seen    []tensor.Tensor
 	earlier *observation
 }
 
-// Fingerprint returns the fingerprint of the observations. The guess is no part
-// of it, because it affects only how soon an answer is found.
-func (obs Observations) Fingerprint() persistent.Fingerprint { return obs.seen.Fingerprint() }
-
-// Observe adds that e was seen to have the given components. The result
-// is of use only if the answer is Possible.
-func (obs Observations) Observe(e Element, seen []tensor.Tensor) (Observations, Answer) {
+// add notes that e was seen to have the given components. The result
+// is of use only if the answer is possible.
+func (obs observations) add(e element, seen []tensor.Tensor) (observations, verdict) {
 	answer := obs.observe(&search{steps: maxSteps}, e, seen)
 	return obs, answer
 }
 
-func (obs *Observations) observe(s *search, e Element, seen []tensor.Tensor) Answer {
-	if e.origin == nil {
+func (obs *observations) observe(s *search, e element, seen []tensor.Tensor) verdict {
+	if originOf(e) == nil {
 		return possibleIf(equal(e.Components, seen))
 	}
-	if rows, ok := e.origin.(batch); ok {
+	if rows, ok := originOf(e).(batch); ok {
 		if !rows.fits(seen) {
-			return Impossible
+			return impossible
 		}
 		for i, row := range rows {
-			if answer := obs.observe(s, row, rowOf(seen, i)); answer != Possible {
+			if answer := obs.observe(s, row, rowOf(seen, i)); answer != possible {
 				return answer
 			}
 		}
-		return Possible
+		return possible
 	}
-	if parts, ok := e.origin.(tuple); ok {
+	if parts, ok := originOf(e).(tuple); ok {
 		shares, ok := parts.split(seen)
 		if !ok {
-			return Impossible
+			return impossible
 		}
 		for i, part := range parts {
-			if answer := obs.observe(s, part, shares[i]); answer != Possible {
+			if answer := obs.observe(s, part, shares[i]); answer != possible {
 				return answer
 			}
 		}
-		return Possible
+		return possible
 	}
-	if before, ok := obs.seen.Get(e.fingerprint); ok {
+	key := traceOf(e).fingerprint
+	if before, ok := obs.seen.Get(key); ok {
 		return possibleIf(equal(before, seen))
 	}
-	obs.seen = obs.seen.Set(e.fingerprint, seen, fingerprintOf(seen))
+	obs.seen = obs.seen.Set(key, seen)
 
 	// While all is settled, look for a second explanation too: if there is
 	// none, this observation is settled as well.
@@ -96,19 +93,19 @@ func (obs *Observations) observe(s *search, e Element, seen []tensor.Tensor) Ans
 	})
 	switch {
 	case s.gaveUp:
-		return Unknown
+		return undecided
 	case len(found) == 0 && obs.pending == nil:
-		return Impossible
+		return impossible
 	case len(found) == 1 && obs.pending == nil:
 		obs.settled, obs.guess = found[0], found[0]
-		return Possible
+		return possible
 	}
 	obs.pending = &observation{e, seen, obs.pending}
 	if len(found) == 0 {
 		return obs.revise(s)
 	}
 	obs.guess = found[0]
-	return Possible
+	return possible
 }
 
 // revise looks for a new guess, now that the newest observation does not fit
@@ -118,7 +115,7 @@ func (obs *Observations) observe(s *search, e Element, seen []tensor.Tensor) Ans
 // no part in the conflict. So it backtracks through a core of them, and gives
 // the rest their first explanation. One that has none joins the core. If even
 // the core has no explanation, the whole has none.
-func (obs *Observations) revise(s *search) Answer {
+func (obs *observations) revise(s *search) verdict {
 	var all, alike []*observation
 	for o := obs.pending; o != nil; o = o.earlier {
 		all = append(all, o)
@@ -130,53 +127,53 @@ func (obs *Observations) revise(s *search) Answer {
 	slices.Reverse(all)
 
 	// A duplicate shows soonest among the observations of the same value.
-	if _, answer := s.attempt(obs.settled, alike); answer == Impossible {
-		return Impossible
+	if _, answer := s.attempt(obs.settled, alike); answer == impossible {
+		return impossible
 	}
 	core := []*observation{obs.pending}
 	for range maxCore {
 		guess, answer := s.attempt(obs.settled, core)
-		if answer != Possible {
+		if answer != possible {
 			return answer
 		}
 		misfit := slices.IndexFunc(all, func(o *observation) bool {
 			guess, answer = s.attempt(guess, []*observation{o})
-			return answer != Possible
+			return answer != possible
 		})
 		if misfit < 0 {
 			obs.guess = guess
-			return Possible
+			return possible
 		}
-		if answer == Unknown {
+		if answer == undecided {
 			break
 		}
 		core = slices.Insert(core, 0, all[misfit])
 	}
-	return Unknown
+	return undecided
 }
 
 // attempt extends c to explain all the observations, within maxAttemptSteps.
-func (s *search) attempt(c choices, all []*observation) (choices, Answer) {
+func (s *search) attempt(c choices, all []*observation) (choices, verdict) {
 	allowance := min(s.steps, maxAttemptSteps)
-	part, answer := search{steps: allowance}, Impossible
+	part, answer := search{steps: allowance}, impossible
 	part.explainEach(c, len(all),
-		func(i int) (Element, []tensor.Tensor) { return all[i].element, all[i].seen },
+		func(i int) (element, []tensor.Tensor) { return all[i].element, all[i].seen },
 		func(found choices) bool {
-			c, answer = found, Possible
+			c, answer = found, possible
 			return true
 		})
 	s.spend(allowance - part.steps)
 	if part.gaveUp {
-		return c, Unknown
+		return c, undecided
 	}
 	return c, answer
 }
 
-func possibleIf(ok bool) Answer {
+func possibleIf(ok bool) verdict {
 	if ok {
-		return Possible
+		return possible
 	}
-	return Impossible
+	return impossible
 }
 
 func equal(a, b []tensor.Tensor) bool { return slices.EqualFunc(a, b, tensor.Tensor.Equal) }

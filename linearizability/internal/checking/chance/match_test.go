@@ -1,4 +1,4 @@
-package model_test
+package chance_test
 
 import (
 	"flag"
@@ -9,10 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/model"
+	"github.com/sluice/sluice/linearizability/internal/checking/chance"
 	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
+	"github.com/sluice/sluice/vectors"
 )
 
 var dataWalks = flag.Int("data.walks", 500, "how many random dataset histories to match as if unseeded")
@@ -26,13 +28,12 @@ const (
 )
 
 func judgeData(log []exchange, anyOrder bool) dataVerdict {
-	var state model.Data
+	var state chance.State
 	for _, x := range log {
-		next, complete := state.Match(x.call, &x.result, anyOrder)
-		switch {
-		case len(next) > 0:
-			state = next[0]
-		case complete:
+		switch next, fits, err := state.Match(x.call, &x.result, anyOrder); {
+		case fits:
+			state = next
+		case err == nil:
 			return refuted
 		default:
 			return givenUp
@@ -96,6 +97,43 @@ func randomWalk(r *rand.Rand) []exchange {
 	return s.log
 }
 
+func TestMatchAcceptsTensorFlow(t *testing.T) {
+	// In these, samples decide the course of a read, so Match cannot do without them.
+	leftToChance := []string{
+		"DirectedInterleaveDataset/an-endless-selector", "ShuffleAndRepeatDataset/generated-14", "ShuffleAndRepeatDataset/empty-epochs-use-seeds",
+	}
+	stepped := 0
+	for _, file := range []string{"random-dataset", "shuffle-dataset", "dataset-stages", "optional", "obtain-next"} {
+		histories, err := vectors.Load("recorded/" + file + ".jsonl.gz")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, h := range slices.DeleteFunc(histories, func(h *history.History) bool { return !h.Stepped() }) {
+			var log []exchange
+			for _, e := range h.Events {
+				if e.Kind == history.Call {
+					log = append(log, exchange{call: *e.Call})
+				} else if e.Kind == history.Return {
+					log[len(log)-1].result = e.Result
+				}
+			}
+			for _, anyOrder := range []bool{false, true} {
+				want := matched
+				if anyOrder && slices.Contains(leftToChance, h.Name) {
+					want = givenUp
+				}
+				if got := judgeData(log, anyOrder); got != want {
+					t.Errorf("%s is %s, with anyOrder %t; want %s", h.Name, got, anyOrder, want)
+				}
+			}
+			stepped++
+		}
+	}
+	if stepped != 952 {
+		t.Errorf("there are %d stepped recordings, want 952", stepped)
+	}
+}
+
 func TestMatchNeverRefutesARealGenerator(t *testing.T) {
 	undecided := 0
 	for seed := range *dataWalks {
@@ -152,21 +190,20 @@ func TestMatchAcceptsExactlyWhatSomeSeedGives(t *testing.T) {
 					possible[prefix], results[x.result.String()] = true, x.result
 				}
 			}
-			var state model.Data
+			var state chance.State
 			for _, x := range s.log[:len(pipeline)+1] {
-				next, _ := state.Match(x.call, nil, true)
-				state = next[0]
+				state, _, _ = state.Match(x.call, nil, true)
 			}
-			var explore func(state model.Data, prefix string, depth int)
-			explore = func(state model.Data, prefix string, depth int) {
+			var explore func(state chance.State, prefix string, depth int)
+			explore = func(state chance.State, prefix string, depth int) {
 				for _, text := range slices.Sorted(maps.Keys(results)) {
 					result, sequence := results[text], prefix+" "+text
-					next, complete := state.Match(s.log[len(s.log)-1].call, &result, true)
-					if !complete || len(next) > 0 != possible[sequence] {
-						t.Fatalf("%s: %d states, complete %t, but possible is %t", sequence, len(next), complete, possible[sequence])
+					next, fits, err := state.Match(s.log[len(s.log)-1].call, &result, true)
+					if err != nil || fits != possible[sequence] {
+						t.Fatalf("%s: fits %t, error %v, but possible is %t", sequence, fits, err, possible[sequence])
 					}
-					if len(next) > 0 && depth < reads {
-						explore(next[0], sequence, depth+1)
+					if fits && depth < reads {
+						explore(next, sequence, depth+1)
 					}
 				}
 			}
@@ -227,19 +264,19 @@ func TestMatchOfUnseededReads(t *testing.T) {
 					}
 				}
 			}
-			var state model.Data
+			var state chance.State
 			for i, x := range s.log {
 				seen := &x.result
 				if unseen[x.call.ID] {
 					seen = nil
 				}
-				next, complete := state.Match(x.call, seen, false)
+				next, fits, err := state.Match(x.call, seen, false)
 				last := i == len(s.log)-1
-				if len(next) > 0 != (!last || c.want == matched) || complete != (!last || c.want != givenUp) {
-					t.Fatalf("call %d of %d: %d states, complete %t; want the history %s at its last call", i+1, len(s.log), len(next), complete, c.want)
+				if fits != (!last || c.want == matched) || (err == nil) != (!last || c.want != givenUp) {
+					t.Fatalf("call %d of %d: fits %t, error %v; want the history %s at its last call", i+1, len(s.log), fits, err, c.want)
 				}
 				if !last {
-					state = next[0]
+					state = next
 				}
 			}
 		})
@@ -292,6 +329,13 @@ func TestMatchOfLongUnseededRuns(t *testing.T) {
 }
 
 func TestMatchGivesUpRatherThanGuess(t *testing.T) {
+	t.Run("a call is too much work", func(t *testing.T) {
+		var s session
+		s.read(s.iterate(upTo(0), repeatStage(1<<62)), 1)
+		if got := judgeData(s.log, false); got != givenUp {
+			t.Errorf("the run is %s", got)
+		}
+	})
 	t.Run("one stream shuffles inputs of two lengths", func(t *testing.T) {
 		var s session
 		long, short := s.iterate(upTo(5), shuffleStage(5, true)), s.iterate(upTo(3), shuffleStage(5, true))
