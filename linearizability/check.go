@@ -36,6 +36,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability/internal/checking/decide"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -60,6 +61,9 @@ type Options struct {
 	Timeout time.Duration
 	// MemoryLimit bounds the search's own states, in bytes, by an estimate.
 	MemoryLimit int64
+	// Object judges the history of a blocking object, in place of the model that its
+	// header names. Only packages conformance and drive set it.
+	Object object.Checker
 }
 
 func (o Options) rules() machine.Rules { return machine.Rules{Atomic: o.Atomic, AnyOrder: o.AnyOrder} }
@@ -141,7 +145,7 @@ func violation(ctx context.Context, h *history.History, c culprit, opts Options)
 	ctx, cancel := opts.withTimeout(ctx)
 	defer cancel()
 	if h.Object != "" {
-		return explainQueue(ctx, h, opts)
+		return explainObject(ctx, h, opts)
 	}
 	return explain(ctx, h, c, opts)
 }
@@ -166,7 +170,7 @@ func judge(ctx context.Context, h *history.History, opts Options) (Report, culpr
 		return Report{}, culprit{}, err
 	}
 	if h.Object != "" {
-		report, err := judgeQueue(ctx, h, opts)
+		report, err := judgeObject(ctx, h, opts)
 		return report, culprit{}, err
 	}
 	report, c := judgeParts(ctx, part.LogOf(h.Header, h.Events).Split(), opts)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/search"
@@ -91,7 +92,7 @@ func askPorcupine(t *testing.T, h *history.History) linearizability.Verdict {
 	if len(p.Calls) > mostCalls {
 		return linearizability.Undecided
 	}
-	switch end, err := search.Porcupine(t.Context(), machine.New(p, nil, machine.Rules{}), p.Steps(), mostSteps, linearizability.DefaultMemoryLimit); {
+	switch end, err := search.Porcupine(machine.New(p, nil, machine.Rules{}), p.Steps(), budget.New(t.Context(), mostSteps, linearizability.DefaultMemoryLimit)); {
 	case end != nil:
 		return linearizability.Legal
 	case err == nil:

@@ -97,10 +97,6 @@ func (p *property) setUp(t *rapid.T, bubble func(func()), options Options, build
 	} else if len(s.generators) == 0 {
 		return errors.New("conformance: the subject's ops make up no family, so nothing can be tested")
 	}
-	if contract, ok := s.Contract.(harness.TensorFlow); ok {
-		contract.Search = true
-		s.Contract = contract
-	}
 	switch p.suite, s.test = s, t.Name(); {
 	case flags.Schedule != "":
 		p.count, err = s.replayNamed(t.Context())

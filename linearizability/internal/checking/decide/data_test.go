@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/decide"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
@@ -30,7 +31,7 @@ func TestLongDataHistoriesAreLegal(t *testing.T) {
 			t.Errorf("run %d of the model is not found legal: %v", seed, err)
 		}
 		if calls += len(p.Calls); testing.Verbose() {
-			if end, _ := search.Porcupine(t.Context(), machine.New(p, nil, machine.Rules{}), p.Steps(), math.MaxInt, memory); end != nil {
+			if end, _ := search.Porcupine(machine.New(p, nil, machine.Rules{}), p.Steps(), budget.New(t.Context(), math.MaxInt, memory)); end != nil {
 				byPorcupine++
 			}
 		}

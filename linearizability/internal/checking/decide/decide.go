@@ -9,6 +9,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
@@ -48,7 +49,7 @@ type Config struct {
 }
 
 // ErrHard is the error of an attempt that more rounds might complete.
-var ErrHard = search.ErrWork
+var ErrHard = budget.ErrWork
 
 var errEntangled = errors.New("calls overlap on different iterators that share a reshuffling dataset, " +
 	"whose seed draws TensorFlow interleaves, and the model cannot explain the results")
@@ -60,12 +61,10 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 	}
 	d := decider{Config: config, part: p, ev: evidence.Gather(p), steps: sync.OnceValue(p.Steps)}
 	a, err := d.decide(ctx)
-	switch {
-	case err == nil && !a.Legal && p.Entangled:
+	if err == nil && !a.Legal && p.Entangled {
 		return Answer{}, errEntangled
-	case err == search.ErrMemory:
-		err = fmt.Errorf("the search reached its memory limit of %.4g MiB, which --memory raises", float64(d.Memory)/(1<<20))
 	}
+	err = budget.Reason(err, d.Memory)
 	if err != nil && err != ErrHard && d.freeIsLegal {
 		err = fmt.Errorf("%w; all is legal but for the exact order of a seeded shuffle or of equal priorities, "+
 			"which is still in doubt and which --any-order does not judge", err)
@@ -83,7 +82,7 @@ type decider struct {
 }
 
 // An engine is one of the searches, which does a share of work at a time. Its error
-// is ErrHard to ask for more, errNothing or search.ErrMemory to drop out, and
+// is ErrHard to ask for more, errNothing or budget.ErrMemory to drop out, and
 // otherwise the reason why the part cannot be decided.
 type engine func(ctx context.Context, work int, memory int64) (Answer, error)
 
@@ -96,7 +95,7 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 			// An atomic order is a split one too, and much cheaper to find.
 			engines = []engine{d.porcupine(machine.Rules{Atomic: true, AnyOrder: d.Rules.AnyOrder}), engines[0]}
 		}
-		if a, err := d.race(ctx, engines, 1); err != ErrHard && err != search.ErrMemory {
+		if a, err := d.race(ctx, engines, 1); err != ErrHard && err != budget.ErrMemory {
 			return a, err
 		}
 	}
@@ -132,13 +131,13 @@ func (d *decider) race(ctx context.Context, engines []engine, rounds int) (Answe
 				return Answer{}, context.Cause(ctx)
 			case err == ErrHard:
 				live = append(live, run)
-			case err != errNothing && err != search.ErrMemory:
+			case err != errNothing && err != budget.ErrMemory:
 				return Answer{}, err
 			}
 		}
 		engines = live
 	}
-	return Answer{}, search.ErrMemory // the only way for an exhaustive search to drop out
+	return Answer{}, budget.ErrMemory // the only way for an exhaustive search to drop out
 }
 
 // conclude returns what the end of an exhaustive search on m says about the part.
@@ -157,7 +156,7 @@ func (d *decider) conclude(m *machine.Machine, end *machine.State, err error) (A
 func (d *decider) porcupine(rules machine.Rules) engine {
 	return func(ctx context.Context, work int, memory int64) (Answer, error) {
 		m := machine.New(d.part, d.ev, rules)
-		end, err := search.Porcupine(ctx, m, d.steps(), work, memory)
+		end, err := search.Porcupine(m, d.steps(), budget.New(ctx, work, memory))
 		return d.conclude(m, end, err)
 	}
 }

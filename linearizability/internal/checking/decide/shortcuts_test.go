@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/decide"
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
@@ -114,7 +115,7 @@ func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached map[string]int) bool {
 	ctx, p := t.Context(), part.LogOf(h.Header, h.Events).Split()[0]
 	steps, ev := p.Steps(), evidence.Gather(p)
-	end, err := search.Porcupine(ctx, machine.New(p, nil, rules), steps, math.MaxInt, plenty)
+	end, err := search.Porcupine(machine.New(p, nil, rules), steps, budget.New(ctx, math.MaxInt, plenty))
 	if err != nil {
 		fail(t, h, rules, "porcupine alone: "+err.Error())
 	}
@@ -129,13 +130,13 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 		}
 	}
 
-	end, err = search.Porcupine(ctx, machine.New(p, ev, rules), steps, math.MaxInt, plenty)
+	end, err = search.Porcupine(machine.New(p, ev, rules), steps, budget.New(ctx, math.MaxInt, plenty))
 	agree("porcupine with evidence", end != nil, err)
 
 	for _, deep := range []bool{false, true} {
 		// Small shares, so that stopping and going on is tested too.
 		sweep := search.NewSweep(machine.New(p, ev, rules), steps, deep)
-		for share := 1; share == 1 || err == search.ErrWork; share *= 2 {
+		for share := 1; share == 1 || err == budget.ErrWork; share *= 2 {
 			end, err = sweep.Run(ctx, share, plenty)
 		}
 		agree("a sweep", end != nil, err)

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -56,7 +58,7 @@ type Of[S any] struct {
 }
 
 func (c Of[S]) search(ctx context.Context, h *history.History, memory int64, shortcut bool) *search[S] {
-	s := &search[S]{Model: c.Model, ctx: ctx, memory: memory, auditor: c.Audit}
+	s := &search[S]{Model: c.Model, budget: budget.New(ctx, math.MaxInt, memory), memory: memory, auditor: c.Audit}
 	if s.index, s.stopped = read(h, c.Definition().Ops); shortcut && c.Shortcut != nil && s.stopped == nil {
 		calls := make([]*blocking.Call, len(s.calls))
 		for i, step := range s.calls {
@@ -126,7 +128,7 @@ func (c Of[S]) Impossible(ctx context.Context, illegal *history.History, others 
 		}
 		c.Judge(ctx, h, SmallMemory)
 	}
-	if asked && !allowed {
+	if asked && !allowed && ctx.Err() == nil {
 		return fmt.Errorf("%w: it never lets %s succeed, in any state and with any result that was tried (rule: %s)", ErrModel, op.Name, fault.Rule)
 	}
 	return nil

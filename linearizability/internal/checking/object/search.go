@@ -1,7 +1,6 @@
 package object
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"runtime/debug"
@@ -11,6 +10,7 @@ import (
 	"github.com/davecgh/go-spew/spew"
 
 	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec"
 )
@@ -19,7 +19,8 @@ import (
 type search[S any] struct {
 	blocking.Model[S]
 	index
-	ctx context.Context
+	budget *budget.Budget
+	memory int64 // that each run starts with
 
 	// audit has each state printed when it is made and whenever it is used, which
 	// shows a model that changes one in place.
@@ -28,13 +29,10 @@ type search[S any] struct {
 	auditor        *Audit // nil for a model that is sluice's own
 	ignoredFailure bool   // the auditor has counted this history
 
-	// The limit of a search is on its states, so that a verdict does not depend on the machine.
-	memory, used int64
-	tried        int
-	stopped      error // why every further step is refused
-	exited       chan struct{}
-	at           *node // what Call.Pending looks at
-	pending      func(*blocking.Call) bool
+	stopped error // why every further step is refused
+	exited  chan struct{}
+	at      *node // what Call.Pending looks at
+	pending func(*blocking.Call) bool
 }
 
 // A state is the model's, with what the search knows besides.
@@ -211,17 +209,15 @@ func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
 	for i, st := range s.steps {
 		operations[i] = porcupine.Operation{Input: st, Call: int64(st.from), Return: int64(st.to)}
 	}
-	s.used = 0
+	s.budget.Memory = s.memory
 	return porcupine.Model{
 		Init: func() (first any) {
 			s.shield(func() { first = s.start() })
 			return first
 		},
 		Step: func(st, next, _ any) (ok bool, after any) {
-			if s.tried++; s.used > s.memory && s.stopped == nil {
-				s.stopped = fmt.Errorf("the search reached its memory limit of %d MiB, which --memory raises", s.memory>>20)
-			} else if s.tried%1024 == 0 && s.stopped == nil {
-				s.stopped = context.Cause(s.ctx)
+			if s.stopped == nil && s.budget.Spend() {
+				s.stopped = budget.Reason(s.budget.Err, s.memory)
 			}
 			if s.stopped != nil {
 				return false, nil
@@ -231,12 +227,12 @@ func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
 			if s.shield(func() { reached, o = s.take(st.(state[S]), next.(*step)) }); o.Objection != nil || s.stopped != nil {
 				return false, nil
 			}
-			s.used += stateBytes + int64(len(operations)/8) // porcupine keeps a bit for each
+			s.budget.Memory -= stateBytes + int64(len(operations)/8) // porcupine keeps a bit for each
 			return true, reached
 		},
 		Equal: func(a, b any) bool {
 			x, y := a.(state[S]), b.(state[S])
-			s.used += comparisonBytes
+			s.budget.Memory -= comparisonBytes
 			s.inspect(x, shared)
 			s.inspect(y, shared)
 			return slices.Equal(x.failing, y.failing) && reflect.DeepEqual(x.model, y.model)

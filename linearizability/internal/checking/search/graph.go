@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
@@ -19,17 +20,17 @@ type graph struct {
 	m       *machine.Machine
 	steps   []part.Step
 	arrival []int32 // for each call, its step of kind Arrive
-	budget  *budget
+	budget  *budget.Budget
 }
 
 func newGraph(m *machine.Machine, steps []part.Step) graph {
-	g := graph{m: m, steps: steps, budget: new(budget), arrival: make([]int32, len(m.Part.Calls))}
+	g := graph{m: m, steps: steps, budget: new(budget.Budget), arrival: make([]int32, len(m.Part.Calls))}
 	for i, s := range steps {
 		if s.Kind == part.Arrive {
 			g.arrival[s.Call.Index] = int32(i)
 		}
 	}
-	m.Stop = g.budget.spend
+	m.Stop = g.budget.Spend
 	return g
 }
 
@@ -68,12 +69,12 @@ func (g *graph) children(n *node) (children []*node) {
 		if seen := step.Call.Seen; step.Kind == part.Cancel && seen != nil && seen.Code != status.Cancelled {
 			continue
 		}
-		if g.budget.spend() {
+		if g.budget.Spend() {
 			return children
 		}
 		add(g.m.Next(n.state, step), slices.Concat(n.pending[:at], n.pending[at+1:]))
 	}
-	if n.state.Owed && !g.budget.spend() {
+	if n.state.Owed && !g.budget.Spend() {
 		add(g.m.Flush(n.state), n.pending)
 	}
 	return children

@@ -1,11 +1,16 @@
+// Package search looks for an order of a part's steps by trying them on the
+// machine. It knows nothing about queues or datasets.
+//
+// [Porcupine] tries every order, and is the authority. A [Sweep] tries every order
+// that could matter, in far less memory, and is tested against it.
 package search
 
 import (
-	"context"
 	"slices"
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 )
@@ -57,42 +62,40 @@ func Operations(steps []part.Step) []porcupine.Operation {
 }
 
 // Porcupine returns the last state of an order that works, or nil if there is
-// none. It gives up with an error past the given number of steps or bytes.
+// none. It gives up with an error once the budget is spent.
 //
 // Porcupine keeps a bit for every operation with each state that it visits, so
 // its memory grows with the square of a history's length.
-func Porcupine(ctx context.Context, m *machine.Machine, steps []part.Step, work int, memory int64) (*machine.State, error) {
+func Porcupine(m *machine.Machine, steps []part.Step, b *budget.Budget) (*machine.State, error) {
 	perEntry := int64(len(steps)/8 + 128)
-	if perEntry*int64(len(steps)) > memory {
-		return nil, ErrMemory
+	if perEntry*int64(len(steps)) > b.Memory {
+		return nil, budget.ErrMemory
 	}
-	b := &budget{ctx: ctx, work: work, memory: memory}
-	m.Stop = b.spend
+	defer func(stop func() bool) { m.Stop = stop }(m.Stop)
+	m.Stop = b.Spend
 
-	var end *machine.State
+	end := new(machine.State)
 	model := Model(m)
 	step, equal := model.Step, model.Equal
 	model.Step = func(state, input, output any) (bool, any) {
 		ok, next := step(state, input, output)
 		if ok {
-			b.memory -= perEntry + next.(States).bytes()
-			if input.(*part.Step).Kind == part.End {
-				end = next.(States)[0]
-			}
+			b.Memory -= perEntry + next.(States).bytes()
+			end = next.(States)[0] // porcupine stops at the step that completes an order
 		}
 		return ok, next
 	}
 	model.Equal = func(s, t any) bool {
 		same := equal(s, t)
 		if same { // porcupine has been here before, and keeps nothing
-			b.memory += perEntry + s.(States).bytes()
+			b.Memory += perEntry + s.(States).bytes()
 		}
 		return same
 	}
 	// Once the budget is spent every step fails, so porcupine unwinds at once,
 	// and its failure means nothing.
 	if !porcupine.CheckOperations(model, Operations(steps)) {
-		return nil, b.err
+		return nil, b.Err
 	}
 	return end, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 )
@@ -46,7 +47,7 @@ func (s *Sweep) Furthest() int { return s.steps[min(s.furthest, len(s.steps)-1)]
 // It gives up with an error after the given number of steps, or past the given
 // bytes.
 func (s *Sweep) Run(ctx context.Context, work int, memory int64) (*machine.State, error) {
-	*s.budget = budget{ctx: ctx, work: work}
+	*s.budget = *budget.New(ctx, work, memory)
 	for s.levels[len(s.steps)] == nil {
 		for s.first <= s.last && (s.done(s.first) || s.deep && s.bytes > memory/2 && s.first < s.last) {
 			s.forget()
@@ -56,7 +57,7 @@ func (s *Sweep) Run(ctx context.Context, work int, memory int64) (*machine.State
 		}
 		switch {
 		case s.first > s.last && s.forgot || s.bytes > memory:
-			return nil, ErrMemory
+			return nil, budget.ErrMemory
 		case s.first > s.last:
 			return nil, nil
 		}
@@ -65,8 +66,8 @@ func (s *Sweep) Run(ctx context.Context, work int, memory int64) (*machine.State
 			here = s.levels[s.last]
 		}
 		children := s.children(here.todo[len(here.todo)-1])
-		if s.budget.spend() {
-			return nil, s.budget.err // the node stays to be done again
+		if s.budget.Spend() {
+			return nil, s.budget.Err // the node stays to be done again
 		}
 		here.todo = here.todo[:len(here.todo)-1]
 		for _, child := range slices.Backward(children) {

@@ -5,10 +5,10 @@ import (
 	"iter"
 	"math"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -69,9 +69,9 @@ func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan,
 	}
 	// With a proof out of reach, the finder has as many attempts as there is memory for states.
 	if s.full && int64(s.finder.attempts)*deadBytes > memory {
-		return nil, nil, search.ErrMemory
+		return nil, nil, budget.ErrMemory
 	}
-	return nil, nil, search.ErrWork
+	return nil, nil, budget.ErrWork
 }
 
 // Windows yields the result of the window at each check in turn: a proof, or nil if

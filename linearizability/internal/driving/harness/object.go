@@ -2,7 +2,7 @@ package harness
 
 import (
 	"context"
-	"errors"
+	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability"
@@ -33,22 +33,17 @@ func (h *Harness) HoldTo(checker object.Checker, sizes []int, has func(spec.Op) 
 	return d
 }
 
+// options limit the search by its memory alone, so that a verdict does not depend on the machine.
+func (c Object) options() linearizability.Options {
+	return linearizability.Options{Object: c.Checker, MemoryLimit: object.SmallMemory, Timeout: math.MaxInt64}
+}
+
 // Judge returns an error if the model is at fault, or the object could not be made.
 func (c Object) Judge(ctx context.Context, h *history.History) (linearizability.Report, error) {
-	legal, err := c.Checker.Judge(ctx, h, object.SmallMemory)
-	if _, malformed := errors.AsType[*history.Error](err); malformed || errors.Is(err, object.ErrModel) {
-		return linearizability.Report{}, err
-	} else if err != nil {
-		return linearizability.Report{Reason: err.Error()}, nil
-	} else if !legal {
-		return linearizability.Report{Verdict: linearizability.Illegal}, nil
-	}
-	return linearizability.Report{Verdict: linearizability.Legal}, nil
+	return linearizability.Judge(ctx, h, c.options())
 }
 
 // Explain implements [Contract].
 func (c Object) Explain(ctx context.Context, h *history.History) linearizability.Report {
-	f := c.Checker.Explain(ctx, h, object.SmallMemory)
-	v := &linearizability.Violation{Event: f.Event, Call: f.Call, Summary: f.Summary, State: f.State, Rule: f.Rule}
-	return linearizability.Report{Verdict: linearizability.Illegal, Violation: v}
+	return explain(ctx, h, c.options())
 }

@@ -14,44 +14,45 @@ type TensorFlow struct {
 
 	// Messages holds stepped, seeded histories to the model's texts of errors.
 	Messages bool
-
-	// Search sends every history to the checker. Otherwise one that is the
-	// model's own, step for step, is legal without it.
-	Search bool
 }
 
-// compare lays a stepped, seeded history beside the model's run of the same
-// steps. For any other history there is no one run to compare with.
-func (c TensorFlow) compare(h *history.History) (d *script.Difference, comparable bool) {
-	if !h.Stepped() {
-		return nil, false
+// wrongMessage returns the first result that differs from the model's in its text
+// alone, if texts count. Only a stepped, seeded history has one run to compare with.
+func (c TensorFlow) wrongMessage(h *history.History) *script.Difference {
+	if !c.Messages || !h.Stepped() {
+		return nil
 	}
-	s := script.FromHistory(h)
-	if !s.Seeded() {
-		return nil, false
+	if s := script.FromHistory(h); s.Seeded() {
+		if d := script.Compare(h, script.Expect(s), true); inWording(d) {
+			return d
+		}
 	}
-	return script.Compare(h, script.Expect(s), c.Messages), true
+	return nil
 }
 
 // Judge calls a history illegal also if it is malformed, as by a result that no op can give.
 func (c TensorFlow) Judge(ctx context.Context, h *history.History) (linearizability.Report, error) {
-	d, comparable := c.compare(h)
-	if comparable && d == nil && !c.Search {
-		return linearizability.Report{Verdict: linearizability.Legal}, nil
-	}
 	report, err := linearizability.Judge(ctx, h, c.Options)
-	if err != nil || inWording(d) {
+	if err != nil || c.wrongMessage(h) != nil {
 		report = linearizability.Report{Verdict: linearizability.Illegal}
 	}
 	return report, nil
 }
 
-// Explain is [linearizability.Check], except that there is always a violation.
+// Explain implements [Contract].
 func (c TensorFlow) Explain(ctx context.Context, h *history.History) linearizability.Report {
-	if d, _ := c.compare(h); inWording(d) {
+	if d := c.wrongMessage(h); d != nil {
 		return wrongText(h, d)
 	}
-	report, err := linearizability.Check(ctx, h, c.Options)
+	return explain(ctx, h, c.Options)
+}
+
+// Hint has none.
+func (TensorFlow) Hint(context.Context, *history.History) string { return "" }
+
+// explain is [linearizability.Check] of an illegal history, so there is always a violation.
+func explain(ctx context.Context, h *history.History, opts linearizability.Options) linearizability.Report {
+	report, err := linearizability.Check(ctx, h, opts)
 	if report.Violation == nil {
 		summary := "the history is illegal, but " + report.Reason
 		if err != nil {
@@ -61,6 +62,3 @@ func (c TensorFlow) Explain(ctx context.Context, h *history.History) linearizabi
 	}
 	return report
 }
-
-// Hint has none.
-func (TensorFlow) Hint(context.Context, *history.History) string { return "" }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
@@ -38,11 +39,11 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 		// An atomic order is a split one too, and much cheaper to find.
 		for _, atomic := range []bool{true, false} {
 			m := machine.New(pt, evidence.Gather(pt), machine.Rules{Atomic: atomic, AnyOrder: p.Rules.AnyOrder})
-			left := memory
-			legal, finished := try(ctx, m, steps, &left)
+			left := budget.New(ctx, maxWork, memory)
+			end, err := search.Porcupine(m, steps, left)
 			final := atomic == p.Rules.Atomic
-			if finished && (legal || final && m.Incomplete == nil && !pt.Entangled) {
-				searches, memory = append(searches, &finishing{search.Model(m), steps}), left
+			if err == nil && left.Err == nil && (end != nil || final && m.Incomplete == nil && !pt.Entangled) {
+				searches, memory = append(searches, &finishing{search.Model(m), steps}), left.Memory
 				break
 			}
 			if final {
@@ -51,30 +52,6 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 		}
 	}
 	return searches
-}
-
-// try runs porcupine on steps, and takes what its states need out of memory.
-func try(ctx context.Context, m *machine.Machine, steps []part.Step, memory *int64) (legal, finished bool) {
-	work, stopped := maxWork, false
-	m.Stop = func() bool {
-		work--
-		stopped = stopped || work < 0 || *memory < 0 || ctx.Err() != nil
-		return stopped
-	}
-	defer func() { m.Stop = func() bool { return false } }()
-	model := search.Model(m)
-	step := model.Step
-	model.Step = func(state, input, output any) (bool, any) {
-		ok, next := step(state, input, output)
-		if ok {
-			for _, s := range next.(search.States) {
-				*memory -= int64(s.Bytes())
-			}
-		}
-		return ok, next
-	}
-	legal = porcupine.CheckOperations(model, search.Operations(steps))
-	return legal, !stopped
 }
 
 // linearize runs the searches for the picture, and marks the boxes that they

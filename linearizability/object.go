@@ -1,0 +1,58 @@
+package linearizability
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
+	"github.com/sluice/sluice/spec/history"
+)
+
+// checkerOf returns the judge of a blocking object's history. That is the one in
+// opts, or else the ordinary queue's that the header names.
+func checkerOf(h *history.History, opts Options) (object.Checker, error) {
+	if opts.Object != nil {
+		return opts.Object, nil
+	}
+	checker, err := ordinary.CheckerOf(h.Header)
+	if err != nil {
+		return nil, err
+	}
+	if i := checker.Definition().Misuse(h); i >= 0 {
+		return nil, &history.Error{Line: h.Line(i), Err: fmt.Errorf("the queue's promises (%s) or its one Close forbid this call to %s", h.Promises, h.Events[i].Call.Op)}
+	}
+	return checker, nil
+}
+
+// judgeObject judges the history of a blocking object. It is undecided if there is
+// no model for it.
+func judgeObject(ctx context.Context, h *history.History, opts Options) (Report, error) {
+	ctx, cancel := opts.withTimeout(ctx)
+	defer cancel()
+	checker, err := checkerOf(h, opts)
+	legal := false
+	if err == nil {
+		legal, err = checker.Judge(ctx, h, opts.memory())
+	}
+	switch _, malformed := errors.AsType[*history.Error](err); {
+	case malformed || errors.Is(err, object.ErrModel):
+		return Report{}, err
+	case err != nil:
+		return Report{Reason: err.Error()}, nil
+	case !legal:
+		return Report{Verdict: Illegal}, nil
+	}
+	return Report{Verdict: Legal}, nil
+}
+
+func explainObject(ctx context.Context, h *history.History, opts Options) *Violation {
+	checker, _ := checkerOf(h, opts) // it has judged h
+	f := checker.Explain(ctx, h, opts.memory())
+	v := &Violation{Event: f.Event, Line: h.Line(f.Event), Call: f.Call, Summary: f.Summary, State: f.State, Rule: f.Rule}
+	if opts.Object == nil { // whoever has the checker can ask it
+		v.Hint = checker.Hint(ctx, h)
+	}
+	return v
+}
