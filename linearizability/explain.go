@@ -11,7 +11,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/turns"
+	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -100,7 +100,7 @@ func bareViolation(h *history.History, p *part.Part, offence part.Step, why deci
 
 // sizes words the sizes that the buffer can have had during a QueueSize, if they are
 // known and its result is not among them.
-func sizes(c *part.Call, proof *turns.Proof) string {
+func sizes(c *part.Call, proof *queuesearch.Proof) string {
 	if c == nil || proof == nil || c.Op != spec.QueueSize || len(c.Seen.Outputs) != 1 {
 		return ""
 	}
@@ -113,7 +113,7 @@ func sizes(c *part.Call, proof *turns.Proof) string {
 
 // modelViolation words an offence by what the model does at the end of an order
 // that explains all before it.
-func modelViolation(h *history.History, p *part.Part, offence part.Step, end *machine.State, proof *turns.Proof, opts Options) *Violation {
+func modelViolation(h *history.History, p *part.Part, offence part.Step, end *machine.State, proof *queuesearch.Proof, opts Options) *Violation {
 	v := &Violation{Event: offence.From, Line: h.Line(offence.From)}
 	if offence.Call != nil {
 		v.Got = offence.Call.Seen

@@ -46,30 +46,30 @@ func newQueueConfig(call spec.Call, dialect spec.Dialect) (*queueConfig, error) 
 	needsShapes := kind == spec.PaddingFIFOQueue || kind == spec.PriorityQueue
 	switch {
 	case kind.Makes() != spec.Queue:
-		return nil, refuse("%s does not make a queue", kind)
+		return nil, badArgument("%s does not make a queue", kind)
 	case len(call.Inputs) > 0:
-		return nil, refuse("%s takes no inputs", kind)
+		return nil, badArgument("%s takes no inputs", kind)
 	case len(a.ComponentTypes) == 0:
-		return nil, refuse("a queue needs at least one component")
+		return nil, badArgument("a queue needs at least one component")
 	case slices.ContainsFunc(a.ComponentTypes, func(d tensor.DType) bool { return !d.Valid() }):
-		return nil, refuse("component types %v are not all dtypes", a.ComponentTypes)
+		return nil, badArgument("component types %v are not all dtypes", a.ComponentTypes)
 	case len(a.Shapes) != len(a.ComponentTypes) && (len(a.Shapes) > 0 || needsShapes):
-		return nil, refuse("a %s with %d component types cannot have %d shapes", kind, len(a.ComponentTypes), len(a.Shapes))
+		return nil, badArgument("a %s with %d component types cannot have %d shapes", kind, len(a.ComponentTypes), len(a.Shapes))
 	case a.Capacity > math.MaxInt32:
-		return nil, refuse("capacity %d is above 2^31-1", a.Capacity)
+		return nil, badArgument("capacity %d is above 2^31-1", a.Capacity)
 	case kind == spec.RandomShuffleQueue && (a.MinAfterDequeue < 0 || a.MinAfterDequeue >= a.Capacity):
-		return nil, refuse("min_after_dequeue %d must be at least 0 and below the capacity, %d", a.MinAfterDequeue, a.Capacity)
+		return nil, badArgument("min_after_dequeue %d must be at least 0 and below the capacity, %d", a.MinAfterDequeue, a.Capacity)
 	case strings.HasPrefix(a.SharedName, "_"):
-		return nil, refuse("shared_name %q starts with _", a.SharedName)
+		return nil, badArgument("shared_name %q starts with _", a.SharedName)
 	case !containerName.MatchString(a.Container):
-		return nil, refuse("container %q has a character other than letters, digits and ._-/", a.Container)
+		return nil, badArgument("container %q has a character other than letters, digits and ._-/", a.Container)
 	}
 	for i, shape := range a.Shapes {
 		switch {
 		case shape.Rank() < 0 || shape.Rank() > tensor.MaxRank:
-			return nil, refuse("the shape of component %d must have a known rank of at most %d", i, tensor.MaxRank)
+			return nil, badArgument("the shape of component %d must have a known rank of at most %d", i, tensor.MaxRank)
 		case !shape.Full() && kind != spec.PaddingFIFOQueue:
-			return nil, refuse("the shape of component %d, %v, must be fully defined", i, shape)
+			return nil, badArgument("the shape of component %d, %v, must be fully defined", i, shape)
 		}
 	}
 	c := &queueConfig{
@@ -109,11 +109,7 @@ func (q Queue) Share(call spec.Call) error {
 }
 
 func mismatch[T any](name, what string, has, asks T) error {
-	return refuse("shared queue '%s' has %s %v, but the call asks for %v", name, what, has, asks)
-}
-
-func refuse(format string, args ...any) error {
-	return status.Errorf(status.InvalidArgument, format, args...)
+	return badArgument("shared queue '%s' has %s %v, but the call asks for %v", name, what, has, asks)
 }
 
 // An Arrival is a call whose arguments have been checked and cut into elements.
@@ -130,22 +126,22 @@ func (q Queue) Admit(call *spec.Call) *Arrival {
 	var err error
 	switch {
 	case call.Op.On() != spec.Queue:
-		err = refuse("%s is not an op on a queue", call.Op)
+		err = badArgument("%s is not an op on a queue", call.Op)
 	case call.Op == spec.QueueDequeueUpTo && c.dialect == spec.TF0:
 		err = status.Errorf(status.Unimplemented, "dialect tf0 has no DequeueUpTo")
 	case call.Op.TakesInputs():
 		w.ToGo, err = c.elements(call.Inputs, call.Op == spec.QueueEnqueueMany)
 	case len(call.Inputs) > 0:
-		err = refuse("%s takes no inputs", call.Op)
+		err = badArgument("%s takes no inputs", call.Op)
 	case call.Op == spec.QueueDequeue:
 		w.Need = 1
 	case call.Op != spec.QueueDequeueMany && call.Op != spec.QueueDequeueUpTo:
 	case n < 0 || n > math.MaxInt32:
-		err = refuse("cannot dequeue %d elements: n must be from 0 to 2^31-1", n)
+		err = badArgument("cannot dequeue %d elements: n must be from 0 to 2^31-1", n)
 	case len(c.shapes) == 0:
-		err = refuse("a batch dequeue needs a queue that was made with shapes")
+		err = badArgument("a batch dequeue needs a queue that was made with shapes")
 	case slices.ContainsFunc(c.shapes, func(s tensor.PartialShape) bool { return s.Rank() == tensor.MaxRank }):
-		err = refuse("a batch would have a rank above the limit of %d", tensor.MaxRank)
+		err = badArgument("a batch would have a rank above the limit of %d", tensor.MaxRank)
 	default:
 		w.Need = int(n)
 	}
@@ -155,22 +151,22 @@ func (q Queue) Admit(call *spec.Call) *Arrival {
 // elements checks the inputs of an enqueue, and returns its elements.
 func (c *queueConfig) elements(inputs []tensor.Tensor, many bool) ([]*Element, error) {
 	if len(inputs) != len(c.types) {
-		return nil, refuse("the queue has %d components, but the call has %d", len(c.types), len(inputs))
+		return nil, badArgument("the queue has %d components, but the call has %d", len(c.types), len(inputs))
 	}
 	for i, t := range inputs {
 		shape := t.Shape()
 		switch {
 		case t.DType() != c.types[i]:
-			return nil, refuse("component %d has dtype %v, but the queue takes %v", i, t.DType(), c.types[i])
+			return nil, badArgument("component %d has dtype %v, but the queue takes %v", i, t.DType(), c.types[i])
 		case many && len(shape) == 0:
-			return nil, refuse("component %d of a batch has no first dimension", i)
+			return nil, badArgument("component %d of a batch has no first dimension", i)
 		case many && shape[0] != inputs[0].Dim(0):
-			return nil, refuse("component %d has a first dimension of %d, but component 0 has %d", i, shape[0], inputs[0].Dim(0))
+			return nil, badArgument("component %d has a first dimension of %d, but component 0 has %d", i, shape[0], inputs[0].Dim(0))
 		case many:
 			shape = shape[1:]
 		}
 		if len(c.shapes) > 0 && !c.shapes[i].Matches(shape) {
-			return nil, refuse("component %d has elements of shape %v, but the queue takes %v", i, shape, c.shapes[i])
+			return nil, badArgument("component %d has elements of shape %v, but the queue takes %v", i, shape, c.shapes[i])
 		}
 	}
 	if !many {

@@ -49,7 +49,7 @@ func (s State) Arrive(call spec.Call, cancelled bool) (State, []Ended) {
 		// Data knows no queue, so it takes one for a handle that does not exist.
 		_, known := s.data.Resources.Get(call.On)
 		if _, isQueue := s.handles.Get(call.Attrs.Checkpoint); isQueue && known && result.Code == status.NotFound {
-			result = spec.ResultOf(nil, refuse("call %d made a queue, not a checkpoint", call.Attrs.Checkpoint))
+			result = spec.ResultOf(nil, badArgument("call %d made a queue, not a checkpoint", call.Attrs.Checkpoint))
 		}
 	}
 	return s, []Ended{{ID: call.ID, result: result}}

@@ -14,8 +14,8 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
 	"github.com/sluice/sluice/linearizability/internal/checking/search"
-	"github.com/sluice/sluice/linearizability/internal/checking/turns"
 )
 
 const (
@@ -33,7 +33,7 @@ type Answer struct {
 
 	// Why the part is illegal, as far as the engine that found it out can say.
 	Fault *monitor.Fault
-	Proof *turns.Proof
+	Proof *queuesearch.Proof
 	Stuck int           // a time that no order gets past, or 0
 	Rules machine.Rules // which it breaks; they may be looser than those asked for
 
@@ -105,9 +105,9 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 	if fault, legal := monitor.Check(d.ev, d.Rules.AnyOrder); fault != nil || legal && !d.NeedEnd {
 		return Answer{Legal: legal, Fault: fault, Rules: d.Rules}, nil
 	}
-	engines := []engine{d.turns(d.Rules)}
+	engines := []engine{d.queueSearch(d.Rules)}
 	if maker := d.ev.Maker; evidence.Free(maker, d.ev, true) != evidence.Free(maker, d.ev, d.Rules.AnyOrder) {
-		engines = append(engines, d.turns(machine.Rules{Atomic: d.Rules.Atomic, AnyOrder: true}))
+		engines = append(engines, d.queueSearch(machine.Rules{Atomic: d.Rules.Atomic, AnyOrder: true}))
 	}
 	// The sweeps are for the few histories whose plan the model does not follow.
 	return d.race(ctx, append(engines, d.sweep(true, 32), d.sweep(false, 32)), d.Rounds)
@@ -176,10 +176,10 @@ func (d *decider) sweep(deep bool, divisor int) engine {
 	}
 }
 
-// turns returns the search by turns, under the rules asked for or looser ones.
-func (d *decider) turns(rules machine.Rules) engine {
+// queueSearch returns the search that knows queues, under the rules asked for or looser ones.
+func (d *decider) queueSearch(rules machine.Rules) engine {
 	const movesPerStep = 8 // a move is about that much cheaper than a step of the model
-	start := sync.OnceValue(func() *turns.Search { return turns.New(d.ev, d.steps(), rules) })
+	start := sync.OnceValue(func() *queuesearch.Search { return queuesearch.New(d.ev, d.steps(), rules) })
 	return func(ctx context.Context, work int, memory int64) (Answer, error) {
 		plan, proof, err := start().Run(ctx, work*movesPerStep, memory)
 		switch {

@@ -14,8 +14,8 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
 	"github.com/sluice/sluice/linearizability/internal/checking/search"
-	"github.com/sluice/sluice/linearizability/internal/checking/turns"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -79,7 +79,7 @@ func TestLongSimulationsAreLegal(t *testing.T) {
 		}
 		rules := machine.Rules{Atomic: sim.atomic && rng.IntN(2) == 0, AnyOrder: sim.free || rng.IntN(4) == 0}
 		p := part.LogOf(sim.h.Header, sim.h.Events).Split()[0]
-		for proof := range turns.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 48, 2000) {
+		for proof := range queuesearch.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 48, 2000) {
 			if proof != nil {
 				fail(t, sim.h, rules, fmt.Sprintf("the window from event %d rejects a run of the model", proof.From))
 			}
@@ -143,7 +143,7 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 	}
 
 	if ev != nil {
-		s := turns.New(ev, steps, rules)
+		s := queuesearch.New(ev, steps, rules)
 		for proof := range s.Windows(ctx, math.MaxInt16, 1<<20) {
 			if proof != nil {
 				agree(fmt.Sprint("the window from event ", proof.From), false, nil)

@@ -24,7 +24,7 @@ type State struct {
 	queue     *queue    // nil until a constructor has made it
 	moved     int       // about how many elements the last step moved
 	cancelled []spec.ID // open calls whose cancellation has taken effect
-	closing   []spec.ID // closings that have to flush before they return
+	closing   []spec.ID // Closes with cancel_pending_enqueues, which have to flush before they return
 	hash      uint64    // or 0 until it is needed
 }
 

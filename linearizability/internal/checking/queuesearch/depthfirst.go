@@ -1,25 +1,25 @@
-package turns
+package queuesearch
 
 import (
 	"context"
 	"math"
 )
 
-// A diver searches depth first from one state of a board, trying moves in order of rank.
-type diver struct {
-	*board
-	rank  []int32 // of each move: the time at which it is thought to have happened
-	stack []frame
-	kept  int                      // no dive has changed the frames below this
-	dead  map[fingerprint]struct{} // states from which every move has been tried
-	fuel  *fuel
+// A depthFirst is a backtracking search from one state, which tries moves in order of rank.
+type depthFirst struct {
+	*state
+	rank   []int32 // of each move: the time at which it is thought to have happened
+	stack  []frame
+	kept   int                      // no search has changed the frames below this
+	dead   map[fingerprint]struct{} // states from which every move has been tried
+	budget *moveBudget
 }
 
 // A frame is a state on the way, with the move that is being tried from it.
 type frame struct {
 	mark
 	detours int32 // how many moves that fitted have been given up, here and in the frames below
-	fitted  bool  // a move from here has
+	fitted  bool  // some move from here has fitted the history
 	tried   int64 // the move's rank, and in the lower half the move; or -1
 }
 
@@ -28,52 +28,52 @@ func (f *frame) move() move { return move(f.tried) }
 // deadBytes estimates the memory that one dead state takes.
 const deadBytes = 40
 
-// fuel is the work that a search may do, in moves.
-type fuel struct {
+// A moveBudget is the work that a search may do, in moves.
+type moveBudget struct {
 	ctx  context.Context
 	left int64
 	used uint
 }
 
-// burn counts one move, and reports whether there was fuel for it.
-func (f *fuel) burn() bool {
-	if f.used++; f.used%1024 == 0 && f.ctx.Err() != nil {
-		f.left = 0
+// spend counts one move, and reports whether it was within the budget.
+func (b *moveBudget) spend() bool {
+	if b.used++; b.used%1024 == 0 && b.ctx.Err() != nil {
+		b.left = 0
 	}
-	f.left--
-	return f.left > 0
+	b.left--
+	return b.left > 0
 }
 
-// fill fills up, unless the fuel has run out.
-func (f *fuel) fill(tank int64) {
-	if f.left > 0 {
-		f.left = tank
+// renew allows so many moves from now on, unless the budget has run out.
+func (b *moveBudget) renew(allowance int64) {
+	if b.left > 0 {
+		b.left = allowance
 	}
 }
 
-func newDiver(b *board, f *fuel) *diver {
-	d := &diver{board: b, rank: make([]int32, 2*len(b.calls)+1), dead: map[fingerprint]struct{}{}, fuel: f}
-	for m := range b.pass() {
+func newDepthFirst(st *state, moves *moveBudget) *depthFirst {
+	d := &depthFirst{state: st, rank: make([]int32, 2*len(st.calls)+1), dead: map[fingerprint]struct{}{}, budget: moves}
+	for m := range st.pass() {
 		d.rank[m] = d.ownRank(m)
 	}
 	return d
 }
 
 // callOf returns the call of a move other than pass.
-func (p *puzzle) callOf(m move) *call { return &p.calls[int(m)%len(p.calls)] }
+func (p *problem) callOf(m move) *call { return &p.calls[int(m)%len(p.calls)] }
 
 // ownRank returns the time of the line that a move other than pass stands for.
-func (p *puzzle) ownRank(m move) int32 {
+func (p *problem) ownRank(m move) int32 {
 	if int(m) >= len(p.calls) {
 		return int32(p.callOf(m).Cancelled)
 	}
 	return int32(p.callOf(m).Called)
 }
 
-func (d *diver) key(m move) int64 { return int64(d.rank[m])<<32 | int64(m) }
+func (d *depthFirst) key(m move) int64 { return int64(d.rank[m])<<32 | int64(m) }
 
 // nextMove returns the key of the first move after the given key, or -1.
-func (d *diver) nextMove(after int64) int64 {
+func (d *depthFirst) nextMove(after int64) int64 {
 	best := int64(math.MaxInt64)
 	d.moves(func(m move, earliest int) bool {
 		if key := d.key(m); key > after {
@@ -87,18 +87,18 @@ func (d *diver) nextMove(after int64) int64 {
 	return best
 }
 
-// An outcome is why a dive stopped.
+// An outcome is why a depth-first search stopped.
 type outcome uint8
 
 const (
-	stopped   outcome = iota // it was told to, or ran out of fuel
+	stopped   outcome = iota // it was told to, or ran out of budget
 	exhausted                // no order goes on from where it began
 	completed                // the stack holds an order of the whole history
 )
 
-// dive searches from the board's state, on top of the frames that are on the stack.
+// search goes on from the present state, on top of the frames that are on the stack.
 // It calls visit in each new state, and stops if that reports false.
-func (d *diver) dive(visit func() bool) outcome {
+func (d *depthFirst) search(visit func() bool) outcome {
 	base := len(d.stack)
 	for arrived := true; ; {
 		if arrived {
@@ -115,7 +115,7 @@ func (d *diver) dive(visit func() bool) outcome {
 		if len(d.stack) == base {
 			return exhausted
 		}
-		if !d.fuel.burn() {
+		if !d.budget.spend() {
 			return stopped
 		}
 		top := &d.stack[len(d.stack)-1]
@@ -131,7 +131,7 @@ func (d *diver) dive(visit func() bool) outcome {
 	}
 }
 
-func (d *diver) detours() int32 {
+func (d *depthFirst) detours() int32 {
 	if len(d.stack) == 0 {
 		return 0
 	}
@@ -139,7 +139,7 @@ func (d *diver) detours() int32 {
 }
 
 // path returns the moves on the stack.
-func (d *diver) path() []move {
+func (d *depthFirst) path() []move {
 	moves := make([]move, len(d.stack))
 	for i := range d.stack {
 		moves[i] = d.stack[i].move()

@@ -1,4 +1,4 @@
-package turns
+package queuesearch
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 )
 
-// A note is one thing that happened on a board.
+// A note is one thing that happened in a move.
 type note struct {
 	what happening
 	call *call
@@ -17,22 +17,22 @@ type note struct {
 type happening uint8
 
 const (
-	arrived   happening = iota // the call is in its line by now, or is a closing
+	arrived   happening = iota // the call is in its line by now, or is a Close that cancels
 	cancelled                  // its cancel takes effect
 	observed                   // an observer ends
 	flushed                    // nothing is due any more
 	passed                     // the next check holds
 )
 
-func (b *board) note(what happening, c *call) {
-	if b.journal != nil {
-		*b.journal = append(*b.journal, note{what, c})
+func (st *state) note(what happening, c *call) {
+	if st.journal != nil {
+		*st.journal = append(*st.journal, note{what, c})
 	}
 }
 
 // A planner turns the notes of an order into steps of the model.
 type planner struct {
-	*puzzle
+	*problem
 	steps           []part.Step
 	arrival, cancel []int32 // of each call: its step, or none if it has no such step left to place
 	turn            []int   // of each call: its first note of arrival, which gives its place in the line
@@ -41,17 +41,17 @@ type planner struct {
 }
 
 // plan returns the steps that make the model do what the moves do.
-func (p *puzzle) plan(moves []move, steps []part.Step) machine.Plan {
+func (p *problem) plan(moves []move, steps []part.Step) machine.Plan {
 	notes := make([]note, 0, 2*len(moves)+len(steps))
-	b := newBoard(p, 0)
-	b.journal = &notes
-	b.advance()
+	st := newState(p, 0)
+	st.journal = &notes
+	st.advance()
 	for _, m := range moves {
-		b.play(m)
-		b.trail = b.trail[:0]
+		st.play(m)
+		st.trail = st.trail[:0]
 	}
 	n := len(p.calls)
-	r := planner{puzzle: p, steps: steps, arrival: make([]int32, n), cancel: slices.Repeat([]int32{none}, n), turn: slices.Repeat([]int{len(notes)}, n)}
+	r := planner{problem: p, steps: steps, arrival: make([]int32, n), cancel: slices.Repeat([]int32{none}, n), turn: slices.Repeat([]int{len(notes)}, n)}
 	var checks []int32
 	for i, s := range steps {
 		switch s.Kind {
@@ -80,7 +80,7 @@ func (p *puzzle) plan(moves []move, steps []part.Step) machine.Plan {
 		case note.what == flushed:
 			r.take(starter)
 			r.plan, starter = append(r.plan, machine.FlushNow), nil
-		case p.atomic && note.what != observed && (starter == nil || note.call.role == closing):
+		case p.atomic && note.what != observed && (starter == nil || note.call.role == cancellingClose):
 			r.take(starter)
 			starter = note
 		case starter == nil || starter.call != note.call:

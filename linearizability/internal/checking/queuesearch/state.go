@@ -1,4 +1,4 @@
-package turns
+package queuesearch
 
 import (
 	"math/rand/v2"
@@ -8,10 +8,10 @@ import (
 	"github.com/sluice/sluice/spec/status"
 )
 
-// A board is one state of a puzzle, which moves change in place. This file keeps
-// it, undoes changes and takes its fingerprint; moves.go has the rules.
-type board struct {
-	*puzzle
+// A state is one point in the search of a problem. Moves change it in place. This file
+// keeps it, undoes changes and takes its fingerprint; moves.go has the rules.
+type state struct {
+	*problem
 	registers
 	buffer buffer
 
@@ -37,7 +37,7 @@ type registers struct {
 	mayJoin  [2]bool // atomic condition: the line was blocked before this flush, so more may stand in it
 
 	front, draws, wild int32 // see the buffers; the fingerprint has these
-	back               int32 // and not this
+	back               int32 // see the buffers; the fingerprint leaves this out
 	sum                fingerprint
 }
 
@@ -62,29 +62,29 @@ type change struct{ cell, old int32 }
 const (
 	inList = iota
 	outList
-	closingList
+	cancellingCloseList
 	observerList
 	cancelList
 	lists
 )
 
-func newBoard(p *puzzle, from int) *board {
+func newState(p *problem, from int) *state {
 	n := len(p.calls)
-	b := &board{puzzle: p, from: from, registers: registers{head: [2]int32{none, none}}}
-	b.ended, b.next, b.previous = b.allot(n), b.allot(2*n+lists), b.allot(2*n+lists)
-	b.buffer = newBuffer(b)
+	st := &state{problem: p, from: from, registers: registers{head: [2]int32{none, none}}}
+	st.ended, st.next, st.previous = st.allot(n), st.allot(2*n+lists), st.allot(2*n+lists)
+	st.buffer = newBuffer(st)
 	for list := range lists {
-		b.cells[b.next+region(b.list(list))], b.cells[b.previous+region(b.list(list))] = b.list(list), b.list(list)
+		st.cells[st.next+region(st.list(list))], st.cells[st.previous+region(st.list(list))] = st.list(list), st.list(list)
 	}
 	link := func(list int, node int32) {
-		last := b.get(b.previous, b.list(list))
-		b.cells[b.next+region(last)], b.cells[b.previous+region(node)] = node, last
-		b.cells[b.next+region(node)], b.cells[b.previous+region(b.list(list))] = b.list(list), node
+		last := st.get(st.previous, st.list(list))
+		st.cells[st.next+region(last)], st.cells[st.previous+region(node)] = node, last
+		st.cells[st.next+region(node)], st.cells[st.previous+region(st.list(list))] = st.list(list), node
 	}
 	var cancelled []*call
 	for i := range p.calls {
 		c := &p.calls[i]
-		link([...]int{enqueuer: inList, closer: inList, dequeuer: outList, closing: closingList, observer: observerList}[c.role], int32(i))
+		link([...]int{enqueuer: inList, gracefulClose: inList, dequeuer: outList, cancellingClose: cancellingCloseList, observer: observerList}[c.role], int32(i))
 		if c.cancellable() {
 			cancelled = append(cancelled, c)
 		}
@@ -93,7 +93,7 @@ func newBoard(p *puzzle, from int) *board {
 	for _, c := range cancelled {
 		link(cancelList, int32(n+c.Index))
 	}
-	return b
+	return st
 }
 
 func (c *call) cancellable() bool {
@@ -101,60 +101,60 @@ func (c *call) cancellable() bool {
 }
 
 // allot returns a new region of n cells, all zero.
-func (b *board) allot(n int) region {
-	start := len(b.cells)
-	b.cells = append(b.cells, make([]int32, n)...)
+func (st *state) allot(n int) region {
+	start := len(st.cells)
+	st.cells = append(st.cells, make([]int32, n)...)
 	return region(start)
 }
 
 // list returns the node that closes a list's circle.
-func (b *board) list(list int) int32 { return int32(2*len(b.calls) + list) }
+func (st *state) list(list int) int32 { return int32(2*len(st.calls) + list) }
 
 // after returns the node that follows node, and whether there is one.
-func (b *board) after(node int32) (int32, bool) {
-	node = b.get(b.next, node)
-	return node, node < b.list(0)
+func (st *state) after(node int32) (int32, bool) {
+	node = st.get(st.next, node)
+	return node, node < st.list(0)
 }
 
-func (b *board) unlink(node int32) {
-	next, previous := b.get(b.next, node), b.get(b.previous, node)
-	b.store(b.next, previous, next)
-	b.store(b.previous, next, previous)
+func (st *state) unlink(node int32) {
+	next, previous := st.get(st.next, node), st.get(st.previous, node)
+	st.store(st.next, previous, next)
+	st.store(st.previous, next, previous)
 }
 
 // end records that c has ended.
-func (b *board) end(c *call) {
+func (st *state) end(c *call) {
 	i := int32(c.Index)
-	b.set(b.ended, i, 1)
-	b.finished++
-	if b.unlink(i); c.cancellable() {
-		b.unlink(int32(len(b.calls)) + i)
+	st.set(st.ended, i, 1)
+	st.finished++
+	if st.unlink(i); c.cancellable() {
+		st.unlink(int32(len(st.calls)) + i)
 	}
-	if side := c.side(); b.head[side] == i {
-		b.head[side], b.moved[side] = none, 0
+	if side := c.side(); st.head[side] == i {
+		st.head[side], st.moved[side] = none, 0
 	}
 }
 
-func (b *board) hasEnded(c *part.Call) bool { return b.get(b.ended, int32(c.Index)) != 0 }
+func (st *state) hasEnded(c *part.Call) bool { return st.get(st.ended, int32(c.Index)) != 0 }
 
 // now returns the time before which all that has been called may have arrived.
-func (b *board) now() int { return b.checks[b.at].time }
+func (st *state) now() int { return st.checks[st.at].time }
 
-func (b *board) complete() bool { return int(b.at) == len(b.checks)-1 && b.phase == between }
+func (st *state) complete() bool { return int(st.at) == len(st.checks)-1 && st.phase == between }
 
-func (b *board) get(r region, i int32) int32 { return b.cells[int32(r)+i] }
+func (st *state) get(r region, i int32) int32 { return st.cells[int32(r)+i] }
 
 // store writes a cell that follows from others, and so is no part of the fingerprint.
-func (b *board) store(r region, i, value int32) {
+func (st *state) store(r region, i, value int32) {
 	i += int32(r)
-	b.trail = append(b.trail, change{i, b.cells[i]})
-	b.cells[i] = value
+	st.trail = append(st.trail, change{i, st.cells[i]})
+	st.cells[i] = value
 }
 
 // set writes a cell.
-func (b *board) set(r region, i, value int32) {
-	b.sum.add(int64(r)+int64(i), int64(value)-int64(b.get(r, i)))
-	b.store(r, i, value)
+func (st *state) set(r region, i, value int32) {
+	st.sum.add(int64(r)+int64(i), int64(value)-int64(st.get(r, i)))
+	st.store(r, i, value)
 }
 
 // A mark is a state to come back to.
@@ -163,13 +163,13 @@ type mark struct {
 	trail int
 }
 
-func (b *board) mark() mark { return mark{b.registers, len(b.trail)} }
+func (st *state) mark() mark { return mark{st.registers, len(st.trail)} }
 
-func (b *board) undo(m *mark) {
-	for i := len(b.trail) - 1; i >= m.trail; i-- {
-		b.cells[b.trail[i].cell] = b.trail[i].old
+func (st *state) undo(m *mark) {
+	for i := len(st.trail) - 1; i >= m.trail; i-- {
+		st.cells[st.trail[i].cell] = st.trail[i].old
 	}
-	b.registers, b.trail = m.registers, b.trail[:m.trail]
+	st.registers, st.trail = m.registers, st.trail[:m.trail]
 }
 
 // A fingerprint stands for a state: the sum of its numbers, each times a random
@@ -190,10 +190,10 @@ func scatter(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-func (b *registers) fingerprint() fingerprint {
-	f := b.sum
-	flags := int32(b.phase) | int32(number(b.closed)<<2|number(b.mayJoin[in])<<3|number(b.mayJoin[out])<<4)
-	for i, value := range [...]int32{b.at, b.size, b.head[in], b.head[out], b.moved[in], b.moved[out], b.front, b.draws, b.wild, flags} {
+func (st *registers) fingerprint() fingerprint {
+	f := st.sum
+	flags := int32(st.phase) | int32(number(st.closed)<<2|number(st.mayJoin[in])<<3|number(st.mayJoin[out])<<4)
+	for i, value := range [...]int32{st.at, st.size, st.head[in], st.head[out], st.moved[in], st.moved[out], st.front, st.draws, st.wild, flags} {
 		f[0] += registerWeights[i][0] * uint64(value)
 		f[1] += registerWeights[i][1] * uint64(value)
 	}

@@ -1,4 +1,4 @@
-package turns
+package queuesearch
 
 import (
 	"context"
@@ -15,12 +15,12 @@ import (
 // A Search looks for an order and, where that gets stuck, for a proof that there is
 // none. It can be stopped and taken up again.
 type Search struct {
-	*puzzle
+	*problem
 	steps  []part.Step
-	fuel   fuel
+	budget moveBudget
 	finder *finder
 
-	doubts  []int32 // see puzzle.doubts
+	doubts  []int32 // see problem.doubts
 	suspect int32   // the check at which the finder was last stuck
 	open    int32   // the earliest start of a window that is known to get past it
 	full    bool    // the window at check 0 needs more than the memory
@@ -28,15 +28,15 @@ type Search struct {
 
 // New returns the search for an order of a queue's steps.
 func New(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *Search {
-	s := &Search{puzzle: newPuzzle(ev, steps, rules), steps: steps, suspect: none}
-	s.finder = newFinder(s.puzzle, &s.fuel)
+	s := &Search{problem: newProblem(ev, steps, rules), steps: steps, suspect: none}
+	s.finder = newFinder(s.problem, &s.budget)
 	return s
 }
 
 // Run returns a plan, which has yet to be followed, or a proof. It gives up with an
 // error if it gets no further in the given number of moves, or past the given bytes.
 func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan, *Proof, error) {
-	s.fuel = fuel{ctx: ctx, left: int64(work)}
+	s.budget = moveBudget{ctx: ctx, left: int64(work)}
 	if moves, found := s.finder.run(memory / 4); found {
 		return s.plan(moves, s.steps), nil, nil
 	}
@@ -44,10 +44,10 @@ func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan,
 		s.suspect, s.open = s.finder.furthest, s.finder.furthest+1
 	}
 	room := memory * 3 / 4
-	for s.fuel.left = int64(work); s.hasWindows() && s.open > 0; {
+	for s.budget.left = int64(work); s.hasWindows() && s.open > 0; {
 		// A wrong result stops the finder at its return, or a little before.
 		const beyond = 64
-		w := newWindow(s.puzzle, s.start(), s.suspect+beyond, &s.fuel, room)
+		w := newWindow(s.problem, s.start(), s.suspect+beyond, &s.budget, room)
 		outcome := w.run()
 		if outcome == exhausted {
 			return nil, w.proof(), nil
@@ -57,8 +57,8 @@ func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan,
 		s.open = w.first
 	}
 	if !s.full {
-		s.fuel.left = int64(work/4) + 4*int64(s.suspect)
-		w := newWindow(s.puzzle, 0, math.MaxInt32, &s.fuel, room)
+		s.budget.left = int64(work/4) + 4*int64(s.suspect)
+		w := newWindow(s.problem, 0, math.MaxInt32, &s.budget, room)
 		switch w.run() {
 		case exhausted:
 			return nil, w.proof(), nil
@@ -80,7 +80,7 @@ func (s *Search) Windows(ctx context.Context, checks int32, work int) iter.Seq[*
 	return func(yield func(*Proof) bool) {
 		for first := int32(0); int(first) < len(s.checks) && (first == 0 || s.hasWindows()); first++ {
 			var proof *Proof
-			if w := newWindow(s.puzzle, first, first+checks, &fuel{ctx: ctx, left: int64(work)}, math.MaxInt64); w.run() == exhausted {
+			if w := newWindow(s.problem, first, first+checks, &moveBudget{ctx: ctx, left: int64(work)}, math.MaxInt64); w.run() == exhausted {
 				proof = w.proof()
 			}
 			if !yield(proof) {
@@ -98,7 +98,7 @@ func (s *Search) hasWindows() bool { return s.free || s.Maker.Op != spec.Priorit
 // that led past the suspect, or further if there are fewer states to start from there.
 func (s *Search) start() int32 {
 	if s.doubts == nil {
-		s.doubts = s.puzzle.doubts()
+		s.doubts = s.problem.doubts()
 	}
 	// The costs are rough numbers of moves: for each check, and for each guess at the open calls.
 	const perCheck, perGuess = 32, 256

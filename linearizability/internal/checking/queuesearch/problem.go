@@ -1,17 +1,18 @@
-// Package turns searches the history of one queue, far faster than a search on the
-// model can, for an order that works or a proof that none does.
+// Package queuesearch searches the history of one queue, far faster than a search on
+// the model can, for an order that works or a proof that none does.
 //
-// It never decides where a call stands in its line until the call gets to the
-// head, so a state is only the set of calls that have ended, the two heads and the
-// buffer. A move is one turn of a head, a cancel or a closing. Elements are small
-// numbers, and a move is undone rather than copied.
+// A search on the model tries every order in which overlapping calls can join a line.
+// This one only ever chooses the call that is served next, which is the head of its
+// line. So a state is just the set of calls that have ended, the two heads and the
+// buffer. A move serves a head once, cancels a call or closes the queue. Elements are
+// small numbers, and the search backtracks by undoing a move, with no copy of the state.
 //
 // The rules here allow all that the model allows, and in a few cases more. So a
 // dead end is a proof, but an order is only a plan, which the model has to follow
 // before it counts. Two relaxations allow more still, and make proofs short: free
 // order in place of a seed or a heap's layout, and a window, which starts in the
 // middle of the history from every state that the counts allow there.
-package turns
+package queuesearch
 
 import (
 	"math"
@@ -26,8 +27,8 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// A puzzle is all that is fixed about one history.
-type puzzle struct {
+// A problem is all that is fixed about one history.
+type problem struct {
 	*evidence.Evidence
 	atomic, free    bool
 	capacity, floor int
@@ -52,9 +53,9 @@ type role uint8
 const (
 	enqueuer role = iota
 	dequeuer
-	closer   // a graceful Close, which stands in the enqueue line
-	closing  // a Close with cancel_pending_enqueues
-	observer // any call that changes nothing
+	gracefulClose   // a Close that waits in the enqueue line
+	cancellingClose // a Close with cancel_pending_enqueues
+	observer        // any call that changes nothing
 )
 
 // The two lines.
@@ -84,7 +85,7 @@ func (c *call) side() int {
 	return in
 }
 
-func (c *call) inLine() bool { return c.role <= closer }
+func (c *call) inLine() bool { return c.role <= gracefulClose }
 
 func (c *call) mayEnd(code status.Code) bool { return c.code == code || c.code == anyCode }
 
@@ -96,9 +97,9 @@ type check struct {
 	hopeless bool  // an idle at which a call is open that cannot be parked
 }
 
-func newPuzzle(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *puzzle {
+func newProblem(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *problem {
 	attrs := &ev.Maker.Attrs
-	p := &puzzle{
+	p := &problem{
 		Evidence: ev, atomic: rules.Atomic, free: evidence.Free(ev.Maker, ev, rules.AnyOrder),
 		capacity: int(attrs.Capacity), closedCode: status.Cancelled, firstClose: part.Never,
 		calls: make([]call, len(ev.Part.Calls)), earlier: arrivalOrder(ev),
@@ -134,12 +135,12 @@ func newPuzzle(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *p
 			}
 		case dequeuer:
 			p.largest = max(p.largest, c.need)
-		case closer, closing:
+		case gracefulClose, cancellingClose:
 			p.firstClose = min(p.firstClose, c.Called)
 		}
 		if !c.inLine() && c.ArrivesBy < c.Returned {
 			hopeless[c.ArrivesBy] = true
-		} else if c.role != closer && c.Cancelled < c.CancelledBy && c.CancelledBy < c.Returned {
+		} else if c.role != gracefulClose && c.Cancelled < c.CancelledBy && c.CancelledBy < c.Returned {
 			hopeless[c.CancelledBy] = true
 		}
 	}
@@ -158,7 +159,7 @@ func newPuzzle(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *p
 }
 
 // describe asks the model what kind of call pc is.
-func (p *puzzle) describe(pc *part.Call) call {
+func (p *problem) describe(pc *part.Call) call {
 	c := call{Call: pc, role: observer, code: anyCode, items: p.Of(pc)}
 	if pc.Seen != nil {
 		c.code = pc.Seen.Code
@@ -189,10 +190,10 @@ func (p *puzzle) describe(pc *part.Call) call {
 			return ok
 		})
 	case pc.Op == spec.QueueClose && !pc.Attrs.CancelPendingEnqueues:
-		c.role = closer
+		c.role = gracefulClose
 	case pc.Op == spec.QueueClose:
 		if only(spec.Result{}.Equal); c.mayEnd(status.OK) {
-			c.role = closing
+			c.role = cancellingClose
 		}
 	case evidence.IsEnqueue(pc) && len(c.items) > 0:
 		c.role = enqueuer
@@ -227,10 +228,10 @@ func number(b bool) int {
 	return 0
 }
 
-func (p *puzzle) seeded() bool { return !p.free && p.Maker.Op == spec.RandomShuffleQueue }
+func (p *problem) seeded() bool { return !p.free && p.Maker.Op == spec.RandomShuffleQueue }
 
 // sample returns sample i of a shuffle queue.
-func (p *puzzle) sample(i int) uint32 {
+func (p *problem) sample(i int) uint32 {
 	for len(p.samples) <= i {
 		p.samples = append(p.samples, p.stream.Uint32())
 	}

@@ -1,4 +1,4 @@
-package turns
+package queuesearch
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 	"github.com/sluice/sluice/spec"
 )
 
-// A buffer holds a board's elements. A method that reports false has found that
+// A buffer holds a state's elements. A method that reports false has found that
 // the history rules the step out. The caller of put and take then changes the size.
 type buffer interface {
 	put(item int32) bool
@@ -18,13 +18,13 @@ type buffer interface {
 	lose(held int32) bool
 }
 
-func newBuffer(b *board) buffer {
+func newBuffer(st *state) buffer {
 	// A window may start with every element in the buffer, and again to be put.
-	slots := b.allot(3*b.offers + 1)
-	if b.free {
-		return newBag(b, slots)
+	slots := st.allot(3*st.offers + 1)
+	if st.free {
+		return newBag(st, slots)
 	}
-	return &array{board: b, slots: slots, held: b.allot(b.largest + 1)}
+	return &array{state: st, slots: slots, held: st.allot(st.largest + 1)}
 }
 
 // A label is what a buffer knows of an element: its item plus one, or wild.
@@ -36,10 +36,10 @@ func newBuffer(b *board) buffer {
 // items that were offered before are wild, and one can stand for another.
 const wild = 0
 
-func (b *board) label(item int32) int32 {
-	if b.Items[item].Delivered == 0 {
-		return b.standIn[item] + 1
-	} else if b.firstOffer[item] < b.from {
+func (st *state) label(item int32) int32 {
+	if st.Items[item].Delivered == 0 {
+		return st.standIn[item] + 1
+	} else if st.firstOffer[item] < st.from {
 		return wild
 	}
 	return item + 1
@@ -49,7 +49,7 @@ func (b *board) label(item int32) int32 {
 // at slot front. Unused slots are wild, so a window's first buffer needs no writing.
 // A heap never has a wild element.
 type array struct {
-	*board
+	*state
 	slots, held region
 }
 
@@ -161,7 +161,7 @@ func (a *array) pop() int32 {
 // Where a take could lose any of several elements that are delivered elsewhere, it
 // takes none out of the counts. They are then too high, which only allows more.
 type bag struct {
-	*board
+	*state
 	level   []int32 // of each item: the rank of its priority, or 0 in a shuffle queue
 	copies  []bool  // for each level, whether an item there is both delivered and spare
 	present region  // by item
@@ -172,17 +172,17 @@ type bag struct {
 	slots region
 }
 
-func newBag(b *board, slots region) *bag {
-	g := &bag{board: b, slots: slots, level: make([]int32, len(b.Items)), present: b.allot(len(b.Items))}
-	priorities := make([]int64, len(b.Items))
-	for i := range b.Items {
-		priorities[i] = b.Items[i].Priority
+func newBag(st *state, slots region) *bag {
+	g := &bag{state: st, slots: slots, level: make([]int32, len(st.Items)), present: st.allot(len(st.Items))}
+	priorities := make([]int64, len(st.Items))
+	for i := range st.Items {
+		priorities[i] = st.Items[i].Priority
 	}
 	slices.Sort(priorities)
 	priorities = slices.Compact(priorities)
-	g.copies, g.loose = make([]bool, len(priorities)+1), b.allot(len(priorities)+1)
-	for i := range b.Items {
-		it := &b.Items[i]
+	g.copies, g.loose = make([]bool, len(priorities)+1), st.allot(len(priorities)+1)
+	for i := range st.Items {
+		it := &st.Items[i]
 		level, _ := slices.BinarySearch(priorities, it.Priority)
 		g.level[i], g.copies[level] = int32(level), g.copies[level] || it.Delivered > 0 && it.Spare()
 	}

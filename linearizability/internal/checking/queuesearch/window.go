@@ -1,4 +1,4 @@
-package turns
+package queuesearch
 
 import (
 	"math"
@@ -45,20 +45,20 @@ func (s span) plus(t span) span { return span{s.least + t.least, s.most + t.most
 // counts allow there, so if no order goes on from any of them, the history is illegal.
 // The window at check 0 starts from the one true state, and so can find an order.
 type window struct {
-	*diver
+	*depthFirst
 	first  int32 // the check at which it starts
-	goal   int32 // one that it need not get past
+	goal   int32 // a check that it need not get past
 	room   int64 // for dead states, in bytes
 	sizes  []span
-	passed bool // the goal
+	passed bool // some order has got past the goal
 }
 
-func newWindow(p *puzzle, first, goal int32, f *fuel, memory int64) *window {
+func newWindow(p *problem, first, goal int32, moves *moveBudget, memory int64) *window {
 	from := 0
 	if first > 0 {
 		from = p.checks[first].time
 	}
-	return &window{diver: newDiver(newBoard(p, from), f), first: first, goal: goal, room: memory}
+	return &window{depthFirst: newDepthFirst(newState(p, from), moves), first: first, goal: goal, room: memory}
 }
 
 // run searches the window. It is stopped if it gets past its goal.
@@ -137,7 +137,7 @@ func (w *window) guess(open []*call, moved [2]span) outcome {
 }
 
 // mayEndFrom returns a time before which c cannot have ended.
-func (p *puzzle) mayEndFrom(c *call) int {
+func (p *problem) mayEndFrom(c *call) int {
 	time := c.Called
 	if c.ArrivesBy < c.Returned { // it is parked at every idle before its return
 		idles := p.Part.Idles
@@ -179,20 +179,20 @@ func (w *window) guessBuffer(moved [2]span) outcome {
 			}
 		}
 	}
-	if !w.fuel.burn() {
+	if !w.budget.spend() {
 		return stopped
 	}
 	return exhausted
 }
 
-// explore searches from the state on the board.
+// explore searches from the present state.
 func (w *window) explore() outcome {
-	if !w.fuel.burn() {
+	if !w.budget.spend() {
 		return stopped
 	}
 	passed := w.at
 	w.advance()
-	return w.dive(func() bool {
+	return w.search(func() bool {
 		if len(w.stack) > 0 {
 			passed = w.stack[len(w.stack)-1].at
 		}
@@ -219,7 +219,7 @@ func (w *window) proof() *Proof {
 }
 
 // doubts returns, for each check, how many open calls may or may not have ended by then.
-func (p *puzzle) doubts() []int32 {
+func (p *problem) doubts() []int32 {
 	counts := make([]int32, len(p.checks)+1)
 	firstAfter := func(time int) int {
 		return sort.Search(len(p.checks), func(i int) bool { return p.checks[i].time > time })

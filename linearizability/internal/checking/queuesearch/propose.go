@@ -1,4 +1,4 @@
-package turns
+package queuesearch
 
 import (
 	"math/bits"
@@ -22,18 +22,18 @@ func (f *finder) propose() (edits []edit) {
 	change := func(m move, to int32) {
 		edits, f.rank[m] = append(edits, edit{m, f.rank[m], to}), to
 	}
-	if len(f.late) > 0 && f.luck.IntN(3) == 0 {
+	if len(f.late) > 0 && f.random.IntN(3) == 0 {
 		for range 1 + f.geometric(3)/2 {
-			m := f.late[max(0, len(f.late)-1-f.luck.IntN(2<<f.geometric(4)))]
+			m := f.late[max(0, len(f.late)-1-f.random.IntN(2<<f.geometric(4)))]
 			if f.callOf(m).Returned > f.timeBack(4<<f.horizon()) {
 				change(m, f.ownRank(m))
 			}
 		}
 	}
-	if edits != nil && f.luck.IntN(2) == 0 {
+	if edits != nil && f.random.IntN(2) == 0 {
 		return edits
 	}
-	if f.luck.IntN(4) == 0 { // staying in one place saves following the order to another
+	if f.random.IntN(4) == 0 { // staying in one place saves following the order to another
 		f.focus = f.suspectTime()
 	}
 	for range 1 + f.geometric(4)/2 {
@@ -45,11 +45,11 @@ func (f *finder) propose() (edits []edit) {
 }
 
 // geometric returns 0 half of the time, 1 a quarter of the time, and so on up to most.
-func (f *finder) geometric(most int) int { return min(bits.TrailingZeros64(f.luck.Uint64()), most) }
+func (f *finder) geometric(most int) int { return min(bits.TrailingZeros64(f.random.Uint64()), most) }
 
 // spread returns a number below one of the given count of powers of two, from 4 up.
 // So any distance is about as likely as twice that distance.
-func (f *finder) spread(powers int) int { return f.luck.IntN(4 << f.luck.IntN(powers)) }
+func (f *finder) spread(powers int) int { return f.random.IntN(4 << f.random.IntN(powers)) }
 
 // horizon returns how many powers of two to look back, which grows while nothing helps.
 func (f *finder) horizon() int { return 3 + min(bits.Len(uint(f.attempts))/2, 20) }
@@ -61,11 +61,11 @@ func (f *finder) timeBack(checks int) int { return f.checks[max(0, int(f.reach)-
 // that at which an element went in that is at fault now.
 func (f *finder) suspectTime() int {
 	stuck, items := &f.checks[f.reach], f.suspects
-	if stuck.call != nil && f.luck.IntN(2) == 0 {
+	if stuck.call != nil && f.random.IntN(2) == 0 {
 		items = stuck.call.items
 	}
-	if len(items) > 0 && f.luck.IntN(2) == 0 {
-		if item := items[f.luck.IntN(len(items))]; item != none && f.Items[item].Unique() {
+	if len(items) > 0 && f.random.IntN(2) == 0 {
+		if item := items[f.random.IntN(len(items))]; item != none && f.Items[item].Unique() {
 			return min(f.Items[item].In.Called, stuck.time)
 		}
 	}
@@ -77,17 +77,17 @@ func (f *finder) moveNear(time int) (m move, found bool) {
 	overlaps := func(c *call) bool {
 		return c.role != observer && c.Returned > c.Called+1 && c.Called < f.checks[f.reach].time
 	}
-	if len(f.order) > 0 && f.luck.IntN(4) == 0 {
-		m := f.order[max(0, min(f.depthAt(time)+f.luck.IntN(9)-4, len(f.order)-1))].move
+	if len(f.order) > 0 && f.random.IntN(4) == 0 {
+		m := f.order[max(0, min(f.depthAt(time)+f.random.IntN(9)-4, len(f.order)-1))].move
 		if m != f.pass() && overlaps(f.callOf(m)) {
 			return m, true
 		}
 	}
 	centre := sort.Search(len(f.calls), func(i int) bool { return f.calls[i].Called >= time })
 	for range 8 {
-		width := 2 << f.luck.IntN(4)
-		if i := centre - width + f.luck.IntN(width+width/2); 0 <= i && i < len(f.calls) && overlaps(&f.calls[i]) {
-			return move(i + len(f.calls)*number(f.calls[i].cancellable() && f.luck.IntN(2) == 0)), true
+		width := 2 << f.random.IntN(4)
+		if i := centre - width + f.random.IntN(width+width/2); 0 <= i && i < len(f.calls) && overlaps(&f.calls[i]) {
+			return move(i + len(f.calls)*number(f.calls[i].cancellable() && f.random.IntN(2) == 0)), true
 		}
 	}
 	return 0, false
@@ -97,9 +97,9 @@ func (f *finder) moveNear(time int) (m move, found bool) {
 // late, but one whose thread was put aside arrives just before it returns.
 func (f *finder) laterRank(m move) int32 {
 	c, from := f.callOf(m), int(f.ownRank(m))
-	if c.Returned != part.Never && f.luck.IntN(8) == 0 {
+	if c.Returned != part.Never && f.random.IntN(8) == 0 {
 		return int32(max(from, c.Returned-f.spread(5)))
 	}
 	room := max(0, min(c.Returned, f.checks[f.reach].time)-from)
-	return int32(from + f.luck.IntN(min(room, 4<<f.luck.IntN(8))+1))
+	return int32(from + f.random.IntN(min(room, 4<<f.random.IntN(8))+1))
 }

@@ -1,4 +1,4 @@
-package turns
+package queuesearch
 
 import (
 	"math/rand/v2"
@@ -13,26 +13,26 @@ import (
 // tries. A wrong guess can show much later, when an element comes out of the buffer.
 // So where the order fails, the finder changes its mind about which calls were late,
 // and follows the order again from there. A change can also get past an obstacle by
-// luck, so each late call has a price, and a slightly worse order is sometimes kept.
+// chance, so each late call has a price, and a slightly worse order is sometimes kept.
 type finder struct {
-	*diver
-	luck *rand.Rand // seeded, so that a history always takes the same course
+	*depthFirst
+	random *rand.Rand // seeded, so that a history always takes the same course
 
-	order []stride // the present one; the kept frames have its first moves
-	late  []move   // whose rank is not their own line, in order of call
-	reach int32    // the check at which the order is stuck
-	score int      // that, less the price of its late moves and its detours
+	order []playedMove // the present order; the kept frames have its first moves
+	late  []move       // the moves that are ranked later than their own line, in order of call
+	reach int32        // the check at which the order is stuck
+	score int          // reach, less the price of the order's late moves and detours
 
 	furthest int32 // the most that reach has been
-	// These start afresh whenever that grows.
+	// These start afresh whenever furthest grows.
 	attempts int
 	suspects []int32             // items that a take near the obstacle got or wanted
 	focus    int                 // the time near which changes are being tried
 	followed map[uint64]struct{} // some of the states that attempts have gone through
 }
 
-// A stride is a move of an order.
-type stride struct {
+// A playedMove is a move of an order, with the state that it was made in.
+type playedMove struct {
 	move              move
 	at, size, detours int32
 }
@@ -40,29 +40,29 @@ type stride struct {
 // price is what a late move or a detour costs, in checks passed.
 const price = 2
 
-func newFinder(p *puzzle, f *fuel) *finder {
-	b := newBoard(p, 0)
-	b.advance()
-	d := newDiver(b, f)
+func newFinder(p *problem, moves *moveBudget) *finder {
+	st := newState(p, 0)
+	st.advance()
+	d := newDepthFirst(st, moves)
 	d.stack = make([]frame, 0, len(p.calls)+len(p.Part.Idles))
-	return &finder{diver: d, luck: rand.New(rand.NewPCG(1, 2)), followed: map[uint64]struct{}{}}
+	return &finder{depthFirst: d, random: rand.New(rand.NewPCG(1, 2)), followed: map[uint64]struct{}{}}
 }
 
-// run returns the moves of a whole order, unless the fuel runs out first. The fuel is
-// for one obstacle: it is filled up whenever the order gets further than ever.
+// run returns the moves of a whole order, unless the budget runs out first. The budget is
+// for one obstacle: it is renewed whenever the order gets further than ever.
 func (f *finder) run(memory int64) (moves []move, found bool) {
-	for tank := f.fuel.left; f.fuel.burn(); f.attempts++ {
+	for allowance := f.budget.left; f.budget.spend(); f.attempts++ {
 		if int64(len(f.dead)+len(f.followed))*deadBytes > memory {
 			clear(f.dead)
 			clear(f.followed)
 		}
 		var edits []edit
 		if f.attempts > 0 {
-			if edits = f.propose(); edits == nil && f.luck.IntN(4) > 0 {
+			if edits = f.propose(); edits == nil && f.random.IntN(4) > 0 {
 				continue
 			}
 		}
-		if f.attempt(edits, tank) == completed {
+		if f.attempt(edits, allowance) == completed {
 			return f.path(), true
 		}
 	}
@@ -71,7 +71,7 @@ func (f *finder) run(memory int64) (moves []move, found bool) {
 
 // attempt follows the order from the first of the edited moves, which have their new
 // ranks, and keeps the edits only if it scores well enough.
-func (f *finder) attempt(edits []edit, tank int64) outcome {
+func (f *finder) attempt(edits []edit, allowance int64) outcome {
 	from, late := f.checks[f.reach].time, len(f.late)
 	for _, e := range edits {
 		own := f.ownRank(e.move)
@@ -82,12 +82,12 @@ func (f *finder) attempt(edits []edit, tank int64) outcome {
 	// Half of the attempts stop at their first dead end. The others may look around it
 	// for some moves, which finds the way wherever a mistake shows at once.
 	slack := 1
-	if f.luck.IntN(2) == 0 {
+	if f.random.IntN(2) == 0 {
 		slack = 16 << f.geometric(8)
 	}
 	bar := f.score - f.geometric(8)/3*price/2 - number(edits == nil)
 	better, own, detours, strayed := false, f.at, f.detours(), 0
-	outcome := f.dive(func() bool {
+	outcome := f.search(func() bool {
 		if f.at > own {
 			own, detours, strayed = f.at, f.detours(), 0
 		} else if strayed > 0 || f.detours() > detours {
@@ -98,7 +98,7 @@ func (f *finder) attempt(edits []edit, tank int64) outcome {
 		}
 		if score := int(f.at) - price*(late+int(f.detours())); score > bar {
 			bar, better, f.score = score, true, score
-			f.adopt(tank)
+			f.adopt(allowance)
 		}
 		if f.at == f.reach && f.blame[1] != none {
 			f.suspects, f.blame[1] = append(f.suspects[max(0, len(f.suspects)-14):], f.blame[:]...), none
@@ -143,7 +143,7 @@ func (f *finder) depthAt(time int) int {
 	return sort.Search(len(f.order), func(i int) bool { return f.checks[f.order[i].at].time >= time })
 }
 
-// rewind brings the board to the first state of the order in which calls made at the
+// rewind goes back to the first state of the order in which calls made at the
 // given time may have arrived.
 func (f *finder) rewind(time int) {
 	depth := f.depthAt(time)
@@ -155,15 +155,15 @@ func (f *finder) rewind(time int) {
 		s := f.order[f.kept]
 		f.stack = append(f.stack, frame{mark: f.mark(), tried: int64(s.move), detours: s.detours})
 		f.play(s.move)
-		f.fuel.burn()
+		f.budget.spend()
 	}
 }
 
 // adopt makes the stack the present order.
-func (f *finder) adopt(tank int64) {
+func (f *finder) adopt(allowance int64) {
 	f.order = f.order[:f.kept]
 	for _, frame := range f.stack[f.kept:] {
-		f.order = append(f.order, stride{frame.move(), frame.at, frame.size, frame.detours})
+		f.order = append(f.order, playedMove{frame.move(), frame.at, frame.size, frame.detours})
 	}
 	f.kept, f.reach, f.blame[1] = len(f.stack), f.at, none
 	if f.at > f.furthest {
@@ -171,6 +171,6 @@ func (f *finder) adopt(tank int64) {
 		if len(f.followed) > 0 {
 			f.followed = map[uint64]struct{}{}
 		}
-		f.fuel.fill(tank)
+		f.budget.renew(allowance)
 	}
 }
