@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/chance"
+	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
@@ -95,6 +96,7 @@ func BenchmarkDataStep(b *testing.B) {
 				s.on(it, spec.SerializeIterator)
 			}
 			state := s.matched()
+			s.state = model.Data{} // or the collector would have two states to scan
 			state.Hash()
 			for b.Loop() {
 				state, _, _ = state.Match(spec.Call{Op: spec.IteratorGetNext, On: it}, nil, false)
