@@ -1,6 +1,7 @@
 package linearizability
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/turns"
+	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -99,7 +100,7 @@ func bareViolation(h *history.History, p *part.Part, offence part.Step, why deci
 
 // sizes words the sizes that the buffer can have had during a QueueSize, if they are
 // known and its result is not among them.
-func sizes(c *part.Call, proof *turns.Proof) string {
+func sizes(c *part.Call, proof *queuesearch.Proof) string {
 	if c == nil || proof == nil || c.Op != spec.QueueSize || len(c.Seen.Outputs) != 1 {
 		return ""
 	}
@@ -112,7 +113,7 @@ func sizes(c *part.Call, proof *turns.Proof) string {
 
 // modelViolation words an offence by what the model does at the end of an order
 // that explains all before it.
-func modelViolation(h *history.History, p *part.Part, offence part.Step, end *machine.State, proof *turns.Proof, opts Options) *Violation {
+func modelViolation(h *history.History, p *part.Part, offence part.Step, end *machine.State, proof *queuesearch.Proof, opts Options) *Violation {
 	v := &Violation{Event: offence.From, Line: h.Line(offence.From)}
 	if offence.Call != nil {
 		v.Got = offence.Call.Seen
@@ -130,9 +131,10 @@ func modelViolation(h *history.History, p *part.Part, offence part.Step, end *ma
 	v.Call, v.State, v.WantParked = call.ID, state.String(), v.Want == nil
 	if p.IsQueue() && !state.Made() {
 		v.State = "no such queue yet"
+	} else if !p.IsQueue() { // only what the call is on, if that has a state
+		v.State = cmp.Or(state.Data.Describe(call.On, call.Attrs.Checkpoint), v.State)
 	}
-	queue := state.Queue.Slices()
-	for _, w := range slices.Concat(queue.Enqueuers, queue.Dequeuers) {
+	for _, w := range slices.Concat(state.Queue.Enqueuers.Slice(), state.Queue.Dequeuers.Slice()) {
 		if w.ID != v.Call {
 			v.Related = append(v.Related, w.ID)
 		}
@@ -142,7 +144,7 @@ func modelViolation(h *history.History, p *part.Part, offence part.Step, end *ma
 	if free && !p.IsQueue() && call.Op.On() == spec.Iterator && v.Got != nil && v.Got.Code == v.Want.Code {
 		// The model's own samples are no more likely than any others.
 		v.Summary = fmt.Sprintf("call %d returned %s, which no generator could give here", call.ID, describe.Result(*v.Got))
-		v.Want, v.State = nil, ""
+		v.Want = nil
 		return v
 	}
 	v.Summary = summary(call, v.Got, v.Want, h.Stepped() && !free)
@@ -169,7 +171,7 @@ func faultViolation(h *history.History, f *monitor.Fault) *Violation {
 
 func unseeded(p *part.Part) bool {
 	return slices.ContainsFunc(p.Calls, func(c *part.Call) bool {
-		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || c.Op == spec.ShuffleDataset
+		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || c.Op == spec.ShuffleDataset || c.Op == spec.ShuffleAndRepeatDataset
 		return random && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0
 	})
 }

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/decide"
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
 	"github.com/sluice/sluice/linearizability/internal/checking/search"
-	"github.com/sluice/sluice/linearizability/internal/checking/turns"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -78,7 +79,7 @@ func TestLongSimulationsAreLegal(t *testing.T) {
 		}
 		rules := machine.Rules{Atomic: sim.atomic && rng.IntN(2) == 0, AnyOrder: sim.free || rng.IntN(4) == 0}
 		p := part.LogOf(sim.h.Header, sim.h.Events).Split()[0]
-		for proof := range turns.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 48, 2000) {
+		for proof := range queuesearch.New(evidence.Gather(p), p.Steps(), rules).Windows(t.Context(), 48, 2000) {
 			if proof != nil {
 				fail(t, sim.h, rules, fmt.Sprintf("the window from event %d rejects a run of the model", proof.From))
 			}
@@ -98,7 +99,7 @@ func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 	reached := map[string]int{}
 	for seed := range *simulations / 8 {
 		rng := rand.New(rand.NewPCG(3, uint64(seed)))
-		h, rules := simulateData(rng), machine.Rules{AnyOrder: rng.IntN(4) == 0}
+		h, rules := simulateData(rng, 40, true), machine.Rules{AnyOrder: rng.IntN(4) == 0}
 		if !crossCheck(t, h, rules, reached) {
 			fail(t, h, rules, "porcupine alone rejects a run of the model")
 		}
@@ -114,7 +115,7 @@ func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached map[string]int) bool {
 	ctx, p := t.Context(), part.LogOf(h.Header, h.Events).Split()[0]
 	steps, ev := p.Steps(), evidence.Gather(p)
-	end, err := search.Porcupine(ctx, machine.New(p, nil, rules), steps, math.MaxInt, plenty)
+	end, err := search.Porcupine(machine.New(p, nil, rules), steps, budget.New(ctx, math.MaxInt, plenty))
 	if err != nil {
 		fail(t, h, rules, "porcupine alone: "+err.Error())
 	}
@@ -129,20 +130,20 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 		}
 	}
 
-	end, err = search.Porcupine(ctx, machine.New(p, ev, rules), steps, math.MaxInt, plenty)
+	end, err = search.Porcupine(machine.New(p, ev, rules), steps, budget.New(ctx, math.MaxInt, plenty))
 	agree("porcupine with evidence", end != nil, err)
 
 	for _, deep := range []bool{false, true} {
 		// Small shares, so that stopping and going on is tested too.
 		sweep := search.NewSweep(machine.New(p, ev, rules), steps, deep)
-		for share := 1; share == 1 || err == search.ErrWork; share *= 2 {
+		for share := 1; share == 1 || err == budget.ErrWork; share *= 2 {
 			end, err = sweep.Run(ctx, share, plenty)
 		}
 		agree("a sweep", end != nil, err)
 	}
 
 	if ev != nil {
-		s := turns.New(ev, steps, rules)
+		s := queuesearch.New(ev, steps, rules)
 		for proof := range s.Windows(ctx, math.MaxInt16, 1<<20) {
 			if proof != nil {
 				agree(fmt.Sprint("the window from event ", proof.From), false, nil)

@@ -3,6 +3,7 @@ package machine
 import (
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/chance"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
@@ -12,18 +13,18 @@ import (
 // The zero value is where every part starts. A state that a step has returned
 // never changes.
 type State struct {
-	Queue model.PersistentQueue
-	Owed  bool // a flush is owed, and would move something
+	Queue model.Queue
+	Data  chance.State // in a part that is not a queue
+	Owed  bool         // a flush is owed, and would move something
 
 	// Unseen lists how the model ended the calls that never returned, latest
 	// first. It is for explanations, and takes no part in equality.
 	Unseen *Outcome
 
-	queue     *queue // nil until a constructor has made it
-	moved     int    // about how many elements the last step moved
-	data      model.Data
+	queue     *queue    // nil until a constructor has made it
+	moved     int       // about how many elements the last step moved
 	cancelled []spec.ID // open calls whose cancellation has taken effect
-	closing   []spec.ID // closings that have to flush before they return
+	closing   []spec.ID // Closes with cancel_pending_enqueues, which have to flush before they return
 	hash      uint64    // or 0 until it is needed
 }
 
@@ -45,7 +46,9 @@ func (s *State) fork() *State {
 func (s *State) Cancelled(id spec.ID) bool { return slices.Contains(s.cancelled, id) }
 
 // Parked reports whether the call is in one of the queue's lines.
-func (s *State) Parked(id spec.ID) bool { return s.Queue.Parked(id) }
+func (s *State) Parked(id spec.ID) bool {
+	return s.Queue.Enqueuers.Index(int64(id)) >= 0 || s.Queue.Dequeuers.Index(int64(id)) >= 0
+}
 
 // Made reports whether a constructor has made the queue.
 func (s *State) Made() bool { return s.queue != nil }
@@ -57,7 +60,7 @@ func (s *State) Free() bool { return s.queue != nil && s.queue.free }
 func (s *State) Equal(t *State) bool {
 	return s == t || s.Hash() == t.Hash() && s.Owed == t.Owed &&
 		slices.Equal(s.cancelled, t.cancelled) && slices.Equal(s.closing, t.closing) &&
-		s.Queue.Equal(t.Queue) && s.data.Equal(t.data)
+		s.Queue.Equal(t.Queue) && s.Data.Equal(t.Data)
 }
 
 // Hash returns a hash that equal states share.
@@ -66,7 +69,7 @@ func (s *State) Hash() uint64 {
 		if s.Made() {
 			s.hash = s.Queue.Hash()
 		} else {
-			s.hash = s.data.Hash()
+			s.hash = s.Data.Hash()
 		}
 		if s.hash |= 1; s.Owed {
 			s.hash += 2
@@ -80,18 +83,18 @@ func (s *State) Bytes() int {
 	if !s.Made() {
 		return 2048
 	}
-	return 640 + min(16*s.Queue.Len(), 1024*(1+min(s.moved, 1<<20)))
+	return 640 + min(16*s.Queue.Buffer.Len(), 1024*(1+min(s.moved, 1<<20)))
 }
 
 // String describes the model's state.
 func (s *State) String() string {
 	switch {
 	case !s.Made():
-		return s.data.String()
+		return s.Data.String()
 	case s.Owed:
-		return s.Queue.Slices().String() + "; a flush is owed"
+		return s.Queue.String() + "; a flush is owed"
 	}
-	return s.Queue.Slices().String()
+	return s.Queue.String()
 }
 
 // with and without keep a set as a sorted slice that states can share.

@@ -83,7 +83,7 @@ func (t *datasets) restore(iterator spec.ID) spec.Call {
 	// TensorFlow finds that out only when it is half-way.
 	refused := func(checkpoint spec.ID) bool {
 		_, ended := script.Step{Call: call(checkpoint)}.Apply(t.state)
-		return ended[0].Result.Err() != nil
+		return ended[0].Result().Err() != nil
 	}
 	fitting := slices.DeleteFunc(slices.Clone(t.checkpoints), func(id spec.ID) bool { return t.kind[id] != t.kind[iterator] || t.caches && refused(id) })
 	if len(fitting) == 0 {

@@ -73,12 +73,12 @@ func (t *queues) track(c spec.Call, succeeded bool) {
 		t.cancelOneIn = 2 // few calls are parked from here on, and not for long
 	}
 	switch state, _ := t.state.Queue(t.all[0].handles[0]); {
-	case len(state.Dequeuers) > 0:
-		t.level = -len(state.Dequeuers)
-	case len(state.Enqueuers) > 0:
-		t.level = t.size + len(state.Enqueuers)
+	case state.Dequeuers.Len() > 0:
+		t.level = -state.Dequeuers.Len()
+	case state.Enqueuers.Len() > 0:
+		t.level = t.size + state.Enqueuers.Len()
 	default:
-		t.level = len(state.Buffer)
+		t.level = state.Buffer.Len()
 	}
 }
 
@@ -174,13 +174,13 @@ func (t *queues) arguments(call *spec.Call) {
 		call.Inputs = t.elements(q, nil)
 	case spec.QueueEnqueueMany:
 		wanted := 0
-		if len(state.Dequeuers) > 0 {
-			wanted = state.Dequeuers[0].Need
+		if state.Dequeuers.Len() > 0 {
+			wanted = state.Dequeuers.At(0).Need
 		}
 		call.Inputs = t.elements(q, tensor.Shape{t.batch(q, wanted-1)})
 	case spec.QueueDequeueMany, spec.QueueDequeueUpTo:
-		offered := len(state.Buffer)
-		for _, w := range state.Enqueuers {
+		offered := state.Buffer.Len()
+		for _, w := range state.Enqueuers.Slice() {
 			offered += len(w.ToGo)
 		}
 		call.Attrs.N = int64(t.batch(q, offered+1))
@@ -296,7 +296,7 @@ func (t *queues) end() {
 			t.do(size)
 		}
 		state, _ := t.state.Queue(on)
-		left := len(state.Buffer)
+		left := state.Buffer.Len()
 		if left > 2 && q.attrs.Shapes != nil && t.allows(spec.QueueDequeueMany) {
 			t.do(spec.Call{Op: spec.QueueDequeueMany, On: on, Attrs: spec.Attrs{N: int64(left - 1)}})
 			left = 1

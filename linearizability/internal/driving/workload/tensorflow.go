@@ -125,7 +125,7 @@ func (g *generator) apply(step *script.Step) {
 	state, ended := step.Apply(g.state)
 	succeeded := false
 	for _, e := range ended {
-		succeeded = succeeded || e.ID == step.Call.ID && e.Result.Err() == nil
+		succeeded = succeeded || e.ID == step.Call.ID && e.Result().Err() == nil
 		g.open = slices.DeleteFunc(g.open, func(c spec.Call) bool { return c.ID == e.ID })
 	}
 	if g.state = state; g.onStep != nil {
