@@ -35,7 +35,7 @@ var raceKinds = map[string]race{
 	"unseeded": {kind: spec.RandomShuffleQueue},
 }
 
-// With three clients a sweep gets through, however they race.
+// With three clients the search gets through, however they race.
 func TestLongRacesOfImplAreLegal(t *testing.T) {
 	for _, w := range raceKinds {
 		w.clients, w.calls, w.capacity = 3, 400, 4
@@ -92,8 +92,8 @@ func askPorcupine(t *testing.T, h *history.History) linearizability.Verdict {
 	if len(p.Calls) > mostCalls {
 		return linearizability.Undecided
 	}
-	switch end, err := search.Porcupine(machine.New(p, nil, machine.Rules{}), p.Steps(), budget.New(t.Context(), mostSteps, linearizability.DefaultMemoryLimit)); {
-	case end != nil:
+	switch found, err := search.Porcupine(machine.New(p, nil, machine.Rules{}), p.Steps(), budget.New(t.Context(), mostSteps, linearizability.DefaultMemoryLimit)); {
+	case found.End != nil:
 		return linearizability.Legal
 	case err == nil:
 		return linearizability.Illegal

@@ -2,16 +2,12 @@ package decide_test
 
 import (
 	"flag"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
-	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/decide"
-	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/model"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -20,23 +16,15 @@ import (
 
 var dataMoves = flag.Int("moves", 1000, "how long the histories of TestLongDataHistoriesAreLegal are")
 
-// With -v this also tells how many porcupine decides alone, in the same memory.
 func TestLongDataHistoriesAreLegal(t *testing.T) {
 	const runs, memory = 8, 512 << 20
-	byPorcupine, calls := 0, 0
 	for seed := range runs {
 		h := simulateData(rand.New(rand.NewPCG(4, uint64(seed))), *dataMoves, false)
 		p := part.LogOf(h.Header, h.Events).Split()[0]
 		if answer, err := decide.Part(t.Context(), p, decide.Config{Memory: memory}); !answer.Legal {
 			t.Errorf("run %d of the model is not found legal: %v", seed, err)
 		}
-		if calls += len(p.Calls); testing.Verbose() {
-			if end, _ := search.Porcupine(machine.New(p, nil, machine.Rules{}), p.Steps(), budget.New(t.Context(), math.MaxInt, memory)); end != nil {
-				byPorcupine++
-			}
-		}
 	}
-	t.Logf("porcupine alone decides %d of %d histories of about %d calls", byPorcupine, runs, calls/runs)
 }
 
 // simulateData returns a legal history of racing calls on a counter, or on two

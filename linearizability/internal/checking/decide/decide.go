@@ -37,7 +37,8 @@ type Answer struct {
 	Stuck int           // a time that no order gets past, or 0
 	Rules machine.Rules // which it breaks; they may be looser than those asked for
 
-	Rounds int // that it took
+	Rounds      int  // that it took
+	ByPorcupine bool // porcupine has tried every order on the model
 }
 
 // Config says how to decide.
@@ -89,18 +90,18 @@ type engine func(ctx context.Context, work int, memory int64) (Answer, error)
 var errNothing = errors.New("the search has nothing more to say")
 
 func (d *decider) decide(ctx context.Context) (Answer, error) {
-	if len(d.part.Calls) <= short {
-		engines := []engine{d.porcupine(d.Rules)}
-		if !d.Rules.Atomic && d.part.IsQueue() {
-			// An atomic order is a split one too, and much cheaper to find.
-			engines = []engine{d.porcupine(machine.Rules{Atomic: true, AnyOrder: d.Rules.AnyOrder}), engines[0]}
-		}
-		if a, err := d.race(ctx, engines, 1); err != ErrHard && err != budget.ErrMemory {
-			return a, err
-		}
+	general := []engine{d.porcupine(d.Rules, 1)}
+	if !d.Rules.Atomic && d.part.IsQueue() {
+		// An atomic order is a split one too, and much cheaper to find.
+		general = []engine{d.porcupine(machine.Rules{Atomic: true, AnyOrder: d.Rules.AnyOrder}, 1), general[0]}
 	}
 	if d.ev == nil {
-		return d.race(ctx, []engine{d.sweep(true, 1), d.sweep(false, 1)}, d.Rounds)
+		return d.race(ctx, general, d.Rounds)
+	}
+	if len(d.part.Calls) <= short {
+		if a, err := d.race(ctx, general, 1); err != ErrHard && err != budget.ErrMemory {
+			return a, err
+		}
 	}
 	if fault, legal := monitor.Check(d.ev, d.Rules.AnyOrder); fault != nil || legal && !d.NeedEnd {
 		return Answer{Legal: legal, Fault: fault, Rules: d.Rules}, nil
@@ -109,8 +110,8 @@ func (d *decider) decide(ctx context.Context) (Answer, error) {
 	if maker := d.ev.Maker; evidence.Free(maker, d.ev, true) != evidence.Free(maker, d.ev, d.Rules.AnyOrder) {
 		engines = append(engines, d.queueSearch(machine.Rules{Atomic: d.Rules.Atomic, AnyOrder: true}))
 	}
-	// The sweeps are for the few histories whose plan the model does not follow.
-	return d.race(ctx, append(engines, d.sweep(true, 32), d.sweep(false, 32)), d.Rounds)
+	// Porcupine goes on, for the few histories whose plan the model does not follow.
+	return d.race(ctx, append(engines, d.porcupine(d.Rules, 16)), d.Rounds)
 }
 
 // race gives each engine a share of work in turn, and then ever larger shares,
@@ -140,39 +141,21 @@ func (d *decider) race(ctx context.Context, engines []engine, rounds int) (Answe
 	return Answer{}, budget.ErrMemory // the only way for an exhaustive search to drop out
 }
 
-// conclude returns what the end of an exhaustive search on m says about the part.
-func (d *decider) conclude(m *machine.Machine, end *machine.State, err error) (Answer, error) {
-	switch {
-	case end != nil:
-		return Answer{Legal: true, End: end}, nil
-	case err != nil:
-		return Answer{}, err
-	case m.Rules != d.Rules: // which are stricter
-		return Answer{}, errNothing
-	}
-	return Answer{Rules: d.Rules}, m.Incomplete
-}
-
-func (d *decider) porcupine(rules machine.Rules) engine {
+// porcupine returns the general engine, under the rules asked for or stricter ones. It
+// does the given fraction of its share.
+func (d *decider) porcupine(rules machine.Rules, divisor int) engine {
 	return func(ctx context.Context, work int, memory int64) (Answer, error) {
 		m := machine.New(d.part, d.ev, rules)
-		end, err := search.Porcupine(m, d.steps(), budget.New(ctx, work, memory))
-		return d.conclude(m, end, err)
-	}
-}
-
-// sweep returns a sweep that does the given fraction of its share.
-func (d *decider) sweep(deep bool, divisor int) engine {
-	start := sync.OnceValues(func() (*machine.Machine, *search.Sweep) {
-		m := machine.New(d.part, d.ev, d.Rules)
-		return m, search.NewSweep(m, d.steps(), deep)
-	})
-	return func(ctx context.Context, work int, memory int64) (Answer, error) {
-		m, s := start()
-		end, err := s.Run(ctx, work/divisor, memory)
-		a, err := d.conclude(m, end, err)
-		a.Stuck = s.Furthest()
-		return a, err
+		switch r, err := search.Porcupine(m, d.steps(), budget.New(ctx, work/divisor, memory)); {
+		case err != nil:
+			return Answer{}, err
+		case r.End != nil:
+			return Answer{Legal: true, End: r.End}, nil
+		case rules != d.Rules:
+			return Answer{}, errNothing
+		default:
+			return Answer{Rules: rules, Stuck: r.Stuck, ByPorcupine: true}, m.Incomplete
+		}
 	}
 }
 

@@ -95,7 +95,7 @@ func TestLongSimulationsAreLegal(t *testing.T) {
 	}
 }
 
-func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
+func TestSegmentsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 	reached := map[string]int{}
 	for seed := range *simulations / 8 {
 		rng := rand.New(rand.NewPCG(3, uint64(seed)))
@@ -115,11 +115,11 @@ func TestSweepsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached map[string]int) bool {
 	ctx, p := t.Context(), part.LogOf(h.Header, h.Events).Split()[0]
 	steps, ev := p.Steps(), evidence.Gather(p)
-	end, err := search.Porcupine(machine.New(p, nil, rules), steps, budget.New(ctx, math.MaxInt, plenty))
+	whole, err := search.InSegments(len(steps), machine.New(p, nil, rules), steps, budget.New(ctx, math.MaxInt, plenty))
 	if err != nil {
 		fail(t, h, rules, "porcupine alone: "+err.Error())
 	}
-	legal := end != nil
+	legal := whole.End != nil
 	reached[map[bool]string{true: "legal", false: "illegal"}[legal]]++
 	agree := func(who string, says bool, err error) {
 		if err != nil {
@@ -130,17 +130,9 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 		}
 	}
 
-	end, err = search.Porcupine(machine.New(p, ev, rules), steps, budget.New(ctx, math.MaxInt, plenty))
-	agree("porcupine with evidence", end != nil, err)
-
-	for _, deep := range []bool{false, true} {
-		// Small shares, so that stopping and going on is tested too.
-		sweep := search.NewSweep(machine.New(p, ev, rules), steps, deep)
-		for share := 1; share == 1 || err == budget.ErrWork; share *= 2 {
-			end, err = sweep.Run(ctx, share, plenty)
-		}
-		agree("a sweep", end != nil, err)
-	}
+	// Short segments, so that there are cuts to backtrack across.
+	found, err := search.InSegments(1+len(steps)%3, machine.New(p, ev, rules), steps, budget.New(ctx, math.MaxInt, plenty))
+	agree("porcupine with evidence, in segments", found.End != nil, err)
 
 	if ev != nil {
 		s := queuesearch.New(ev, steps, rules)

@@ -1,11 +1,9 @@
-// Package search looks for an order of a part's steps by trying them on the
-// machine. It knows nothing about queues or datasets.
-//
-// [Porcupine] tries every order, and is the authority. A [Sweep] tries every order
-// that could matter, in far less memory, and is tested against it.
+// Package search has porcupine try every order of a part's steps on the machine. It knows
+// nothing about queues or datasets, and is the authority that the other engines are held to.
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/anishathalye/porcupine"
@@ -13,6 +11,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
+	"github.com/sluice/sluice/linearizability/internal/checking/segmented"
 )
 
 // States is the state that porcupine sees: all the machine's states that one
@@ -25,23 +24,31 @@ func Model(m *machine.Machine) porcupine.Model {
 	return porcupine.Model{
 		Init: func() any { return States{new(machine.State)} },
 		Step: func(state, input, _ any) (bool, any) {
-			var next States
-			for _, s := range state.(States) {
-				if m.Stop() {
-					return false, nil
-				}
-				next = append(next, m.Next(s, input.(*part.Step))...)
-			}
-			return len(next) > 0, States(machine.Distinct(next))
+			next := state.(States).next(m, input.(*part.Step))
+			return len(next) > 0, next
 		},
-		Equal: func(a, b any) bool { return slices.EqualFunc(a.(States), b.(States), (*machine.State).Equal) },
-		Hash: func(state any) (h uint64) {
-			for _, s := range state.(States) {
-				h += s.Hash()
-			}
-			return h
-		},
+		Equal: func(a, b any) bool { return a.(States).equal(b.(States)) },
+		Hash:  func(state any) uint64 { return state.(States).hash() },
 	}
+}
+
+func (ss States) next(m *machine.Machine, step *part.Step) (next States) {
+	for _, s := range ss {
+		if m.Stop() {
+			return nil
+		}
+		next = append(next, m.Next(s, step)...)
+	}
+	return machine.Distinct(next)
+}
+
+func (ss States) equal(other States) bool { return slices.EqualFunc(ss, other, (*machine.State).Equal) }
+
+func (ss States) hash() (h uint64) {
+	for _, s := range ss {
+		h += s.Hash()
+	}
+	return h
 }
 
 func (ss States) bytes() (n int64) {
@@ -61,41 +68,53 @@ func Operations(steps []part.Step) []porcupine.Operation {
 	return ops
 }
 
-// Porcupine returns the last state of an order that works, or nil if there is
-// none. It gives up with an error once the budget is spent.
-//
-// Porcupine keeps a bit for every operation with each state that it visits, so
-// its memory grows with the square of a history's length.
-func Porcupine(m *machine.Machine, steps []part.Step, b *budget.Budget) (*machine.State, error) {
-	perEntry := int64(len(steps)/8 + 128)
-	if perEntry*int64(len(steps)) > b.Memory {
-		return nil, budget.ErrMemory
-	}
+// A Result is what a search has found out.
+type Result struct {
+	End   *machine.State // the last state of an order that works, or nil if there is none
+	Stuck int            // a time before which some order explains every return and idle
+}
+
+// Porcupine looks for an order of the steps. It gives up with an error once the budget is spent.
+func Porcupine(m *machine.Machine, steps []part.Step, b *budget.Budget) (Result, error) {
+	return InSegments(segmented.Size, m, steps, b)
+}
+
+// InSegments is [Porcupine] with segments of another size.
+func InSegments(size int, m *machine.Machine, steps []part.Step, b *budget.Budget) (r Result, err error) {
 	defer func(stop func() bool) { m.Stop = stop }(m.Stop)
 	m.Stop = b.Spend
 
-	end := new(machine.State)
-	model := Model(m)
-	step, equal := model.Step, model.Equal
-	model.Step = func(state, input, output any) (bool, any) {
-		ok, next := step(state, input, output)
-		if ok {
-			b.Memory -= perEntry + next.(States).bytes()
-			end = next.(States)[0] // porcupine stops at the step that completes an order
-		}
-		return ok, next
+	byEnd := make([]*part.Step, len(steps))
+	for i := range steps {
+		byEnd[i] = &steps[i]
 	}
-	model.Equal = func(s, t any) bool {
-		same := equal(s, t)
-		if same { // porcupine has been here before, and keeps nothing
-			b.Memory += perEntry + s.(States).bytes()
-		}
-		return same
+	slices.SortStableFunc(byEnd, func(a, b *part.Step) int { return cmp.Compare(a.To, b.To) })
+	perEntry := int64(min(len(steps), 2*size)/8 + 128) // porcupine keeps a bit for each step
+	s := segmented.Search[States]{
+		Steps: len(steps), Needed: len(steps), Budget: b, Size: size, Hash: States.hash, Bytes: States.bytes,
+		Window: func(i int) (from, to int) { return byEnd[i].From, byEnd[i].To },
+		Next: func(ss States, i int) (States, bool) {
+			next := ss.next(m, byEnd[i])
+			if len(next) == 0 {
+				return nil, false
+			}
+			if kind := byEnd[i].Kind; kind == part.Return || kind == part.Rest {
+				r.Stuck = max(r.Stuck, byEnd[i].From+1)
+			}
+			b.Memory -= perEntry + next.bytes()
+			return next, true
+		},
+		Equal: func(ss, other States) bool {
+			same := ss.equal(other)
+			if same { // porcupine has been here before, and keeps nothing
+				b.Memory += perEntry + ss.bytes()
+			}
+			return same
+		},
 	}
-	// Once the budget is spent every step fails, so porcupine unwinds at once,
-	// and its failure means nothing.
-	if !porcupine.CheckOperations(model, Operations(steps)) {
-		return nil, b.Err
+	if end, found := s.Run(States{new(machine.State)}); found {
+		r.End = end[0]
+		return r, nil
 	}
-	return end, nil
+	return r, b.Err
 }

@@ -40,9 +40,9 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 		for _, atomic := range []bool{true, false} {
 			m := machine.New(pt, evidence.Gather(pt), machine.Rules{Atomic: atomic, AnyOrder: p.Rules.AnyOrder})
 			left := budget.New(ctx, maxWork, memory)
-			end, err := search.Porcupine(m, steps, left)
+			found, err := search.Porcupine(m, steps, left)
 			final := atomic == p.Rules.Atomic
-			if err == nil && left.Err == nil && (end != nil || final && m.Incomplete == nil && !pt.Entangled) {
+			if err == nil && left.Err == nil && (found.End != nil || final && m.Incomplete == nil && !pt.Entangled) {
 				searches, memory = append(searches, &finishing{search.Model(m), steps}), left.Memory
 				break
 			}
