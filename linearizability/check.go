@@ -122,15 +122,20 @@ type Violation struct {
 	Rule    string // the rule that was broken
 	Hint    string // for an ordinary queue: the promises under which this would be no failure
 	Stack   string // of a call that panicked or hung; only package drive sets it
+
+	// A history that is too long or too wide for porcupine is found illegal by a shortcut. Proof then says
+	// on which lines porcupine and the model have confirmed that, or, with Unconfirmed, that they could not.
+	Proof       string
+	Unconfirmed bool
 }
 
-// Check judges h and, if it is illegal, explains why. Explaining may take as
+// Check judges h and, if it is illegal, explains and confirms that. Each may take as
 // long again as the timeout. The only error is a malformed history; if ctx ends,
 // the verdict is undecided.
 func Check(ctx context.Context, h *history.History, opts Options) (Report, error) {
 	report, culprit, err := judge(ctx, h, opts)
 	if report.Verdict == Illegal {
-		report.Violation = violation(ctx, h, culprit, opts)
+		report = explained(ctx, h, culprit, opts)
 	}
 	return report, err
 }
@@ -141,13 +146,14 @@ func Judge(ctx context.Context, h *history.History, opts Options) (Report, error
 	return report, err
 }
 
-func violation(ctx context.Context, h *history.History, c culprit, opts Options) *Violation {
-	ctx, cancel := opts.withTimeout(ctx)
+// explained returns the report on a history that has been found illegal.
+func explained(ctx context.Context, h *history.History, c culprit, opts Options) Report {
+	explaining, cancel := opts.withTimeout(ctx)
 	defer cancel()
 	if h.Object != "" {
-		return explainObject(ctx, h, opts)
+		return Report{Verdict: Illegal, Violation: explainObject(explaining, h, opts)}
 	}
-	return explain(ctx, h, c, opts)
+	return confirmed(ctx, h, c, explain(explaining, h, c, opts), opts)
 }
 
 var errNilHistory = errors.New("the history is nil")
@@ -169,11 +175,12 @@ func judge(ctx context.Context, h *history.History, opts Options) (Report, culpr
 	if err := validate(h); err != nil {
 		return Report{}, culprit{}, err
 	}
+	log := part.LogOf(h.Header, h.Events)
 	if h.Object != "" {
-		report, err := judgeObject(ctx, h, opts)
+		report, err := judgeObject(ctx, log, opts)
 		return report, culprit{}, err
 	}
-	report, c := judgeParts(ctx, part.LogOf(h.Header, h.Events).Split(), opts)
+	report, c := judgeParts(ctx, log.Split(), opts)
 	return report, c, nil
 }
 

@@ -7,34 +7,35 @@ import (
 
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec/history"
 )
 
 // checkerOf returns the judge of a blocking object's history. That is the one in
 // opts, or else the ordinary queue's that the header names.
-func checkerOf(h *history.History, opts Options) (object.Checker, error) {
+func checkerOf(log *part.Log, opts Options) (object.Checker, error) {
 	if opts.Object != nil {
 		return opts.Object, nil
 	}
-	checker, err := ordinary.CheckerOf(h.Header)
+	checker, err := ordinary.CheckerOf(log.Header)
 	if err != nil {
 		return nil, err
 	}
-	if i := checker.Definition().Misuse(h); i >= 0 {
-		return nil, &history.Error{Line: h.Line(i), Err: fmt.Errorf("the queue's promises (%s) or its one Close forbid this call to %s", h.Promises, h.Events[i].Call.Op)}
+	if c := checker.Definition().Misuse(log); c != nil {
+		return nil, &history.Error{Line: log.Line(c.Called), Err: fmt.Errorf("the queue's promises (%s) or its one Close forbid this call to %s", log.Promises, c.Op)}
 	}
 	return checker, nil
 }
 
 // judgeObject judges the history of a blocking object. It is undecided if there is
 // no model for it.
-func judgeObject(ctx context.Context, h *history.History, opts Options) (Report, error) {
+func judgeObject(ctx context.Context, log *part.Log, opts Options) (Report, error) {
 	ctx, cancel := opts.withTimeout(ctx)
 	defer cancel()
-	checker, err := checkerOf(h, opts)
+	checker, err := checkerOf(log, opts)
 	legal := false
 	if err == nil {
-		legal, err = checker.Judge(ctx, h, opts.memory())
+		legal, err = checker.Judge(ctx, log, opts.memory())
 	}
 	switch _, malformed := errors.AsType[*history.Error](err); {
 	case malformed || errors.Is(err, object.ErrModel):
@@ -48,8 +49,9 @@ func judgeObject(ctx context.Context, h *history.History, opts Options) (Report,
 }
 
 func explainObject(ctx context.Context, h *history.History, opts Options) *Violation {
-	checker, _ := checkerOf(h, opts) // it has judged h
-	f := checker.Explain(ctx, h, opts.memory())
+	log := part.LogOf(h.Header, h.Events)
+	checker, _ := checkerOf(log, opts) // it has judged h
+	f := checker.Explain(ctx, log, opts.memory())
 	v := &Violation{Event: f.Event, Line: h.Line(f.Event), Call: f.Call, Summary: f.Summary, State: f.State, Rule: f.Rule}
 	if opts.Object == nil { // whoever has the checker can ask it
 		v.Hint = checker.Hint(ctx, h)

@@ -2,6 +2,7 @@ package linearizability
 
 import (
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"sync"
@@ -16,6 +17,8 @@ type Packed struct {
 	history.Header
 	Calls int // how many it has
 
+	file   string
+	log    *part.Log
 	parts  func() []*part.Part
 	unpack func() *history.History
 }
@@ -23,7 +26,7 @@ type Packed struct {
 // ReadPacked is [history.Read] for histories that may be long.
 func ReadPacked(r io.Reader, file string) iter.Seq2[*Packed, error] {
 	pack := func(l *part.Log) *Packed {
-		return &Packed{l.Header, len(l.Calls), sync.OnceValue(l.Split), sync.OnceValue(l.History)}
+		return &Packed{l.Header, len(l.Calls), file, l, sync.OnceValue(l.Split), sync.OnceValue(l.History)}
 	}
 	return func(yield func(*Packed, error) bool) {
 		var l *part.Log
@@ -47,15 +50,21 @@ func ReadPacked(r io.Reader, file string) iter.Seq2[*Packed, error] {
 // History returns what [history.Read] would have. It is built at the first call.
 func (p *Packed) History() *history.History { return p.unpack() }
 
-// Check is [Check] of p's History, which it builds only to explain a violation or
-// for an ordinary queue.
+// Check is [Check] of p's History, which it builds only to explain a violation.
 func (p *Packed) Check(ctx context.Context, opts Options) (Report, error) {
+	var report Report
+	var c culprit
+	var err error
 	if p.Object != "" {
-		return Check(ctx, p.History(), opts)
+		report, err = judgeObject(ctx, p.log, opts)
+	} else {
+		report, c = judgeParts(ctx, p.parts(), opts)
 	}
-	report, culprit := judgeParts(ctx, p.parts(), opts)
+	if malformed, ok := errors.AsType[*history.Error](err); ok {
+		malformed.File = p.file
+	}
 	if report.Verdict == Illegal {
-		report.Violation = violation(ctx, p.History(), culprit, opts)
+		report = explained(ctx, p.History(), c, opts)
 	}
-	return report, nil
+	return report, err
 }

@@ -40,7 +40,7 @@ func WriteText(w io.Writer, h *history.History, r Report) error {
 		}
 		b.WriteString("\n" + table.Format(table.Rows(h, v.Event, append([]spec.ID{v.Call}, v.Related...))) + "\n")
 		got, want := outcomes(v)
-		for _, field := range [][2]string{{"got:", got}, {"want:", want}, {"state:", v.State}, {"rule:", v.Rule}, {"hint:", v.Hint}} {
+		for _, field := range [][2]string{{"got:", got}, {"want:", want}, {"state:", v.State}, {"rule:", v.Rule}, {"hint:", v.Hint}, {"proof:", v.Proof}} {
 			if field[1] != "" {
 				fmt.Fprintf(&b, "  %-7s %s\n", field[0], describe.Clip(field[1], maxLineText))
 			}

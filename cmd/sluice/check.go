@@ -169,7 +169,7 @@ func (c *checkCommand) print(cmd *cobra.Command, r checked, page string) error {
 	case c.json:
 		line := verdictLine{Name: r.Name, Verdict: r.report.Verdict.String(), File: r.file, Reason: r.report.Reason, Page: page}
 		if v != nil {
-			line.Line, line.Reason = v.Line, v.Summary
+			line.Line, line.Reason, line.Unconfirmed = v.Line, v.Summary, v.Unconfirmed
 		}
 		return line.write(out)
 	case v != nil:
@@ -193,6 +193,8 @@ type verdictLine struct {
 	Line    int    `json:"line,omitzero"`
 	Reason  string `json:"reason,omitempty"`
 	Page    string `json:"page,omitempty"`
+
+	Unconfirmed bool `json:"unconfirmed,omitzero"`
 }
 
 func (l verdictLine) write(w io.Writer) error {

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -108,7 +109,7 @@ type decoder struct {
 	source bytes.Buffer
 	tokens jsontext.Decoder
 	sizes  [4]size            // room for a shape
-	ops    map[string]spec.Op // by the names that quick has met
+	ops    map[string]spec.Op // by the names that quick has met; "" for one of an object
 }
 
 // scan returns a token reader over data, good until the next scan.
@@ -134,9 +135,9 @@ func (d *decoder) event(line []byte) (e Event, err error) {
 		err = unmarshal(line, new(bareLine))
 	}
 	if err != nil && !decodeObjectLine(line, &e) {
-		return Event{}, err
+		return Event{}, cmp.Or(d.misspelt(line, fieldsThatCount[e.Kind]), err)
 	}
-	return e, e.validate()
+	return e, cmp.Or(d.misspelt(line, fieldsThatCount[e.Kind]), e.validate())
 }
 
 // kind reads the line only as far as its "event" field, usually the first.

@@ -67,6 +67,19 @@ func (c *cursor) number() (n int) {
 	return n
 }
 
+// integers reads the inputs or outputs of an object's call.
+func (c *cursor) integers() []tensor.Tensor {
+	var room [4]int64
+	read := room[:0]
+	for c.need("["); !c.failed && !c.has("]"); {
+		if len(read) > 0 {
+			c.need(",")
+		}
+		read = append(read, int64(c.number()))
+	}
+	return scalars(read)
+}
+
 // value reads any JSON value, with d's token reader.
 func (c *cursor) value(d *decoder) jsontext.Value {
 	tokens := d.scan(c.rest)
@@ -97,7 +110,12 @@ func (d *decoder) quick(line []byte, e *Event, room *spec.Call) bool {
 		err = d.quickCall(&c, e)
 	case "return":
 		if e.Kind = Return; c.field(`"outputs":`) {
-			e.Result.Outputs = d.quickTensors(&c)
+			if e.OfObject = !bytes.HasPrefix(c.rest, []byte("[{")); e.OfObject {
+				e.Result.Outputs = c.integers()
+				c.failed = c.failed || len(e.Result.Outputs) == 0
+			} else {
+				e.Result.Outputs = d.quickTensors(&c)
+			}
 		}
 		if c.field(`"code":`) {
 			e.Result.Code, err = status.ParseCode(string(c.word()))
@@ -109,17 +127,23 @@ func (d *decoder) quick(line []byte, e *Event, room *spec.Call) bool {
 	return e.Kind != 0 && err == nil && !c.failed && bytes.Equal(c.rest, []byte("}"))
 }
 
-func (d *decoder) quickCall(c *cursor, e *Event) (err error) {
+func (d *decoder) quickCall(c *cursor, e *Event) error {
 	c.failed = !c.field(`"op":`) || c.failed
 	name := c.word()
-	if e.Call.Op = d.ops[string(name)]; e.Call.Op == "" {
-		if e.Call.Op, err = spec.ParseOp(string(name)); err != nil {
-			return err
-		}
-		if d.ops == nil {
+	op, known := d.ops[string(name)]
+	if !known {
+		op, _ = spec.ParseOp(string(name))
+		if d.ops == nil || len(d.ops) > 1000 {
 			d.ops = map[string]spec.Op{}
 		}
-		d.ops[string(name)] = e.Call.Op
+		d.ops[string(name)] = op
+	}
+	if e.Call.Op = op; op == "" {
+		c.failed = !c.field(`"inputs":`) || c.failed
+		if e.OfObject, e.Call.Op, e.Call.Inputs = true, spec.Op(name), c.integers(); c.field(`"client":`) {
+			e.Client = c.number()
+		}
+		return nil
 	}
 	if c.field(`"on":`) {
 		e.Call.On = spec.ID(c.number())

@@ -16,6 +16,9 @@ var usualLines = []string{
 	`{"event":"return","id":999999999}`,
 	`{"event": "return", "id": 3, "outputs": [{"dtype": "float32", "shape": [2, 1], "data": [1.5, "inf"]}]}`,
 	`{"event":"return","id":3,"code":"CANCELLED","message":"Queue 'q' is closed."}`,
+	`{"event":"call","id":2,"op":"Put","inputs":[7],"client":1}`,
+	`{"event": "call", "id": 3, "op": "Get", "inputs": []}`,
+	`{"event":"return","id":3,"outputs":[7, 80]}`,
 }
 
 // checkQuick reports whether quick takes the line, and fails if it reads it otherwise than event does.

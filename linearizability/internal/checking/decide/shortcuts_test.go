@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
+	"github.com/sluice/sluice/linearizability/internal/checking/confirm"
 	"github.com/sluice/sluice/linearizability/internal/checking/decide"
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
@@ -84,6 +85,9 @@ func TestLongSimulationsAreLegal(t *testing.T) {
 				fail(t, sim.h, rules, fmt.Sprintf("the window from event %d rejects a run of the model", proof.From))
 			}
 		}
+		for range 4 {
+			wantNoExcerptIllegal(t, sim.h, rules, 2+rng.IntN(len(sim.h.Events)-2))
+		}
 		if answer, err := decide.Part(t.Context(), p, decide.Config{Rules: rules, Memory: plenty, Rounds: 4}); err == decide.ErrHard {
 			undecided++
 		} else if !answer.Legal {
@@ -152,6 +156,10 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 		}
 	}
 
+	if ev != nil && legal {
+		wantNoExcerptIllegal(t, h, rules, steps[len(steps)-2].From)
+	}
+
 	var fault *monitor.Fault
 	var simple bool
 	if ev != nil {
@@ -171,6 +179,14 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 		agree("the whole checker", answer.Legal, err)
 	}
 	return legal
+}
+
+// wantNoExcerptIllegal fails if an excerpt would confirm a fault at the given time of a legal history.
+func wantNoExcerptIllegal(t *testing.T, h *history.History, rules machine.Rules, time int) {
+	p := part.LogOf(h.Header, h.Events).Split()[0]
+	if r := confirm.ByExcerpt(t.Context(), p, time, rules, 500, plenty); r.Outcome != confirm.Unconfirmed {
+		fail(t, h, rules, fmt.Sprintf("an excerpt disagrees with porcupine alone, which says legal: %+v, for event %d", r, time))
+	}
 }
 
 func fail(t *testing.T, h *history.History, rules machine.Rules, why string) {

@@ -23,7 +23,7 @@ const ignoredFailures = 10
 func (s *search[S]) auditFailure(op blocking.Op[S], c blocking.Call, before, after S) {
 	c.Failed = false
 	ifSucceeded, allowed := tryStep(op, before, c)
-	a := s.auditor
+	a := s.Audit
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.heeds == nil {
@@ -36,8 +36,8 @@ func (s *search[S]) auditFailure(op blocking.Op[S], c blocking.Call, before, aft
 		return
 	}
 	s.ignoredFailure = true
-	if a.ignored[op.Name]++; a.ignored[op.Name] >= ignoredFailures && s.stopped == nil {
-		s.stopped = fmt.Errorf("%w: calls to %s fail, and its Step takes them to have succeeded: object if Call.Failed is set, or return the state unchanged if the op may fail", ErrModel, op.Name)
+	if a.ignored[op.Name]++; a.ignored[op.Name] >= ignoredFailures && s.budget.Err == nil {
+		s.budget.Err = fmt.Errorf("%w: calls to %s fail, and its Step takes them to have succeeded: object if Call.Failed is set, or return the state unchanged if the op may fail", ErrModel, op.Name)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -64,23 +65,22 @@ func (u Usage) Forbids(open, called map[spec.Op]int) bool {
 	return called[u.NotAfter] > 0 || slices.ContainsFunc(u.NotDuring, func(op string) bool { return open[spec.Op(op)] > 0 })
 }
 
-// Misuse returns the index of the first call that the definition forbids, or -1.
-func (d *Definition) Misuse(h *history.History) int {
-	open, called, ops := map[spec.Op]int{}, map[spec.Op]int{}, map[spec.ID]spec.Op{}
-	for i := range h.Events {
-		switch e := &h.Events[i]; e.Kind {
+// Misuse returns the first call that the definition forbids, or nil.
+func (d *Definition) Misuse(log *part.Log) *part.Call {
+	open, called := map[spec.Op]int{}, map[spec.Op]int{}
+	for e := range log.Events {
+		switch e.Kind {
 		case history.Call:
 			if d.Op(e.Call.Op).Forbids(open, called) {
-				return i
+				return e.Call
 			}
-			ops[e.ID] = e.Call.Op
 			open[e.Call.Op]++
 			called[e.Call.Op]++
 		case history.Return:
-			open[ops[e.ID]]--
+			open[e.Call.Op]--
 		}
 	}
-	return -1
+	return nil
 }
 
 // Validate checks what can be checked of a model without running it.

@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -30,10 +32,10 @@ type Checker interface {
 	// Judge reports whether a well-formed history is legal. The error is a
 	// [*history.Error] if the history does not fit the model, wraps [ErrModel], or
 	// says why there is no verdict.
-	Judge(ctx context.Context, h *history.History, memory int64) (legal bool, err error)
+	Judge(ctx context.Context, log *part.Log, memory int64) (legal bool, err error)
 
 	// Explain says what is wrong with an illegal history.
-	Explain(ctx context.Context, h *history.History, memory int64) Fault
+	Explain(ctx context.Context, log *part.Log, memory int64) Fault
 
 	// Hint names a nearby model under which a failing history would be none, or is "".
 	Hint(context.Context, *history.History) string
@@ -53,45 +55,125 @@ type Of[S any] struct {
 	// Audit, if set, looks for faults of the model before a history is blamed or passed.
 	Audit *Audit
 
-	// Shortcut, if set, returns a model that gives the same verdict on h, but sooner.
-	Shortcut func(calls []*blocking.Call) blocking.Model[S]
+	// The other fields are for a model that is sluice's own, and may be zero.
+
+	// States takes the place of [reflect.DeepEqual], and of a guess at their size.
+	States *States[S]
+
+	// TakesOpenCalls says that Step can be given a call that never returns, to which it
+	// gives some effect that the call may have had.
+	TakesOpenCalls bool
+
+	// Shortcut looks at a history's calls, and returns a quicker way to the same verdict.
+	Shortcut func(size int, calls iter.Seq[blocking.Call]) Shortcut[S]
+
+	// SegmentSize is for tests; see [segmented.Search].
+	SegmentSize int
 }
 
-func (c Of[S]) search(ctx context.Context, h *history.History, memory int64, shortcut bool) *search[S] {
-	s := &search[S]{Model: c.Model, budget: budget.New(ctx, math.MaxInt, memory), memory: memory, auditor: c.Audit}
-	if s.index, s.stopped = read(h, c.Definition().Ops); shortcut && c.Shortcut != nil && s.stopped == nil {
-		calls := make([]*blocking.Call, len(s.calls))
-		for i, step := range s.calls {
-			calls[i] = step.Call
-		}
-		s.Model = c.Shortcut(calls)
+// States are the functions on a model's states that a search needs.
+type States[S any] struct {
+	Equal func(a, b S) bool
+	Hash  func(S) uint64
+	Bytes func(S) int64 // what a state does not share with the one before it
+}
+
+// A Shortcut holds for one history.
+type Shortcut[S any] struct {
+	// Model may refuse a step that would only fail later.
+	Model blocking.Model[S]
+
+	// NotBefore returns a time before which a call that has succeeded cannot have had its effect.
+	NotBefore func(blocking.Call) int
+
+	// Thin says that the model needs only a few of a crowd of waiters. A call sleeps from its start
+	// until it can have its effect, and is then active until it returns.
+	//
+	// Overlaps then has the calls that are active together with this one, and the oldest of each op that
+	// sleeps when this one returns. A call that is made at most once, as Close is, is in every list
+	// and has all in its own. For a call that fails after it was parked, there is no other.
+	//
+	// MayWait is asked about the oldest parked call of each op, and about each call at its first
+	// idle, and its first after a cancel.
+	Thin bool
+}
+
+// A way is how one search treats a history.
+type way struct {
+	until     int  // it looks only at earlier events
+	hindsight bool // it uses all of the Shortcut, and not just Thin
+	open      bool // calls that never return may have an effect
+}
+
+func (c Of[S]) search(ctx context.Context, log *part.Log, memory int64, w way) *search[S] {
+	s := &search[S]{Of: c, budget: budget.New(ctx, math.MaxInt, memory)}
+	if s.index, s.budget.Err = read(log, w.until, c.Definition().Ops); s.budget.Err != nil {
+		return s
 	}
+	var shortcut Shortcut[S]
+	if c.Shortcut != nil {
+		shortcut = c.Shortcut(s.size, s.views)
+	}
+	if c.Shortcut != nil && w.hindsight {
+		s.Model = shortcut.Model
+		for i := range s.calls {
+			if call := &s.calls[i]; call.returned != never && !call.failed() {
+				if time := shortcut.NotBefore(call.view()); time < int(call.returned) {
+					call.wakes = max(call.wakes, int32(time))
+				}
+			}
+		}
+	}
+	s.order(w.open)
+	s.listParked(shortcut.Thin)
+	s.listOverlaps(shortcut.Thin)
 	return s
 }
 
+var errRunning = errors.New("calls are still running where the history stops, and the last results may be due to what they have done; " +
+	"end it with an idle, or once every call has returned")
+
 // Judge implements [Checker].
-func (c Of[S]) Judge(ctx context.Context, h *history.History, memory int64) (legal bool, err error) {
-	s := c.search(ctx, h, memory, true)
-	if s.stopped != nil {
-		return false, s.stopped
+func (c Of[S]) Judge(ctx context.Context, log *part.Log, memory int64) (legal bool, err error) {
+	legal, err = c.judge(ctx, log, memory, way{until: log.Len(), hindsight: true})
+	until := settled(log)
+	if _, malformed := errors.AsType[*history.Error](err); legal || malformed || until == log.Len() {
+		return legal, err
 	}
+	// Calls are running at the end, and have not all been without effect. What they have
+	// done is not known, so only the history before them can be found illegal.
+	if legal, err := c.judge(ctx, log, memory, way{until: until, hindsight: true}); !legal {
+		return false, err
+	}
+	if c.TakesOpenCalls {
+		legal, err = c.judge(ctx, log, memory, way{until: log.Len(), open: true})
+	}
+	if !legal && err == nil {
+		err = errRunning
+	}
+	return legal, err
+}
+
+func (c Of[S]) judge(ctx context.Context, log *part.Log, memory int64, w way) (legal bool, err error) {
+	s := c.search(ctx, log, memory, w)
 	// An audit is slow. A short history is enough to show most faults of a model.
 	s.audit = c.Audit != nil && len(s.calls) <= 8
-	if legal = s.run(); !legal && s.stopped == nil && c.Audit != nil && !s.audit {
+	if legal = s.run(); !legal && s.budget.Err == nil && c.Audit != nil && !s.audit {
+		s = c.search(ctx, log, memory, w)
 		s.audit = true
 		s.run()
 	}
-	return legal, s.stopped
+	return legal, budget.Reason(s.budget.Err, memory)
 }
 
-// Explain implements [Checker].
-func (c Of[S]) Explain(ctx context.Context, h *history.History, memory int64) Fault {
-	for _, shortcut := range []bool{false, true} {
-		if f := c.search(ctx, h, memory, shortcut).explain(); f != nil {
+// Explain implements [Checker]. Hindsight hides elements that never come out, so it comes second.
+func (c Of[S]) Explain(ctx context.Context, log *part.Log, memory int64) Fault {
+	for _, hindsight := range []bool{false, true} {
+		if f := c.search(ctx, log, memory, way{until: settled(log), hindsight: hindsight}).explain(); f != nil {
 			return *f
 		}
 	}
-	return Fault{Event: len(h.Events) - 1, Summary: "no order of the calls explains this history"}
+	return Fault{Event: log.Len() - 1, Summary: "no order of the calls explains this history"}
 }
 
 // Hint implements [Checker].
@@ -101,7 +183,7 @@ func (Of[S]) Hint(context.Context, *history.History) string { return "" }
 // that the model never lets succeed: not in any state that the given histories
 // reach, with the outcomes that they show or with other small ones.
 func (c Of[S]) Impossible(ctx context.Context, illegal *history.History, others []*history.History) error {
-	fault := c.Explain(ctx, illegal, SmallMemory)
+	fault := c.Explain(ctx, part.LogOf(illegal.Header, illegal.Events), SmallMemory)
 	at := slices.IndexFunc(illegal.Events, func(e history.Event) bool { return e.Kind == history.Call && e.ID == fault.Call })
 	if at < 0 {
 		return nil
@@ -126,7 +208,7 @@ func (c Of[S]) Impossible(ctx context.Context, illegal *history.History, others 
 			}
 			return op.Step(s, call)
 		}
-		c.Judge(ctx, h, SmallMemory)
+		c.Judge(ctx, part.LogOf(h.Header, h.Events), SmallMemory)
 	}
 	if asked && !allowed && ctx.Err() == nil {
 		return fmt.Errorf("%w: it never lets %s succeed, in any state and with any result that was tried (rule: %s)", ErrModel, op.Name, fault.Rule)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -40,16 +41,17 @@ func TestStatesThatShareMemory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	log := part.LogOf(all[0].Header, all[0].Events)
 	careful := list(func(s []int, v int) []int { return append(slices.Clip(s), v) })
-	if legal, err := careful.Judge(t.Context(), all[0], object.SmallMemory); !legal || err != nil {
+	if legal, err := careful.Judge(t.Context(), log, object.SmallMemory); !legal || err != nil {
 		t.Errorf("with a careful model: legal is %v, and the error %v", legal, err)
 	}
 	// The second order overwrites the states of the first, which the search still has.
 	careless := list(func(s []int, v int) []int { return append(s, v) })
-	if _, err := careless.Judge(t.Context(), all[0], object.SmallMemory); !errors.Is(err, object.ErrModel) {
+	if _, err := careless.Judge(t.Context(), log, object.SmallMemory); !errors.Is(err, object.ErrModel) {
 		t.Errorf("with a careless model: got the error %v, want the model blamed", err)
 	}
-	if legal, err := careful.Judge(t.Context(), all[0], 600); legal || err == nil || !strings.Contains(err.Error(), "memory limit") {
+	if legal, err := careful.Judge(t.Context(), log, 600); legal || err == nil || !strings.Contains(err.Error(), "memory limit") {
 		t.Errorf("with no memory: legal is %v, and the error %v", legal, err)
 	}
 }

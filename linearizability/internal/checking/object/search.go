@@ -6,30 +6,27 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/anishathalye/porcupine"
 	"github.com/davecgh/go-spew/spew"
 
 	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
+	"github.com/sluice/sluice/linearizability/internal/checking/segmented"
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 	"github.com/sluice/sluice/spec"
 )
 
 // A search is porcupine's, of one history under one model.
 type search[S any] struct {
-	blocking.Model[S]
+	Of[S]
 	index
-	budget *budget.Budget
-	memory int64 // that each run starts with
+	budget *budget.Budget // whose Err is why every further step is refused
 
 	// audit has each state printed when it is made and whenever it is used, which
 	// shows a model that changes one in place.
 	audit bool
 
-	auditor        *Audit // nil for a model that is sluice's own
-	ignoredFailure bool   // the auditor has counted this history
+	ignoredFailure bool // the Audit has counted this history
 
-	stopped error // why every further step is refused
 	exited  chan struct{}
 	at      *node // what Call.Pending looks at
 	pending func(*blocking.Call) bool
@@ -49,10 +46,13 @@ type node struct {
 	before *node
 }
 
-func (n *node) has(c *blocking.Call) bool {
-	// What had returned before c began is before it in any order.
-	for ; n != nil && n.Returned > c.Began; n = n.before {
-		if n.Call == c {
+func (n *node) has(s *step) bool {
+	// A call that has returned before another wakes is before it in any order.
+	if s == nil || n == nil || s.returned < n.wakes {
+		return s != nil && n != nil
+	}
+	for ; n != nil && n.returned >= s.wakes; n = n.before {
+		if n.step == s {
 			return true
 		}
 	}
@@ -66,9 +66,9 @@ type objection struct {
 }
 
 func (s *search[S]) start() (st state[S]) {
-	s.pending = func(c *blocking.Call) bool { return !s.at.has(c) }
+	s.pending = func(c *blocking.Call) bool { return !s.at.has(s.stepOf(c)) }
 	if s.Init != nil {
-		st.model = s.Init(s.size)
+		s.shield(func() { st.model = s.Init(s.size) })
 	}
 	return s.sealed(st)
 }
@@ -83,8 +83,8 @@ func (s *search[S]) sealed(st state[S]) state[S] {
 }
 
 func (s *search[S]) inspect(st state[S], how string) {
-	if s.audit && s.stopped == nil && printer.Sdump(st.model) != st.print {
-		s.stopped = fmt.Errorf("%w: %s; copy a slice or a map before changing it, as by slices.Clone, or slices.Clip before append", ErrModel, how)
+	if s.audit && s.budget.Err == nil && printer.Sdump(st.model) != st.print {
+		s.budget.Err = fmt.Errorf("%w: %s; copy a slice or a map before changing it, as by slices.Clone, or slices.Clip before append", ErrModel, how)
 	}
 }
 
@@ -95,24 +95,24 @@ func (s *search[S]) take(st state[S], next *step) (state[S], objection) {
 	s.inspect(st, shared)
 	waiting := slices.Index(st.failing, next)
 	switch {
-	case next.Call == nil:
+	case next.idle != nil:
 		if o := s.rest(st, next); o.Objection != nil {
 			return st, o
 		}
-		st.failing = next.failing
-	case next.Failed && next.Parked != blocking.NoTime && waiting < 0:
+		st.failing = next.idle.failing
+	case next.failed() && next.parked != never && waiting < 0:
 		return st, objection{} // it has had its reason
 	case next.gaveUp():
 		st.taken = &node{next, st.taken}
 		if waiting >= 0 {
-			st.failing = slices.Delete(slices.Clone(st.failing), waiting, waiting+1)
+			st.failing = without(st.failing, waiting)
 		}
 	default:
 		after, o := s.call(st, next)
 		if o != nil {
 			return st, objection{o, next}
 		}
-		if st.taken = (&node{next, st.taken}); !next.Failed {
+		if st.taken = (&node{next, st.taken}); !next.failed() {
 			st.model = after
 			st = s.sealed(st)
 		}
@@ -121,20 +121,28 @@ func (s *search[S]) take(st state[S], next *step) (state[S], objection) {
 	for i := 0; i < len(st.failing); i++ {
 		if _, o := s.call(st, st.failing[i]); o == nil {
 			st.taken = &node{st.failing[i], st.taken}
-			st.failing, i = slices.Delete(slices.Clone(st.failing), i, i+1), -1
+			st.failing, i = without(st.failing, i), -1
 		}
 	}
 	return st, objection{}
 }
 
+// without returns the steps other than step i, and leaves the list as it is.
+func without(steps []*step, i int) []*step {
+	if i == 0 {
+		return steps[1:]
+	}
+	return slices.Concat(steps[:i], steps[i+1:])
+}
+
 func (s *search[S]) call(st state[S], next *step) (S, *blocking.Objection) {
-	c := *next.Call
+	c := next.view()
 	s.at, c.Pending = st.taken, s.pending
 	after, o := s.Ops[next.op].Step(st.model, c)
 	if s.audit {
 		s.inspect(st, "the Step of "+c.Op+" changes its state in place")
 	}
-	if c.Failed && o == nil && s.auditor != nil {
+	if c.Failed && o == nil && s.Audit != nil {
 		s.auditFailure(s.Ops[next.op], c, st.model, after)
 	}
 	return after, o
@@ -143,22 +151,24 @@ func (s *search[S]) call(st state[S], next *step) (S, *blocking.Objection) {
 // rest checks that each call which is parked at an idle has reason to be.
 func (s *search[S]) rest(st state[S], idle *step) objection {
 	s.at = st.taken
-	others := make([]*blocking.Call, 0, len(idle.parked))
-	for _, p := range idle.parked {
-		others = others[:0]
-		for _, q := range idle.parked {
-			if q != p {
-				others = append(others, q.Call)
+	parked := idle.idle.parked
+	others := make([]*blocking.Call, 0, len(parked))
+	for i, p := range parked {
+		if i > 0 {
+			others[i-1] = parked[i-1].share()
+		} else {
+			for _, other := range parked[1:] {
+				others = append(others, other.share())
 			}
 		}
-		c := blocking.Call{ID: p.ID, Op: p.Op, Arg: p.Arg, Began: p.Began, Parked: p.Parked,
-			Cancelled: blocking.NoTime, Returned: blocking.NoTime, Overlaps: others, Pending: s.pending}
+		c := p.view()
+		c.Results, c.Failed, c.Cancelled, c.Returned, c.Overlaps, c.Pending = nil, false, never, never, others, s.pending
 		var o *blocking.Objection
 		switch op := s.Ops[p.op]; {
-		case p.Cancelled < idle.to:
+		case p.cancelled < idle.to:
 			o = &blocking.Objection{What: "is still parked but should have returned its context's error", Rule: "a call returns once its context ends"}
 		case op.MayWait == nil:
-			o = &blocking.Objection{Rule: p.Op + " does not wait"}
+			o = &blocking.Objection{Rule: c.Op + " does not wait"}
 		default:
 			if o = op.MayWait(st.model, c); s.audit {
 				s.inspect(st, "the MayWait of "+c.Op+" changes its state in place")
@@ -175,10 +185,10 @@ func (s *search[S]) rest(st state[S], idle *step) objection {
 func (s *search[S]) shield(f func()) {
 	returned := false
 	defer func() {
-		if v := recover(); v != nil && s.stopped == nil {
-			s.stopped = fmt.Errorf("%w: it panicked: %s\n\n%s", ErrModel, spec.Printable(fmt.Sprint(v)), debug.Stack())
+		if v := recover(); v != nil && s.budget.Err == nil {
+			s.budget.Err = fmt.Errorf("%w: it panicked: %s\n\n%s", ErrModel, spec.Printable(fmt.Sprint(v)), debug.Stack())
 		} else if v == nil && !returned {
-			s.stopped = fmt.Errorf("%w: it ended its goroutine, as t.Fatal does; return an Objection instead\n\n%s", ErrModel, debug.Stack())
+			s.budget.Err = fmt.Errorf("%w: it ended its goroutine, as t.Fatal does; return an Objection instead\n\n%s", ErrModel, debug.Stack())
 			close(s.exited)
 		}
 	}()
@@ -204,81 +214,75 @@ func (s *search[S]) await(f func()) (returned bool) {
 // porcupine compares each state with all that it has reached by the same calls.
 const stateBytes, comparisonBytes = 512, 32
 
-func (s *search[S]) porcupine() (porcupine.Model, []porcupine.Operation) {
-	operations := make([]porcupine.Operation, len(s.steps))
-	for i, st := range s.steps {
-		operations[i] = porcupine.Operation{Input: st, Call: int64(st.from), Return: int64(st.to)}
+func (s *search[S]) porcupine() *segmented.Search[state[S]] {
+	states := s.States
+	if states == nil {
+		states = &States[S]{Equal: func(a, b S) bool { return reflect.DeepEqual(a, b) }, Bytes: func(S) int64 { return 0 }}
 	}
-	s.budget.Memory = s.memory
-	return porcupine.Model{
-		Init: func() (first any) {
-			s.shield(func() { first = s.start() })
-			return first
+	bits := int64(min(len(s.steps), 2*segmented.Size) / 8) // porcupine keeps one for each step
+	p := &segmented.Search[state[S]]{
+		Steps: len(s.steps), Needed: s.needed, Budget: s.budget, Size: s.SegmentSize,
+		Window: func(i int) (from, to int) { return int(s.steps[i].from), int(s.steps[i].to) },
+		Bytes:  func(st state[S]) int64 { return stateBytes + states.Bytes(st.model) },
+		Next: func(st state[S], i int) (next state[S], ok bool) {
+			if !s.budget.Spend() {
+				s.shield(func() {
+					var o objection
+					next, o = s.take(st, s.steps[i])
+					ok = o.Objection == nil
+				})
+			}
+			if ok {
+				s.budget.Memory -= stateBytes + states.Bytes(next.model) + bits
+			}
+			return next, ok && s.budget.Err == nil
 		},
-		Step: func(st, next, _ any) (ok bool, after any) {
-			if s.stopped == nil && s.budget.Spend() {
-				s.stopped = budget.Reason(s.budget.Err, s.memory)
-			}
-			if s.stopped != nil {
-				return false, nil
-			}
-			var reached state[S]
-			var o objection
-			if s.shield(func() { reached, o = s.take(st.(state[S]), next.(*step)) }); o.Objection != nil || s.stopped != nil {
-				return false, nil
-			}
-			s.budget.Memory -= stateBytes + int64(len(operations)/8) // porcupine keeps a bit for each
-			return true, reached
-		},
-		Equal: func(a, b any) bool {
-			x, y := a.(state[S]), b.(state[S])
+		Equal: func(x, y state[S]) bool {
 			s.budget.Memory -= comparisonBytes
 			s.inspect(x, shared)
 			s.inspect(y, shared)
-			return slices.Equal(x.failing, y.failing) && reflect.DeepEqual(x.model, y.model)
+			return slices.Equal(x.failing, y.failing) && states.Equal(x.model, y.model)
 		},
-	}, operations
+	}
+	if states.Hash != nil {
+		p.Hash = func(st state[S]) uint64 { return states.Hash(st.model) }
+	}
+	return p
 }
 
-// run reports whether the history is legal, unless it sets stopped.
-func (s *search[S]) run() bool {
-	legal := false
-	return s.await(func() { legal = porcupine.CheckOperations(s.porcupine()) }) && legal && s.stopped == nil
+// run reports whether the history is legal, unless it ends the budget.
+func (s *search[S]) run() (legal bool) {
+	return s.budget.Err == nil && s.await(func() { _, legal = s.porcupine().Run(s.start()) }) && legal && s.budget.Err == nil
 }
 
 // explain says why the history is illegal, or returns nil if it cannot. Of the
 // orders that porcupine could not extend, it takes the one that gets furthest.
 func (s *search[S]) explain() (fault *Fault) {
+	if s.budget.Err != nil {
+		return nil
+	}
 	s.await(func() {
-		model, operations := s.porcupine()
-		_, info := porcupine.CheckOperationsVerbose(model, operations, 0)
-		if s.stopped != nil || len(operations) == 0 {
+		p := s.porcupine()
+		if _, legal := p.Run(s.start()); legal || s.budget.Err != nil {
 			return
 		}
-		s.shield(func() {
-			for _, order := range slices.SortedFunc(slices.Values(append(info.PartialLinearizations()[0], nil)), slices.Compare) {
-				if f := s.after(order); fault == nil || f != nil && f.Event >= fault.Event {
-					fault = f
+		var last state[S]
+		for st, missing := range p.DeadEnds {
+			s.shield(func() {
+				if f := s.refusal(st, s.steps[missing]); f != nil && (fault == nil || f.Event >= fault.Event) {
+					fault, last = f, st
 				}
-			}
-		})
+			})
+		}
+		if fault != nil {
+			fault.State = fmt.Sprintf("%+v", last.model)
+		}
 	})
 	return fault
 }
 
-// after takes the steps in the given order, and says why the most urgent of the
-// rest cannot come next. It returns nil if it can.
-func (s *search[S]) after(order []int) *Fault {
-	st, taken := s.start(), make([]bool, len(s.steps)+1)
-	for _, i := range order {
-		st, _ = s.take(st, s.steps[i])
-		taken[i] = true
-	}
-	i := slices.Index(taken, false)
-	if i == len(s.steps) {
-		return nil
-	}
-	next := s.steps[i]
+// refusal says why a step cannot come next, or returns nil if it can.
+func (s *search[S]) refusal(st state[S], next *step) *Fault {
 	_, o := s.take(st, next)
 	if o.Objection == nil {
 		return nil
@@ -286,14 +290,15 @@ func (s *search[S]) after(order []int) *Fault {
 	what := o.What
 	switch {
 	case what != "":
-	case next.Call == nil:
+	case next.idle != nil:
 		what = "is still parked but should have returned"
-	case next.Failed:
+	case next.failed():
 		what = "should not have failed"
-	case len(next.Results) > 0:
-		what = "should not have given " + describe.Clip(fmt.Sprint(next.Results), 100)
+	case len(next.view().Results) > 0:
+		what = "should not have given " + describe.Clip(fmt.Sprint(next.view().Results), 100)
 	default:
 		what = "should not have succeeded"
 	}
-	return &Fault{Event: next.to, Call: spec.ID(o.call.ID), Summary: fmt.Sprintf("call %d %s", o.call.ID, what), State: fmt.Sprintf("%+v", st.model), Rule: o.Rule}
+	id := o.call.call.ID
+	return &Fault{Event: int(next.to), Call: id, Summary: fmt.Sprintf("call %d %s", id, what), Rule: o.Rule}
 }

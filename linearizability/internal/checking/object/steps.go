@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
@@ -16,120 +17,171 @@ import (
 // New is the op of a history's first call, which makes the object of the given size.
 const New spec.Op = "New"
 
-// A step is one of porcupine's operations: a call that has returned, or an idle.
-// Times are indexes of events.
-type step struct {
-	*blocking.Call // nil for an idle
-	op             int
-	from, to       int // when it can take effect
+const never = blocking.NoTime
 
-	// For an idle: the calls that are parked, and those of them that fail before the next.
-	parked, failing []*step
+// A step is one of porcupine's operations: a call or an idle. Times are indexes of events.
+type step struct {
+	call   *part.Call     // nil for an idle
+	idle   *idle          // nil for a call
+	shared *blocking.Call // what the model sees of a call that overlaps another; any other's is not kept
+
+	op                          int32
+	parked, cancelled, returned int32 // or never
+	wakes                       int32 // the call has no effect before this, as it is parked or has not begun
+	from, to                    int32 // when porcupine may place the step
 }
 
-func (s *step) gaveUp() bool { return s.Failed && s.Cancelled < s.Returned }
+// An idle has the calls that are parked, and those of them that fail before the next idle.
+type idle struct{ parked, failing []*step }
+
+func (s *step) failed() bool { return s.returned != never && s.call.Seen.Code != status.OK }
+
+func (s *step) gaveUp() bool { return s.failed() && s.cancelled < s.returned }
+
+// view returns the call as the model sees it.
+func (s *step) view() blocking.Call {
+	if s.shared != nil {
+		return *s.shared
+	}
+	c := blocking.Call{ID: int(s.call.ID), Op: string(s.call.Op), Arg: first(s.call.Inputs), Failed: s.failed(),
+		Began: s.call.Called, Parked: int(s.parked), Cancelled: int(s.cancelled), Returned: int(s.returned)}
+	if s.returned != never {
+		c.Results = Integers(s.call.Seen.Outputs)
+	}
+	return c
+}
+
+func (s *step) share() *blocking.Call {
+	if s.shared == nil {
+		s.shared = new(s.view())
+	}
+	return s.shared
+}
 
 // An index is a history as a search needs it.
 type index struct {
-	size  int
-	calls []*step // in the order in which they began
-	steps []*step // in the order of their latest times
+	size   int
+	calls  []step  // in the order in which they began
+	idles  []*step // in order
+	steps  []*step // in the order of their latest times
+	needed int     // how many of the steps an order must have
 }
 
-// maxOverlaps bounds the pairs of calls that overlap, which are all kept.
-const maxOverlaps = 1 << 24
-
-var errOverlaps = fmt.Errorf("more than %d pairs of calls overlap", maxOverlaps)
-
-// read indexes a well-formed history, up to the last point at which the object is
-// idle or no call is open. A call that has not returned by then has no step.
-func read(h *history.History, ops []Usage) (ix index, err error) {
-	events := settled(h.Events)
-	byID, overlaps := map[spec.ID]*step{}, 0
-	calls := part.LogOf(h.Header, events).Calls
-	for i, p := range calls {
-		op := slices.IndexFunc(ops, func(u Usage) bool { return u.Name == p.Op })
+// read indexes the events of a well-formed history that come before the given time. A call that
+// has not returned by then has no step.
+func read(log *part.Log, until int, ops []Usage) (ix index, err error) {
+	calls := log.Calls[:sort.Search(len(log.Calls), func(i int) bool { return log.Calls[i].Called >= until })]
+	within := func(time int) int32 {
+		if time >= until {
+			return never
+		}
+		return int32(time)
+	}
+	for e := range log.Events {
+		if e.Kind == history.Idle && e.At < until {
+			ix.idles = append(ix.idles, &step{idle: new(idle), from: int32(e.At), to: int32(e.At)})
+		}
+	}
+	ix.calls = make([]step, 0, len(calls))
+	for i, c := range calls {
+		op := slices.IndexFunc(ops, func(u Usage) bool { return u.Name == c.Op })
 		switch {
-		case i == 0 && (p.Op != New || len(p.Inputs) != 1 || p.Returned != p.Called+1 || p.Seen.Code != status.OK || first(p.Inputs) < 0):
+		case i == 0 && (c.Op != New || len(c.Inputs) != 1 || c.Returned != c.Called+1 || c.Seen.Code != status.OK || first(c.Inputs) < 0):
 			err = fmt.Errorf("the first call must be %s with a size that is not negative, and succeed before anything else happens", New)
 		case i == 0:
-			ix.size = first(p.Inputs)
+			ix.size = first(c.Inputs)
 			continue
 		case op < 0:
-			err = fmt.Errorf("the %s has no op %.60q", h.Object, p.Op)
-		case len(p.Inputs) > 1 || len(p.Inputs) == 0 && ops[op].Arg != nil:
-			err = fmt.Errorf("%s cannot take %d inputs", p.Op, len(p.Inputs))
+			err = fmt.Errorf("the %s has no op %.60q", log.Object, c.Op)
+		case len(c.Inputs) > 1 || len(c.Inputs) == 0 && ops[op].Arg != nil:
+			err = fmt.Errorf("%s cannot take %d inputs", c.Op, len(c.Inputs))
 		}
 		if err != nil {
-			return ix, &history.Error{Line: h.Line(p.Called), Err: err}
+			return ix, &history.Error{Line: log.Line(c.Called), Err: err}
 		}
-		c := &blocking.Call{ID: int(p.ID), Op: string(p.Op), Arg: first(p.Inputs), Began: p.Called, Parked: blocking.NoTime, Cancelled: p.Cancelled, Returned: p.Returned}
+		s := step{call: c, op: int32(op), parked: never, cancelled: within(c.Cancelled), returned: within(c.Returned), wakes: int32(c.Called)}
 		if ops[op].GivesUp == blocking.Never {
-			c.Cancelled = blocking.NoTime
-		} else if p.PreCancelled {
-			c.Cancelled = c.Began
+			s.cancelled = never
+		} else if c.PreCancelled {
+			s.cancelled = int32(c.Called)
 		}
-		if p.Seen != nil {
-			c.Results, c.Failed = Integers(p.Seen.Outputs), p.Seen.Code != status.OK
+		if c.ArrivesBy < min(c.Returned, until) {
+			s.parked, s.wakes = int32(c.ArrivesBy), ix.idles[ix.idleAfter(s.returned)-1].to+1
 		}
-		byID[p.ID] = &step{Call: c, op: op, from: c.Began, to: c.Returned}
-		ix.calls = append(ix.calls, byID[p.ID])
+		ix.calls = append(ix.calls, s)
 	}
-
-	var open []*step
-	var idle *step // the last
-	for at := range events {
-		switch s := byID[events[at].ID]; {
-		case events[at].Kind == history.Idle:
-			idle = &step{from: at, to: at, parked: slices.Clone(open)}
-			for _, p := range open {
-				p.Parked, p.from = min(p.Parked, at), at+1
-			}
-			ix.steps, overlaps = append(ix.steps, idle), overlaps+len(open)
-		case s == nil:
-		case events[at].Kind == history.Call:
-			for _, p := range open {
-				p.Overlaps, s.Overlaps = append(p.Overlaps, s.Call), append(s.Overlaps, p.Call)
-			}
-			open, overlaps = append(open, s), overlaps+len(open)
-		case events[at].Kind == history.Return:
-			open, ix.steps = slices.DeleteFunc(open, func(p *step) bool { return p == s }), append(ix.steps, s)
-			// What fails has no effect, so there is no need to try it at each place in
-			// the order. That would take 2^n steps when a crowd gives up or is sent away.
-			if s.Failed && s.Parked != blocking.NoTime {
-				idle.failing, s.from = append(idle.failing, s), at
-			}
-			if s.gaveUp() {
-				s.from = max(s.Cancelled, s.Began)
-				if s.Parked != blocking.NoTime {
-					s.from = max(s.from, idle.to+1)
-				}
-				s.to = s.from
-			}
-		}
-		if overlaps > maxOverlaps {
-			return ix, errOverlaps
-		}
-	}
-	slices.SortStableFunc(ix.steps, func(a, b *step) int { return cmp.Compare(a.to, b.to) })
 	return ix, nil
 }
 
-// settled returns the events up to the last point at which nothing is running.
-func settled(events []history.Event) []history.Event {
-	end, open := 0, 0
-	for i := range events {
-		switch events[i].Kind {
+// idleAfter returns the index of the first idle from the given time on, or how many there are.
+func (ix *index) idleAfter(time int32) int {
+	return sort.Search(len(ix.idles), func(i int) bool { return ix.idles[i].to >= time })
+}
+
+// views yields what the model sees of each call.
+func (ix *index) views(yield func(blocking.Call) bool) {
+	for i := 0; i < len(ix.calls) && yield(ix.calls[i].view()); i++ {
+	}
+}
+
+// stepOf returns the step of a call that the model has been shown, or nil.
+func (ix *index) stepOf(c *blocking.Call) *step {
+	i := sort.Search(len(ix.calls), func(i int) bool { return ix.calls[i].call.Called >= c.Began })
+	if i == len(ix.calls) || ix.calls[i].call.Called != c.Began {
+		return nil
+	}
+	return &ix.calls[i]
+}
+
+// order makes the steps. With open set, a call that never returns gets one too, which
+// an order may leave out.
+func (ix *index) order(open bool) {
+	ix.steps = append(make([]*step, 0, len(ix.idles)+len(ix.calls)), ix.idles...)
+	for i := range ix.calls {
+		if s := &ix.calls[i]; s.returned != never || open {
+			s.from, s.to, ix.steps = s.wakes, s.returned, append(ix.steps, s)
+		} else {
+			s.wakes = never
+		}
+	}
+	byEnd := func(a, b *step) int { return cmp.Compare(a.to, b.to) }
+	slices.SortFunc(ix.steps, byEnd)
+	for _, s := range ix.steps {
+		if s.to != never {
+			ix.needed++
+		}
+		// What fails has no effect, so there is no need to try it at each place in
+		// the order. That would take 2^n steps when a crowd gives up or is sent away.
+		if s.call != nil && s.failed() && s.parked != never {
+			last := ix.idles[ix.idleAfter(s.returned)-1].idle
+			last.failing, s.from = append(last.failing, s), s.returned
+		}
+		if s.call != nil && s.gaveUp() {
+			s.from = max(s.cancelled, s.wakes)
+			s.to = s.from
+		}
+	}
+	if !slices.IsSortedFunc(ix.steps, byEnd) {
+		slices.SortStableFunc(ix.steps, byEnd)
+	}
+}
+
+// settled returns the time up to which a history leaves no call running: just after its
+// last idle, or the last point at which none is open.
+func settled(log *part.Log) (until int) {
+	open := 0
+	for e := range log.Events {
+		switch e.Kind {
 		case history.Call:
 			open++
 		case history.Return:
 			open--
 		}
-		if open == 0 || events[i].Kind == history.Idle {
-			end = i + 1
+		if open == 0 || e.Kind == history.Idle {
+			until = e.At + 1
 		}
 	}
-	return events[:end]
+	return until
 }
 
 // Integers returns the inputs or outputs of an object's call.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -16,7 +17,12 @@ type checker struct {
 
 // Checker returns the judge of a queue that makes these promises.
 func (p Promises) Checker() object.Checker {
-	return checker{object.Of[state]{Model: p.Model(), Shortcut: p.withHindsight}, p}
+	return checker{p.of(), p}
+}
+
+func (p Promises) of() object.Of[state] {
+	states := &object.States[state]{Equal: state.equal, Hash: state.hash, Bytes: state.bytes}
+	return object.Of[state]{Model: p.Model(), States: states, TakesOpenCalls: true, Shortcut: p.shortcut}
 }
 
 // CheckerOf returns the judge that a history's header asks for.
@@ -40,15 +46,17 @@ func (c checker) Definition() *object.Definition {
 // Hint tries each promise in turn: taken back, or made in place of any that it
 // contradicts. Failing that, it looks for one that forbids the history's calls.
 func (c checker) Hint(ctx context.Context, h *history.History) string {
-	if len(h.Events) == 0 {
+	const mostEvents = 20_000 // since the history is judged some twenty times
+	if len(h.Events) == 0 || len(h.Events) > mostEvents {
 		return ""
 	}
-	legal := func(p Promises) bool {
-		ok, _ := p.Checker().Judge(ctx, h, object.SmallMemory)
-		return ok
+	log := part.LogOf(h.Header, h.Events)
+	is := func(legal bool, p Promises) bool {
+		verdict, err := p.Checker().Judge(ctx, log, object.SmallMemory)
+		return err == nil && verdict == legal
 	}
-	if legal(c.promises) { // it has ended in a panic or a hang
-		if other := c.promises | LatePutForbidden; other.Validate() == nil && other.Checker().Definition().Misuse(h) >= 0 {
+	if !is(false, c.promises) { // it has ended in a panic or a hang
+		if other := c.promises | LatePutForbidden; other.Validate() == nil && other.Checker().Definition().Misuse(log) != nil {
 			return "these calls would not be made with LatePutForbidden"
 		}
 		return ""
@@ -69,9 +77,9 @@ func (c checker) Hint(ctx context.Context, h *history.History) string {
 		if _, err := other.Capacities(object.Integers(h.Events[0].Call.Inputs), nil); err != nil || other.Validate() != nil {
 			continue
 		}
-		if other.Checker().Definition().Misuse(h) >= 0 {
+		if other.Checker().Definition().Misuse(log) != nil {
 			forbid = append(forbid, words)
-		} else if legal(other) && !legal(rest) {
+		} else if is(true, other) && is(false, rest) {
 			allow = append(allow, words)
 		}
 	}

@@ -1,79 +1,96 @@
 package ordinary
 
 import (
-	"slices"
+	"iter"
+	"math"
 
 	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 )
 
 // A search that guesses the order of two racing Puts learns only a whole backlog
 // later whether it was right. But the history already says when each element came
 // out, and whether anybody ever saw it.
 
-// withHindsight returns a model that gives the same verdict on these calls, but
-// refuses a Put at once if another must go in first.
-func (p Promises) withHindsight(calls []*call) blocking.Model[state] {
-	m := p.Model()
-	if p.has(Priority | Unordered) {
-		return m // the order of Puts leaves no trace
-	}
+// A life is what a history says about one element. Its times are those of calls.
+type life struct {
+	offered, seen, taken bool
+	put                  int32 // when its Put began
+	from, to, place      int32 // when its Get began and returned, and where it stands in the results
+}
+
+// shortcut returns a way to the same verdict on these calls. It tries a Get only once
+// its element has been offered, and refuses a Put at once if another must go in first.
+func (p Promises) shortcut(capacity int, calls iter.Seq[call]) object.Shortcut[state] {
 	unordered := blocking.NoTime // when the order stops mattering
-	taker, seen, put := map[int]*call{}, map[int]bool{}, map[int]bool{}
-	for _, c := range calls {
+	lives := map[int]life{}
+	for c := range calls {
 		switch {
 		case c.Op == Close && p.has(CloseDropsItems):
 			unordered = c.Began
-		case isPut(c) && (put[c.Arg] || c.Arg == unseen):
-			return m // elements cannot be told apart
-		case isPut(c):
-			put[c.Arg] = true
+		case isPut(&c) && (lives[c.Arg].offered || c.Arg == unseen):
+			// Elements cannot be told apart. At a rendezvous, any Get that overlaps a Put may then pass for its taker.
+			return object.Shortcut[state]{Model: p.Model(), NotBefore: func(call) int { return 0 }, Thin: !p.rendezvous(state{capacity: capacity})}
+		case isPut(&c):
+			l := lives[c.Arg]
+			l.offered, l.put = true, int32(c.Began)
+			lives[c.Arg] = l
 		case c.Op != Len:
-			for _, v := range c.Results {
-				if seen[v] = true; isGet(c) {
-					taker[v] = c
+			for place, v := range c.Results {
+				l := lives[v]
+				if l.seen = true; isGet(&c) {
+					l.taken, l.from, l.to, l.place = true, int32(c.Began), int32(c.Returned), int32(place)
 				}
+				lives[v] = l
 			}
 		}
 	}
-	if seen[unseen] {
-		return m
-	}
-	// precedes reports whether element u came out before v could.
-	precedes := func(u, v int) bool {
-		first, second := taker[u], taker[v]
-		switch {
-		case first == nil || first.Returned > unordered:
-			return false
-		case second == nil:
-			return !p.has(DropOldest)
-		case first == second:
-			return slices.Index(first.Results, u) < slices.Index(first.Results, v)
+	shortcut := object.Shortcut[state]{Model: p.Model(), Thin: true, NotBefore: func(c call) (time int) {
+		for i := 0; isGet(&c) && i < len(c.Results); i++ {
+			time = max(time, int(lives[c.Results[i]].put))
 		}
-		return first.Returned < second.Began
+		return time
+	}}
+	if p.has(Priority|Unordered) || lives[unseen].seen {
+		return shortcut // the order of Puts leaves no trace, or there is no name for what is unseen
+	}
+
+	// precedes reports whether one element came out before the other could.
+	precedes := func(first, second life) bool {
+		switch {
+		case !first.taken || int(first.to) > unordered:
+			return false
+		case !second.taken:
+			return !p.has(DropOldest)
+		case first.from == second.from:
+			return first.place < second.place
+		}
+		return first.to < second.from
 	}
 	step := func(s state, c call) (state, *objection) {
 		if c.Failed || s.close != nil && p.has(LatePutDropped) {
 			return p.put(s, c)
 		}
+		own := lives[c.Arg]
 		for _, o := range c.Overlaps {
-			if isPut(o) && !o.Failed && precedes(o.Arg, c.Arg) && c.Pending(o) {
+			if isPut(o) && !o.Failed && precedes(lives[o.Arg], own) && c.Pending(o) {
 				return s, overtakes
 			}
 		}
-		if !seen[c.Arg] {
+		if !own.seen {
 			c.Arg = unseen // so that states which differ only in such elements are one
 		}
 		return p.put(s, c)
 	}
-	for i, op := range m.Ops {
+	for i, op := range shortcut.Model.Ops {
 		if op.Flow > 0 {
-			m.Ops[i].Step = step
+			shortcut.Model.Ops[i].Step = step
 		}
 	}
-	return m
+	return shortcut
 }
 
 // unseen stands for every element that never comes out.
-const unseen = 0
+const unseen = math.MinInt
 
 var overtakes = &objection{What: "cannot have got in before a Put whose element came out first", Rule: "the oldest element comes out first"}

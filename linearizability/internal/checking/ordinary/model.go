@@ -82,25 +82,11 @@ func (p Promises) Model() blocking.Model[state] {
 	}
 }
 
-// A state is the queue between two steps.
-type state struct {
-	capacity int
-	items    []int // oldest first, or sorted if age does not matter
-	close    *call // once it has taken effect
-}
-
-func (s state) String() string {
-	if s.close != nil {
-		return fmt.Sprintf("closed, holding %v", s.items)
-	}
-	return fmt.Sprintf("open, holding %v", s.items)
-}
-
 // A rendezvous is a queue of one element, which a Get takes before its Put returns.
 func (p Promises) rendezvous(s state) bool { return s.capacity == 0 && !p.has(Unbounded) }
 
 func (p Promises) hasRoom(s state) bool {
-	return p.has(Unbounded|DropOldest) || len(s.items) < s.capacity
+	return p.has(Unbounded|DropOldest) || s.items.Len() < s.capacity
 }
 
 // dropped reports whether the queue's contents are anybody's guess.
@@ -163,17 +149,15 @@ func (p Promises) put(s state, c call) (state, *objection) {
 	switch {
 	case p.rendezvous(s) && !slices.ContainsFunc(c.Overlaps, taker):
 		return s, &objection{What: "returned, but no Get took its element", Rule: "at capacity 0 a Put waits for a Get"}
-	case p.has(DropOldest) && len(s.items) == s.capacity:
-		s.items = s.items[1:]
-	case !p.hasRoom(s) && !p.dropped(s) && !(p.rendezvous(s) && len(s.items) == 0):
+	case p.has(DropOldest) && s.items.Len() == s.capacity:
+		s = s.without(0)
+	case !p.hasRoom(s) && !p.dropped(s) && !(p.rendezvous(s) && s.items.Len() == 0):
 		return s, &objection{What: "succeeded on a full queue", Rule: fmt.Sprintf("the queue holds at most its capacity, %d", s.capacity)}
 	}
-	at := len(s.items)
 	if p.has(Priority | Unordered) {
-		at, _ = slices.BinarySearch(s.items, c.Arg)
+		return s.with(s.rank(c.Arg), c.Arg), nil
 	}
-	s.items = slices.Insert(slices.Clip(s.items), at, c.Arg)
-	return s, nil
+	return s.with(s.items.Len(), c.Arg), nil
 }
 
 // putFails allows any error, as long as there was a reason for one.
@@ -185,7 +169,7 @@ func (p Promises) putFails(s state, c, close *call) *objection {
 	case close != nil && !p.has(LatePutAccepted):
 	case !isTry(c):
 		return unprovoked
-	case !p.excused(c) && (p.hasRoom(s) || p.rendezvous(s) && len(s.items) == 0 && slices.ContainsFunc(c.Overlaps, taker)):
+	case !p.excused(c) && (p.hasRoom(s) || p.rendezvous(s) && s.items.Len() == 0 && slices.ContainsFunc(c.Overlaps, taker)):
 		return &objection{What: "failed with room left", Rule: "a TryPut fails only while the queue is full"}
 	}
 	return nil
@@ -202,24 +186,25 @@ func (p Promises) get(s state, c call) (state, *objection) {
 	}
 	want := 1
 	if c.Op == GetUpTo {
-		want = max(min(c.Arg, len(s.items)), 1)
+		want = max(min(c.Arg, s.items.Len()), 1)
+	}
+	for i := 0; c.Returned == blocking.NoTime && i < min(want, s.items.Len()); i++ {
+		c.Results = append(c.Results, int(s.items.At(i))) // nobody has seen what it took
 	}
 	if n := len(c.Results); n != want && !(p.dropped(s) && 0 < n && n < want) {
 		return s, &objection{What: fmt.Sprintf("gave %d elements, want %d", n, want), Rule: "a Get gives one element, and a GetUpTo all that there are, up to its limit"}
 	}
 	after := s
 	for _, v := range c.Results {
-		switch i := slices.Index(after.items, v); {
+		switch i := after.find(v, p.has(Priority|Unordered)); {
 		case i < 0:
 			return s, &objection{What: fmt.Sprintf("gave %d, which is not in the queue", v), Rule: "each element that is put comes out once, and nothing else does"}
-		case i == 0:
-			after.items = after.items[1:]
-		case p.has(Unordered) || p.dropped(s):
-			after.items = slices.Delete(slices.Clone(after.items), i, i+1)
+		case i == 0 || p.has(Unordered) || p.dropped(s):
+			after = after.without(i)
 		case p.has(Priority):
-			return s, &objection{What: fmt.Sprintf("gave %d, want %d", v, after.items[0]), Rule: "the smallest element comes out first"}
+			return s, &objection{What: fmt.Sprintf("gave %d, want %d", v, after.items.At(0)), Rule: "the smallest element comes out first"}
 		default:
-			return s, &objection{What: fmt.Sprintf("gave %d, want %d", v, after.items[0]), Rule: "the oldest element comes out first"}
+			return s, &objection{What: fmt.Sprintf("gave %d, want %d", v, after.items.At(0)), Rule: "the oldest element comes out first"}
 		}
 	}
 	if c.Op == Peek {
@@ -237,12 +222,12 @@ func (p Promises) getFails(s state, c *call) *objection {
 	switch {
 	case p.dropped(s):
 	case isTry(c):
-		if !p.excused(c) && (len(s.items) > 0 || p.rendezvous(s) && c.Op != Peek && closing(s, c) == nil && slices.ContainsFunc(c.Overlaps, giver)) {
+		if !p.excused(c) && (s.items.Len() > 0 || p.rendezvous(s) && c.Op != Peek && closing(s, c) == nil && slices.ContainsFunc(c.Overlaps, giver)) {
 			return &objection{What: "failed with elements left", Rule: "a TryGet or a Peek fails only while the queue is empty"}
 		}
 	case s.close == nil:
 		return unprovoked
-	case len(s.items) > 0 || slices.ContainsFunc(s.close.Overlaps, toCome):
+	case s.items.Len() > 0 || slices.ContainsFunc(s.close.Overlaps, toCome):
 		return &objection{What: "failed with elements still to come", Rule: "a closed queue gives up its elements before a Get fails"}
 	}
 	return nil
@@ -257,13 +242,13 @@ func (p Promises) close(s state, c call) (state, *objection) {
 			return s, &objection{What: fmt.Sprintf("overtook call %d", first.ID), Rule: "the queue promises that Close waits for parked Puts"}
 		}
 	}
-	c.Pending = nil // states must compare
+	c.Overlaps = slices.DeleteFunc(slices.Clone(c.Overlaps), func(o *call) bool { return !isPut(o) })
 	s.close = &c
 	return s, nil
 }
 
 func (p Promises) length(s state, c call) (state, *objection) {
-	n := len(s.items)
+	n := s.items.Len()
 	if p.rendezvous(s) {
 		n = 0
 	}
@@ -291,7 +276,7 @@ func (p Promises) putMayWait(s state, c call) *objection {
 
 func (p Promises) getMayWait(s state, _ call) *objection {
 	switch {
-	case len(s.items) > 0 && !p.dropped(s):
+	case s.items.Len() > 0 && !p.dropped(s):
 		return shouldReturn("an element", "a Get waits only while the queue is empty")
 	case s.close != nil:
 		return shouldReturn("an error", "Close wakes every parked Get")

@@ -120,6 +120,8 @@ func TestCheck(t *testing.T) {
 		{"a late put is accepted", 1, ordinary.LatePutAccepted, "a:close a=ok b:put7 b=ok c:get c=7", ""},
 
 		{"cut off while calls run", 0, 0, "a:put7 b:get b=7", ""},
+		{"cut off while a get has the oldest", 2, 0, "a:put7 a=ok b:put8 b=ok c:get d:get d=8", ""},
+		{"cut off after a fault", 1, 0, "a:get a=7 b:get c:len c=0", "call 2 gave 7, which is not in the queue"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			report, err := linearizability.Check(t.Context(), parse(c.capacity, c.promises, c.history), linearizability.Options{})
@@ -131,6 +133,13 @@ func TestCheck(t *testing.T) {
 				t.Errorf("got %q (%v, %v), want %q", got, report.Verdict, err, c.want)
 			}
 		})
+	}
+}
+
+func TestAResultBesideARunningCallIsNotPassedUnseen(t *testing.T) {
+	report, err := linearizability.Check(t.Context(), parse(1, 0, "a:get b:put7 b=ok c:get c=99"), linearizability.Options{})
+	if err != nil || report.Verdict != linearizability.Undecided || !strings.Contains(report.Reason, "still running") {
+		t.Errorf("got %+v and %v, want undecided", report, err)
 	}
 }
 
@@ -154,6 +163,7 @@ func TestHistoriesThatDoNotFit(t *testing.T) {
 		"line 5: the queue's promises (OneConsumer)": parse(1, ordinary.OneConsumer, "a:get b:get idle"),
 		"line 6: the queue's promises ()":            parse(1, 0, "a:close a=ok b:close b=ok"),
 		"line 4: Put cannot take 0 inputs":           parse(1, 0, "a:put a=ok"),
+		"line 6: Put cannot take 0 inputs":           parse(1, 0, "a:len a=0 b:put"),
 		"line 2: the first call must be New":         parse(-1, 0, ""),
 		"contradict each other":                      parse(1, ordinary.Unbounded|ordinary.DropOldest, ""),
 		`unknown promise "Fast"`:                     {Header: history.Header{Object: "queue", Promises: "Fast"}},

@@ -1,6 +1,7 @@
 package part
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -38,6 +39,32 @@ func (l *Log) events(yield func(int, event) bool) {
 	for at := 0; at < l.now && yield(at, l.pages[at/pageSize][at%pageSize]); at++ {
 	}
 }
+
+// An Event is what a log has of one line.
+type Event struct {
+	At   int
+	Kind history.Kind
+	Call *Call // nil if the event concerns no open call
+}
+
+// Events yields the events in order.
+func (l *Log) Events(yield func(Event) bool) {
+	for at, e := range l.events {
+		event := Event{At: at, Kind: e.kind}
+		if e.call >= 0 {
+			event.Call = l.Calls[e.call]
+		}
+		if !yield(event) {
+			return
+		}
+	}
+}
+
+// Len returns the number of events.
+func (l *Log) Len() int { return l.now }
+
+// Line is [history.History.Line].
+func (l *Log) Line(at int) int { return cmp.Or(l.pages[at/pageSize][at%pageSize].line, at+2) }
 
 // A formKey stands for a Form that has no other attribute.
 type formKey struct {
