@@ -14,8 +14,10 @@ import (
 )
 
 var (
-	smallCalls  = flag.Int("small", 1, "the most calls in a history of TestEverySmallHistory, besides its opening")
+	smallCalls  = flag.Int("calls", 2, "the most calls in a history of TestEverySmallHistory, after its opening")
+	smallLines  = flag.Int("lines", 4, "the most lines in one")
 	simpleCalls = flag.Int("simple", 3, "the most calls in a history of TestEverySimpleHistory")
+	oneIn       = flag.Int("one-in", 61, "TestEverySmallHistory goes on from only one in so many pairs of first lines")
 )
 
 // A queueKind is a queue of capacity 2, with what its elements look like.
@@ -44,6 +46,8 @@ type enumeration struct {
 	calls      []spec.Call // to choose from; N is also the size of an enqueue's batch
 	priorities []int64     // of the elements, in the order of their offer
 	simple     bool        // no cancel, idle or failure, and an illegal history goes on too
+	opening    int         // how many events come before those that are enumerated
+	pairs      *int        // of first lines, so far
 }
 
 // A point is what the lines so far allow for.
@@ -51,6 +55,7 @@ type point struct {
 	open           []*spec.Call
 	calls, cancels int // that may still be made
 	offered        int64
+	out            uint // a bit for each element that has come out
 	lastID         spec.ID
 }
 
@@ -67,10 +72,10 @@ func TestEverySmallHistory(t *testing.T) {
 		for _, dialect := range []spec.Dialect{spec.TF2, spec.TF0} {
 			t.Run(kind.name+"/"+dialect.String(), func(t *testing.T) {
 				t.Parallel()
-				reached := map[string]int{}
+				reached, pairs := map[string]int{}, 0
 				// The queue starts empty, with one element, with a dequeue that is one short, or with an enqueue that is one over.
 				for _, opening := range [][]spec.Call{nil, {enqueue(1)}, {enqueue(1), dequeueMany}, {enqueue(3)}} {
-					e := &enumeration{queueKind: kind, t: t, reached: reached, calls: calls, priorities: []int64{1, 1, 0, 1, 0, 0, 2, 1, 0}}
+					e := &enumeration{queueKind: kind, t: t, reached: reached, calls: calls, pairs: &pairs, priorities: []int64{1, 1, 0, 1, 0, 0, 2, 1, 0}}
 					p := e.begin(dialect, 2)
 					for _, call := range opening {
 						if p = e.call(p, call); call.Attrs.N == 1 {
@@ -80,7 +85,7 @@ func TestEverySmallHistory(t *testing.T) {
 							e.write(history.Event{Kind: history.Idle})
 						}
 					}
-					p.calls, p.cancels = *smallCalls, 1
+					p.calls, p.cancels, e.opening = *smallCalls, 1, len(e.h.Events)
 					e.extend(p)
 				}
 				report(t, reached)
@@ -172,20 +177,28 @@ func (e *enumeration) call(p point, call spec.Call) point {
 	return p
 }
 
-// results returns the ways in which a call may be said to end.
-func (e *enumeration) results(p point, call *spec.Call) (all []spec.Result) {
-	ok := func(outputs ...tensor.Tensor) { all = append(all, spec.Result{Outputs: outputs}) }
+// An ending is a result, with a bit for each element in it.
+type ending struct {
+	spec.Result
+	out uint
+}
+
+// results returns the ways in which a call may be said to end. A single dequeue gives any element, even
+// one that has come out before or has yet to be offered. A batch has one or two different ones that are left.
+func (e *enumeration) results(p point, call *spec.Call) (all []ending) {
+	ok := func(out uint, outputs ...tensor.Tensor) { all = append(all, ending{spec.Result{Outputs: outputs}, out}) }
 	codes := []status.Code{status.Cancelled, status.OutOfRange}
 	switch call.Op {
 	case spec.QueueDequeue:
-		for n := range p.offered + 1 { // the last has yet to be offered
-			ok(e.element(n)...)
+		for n := range p.offered + 1 {
+			ok(1<<n, e.element(n)...)
 		}
 	case spec.QueueDequeueMany, spec.QueueDequeueUpTo:
 		for n := range p.offered {
-			ok(e.batch(n)...)
 			for m := range p.offered {
-				ok(e.batch(n, m)...)
+				if out := uint(1<<n | 1<<m); out&p.out == 0 {
+					ok(out, e.batch(slices.Compact([]int64{n, m})...)...)
+				}
 			}
 		}
 		if call.Op == spec.QueueDequeueUpTo && e.h.Dialect == spec.TF0 {
@@ -193,15 +206,15 @@ func (e *enumeration) results(p point, call *spec.Call) (all []spec.Result) {
 		}
 	case spec.QueueSize:
 		for size := range int32(4) {
-			ok(tensor.Scalar(size))
+			ok(0, tensor.Scalar(size))
 		}
 		codes = codes[:1]
 	default:
-		ok()
+		ok(0)
 		codes[1] = status.Aborted
 	}
 	for i := 0; i < len(codes) && !e.simple; i++ {
-		all = append(all, spec.Result{Code: codes[i]})
+		all = append(all, ending{Result: spec.Result{Code: codes[i]}})
 	}
 	return all
 }
@@ -210,13 +223,15 @@ func (e *enumeration) results(p point, call *spec.Call) (all []spec.Result) {
 func (e *enumeration) extend(p point) {
 	n := len(e.h.Events)
 	next := func(event history.Event, p point) {
-		if e.write(event); event.Kind == history.Cancel || e.check(p) {
+		if e.write(event); e.wanted() && (event.Kind == history.Cancel || e.check(p)) {
 			e.extend(p)
 		}
 		e.h.Events = e.h.Events[:n]
 	}
 	for i := 0; i < len(e.calls) && p.calls > 0; i++ {
-		e.extend(e.call(p, e.calls[i]))
+		if after := e.call(p, e.calls[i]); e.wanted() {
+			e.extend(after)
+		}
 		e.h.Events = e.h.Events[:n]
 	}
 	for i, call := range p.open {
@@ -226,12 +241,23 @@ func (e *enumeration) extend(p point) {
 		}
 		after.cancels, after.open = p.cancels, slices.Concat(p.open[:i], p.open[i+1:])
 		for _, result := range e.results(p, call) {
-			next(history.Event{Kind: history.Return, ID: call.ID, Result: result}, after)
+			after.out = p.out | result.out
+			next(history.Event{Kind: history.Return, ID: call.ID, Result: result.Result}, after)
 		}
 	}
 	if len(p.open) > 0 && !e.simple && e.h.Events[n-1].Kind != history.Idle {
 		next(history.Event{Kind: history.Idle}, p)
 	}
+}
+
+// wanted reports whether the history is within the size, and in the sample.
+func (e *enumeration) wanted() bool {
+	lines := len(e.h.Events) - e.opening
+	if lines == 2 && !e.simple {
+		*e.pairs++
+		return *e.pairs%*oneIn == 0
+	}
+	return lines <= *smallLines || e.simple
 }
 
 // check compares the engines under each condition, and reports whether the history is to go on.

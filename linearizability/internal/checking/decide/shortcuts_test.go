@@ -146,7 +146,7 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 				reached[map[bool]string{true: "a proof", false: "a proof by a window"}[proof.From == 0]]++
 			}
 		}
-		plan, _, err := s.Run(ctx, 200, plenty)
+		plan, _, err := s.Run(ctx, 8*len(steps), plenty)
 		if err == nil && plan != nil {
 			if reached["a plan"]++; machine.New(p, ev, rules).Follow(ctx, steps, plan) != nil {
 				agree("the plan", true, nil)

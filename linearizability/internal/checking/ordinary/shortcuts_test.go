@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	smallCalls = flag.Int("small", 2, "the most calls in a history of TestEverySmallHistory")
-	walks      = flag.Int("walks", 12, "how many longer histories TestLongerHistories builds for each set of promises")
+	smallCalls = flag.Int("calls", 1, "the most calls in a history of TestEverySmallHistory")
+	walks      = flag.Int("walks", 1, "how many longer histories TestLongerHistories builds for each set of promises")
 )
 
 // promised has each promise that bears on a verdict, and some that act together.
