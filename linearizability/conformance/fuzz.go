@@ -34,7 +34,7 @@ func FuzzSubject(f *testing.F, newSubject func(spec.Dialect) spec.Subject, rules
 	config := workload.Config{Dialect: rules.Dialect, AnyOrder: rules.AnyOrder, Ops: rules.Ops, Seeded: true}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		s.runIn(bubbleOf(t))
-		sc := config.Stepped(workload.FromBytes(input))
+		sc := config.Generate(workload.FromBytes(input), workload.Style{})
 		sc.Name = "fuzz"
 		var count tally
 		trial, err := s.Try(t.Context(), sc)

@@ -16,51 +16,47 @@ import (
 // seed has missed so far.
 const overtime = 10 * defaultRuns
 
-// A scripts makes up the scripts of one subtest.
+// A scripts says which scripts a subtest runs.
 type scripts struct {
-	generate   func(workload.Chooser) script.Script
+	workload.Generator
+	style      workload.Style       // half of the wide ones race, whatever this says
 	situations []workload.Situation // that a run of the default size or more must reach
 
 	// How many there are for each hundred runs: under Go's scheduler, and under sluice's.
 	percent, percentControlled int
 }
 
-// addWide adds a subtest of wide scripts, stepped and racing, unless there is no
-// telling when the subject is idle: the checker would then give up on a crowd.
-//
-// A model in which a wrong guess at the order shows only a backlog later makes
-// the checker give up on races too. The rest of its scripts are then stepped.
-func (s *suite) addWide(name string, g workload.Generator, percent int) {
-	wide := func(c workload.Chooser, count *tally) script.Script {
-		racing := c.Intn(2) == 1
-		if count.Undecided >= 2+count.Legal/100 {
-			racing, count.note = false, "the checker gave up on wide races, so the later scripts were stepped"
+// next returns the next script of a subtest that has seen so much.
+func (from scripts) next(c workload.Chooser, count *tally) script.Script {
+	style := from.style
+	if style.Wide {
+		if style.Racing = c.Intn(2) == 1; !count.KeepsUp() {
+			style.Racing, count.note = false, "the checker gave up on wide races, so the later scripts were stepped"
 		}
-		return g.Wide(c, racing)
 	}
-	switch {
-	case s.Opaque:
-	case s.Spins: // which makes it opaque to all but the scheduler
-		s.addScripts(name, wide, scripts{percentControlled: percent})
-	default:
-		s.addScripts(name, wide, scripts{percent: percent, percentControlled: percent})
+	return from.Generate(c, style)
+}
+
+// addWide adds a subtest of wide scripts, unless there is no telling when the subject
+// is idle: the checker would then give up on a crowd.
+func (s *suite) addWide(name string, g workload.Generator, percent int) {
+	from := scripts{Generator: g, style: workload.Style{Wide: true}, percent: percent, percentControlled: percent}
+	if s.Spins { // only the scheduler can tell when it is idle
+		from.percent = 0
+	}
+	if !s.Opaque {
+		s.addGenerated(name, from)
 	}
 }
 
-// addGenerated adds a subtest whose scripts come from the suite's seed.
+// addGenerated adds a subtest whose scripts come from the suite's seed. It runs them under
+// the scheduler, if there is one, and then under Go's own. That is the very run that go test
+// makes, so sluice test finds all that it would, such as a race between plain reads and writes.
 func (s *suite) addGenerated(name string, from scripts) {
-	s.addScripts(name, func(c workload.Chooser, _ *tally) script.Script { return from.generate(c) }, from)
-}
-
-// addScripts adds a subtest that runs scripts under the scheduler, if there is one, and
-// then under Go's own. That is the very run that go test makes, so sluice test finds all
-// that it would, such as a race between plain reads and writes.
-func (s *suite) addScripts(name string, generate func(workload.Chooser, *tally) script.Script, from scripts) {
 	s.subtests = append(s.subtests, subtest{name: name, timed: true, run: func(ctx context.Context, count *tally) error {
-		p := pass{suite: s, name: name, generate: generate, situations: from.situations, count: count}
 		share := s.timeShare()
 		if s.Schedules != nil {
-			if err := p.run(ctx, from.percentControlled, share*3/4); err != nil || count.failure != nil {
+			if err := s.runScripts(ctx, name, from, s.quota(from.percentControlled, share*3/4), count); err != nil || count.failure != nil {
 				return err
 			}
 			share, s.needsScheduler = share/4, s.needsScheduler || count.Needed
@@ -69,7 +65,7 @@ func (s *suite) addScripts(name string, generate func(workload.Chooser, *tally) 
 			}
 			s.uncontrol()
 		}
-		return p.run(ctx, from.percent, share)
+		return s.runScripts(ctx, name, from, s.quota(from.percent, share), count)
 	}})
 }
 
@@ -90,6 +86,11 @@ type quota struct {
 	start time.Time
 }
 
+// quota starts one of so many runs for each hundred of the suite's, or of the given time.
+func (s *suite) quota(percent int, limit time.Duration) quota {
+	return quota{(s.Runs*percent + 99) / 100, limit, time.Now()}
+}
+
 func (q quota) met(runs int) bool {
 	if q.time == 0 {
 		return runs >= q.runs
@@ -97,38 +98,28 @@ func (q quota) met(runs int) bool {
 	return runs > 0 && time.Since(q.start) >= q.time || flags.Runs > 0 && runs >= q.runs
 }
 
-// A pass takes a subtest's scripts from the start.
-type pass struct {
-	*suite
-	name       string
-	generate   func(workload.Chooser, *tally) script.Script
-	situations []workload.Situation
-	count      *tally
-}
-
-// run goes on until it has its quota of legal histories. One that is undecided does
-// not count, so another takes its place.
-func (p pass) run(ctx context.Context, percent int, limit time.Duration) error {
+// runScripts takes a subtest's scripts from the start, until it has its quota of legal
+// histories. One that is undecided does not count, so another takes its place.
+func (s *suite) runScripts(ctx context.Context, name string, from scripts, q quota, count *tally) error {
 	var unreached []workload.Situation
-	if p.Runs >= defaultRuns && limit == 0 {
-		unreached = slices.Clone(p.situations)
+	if s.Runs >= defaultRuns && q.time == 0 {
+		unreached = slices.Clone(from.situations)
 	}
-	count, before := p.count, p.count.Legal
-	q := quota{(p.Runs*percent + 99) / 100, limit, time.Now()}
-	choices := workload.ChooserFunc(rand.New(p.randomness(p.name)).IntN)
+	before := count.Legal
+	choices := workload.ChooserFunc(rand.New(s.randomness(name)).IntN)
 	made, succeeded := map[spec.Op]int{}, map[spec.Op]int{}
-	for run := 1; !q.met(count.Legal-before) || count.Doubt() != nil || len(unreached) > 0 && count.Legal-before < p.Runs+overtime; run++ {
-		sc := p.generate(choices, count)
-		sc.Name = fmt.Sprintf("%s (seed %d, run %d)", p.name, p.Seed, run)
-		t, err := p.Try(ctx, sc)
+	for run := 1; !q.met(count.Legal-before) || count.Doubt() != nil || len(unreached) > 0 && count.Legal-before < s.Runs+overtime; run++ {
+		sc := from.next(choices, count)
+		sc.Name = fmt.Sprintf("%s (seed %d, run %d)", name, s.Seed, run)
+		t, err := s.Try(ctx, sc)
 		if err != nil {
 			return fmt.Errorf("%s: %w", sc.Name, err)
 		} else if !count.add(t) {
 			return nil
-		} else if err := count.Hopeless(max(p.Runs, count.Legal)); err != nil {
+		} else if err := count.Hopeless(max(s.Runs, count.Legal)); err != nil {
 			return err
 		}
-		if p.doubtPass != nil {
+		if s.doubtPass != nil {
 			countOutcomes(t.History, made, succeeded)
 		}
 		if len(unreached) > 0 {
@@ -138,8 +129,8 @@ func (p pass) run(ctx context.Context, percent int, limit time.Duration) error {
 	}
 	if len(unreached) > 0 {
 		return fmt.Errorf("%d scripts never reached %q: that is a fault in sluice's generators, not in the subject", count.Legal-before, unreached)
-	} else if p.doubtPass != nil {
-		return p.doubtPass(made, succeeded)
+	} else if s.doubtPass != nil {
+		return s.doubtPass(made, succeeded)
 	}
 	return nil
 }

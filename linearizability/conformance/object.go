@@ -83,7 +83,7 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 			ctx, stop := context.WithTimeout(ctx, s.shrinkTime())
 			defer stop()
 			for choices := workload.ChooserFunc(rand.New(s.randomness("doubt")).IntN); len(others) < 50; {
-				t, err := s.Try(ctx, g.Stepped(choices))
+				t, err := s.Try(ctx, g.Generate(choices, workload.Style{}))
 				if err != nil || t.Hung() {
 					return nil
 				}
@@ -114,8 +114,8 @@ func (s *suite) addObject(checker object.Checker, sizes []int, sample Object, ne
 	}
 	g := workload.Object{Definition: d}
 	s.generators = append(s.generators, g)
-	s.addGenerated("stepped", scripts{g.Stepped, nil, 100, 50})
-	s.addGenerated("racing", scripts{g.Racing, nil, 200, 500})
+	s.addGenerated("stepped", scripts{Generator: g, percent: 100, percentControlled: 50})
+	s.addGenerated("racing", scripts{Generator: g, style: workload.Style{Racing: true}, percent: 200, percentControlled: 500})
 	s.addWide("wide", g, 30)
 	s.addExhaustive(exhaustive, g.Small)
 	return g

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/soak"
@@ -34,7 +33,7 @@ func (s *suite) addSoak(newQueue func(int) Queue, p Promises, capacities []int) 
 			return errSpins
 		}
 		random, elements := rand.New(s.randomness("soak")), 0
-		for q := (quota{s.Runs, s.timeShare(), time.Now()}); !q.met(count.Legal * runsPerRound); {
+		for q := s.quota(100, s.timeShare()); !q.met(count.Legal * runsPerRound); {
 			odds := []int{0, 0, 2, 16}[random.IntN(4)]
 			r := soak.Round{
 				Capacity: capacities[random.IntN(len(capacities))], Producers: 1 + random.IntN(4), Consumers: 1 + random.IntN(4),

@@ -139,7 +139,7 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 				s.skip(name, "the subject lacks the ops of this family")
 			case mode == "racing":
 				s.generators = append(s.generators, config)
-				s.addGenerated(name, scripts{config.Racing, nil, 100, 200})
+				s.addGenerated(name, scripts{Generator: config, style: workload.Style{Racing: true}, percent: 100, percentControlled: 200})
 				if family.Uses(spec.QueueEnqueue) {
 					s.addWide("wide/"+family.String(), config, 3)
 				}
@@ -149,7 +149,7 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 				if !slices.ContainsFunc(spec.Ops(), func(op spec.Op) bool { return o.lacks(family, op) }) {
 					situations = workload.Deterministic(family, rules.Dialect)
 				}
-				s.addGenerated(name, scripts{config.Stepped, situations, 100, 100})
+				s.addGenerated(name, scripts{Generator: config, situations: situations, percent: 100, percentControlled: 100})
 			}
 		}
 	}

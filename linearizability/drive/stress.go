@@ -105,6 +105,7 @@ const grace = 500 * time.Millisecond
 // in four have clients that race, and the rest are stepped. One in sixteen is wide,
 // with a larger queue, a crowd of waiters or a long backlog. One that the checker
 // gives up on, or is still busy with shortly after the duration, is counted as undecided.
+// While it gives up on too many wide ones, those are stepped, as in package conformance.
 //
 // The end of ctx stops the run, or the shrinking, and is an error only if an
 // adapter had stopped answering. The summary is valid even with an error.
@@ -122,20 +123,16 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 	if cfg.Duration > 0 {
 		defer rig.Within(cfg.Duration + grace)()
 	}
+	var wide harness.Tally
 	start := time.Now()
 	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
 		n := sum.Histories
 		choices := workload.ChooserFunc(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
-		var s script.Script
-		wide := n%16 == 15 && !t.opaque
-		switch g, racing := generator(n), choices(4) > 0; {
-		case wide:
-			s = g.Wide(choices, racing)
-		case racing:
-			s = g.Racing(choices)
-		default:
-			s = g.Stepped(choices)
+		style := workload.Style{Racing: choices(4) > 0, Wide: n%16 == 15 && !t.opaque}
+		if style.Wide && !wide.KeepsUp() {
+			style.Racing = false
 		}
+		s := generator(n).Generate(choices, style)
 		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
 
 		trial, err := rig.Try(ctx, s)
@@ -149,7 +146,9 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 			sum.Unfinished = trial.History
 			return sum, err
 		}
-		sum.count(trial)
+		if sum.count(trial); style.Wide {
+			wide.Count(trial)
+		}
 		progress()
 		if trial.Failed() {
 			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}

@@ -191,7 +191,7 @@ func TestBothEndsAgree(t *testing.T) {
 	for seed := range 30 {
 		c, cfg := workload.ChooserFunc(rand.New(rand.NewPCG(uint64(seed), 0)).IntN), workload.Config{Seeded: true, Dialect: spec.Dialect(seed % 2)}
 
-		s := cfg.Stepped(c)
+		s := cfg.Generate(c, workload.Style{})
 		record, err := p.Run(t.Context(), s, runner.Manner{})
 		if err != nil {
 			t.Fatal(err)
@@ -201,7 +201,7 @@ func TestBothEndsAgree(t *testing.T) {
 		}
 
 		cfg.Family = workload.Counters // whose calls are never dropped
-		s = cfg.Racing(c)
+		s = cfg.Generate(c, workload.Style{Racing: true})
 		if record, err = p.Run(t.Context(), s, runner.Manner{}); err != nil {
 			t.Fatal(err)
 		}

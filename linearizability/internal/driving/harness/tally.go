@@ -72,3 +72,8 @@ func (c *Tally) Hopeless(planned int) error {
 	}
 	return nil
 }
+
+// KeepsUp reports whether the checker decides enough of the wide histories counted for the
+// next to race. If not, that one is to be stepped: where a wrong guess at the order
+// of a race shows only a backlog later, each undecided history costs a whole search.
+func (c *Tally) KeepsUp() bool { return c.Undecided < 2+c.Legal/100 }

@@ -3,39 +3,29 @@ package workload
 import (
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// A scene is the start of some small scripts, the calls that race after it, and
-// the calls that then show what the race has left.
+// This file lists the scripts that are small enough to be run under every schedule.
+
+// A scene is a small script before it is numbered: some calls, a race, and the calls
+// that then show what the race has left.
 type scene struct {
 	setUp, racers, after []spec.Call
-	// fill gives a call inputs of its own, so that it shows whose elements went where.
+	// fill, if set, gives a call inputs of its own, so that it shows whose elements went where.
 	fill func(*spec.Call)
 }
 
-// scripts returns one script for each choice of three of the racers, repeats
-// included, and of one among those to cancel.
-func (sc scene) scripts(dialect spec.Dialect) (all []script.Script) {
-	for a := range sc.racers {
-		for b := a; b < len(sc.racers); b++ {
-			for c := b; c < len(sc.racers); c++ {
-				three := []int{a, b, c}
-				for victim := range three {
-					if victim == 0 || three[victim] != three[victim-1] {
-						all = append(all, sc.script(dialect, three, victim))
-					}
-				}
-			}
-		}
-	}
-	return all
-}
+// noCancel is the victim of a race in which no call is cancelled.
+const noCancel = -1
 
-func (sc scene) script(dialect spec.Dialect, racers []int, victim int) script.Script {
-	s, last := script.Script{Dialect: dialect}, spec.ID(0)
+// bursts gives each racer a client, and has one more client cancel the racer with the index victim.
+func (sc scene) bursts(victim int) (bursts []script.Burst) {
+	last := spec.ID(0)
 	step := func(c spec.Call, client int) script.Step {
 		last++
 		if c.ID = last; sc.fill != nil {
@@ -44,33 +34,83 @@ func (sc scene) script(dialect spec.Dialect, racers []int, victim int) script.Sc
 		return script.Step{Client: client, Call: c}
 	}
 	for _, c := range sc.setUp {
-		s.Bursts = append(s.Bursts, script.Burst{step(c, 1)})
+		bursts = append(bursts, script.Burst{step(c, 1)})
 	}
 	var race script.Burst
-	for i, r := range racers {
-		race = append(race, step(sc.racers[r], i+1))
+	for i, c := range sc.racers {
+		race = append(race, step(c, i+1))
 	}
-	s.Bursts = append(s.Bursts, append(race, script.Step{Client: 4, Cancel: race[victim].Call.ID}))
+	if victim != noCancel {
+		race = append(race, script.Step{Client: len(race) + 1, Cancel: race[victim].Call.ID})
+	}
+	bursts = append(bursts, race)
 	for _, c := range sc.after {
-		s.Bursts = append(s.Bursts, script.Burst{step(c, 1)})
+		bursts = append(bursts, script.Burst{step(c, 1)})
 	}
-	return s
+	return bursts
+}
+
+// Small returns every script in which two calls race, with or without a cancel, on an
+// object of the smallest size that is empty or full and may have a call parked. It is
+// then emptied.
+func (o Object) Small() (all []script.Script) {
+	size := slices.Min(o.Sizes)
+	flowing := func(flow int) []spec.Call {
+		if i := slices.IndexFunc(o.Ops, func(op object.Usage) bool { return op.Flow == flow }); i >= 0 {
+			return []spec.Call{{Op: o.Ops[i].Name}}
+		}
+		return nil
+	}
+	put, take, places := flowing(+1), flowing(-1), min(max(size, 1), smallSize)
+	sc := scene{after: slices.Repeat(take, 2), fill: func(c *spec.Call) {
+		if c.Op != object.New {
+			dice := blocking.Dice{Size: size, Intn: func(int) int { return 0 }, Fresh: func() int { return int(c.ID) }}
+			*c = script.NewStep(o.Op(c.Op), c.ID, dice).Call
+		}
+	}}
+	for _, before := range [][]spec.Call{nil, take, slices.Repeat(put, places), slices.Repeat(put, places+1)} {
+		sc.setUp = append([]spec.Call{{Op: object.New, Inputs: object.Scalars(size)}}, before...)
+		for i, first := range o.Ops {
+			for _, second := range o.Ops[i:] {
+				sc.racers = []spec.Call{{Op: first.Name}, {Op: second.Name}}
+				for _, victim := range []int{noCancel, 0} {
+					all = append(all, script.Script{Object: o.Definition, Bursts: sc.bursts(victim)})
+				}
+			}
+		}
+	}
+	return all
 }
 
 // Small returns every script of a family in which three calls and a cancel race,
 // for the exhaustive mode. A queue has capacity 2, batches of 2, and starts with
 // 0, 1 or 2 elements. Optionals have no state, and so no scripts.
 func (cfg Config) Small() (all []script.Script) {
+	lacks := func(c spec.Call) bool { return !slices.Contains(cfg.Ops, c.Op) }
 	for _, sc := range cfg.scenes() {
-		lacks := func(c spec.Call) bool { return !slices.Contains(cfg.Ops, c.Op) }
-		if !slices.ContainsFunc(sc.setUp, lacks) {
-			sc.racers, sc.after = slices.DeleteFunc(slices.Clone(sc.racers), lacks), slices.DeleteFunc(slices.Clone(sc.after), lacks)
-			all = append(all, sc.scripts(cfg.Dialect)...)
+		if slices.ContainsFunc(sc.setUp, lacks) {
+			continue
+		}
+		choices := slices.DeleteFunc(slices.Clone(sc.racers), lacks)
+		sc.after = slices.DeleteFunc(slices.Clone(sc.after), lacks)
+		for a := range choices {
+			for b := a; b < len(choices); b++ {
+				for c := b; c < len(choices); c++ {
+					sc.racers = []spec.Call{choices[a], choices[b], choices[c]}
+					// Of two equal calls, it makes no difference which is cancelled.
+					for victim, differs := range []bool{true, b != a, c != b} {
+						if differs {
+							all = append(all, script.Script{Dialect: cfg.Dialect, Bursts: sc.bursts(victim)})
+						}
+					}
+				}
+			}
 		}
 	}
 	return all
 }
 
+// scenes returns those of the family, each with all the calls that may race in it.
 func (cfg Config) scenes() []scene {
 	switch cfg.Family {
 	case Optionals:

@@ -28,32 +28,24 @@ type Config struct {
 	AnyOrder bool
 }
 
-// Stepped implements [Generator].
-func (cfg Config) Stepped(c Chooser) script.Script { return cfg.script(c, false, false) }
-
-// Racing implements [Generator].
-func (cfg Config) Racing(c Chooser) script.Script { return cfg.script(c, true, false) }
-
-// Wide implements [Generator]. Only the scripts of queues are wider than others.
-func (cfg Config) Wide(c Chooser, racing bool) script.Script { return cfg.script(c, racing, true) }
-
 // Build needs allowed ops that make up a family.
 func (cfg Config) Build(c Chooser) Builder {
-	g := cfg.generator(c, true, false)
+	g := cfg.generator(c, Style{Racing: true})
 	g.theme().open()
 	g.opening = len(g.bursts)
 	return g
 }
 
-func (cfg Config) script(c Chooser, racing, wide bool) script.Script {
-	g := cfg.generator(c, racing, wide)
+// Generate implements [Generator]. Only the scripts of queues are ever wide.
+func (cfg Config) Generate(c Chooser, style Style) script.Script {
+	g := cfg.generator(c, style)
 	t := g.theme()
 	if t == nil {
 		return g.Script()
 	}
 	t.open()
 	q, queue := t.(*queues)
-	if g.drawMix(wide && queue); !g.wide {
+	if g.drawMix(style.Wide && queue); !g.wide {
 		// A call may move a whole batch, so fewer calls may overlap than on an object.
 		g.maxBurst, g.jumpOneIn = maxBurstSteps, 0
 		g.noFinalOneIn, g.afterFinal = 10, 6 // many of a queue's rules are about closing
@@ -65,7 +57,7 @@ func (cfg Config) script(c Chooser, racing, wide bool) script.Script {
 	if !g.wide || !g.racing {
 		g.timeoutOneIn = 0 // a deadline that passes within a burst is a race
 	}
-	if !g.wide && (queue || !racing) {
+	if !g.wide && (queue || !style.Racing) {
 		g.length -= 4 // the theme's ending makes up for these
 	}
 	if g.steps = 0; queue {
@@ -103,12 +95,12 @@ type generator struct {
 	onStep func(c spec.Call, succeeded bool)
 }
 
-func (cfg Config) generator(c Chooser, racing, wide bool) *generator {
+func (cfg Config) generator(c Chooser, style Style) *generator {
 	if cfg.Ops == nil {
 		cfg.Ops = spec.Ops()
 	}
 	g := &generator{Config: cfg, state: model.New(cfg.Dialect)}
-	g.swarm = swarm{Chooser: c, mix: mix{wide: wide}, racing: racing, header: script.Script{Dialect: cfg.Dialect}, follow: g.apply}
+	g.swarm = swarm{Chooser: c, mix: mix{wide: style.Wide}, racing: style.Racing, header: script.Script{Dialect: cfg.Dialect}, follow: g.apply}
 	return g
 }
 

@@ -1,6 +1,6 @@
 // Package workload makes up scripts that are likely to find bugs.
 //
-//	s := workload.Config{Family: workload.FIFO}.Racing(chooser)
+//	s := workload.Config{Family: workload.FIFO}.Generate(chooser, workload.Style{Racing: true})
 //
 // All randomness comes from a [Chooser], so a seeded generator, rapid and a
 // fuzzer's bytes feed the same code. Whatever the choices, a script is finite
@@ -42,14 +42,17 @@ func FromBytes(input []byte) ChooserFunc {
 	}
 }
 
+// A Style says which kind of script to make. The zero value is a short script that
+// takes one step at a time.
+type Style struct {
+	Racing bool // clients race in bursts
+	Wide   bool // the script may have a large object, a crowd of waiters or a long backlog
+}
+
 // A Generator makes the scripts of one contract.
 type Generator interface {
-	// Stepped returns a short script that takes one step at a time.
-	Stepped(Chooser) script.Script
-	// Racing returns a short script in which clients race in bursts.
-	Racing(Chooser) script.Script
-	// Wide returns a script that may have a large object, a crowd or a long backlog.
-	Wide(c Chooser, racing bool) script.Script
+	// Generate returns a whole script.
+	Generate(Chooser, Style) script.Script
 	// Build opens a script that its caller then extends step by step.
 	Build(Chooser) Builder
 }

@@ -19,10 +19,7 @@ func seeded(seed int) workload.ChooserFunc { return rand.New(rand.NewPCG(uint64(
 
 // either returns a stepped script for an even seed and a racing one for an odd.
 func either(seed int, cfg workload.Config) script.Script {
-	if seed%2 == 0 {
-		return cfg.Stepped(seeded(seed))
-	}
-	return cfg.Racing(seeded(seed))
+	return cfg.Generate(seeded(seed), workload.Style{Racing: seed%2 == 1})
 }
 
 func TestSteppedScriptsReachEverySituation(t *testing.T) {
@@ -31,7 +28,7 @@ func TestSteppedScriptsReachEverySituation(t *testing.T) {
 			const runs = 300
 			reached := map[workload.Situation]int{}
 			for seed := range runs {
-				s := workload.Config{Dialect: dialect, Family: family}.Stepped(seeded(seed))
+				s := workload.Config{Dialect: dialect, Family: family}.Generate(seeded(seed), workload.Style{})
 				for _, situation := range workload.Situations(script.Expect(s)) {
 					reached[situation]++
 				}
@@ -123,7 +120,7 @@ func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
 		for _, c := range []workload.ChooserFunc{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
 			for _, family := range workload.Families(nil) {
 				cfg := workload.Config{Family: family}
-				for _, s := range []script.Script{cfg.Stepped(c), cfg.Racing(c)} {
+				for _, s := range []script.Script{cfg.Generate(c, workload.Style{}), cfg.Generate(c, workload.Style{Racing: true})} {
 					if n := s.Calls(); n == 0 || n > 100 {
 						t.Fatalf("k = %d, %v: the script has %d calls", k, family, n)
 					}
@@ -142,6 +139,10 @@ func built(cfg workload.Config, c workload.Chooser) script.Script {
 	return b.Script()
 }
 
+func racing(cfg workload.Config, c workload.Chooser) script.Script {
+	return cfg.Generate(c, workload.Style{Racing: true})
+}
+
 func reshuffles(s script.Script) bool {
 	return slices.ContainsFunc(s.Steps(), func(s script.Step) bool {
 		return s.Call.Attrs.ReshuffleEachIteration || s.Call.Attrs.RerandomizeEachIteration
@@ -149,7 +150,7 @@ func reshuffles(s script.Script) bool {
 }
 
 func TestIteratorsThatShareSeedsDoNotRace(t *testing.T) {
-	for name, generate := range map[string]func(workload.Config, workload.Chooser) script.Script{"racing": workload.Config.Racing, "built": built} {
+	for name, generate := range map[string]func(workload.Config, workload.Chooser) script.Script{"racing": racing, "built": built} {
 		raced := 0
 		for seed := range 300 {
 			s := generate(workload.Config{Family: workload.Datasets}, seeded(seed))
