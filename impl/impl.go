@@ -36,8 +36,7 @@ type Resources struct {
 	mu         sync.Mutex
 	containers map[string]map[string]sharedQueue
 
-	queues sync.Map // from the spec.ID of a constructor to its *tensorqueue.Queue
-	data   dataSubject
+	made sync.Map // from the spec.ID of a call to the resource that it made
 }
 
 // A sharedQueue is a named queue, with the config that first made it.

@@ -2,7 +2,6 @@ package impl
 
 import (
 	"context"
-	"sync"
 
 	"github.com/sluice/sluice/impl/counter"
 	"github.com/sluice/sluice/impl/internal/kernel"
@@ -12,66 +11,10 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// A dataSubject runs every op that is not a queue's. The zero value is ready, and
-// goroutines may share it.
-type dataSubject struct {
-	made sync.Map // from the spec.ID of a call to the dataResource that it made
-}
+// This file runs every op that is not a queue's.
 
-// A dataResource has the one field set that its kind names.
-type dataResource struct {
-	kind       spec.Resource
-	dataset    *kernel.Dataset
-	iterator   *kernel.Iterator
-	checkpoint []byte
-	counter    *counter.Counter
-}
-
-// has reports whether the given call made one of its resources.
-func (s *dataSubject) has(id spec.ID) bool {
-	_, ok := s.made.Load(id)
-	return ok
-}
-
-func (s *dataSubject) find(op spec.Op, kind spec.Resource, id spec.ID) (dataResource, error) {
-	made, _ := s.made.Load(id)
-	r, ok := made.(dataResource)
-	switch {
-	case !ok:
-		return r, status.Errorf(status.NotFound, "%s needs a %s, but call %d made nothing", op, kind, id)
-	case r.kind != kind:
-		return r, invalid("%s needs a %s, but call %d made a %s", op, kind, id, r.kind)
-	}
-	return r, nil
-}
-
-func (s *dataSubject) do(ctx context.Context, call spec.Call) spec.Result {
-	return spec.ResultOf(s.run(ctx, call))
-}
-
-func (s *dataSubject) run(ctx context.Context, call spec.Call) (outputs []tensor.Tensor, err error) {
-	var on, saved dataResource
-	if kind := call.Op.On(); kind != "" {
-		if on, err = s.find(call.Op, kind, call.On); err != nil {
-			return nil, err
-		}
-	}
-	if call.Op == spec.DeserializeIterator {
-		if saved, err = s.find(call.Op, spec.Checkpoint, call.Attrs.Checkpoint); err != nil {
-			return nil, err
-		}
-	}
-	if err := checkNoStrayInputs(call); err != nil {
-		return nil, err
-	}
-
-	if call.Op.Makes() != "" {
-		made, err := s.makeData(call, on)
-		if err == nil {
-			s.made.Store(call.ID, made)
-		}
-		return nil, err
-	}
+// useData runs a call that makes no resource.
+func useData(ctx context.Context, call spec.Call, on, saved resource) ([]tensor.Tensor, error) {
 	switch call.Op {
 	case spec.IteratorGetNext:
 		e, err := on.iterator.Next(ctx)
@@ -92,28 +35,13 @@ func (s *dataSubject) run(ctx context.Context, call spec.Call) (outputs []tensor
 	return runOptionalOp(call)
 }
 
-func (s *dataSubject) makeData(call spec.Call, on dataResource) (made dataResource, err error) {
-	made.kind = call.Op.Makes()
-	switch made.kind {
-	case spec.Dataset:
-		made.dataset, err = s.makeDataset(call, on.dataset)
-	case spec.Iterator:
-		made.iterator, err = on.dataset.Iterator()
-	case spec.Checkpoint:
-		made.checkpoint, err = on.iterator.SaveAsTensorFlow()
-	case spec.Counter:
-		made.counter, err = makeCounter(call)
-	}
-	return made, err
-}
-
-func (s *dataSubject) makeDataset(call spec.Call, on *kernel.Dataset) (*kernel.Dataset, error) {
+func (r *Resources) makeDataset(call spec.Call, on *kernel.Dataset) (*kernel.Dataset, error) {
 	var inputs []*kernel.Dataset
 	if on != nil {
 		inputs = append(inputs, on)
 	}
 	for _, id := range call.Attrs.OtherDatasets {
-		other, err := s.find(call.Op, spec.Dataset, id)
+		other, err := r.find(call.Op, spec.Dataset, id)
 		if err != nil {
 			return nil, err
 		}
