@@ -4,13 +4,37 @@ import "github.com/sluice/sluice/spec"
 
 // This file lets other packages handle a stage by its row in the table of ops.
 
+// blankStages has, for each op that makes a dataset, a function that returns its stage
+// with no argument set. Each stage's file registers its own.
+var blankStages = map[spec.Op]func() Stage{}
+
+func register(blank func() Stage) { blankStages[blank().signature().op] = blank }
+
+// FromCall returns the dataset that a call makes of the inputs.
+func FromCall(call spec.Call, inputs ...*Dataset) *Dataset {
+	stage := blankStages[call.Op]()
+	sig := stage.signature()
+	for _, a := range call.Op.Def().Attrs {
+		switch field := a.Field.(type) {
+		case spec.FieldOf[int64]:
+			*sig.numbers[0], sig.numbers = *field(&call.Attrs), sig.numbers[1:]
+		case spec.FieldOf[bool]:
+			*sig.flags[0], sig.flags = *field(&call.Attrs), sig.flags[1:]
+		}
+	}
+	if sig.tensors != nil {
+		*sig.tensors = call.Inputs
+	}
+	return New(stage, inputs...)
+}
+
 // Plain returns a plain stage, given its integers in the order of its row.
 func Plain(op spec.Op, numbers []int64) Stage {
-	var call spec.Call
-	for i, a := range op.Def().Attrs {
-		a.SetNumber(&call.Attrs, numbers[i])
+	stage := blankStages[op]()
+	for i, n := range stage.signature().numbers {
+		*n = numbers[i]
 	}
-	return stageOf[op](call)
+	return stage
 }
 
 // Arguments returns the op of a stage, and its integers and its flags in the order of the op's row.

@@ -53,7 +53,7 @@ type signature struct {
 	op     spec.Op
 	inputs int // how many it takes, or several
 
-	// The arguments, in their stored order.
+	// The arguments, in the order of the op's row, in which they are also stored.
 	numbers []*int64
 	flags   []*bool
 	tensors *[]tensor.Tensor
@@ -70,10 +70,6 @@ const several = -1
 
 // name is the name that is stored in checkpoints and definitions.
 func (s signature) name() string { return strings.TrimSuffix(string(s.op), "Dataset") }
-
-// stageOf has, for each op that makes a dataset, the function that takes the
-// stage's arguments from a call. Each stage's file adds its own.
-var stageOf = map[spec.Op]func(spec.Call) Stage{}
 
 // A Dataset is a stage and its inputs. Only its shared state ever changes.
 type Dataset struct {
@@ -137,11 +133,6 @@ func NewSharing(shared *Shared, s Stage, inputs ...*Dataset) *Dataset {
 
 // Failed returns a dataset that carries err.
 func Failed(err error) *Dataset { return &Dataset{err: err} }
-
-// FromCall returns the dataset that a call makes of the inputs.
-func FromCall(call spec.Call, inputs ...*Dataset) *Dataset {
-	return New(stageOf[call.Op](call), inputs...)
-}
 
 // Err returns the first mistake that was made in building d, if any.
 func (d *Dataset) Err() error {

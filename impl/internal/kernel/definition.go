@@ -114,12 +114,12 @@ func sameLayout(cache *Dataset, inputs []*Dataset) bool {
 
 func (r *decoder) stage() Stage {
 	name := string(r.bytes())
-	blank, ok := stageOf[spec.Op(name+"Dataset")]
+	blank, ok := blankStages[spec.Op(name+"Dataset")]
 	if !ok {
 		r.fail("unknown stage %.40q", name)
 		return nil
 	}
-	s := blank(spec.Call{})
+	s := blank()
 	sig := s.signature()
 	for _, n := range sig.numbers {
 		*n = r.int()

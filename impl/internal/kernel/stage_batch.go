@@ -15,9 +15,7 @@ type Batch struct {
 	DropRemainder bool
 }
 
-func init() {
-	stageOf[spec.BatchDataset] = func(c spec.Call) Stage { return &Batch{c.Attrs.BatchSize, c.Attrs.DropRemainder} }
-}
+func init() { register(func() Stage { return new(Batch) }) }
 
 func (s *Batch) signature() signature {
 	return signature{op: spec.BatchDataset, inputs: 1, numbers: []*int64{&s.Size}, flags: []*bool{&s.DropRemainder}}

@@ -11,9 +11,7 @@ import (
 // what that iterator saw.
 type Cache struct{}
 
-func init() {
-	stageOf[spec.CacheDataset] = func(spec.Call) Stage { return Cache{} }
-}
+func init() { register(func() Stage { return Cache{} }) }
 
 func (Cache) signature() signature {
 	return signature{op: spec.CacheDataset, inputs: 1, caches: true, version: 2}

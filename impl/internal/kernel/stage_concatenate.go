@@ -5,9 +5,7 @@ import "github.com/sluice/sluice/spec"
 // Concatenate gives its first input and then its second.
 type Concatenate struct{}
 
-func init() {
-	stageOf[spec.ConcatenateDataset] = func(spec.Call) Stage { return Concatenate{} }
-}
+func init() { register(func() Stage { return Concatenate{} }) }
 
 func (Concatenate) signature() signature {
 	return signature{op: spec.ConcatenateDataset, inputs: 2, version: 2}

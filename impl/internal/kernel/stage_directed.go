@@ -11,9 +11,7 @@ import (
 // other input to read next.
 type DirectedInterleave struct{ StopOnEmpty bool }
 
-func init() {
-	stageOf[spec.DirectedInterleaveDataset] = func(c spec.Call) Stage { return &DirectedInterleave{c.Attrs.StopOnEmptyDataset} }
-}
+func init() { register(func() Stage { return new(DirectedInterleave) }) }
 
 func (s *DirectedInterleave) signature() signature {
 	return signature{op: spec.DirectedInterleaveDataset, inputs: several, flags: []*bool{&s.StopOnEmpty}, version: 2}

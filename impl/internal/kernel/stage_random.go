@@ -5,11 +5,7 @@ import "github.com/sluice/sluice/spec"
 // Random gives the samples of a stream as int64 scalars, without end.
 type Random struct{ Seeds Seeds }
 
-func init() {
-	stageOf[spec.RandomDataset] = func(c spec.Call) Stage {
-		return &Random{Seeds{Seed: c.Attrs.Seed, Seed2: c.Attrs.Seed2, Fresh: c.Attrs.RerandomizeEachIteration}}
-	}
-}
+func init() { register(func() Stage { return new(Random) }) }
 
 func (s *Random) signature() signature {
 	return signature{op: spec.RandomDataset, numbers: []*int64{&s.Seeds.Seed, &s.Seeds.Seed2}, flags: []*bool{&s.Seeds.Fresh}, seeds: &s.Seeds}

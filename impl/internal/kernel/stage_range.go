@@ -9,9 +9,7 @@ import (
 // Range gives the int64 scalars Start, Start+Step, ... that fall short of Stop.
 type Range struct{ Start, Stop, Step int64 }
 
-func init() {
-	stageOf[spec.RangeDataset] = func(c spec.Call) Stage { return &Range{c.Attrs.Start, c.Attrs.Stop, c.Attrs.Step} }
-}
+func init() { register(func() Stage { return new(Range) }) }
 
 func (s *Range) signature() signature {
 	return signature{op: spec.RangeDataset, numbers: []*int64{&s.Start, &s.Stop, &s.Step}}
@@ -19,7 +17,7 @@ func (s *Range) signature() signature {
 
 func (s *Range) differs() string {
 	const reachable = 1 << 40 // elements, which would take TensorFlow days
-	if n := valuesLeft(s.Start, s.Stop, s.Step); n > 0 && n < reachable {
+	if n := RangeLength(s.Start, s.Stop, s.Step); n > 0 && n < reachable {
 		if last := s.Start + int64(n-1)*s.Step; (last+s.Step < last) != (s.Step < 0) {
 			return "TensorFlow's range overflows after its last element, and goes on"
 		}
@@ -31,7 +29,7 @@ func (s *Range) outline([]*Dataset) (outline, error) {
 	if s.Step == 0 {
 		return outline{}, invalid("step must be a non-zero integer.")
 	}
-	n := valuesLeft(s.Start, s.Stop, s.Step)
+	n := RangeLength(s.Start, s.Stop, s.Step)
 	if s.Stop == math.MaxInt64 { // how Python's enumerate counts
 		return outlineOfNumbers(Infinite, float64(n)), nil
 	}
@@ -48,8 +46,8 @@ type ranger struct {
 	overflowed        bool // the next value does not fit an int64
 }
 
-// valuesLeft counts value, value+step, ... that fall short of stop.
-func valuesLeft(value, stop, step int64) uint64 {
+// RangeLength counts value, value+step, ... that fall short of stop.
+func RangeLength(value, stop, step int64) uint64 {
 	// The differences may not fit an int64, but are exact as unsigned numbers.
 	switch {
 	case step > 0 && value < stop:
@@ -71,7 +69,7 @@ func (s *ranger) next(*call) (Element, error) {
 }
 
 func (s *ranger) run(_ *call, t *tuple, dst []int64) int {
-	left := valuesLeft(s.value, s.stop, s.step)
+	left := RangeLength(s.value, s.stop, s.step)
 	if t != nil || s.overflowed || left == 0 {
 		return 0
 	}
@@ -84,7 +82,7 @@ func (s *ranger) run(_ *call, t *tuple, dst []int64) int {
 }
 
 func (s *ranger) leap(n int64) {
-	if steps := min(uint64(n), valuesLeft(s.value, s.stop, s.step)); steps > 0 && !s.overflowed {
+	if steps := min(uint64(n), RangeLength(s.value, s.stop, s.step)); steps > 0 && !s.overflowed {
 		s.value += int64(steps-1) * s.step
 		s.next(nil) // only the last step can overflow
 	}

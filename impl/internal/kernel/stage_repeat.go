@@ -9,9 +9,7 @@ import (
 // Repeat gives Count epochs, or endlessly many if Count is negative.
 type Repeat struct{ Count int64 }
 
-func init() {
-	stageOf[spec.RepeatDataset] = func(c spec.Call) Stage { return &Repeat{c.Attrs.Count} }
-}
+func init() { register(func() Stage { return new(Repeat) }) }
 
 func (s *Repeat) signature() signature {
 	sig := signature{op: spec.RepeatDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count == 0)}

@@ -9,9 +9,7 @@ import (
 // Shard gives every element whose position leaves Index when divided by Shards.
 type Shard struct{ Shards, Index int64 }
 
-func init() {
-	stageOf[spec.ShardDataset] = func(c spec.Call) Stage { return &Shard{c.Attrs.NumShards, c.Attrs.Index} }
-}
+func init() { register(func() Stage { return new(Shard) }) }
 
 func (s *Shard) signature() signature {
 	return signature{op: spec.ShardDataset, inputs: 1, numbers: []*int64{&s.Shards, &s.Index}, version: 2, noop: s.Shards == 1}

@@ -26,12 +26,8 @@ type Shuffle struct {
 }
 
 func init() {
-	for _, op := range []spec.Op{spec.ShuffleDataset, spec.ShuffleAndRepeatDataset} {
-		stageOf[op] = func(c spec.Call) Stage {
-			a := c.Attrs
-			return &Shuffle{BufferSize: a.BufferSize, Seeds: Seeds{Seed: a.Seed, Seed2: a.Seed2, Fresh: a.ReshuffleEachIteration}, Fused: op != spec.ShuffleDataset, Count: a.Count}
-		}
-	}
+	register(func() Stage { return new(Shuffle) })
+	register(func() Stage { return &Shuffle{Fused: true} })
 }
 
 func (s *Shuffle) signature() signature {

@@ -9,9 +9,7 @@ import (
 // Skip gives what follows Count elements, or nothing if Count is negative.
 type Skip struct{ Count int64 }
 
-func init() {
-	stageOf[spec.SkipDataset] = func(c spec.Call) Stage { return &Skip{c.Attrs.Count} }
-}
+func init() { register(func() Stage { return new(Skip) }) }
 
 func (s *Skip) signature() signature {
 	return signature{op: spec.SkipDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count < 0), noop: s.Count == 0}

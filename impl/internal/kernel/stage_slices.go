@@ -15,9 +15,7 @@ type Slices struct {
 	rows       tuple
 }
 
-func init() {
-	stageOf[spec.TensorSliceDataset] = func(c spec.Call) Stage { return &Slices{Components: c.Inputs} }
-}
+func init() { register(func() Stage { return new(Slices) }) }
 
 func (s *Slices) signature() signature {
 	var rows []string

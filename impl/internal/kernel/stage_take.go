@@ -9,9 +9,7 @@ import (
 // Take gives the first Count elements, or all if Count is negative.
 type Take struct{ Count int64 }
 
-func init() {
-	stageOf[spec.TakeDataset] = func(c spec.Call) Stage { return &Take{c.Attrs.Count} }
-}
+func init() { register(func() Stage { return new(Take) }) }
 
 func (s *Take) signature() signature {
 	return signature{op: spec.TakeDataset, inputs: 1, numbers: []*int64{&s.Count}, structure: emptyIf(s.Count == 0), noop: s.Count < 0}

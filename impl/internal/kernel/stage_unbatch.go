@@ -15,9 +15,7 @@ type Unbatch struct {
 	Declared int
 }
 
-func init() {
-	stageOf[spec.UnbatchDataset] = func(spec.Call) Stage { return Unbatch{} }
-}
+func init() { register(func() Stage { return Unbatch{} }) }
 
 func (Unbatch) signature() signature {
 	return signature{op: spec.UnbatchDataset, inputs: 1, version: 2}

@@ -10,9 +10,7 @@ import (
 // Zip gives the components of one element of each input, side by side.
 type Zip struct{}
 
-func init() {
-	stageOf[spec.ZipDataset] = func(spec.Call) Stage { return Zip{} }
-}
+func init() { register(func() Stage { return Zip{} }) }
 
 func (Zip) signature() signature { return signature{op: spec.ZipDataset, inputs: several, version: 2} }
 

@@ -3,7 +3,6 @@ package traced
 import (
 	"cmp"
 	"math"
-	"math/big"
 	"slices"
 
 	"github.com/sluice/sluice/impl/internal/kernel"
@@ -18,16 +17,7 @@ type Span struct{ Start, Step, Size int64 }
 
 // NewSpan returns Python's range(start, stop, step), whose step is not 0.
 func NewSpan(start, stop, step int64) Span {
-	// The size is the ceiling of (stop-start)/step.
-	size := new(big.Int).Sub(big.NewInt(stop), big.NewInt(start))
-	size.Add(size, big.NewInt(step-int64(cmp.Compare(step, 0)))).Quo(size, big.NewInt(step))
-	switch {
-	case size.Sign() < 0:
-		return Span{start, step, 0}
-	case !size.IsInt64():
-		return Span{start, step, math.MaxInt64}
-	}
-	return Span{start, step, size.Int64()}
+	return Span{start, step, int64(min(kernel.RangeLength(start, stop, step), math.MaxInt64))}
 }
 
 // Item returns number i.
