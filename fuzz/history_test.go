@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	textunicode "golang.org/x/text/encoding/unicode"
 
-	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
 )
@@ -63,7 +62,7 @@ func FuzzHistory(f *testing.F) {
 // further with short inputs, and any opening of a history is a history.
 func historySeeds(f *testing.F) [][]byte {
 	const longest = 24 // events
-	all, err := vectors.For(spec.Ops())
+	all, err := vectors.All()
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
-	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
 )
@@ -44,7 +43,7 @@ func wantVerdict(t testing.TB, h *history.History, opts linearizability.Options,
 }
 
 func TestEveryRecordingIsLegal(t *testing.T) {
-	histories, err := vectors.For(spec.Ops())
+	histories, err := vectors.All()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -37,8 +36,8 @@ func Load(file string) ([]*history.History, error) {
 	return history.ReadAll(f, file)
 }
 
-// For returns every embedded history that is legal and needs only the given ops.
-func For(ops []spec.Op) ([]*history.History, error) {
+// All returns every embedded history that is legal.
+func All() ([]*history.History, error) {
 	names, err := fs.Glob(files, "*/*.jsonl*")
 	if err != nil {
 		return nil, err
@@ -54,13 +53,12 @@ func For(ops []spec.Op) ([]*history.History, error) {
 		}
 		all = append(all, histories...)
 	}
-	lacking := func(e history.Event) bool { return e.Kind == history.Call && !slices.Contains(ops, e.Call.Op) }
-	return slices.DeleteFunc(all, func(h *history.History) bool { return slices.ContainsFunc(h.Events, lacking) }), nil
+	return all, nil
 }
 
 // Stepped returns the legal histories that are stepped, and so can be
 // replayed on another implementation.
 func Stepped() ([]*history.History, error) {
-	all, err := For(spec.Ops())
+	all, err := All()
 	return slices.DeleteFunc(all, func(h *history.History) bool { return !h.Stepped() }), err
 }

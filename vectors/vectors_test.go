@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
 )
@@ -46,7 +45,7 @@ func TestRecordingsAreWhole(t *testing.T) {
 }
 
 func TestRecordingsSurviveWritingAndReading(t *testing.T) {
-	want, err := vectors.For(spec.Ops())
+	want, err := vectors.All()
 	if err != nil {
 		t.Fatal(err)
 	}

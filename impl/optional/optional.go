@@ -19,9 +19,6 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// TypeName is the name of the optional's variant type in TensorFlow.
-const TypeName = wire.TypeName
-
 // MaxFill is the most bytes that [Unmarshal] fills in, over all the tensors
 // whose shapes declare more items than they hold.
 const MaxFill = 64 << 20

@@ -100,7 +100,7 @@ func proto(dtype tensor.DType, shape []uint64, data ...[]byte) []byte {
 
 // holding returns a scalar optional with the given TensorProtos as components.
 func holding(components ...[]byte) []byte {
-	parts := [][]byte{message(1, []byte(optional.TypeName)), message(2, []byte{1})}
+	parts := [][]byte{message(1, []byte("tensorflow::data::Optional")), message(2, []byte{1})}
 	for _, c := range components {
 		parts = append(parts, message(3, c))
 	}

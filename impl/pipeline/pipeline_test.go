@@ -183,7 +183,7 @@ func TestSyntax(t *testing.T) {
 		"from_tensor_slices([1, 2**31])":                                   "1 2147483648",
 		"from_tensor_slices([1, -2.5e1])":                                  "float32{1} float32{-25}",
 		`from_tensor_slices((['it\'s é'], [True]))`:                        `(string{"it's é"}, bool{true})`,
-		"tf.range(start=1, stop=3).take\n(5)":                              "1 2",
+		"Dataset.range(start=1, stop=3).take\n(5)":                         "1 2",
 		"range(None, stop=2)":                                              "0 1",
 		"from_tensor_slices([0x1p-2])":                                     "float32{0.25}",
 		"range(" + strings.Repeat("(", 63) + "1" + strings.Repeat(")", 64): "0",

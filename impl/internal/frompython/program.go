@@ -43,30 +43,12 @@ func Load(text string, c Config, names []string) (p *plan.Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(program) == 1 {
-		respell(program[0])
-	}
 	m := newMachine(c)
 	err = problem.Guard(func() {
 		m.run(program)
 		p = m.plan(names)
 	})
 	return p, err
-}
-
-// respell makes tf.range mean Dataset.range where it starts a chain of calls that
-// is the whole program, since a tensor has no order to print.
-func respell(chain python.Node) {
-	for call, ok := chain.(*python.Call); ok; call, ok = chain.(*python.Call) {
-		f, isMethod := call.Function.(*python.Attribute)
-		if !isMethod {
-			return
-		}
-		if root, ok := f.Of.(*python.Name); ok && root.ID == "tf" && f.Name == "range" {
-			root.ID = "Dataset"
-		}
-		chain = f.Of
-	}
 }
 
 func (m *machine) plan(names []string) *plan.Plan {

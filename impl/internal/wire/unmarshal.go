@@ -130,27 +130,18 @@ func (p *parser) optional(message []byte, depth int) (tensor.Optional, error) {
 	if depth > tensor.MaxNesting {
 		return tensor.Optional{}, errNesting
 	}
-	var name, metadata []byte
-	err := eachField(message, func(f field) error {
-		switch {
-		case f.is(variantName, protowire.BytesType):
-			name = f.bytes
-		case f.is(variantMetadata, protowire.BytesType):
-			metadata = f.bytes
-		}
-		return nil
-	})
+	name, err := last(message, variantName)
+	metadata, _ := last(message, variantMetadata) // its error is the same
 	switch {
 	case err != nil:
 		return tensor.Optional{}, err
-	case string(name) != TypeName:
-		return tensor.Optional{}, fmt.Errorf("a variant has the type name %.60q, not %q", name, TypeName)
-	case len(metadata) != 1:
-		return tensor.Optional{}, fmt.Errorf("an optional has %d bytes of metadata, not 1", len(metadata))
-	case metadata[0] == 0:
+	case string(name.bytes) != typeName:
+		return tensor.Optional{}, fmt.Errorf("a variant has the type name %.60q, not %q", name.bytes, typeName)
+	case len(metadata.bytes) != 1:
+		return tensor.Optional{}, fmt.Errorf("an optional has %d bytes of metadata, not 1", len(metadata.bytes))
+	case metadata.bytes[0] == 0:
 		return tensor.Optional{}, nil // the components of a none are ignored
 	}
-
 	var components []tensor.Tensor
 	err = eachField(message, func(f field) error {
 		if !f.is(variantComponents, protowire.BytesType) {

@@ -13,8 +13,8 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// TypeName is the name under which TensorFlow registers optionals.
-const TypeName = "tensorflow::data::Optional"
+// typeName is the name under which TensorFlow registers optionals.
+const typeName = "tensorflow::data::Optional"
 
 // Field numbers. Those of the typed fields are in spellings.
 const (
@@ -126,7 +126,7 @@ func marshalOptional(o tensor.Optional, depth int) ([]byte, error) {
 	if depth > tensor.MaxNesting {
 		return nil, errNesting
 	}
-	b := appendBytes(nil, variantName, []byte(TypeName))
+	b := appendBytes(nil, variantName, []byte(typeName))
 	b = appendBytes(b, variantMetadata, []byte{byte(protowire.EncodeBool(o.HasValue()))})
 	for _, component := range o.Components() {
 		encoded, err := marshalTensor(component, depth)
