@@ -1,10 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,15 +17,8 @@ func (c *checkCommand) writePage(ctx context.Context, n int, r checked) (string,
 	if c.html == "" {
 		return "", nil
 	}
-	var page bytes.Buffer
-	if err := linearizability.WriteHTML(ctx, &page, r.History(), r.report, c.options); err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(c.html, 0o777); err != nil {
-		return "", err
-	}
 	path := filepath.Join(c.html, pageName(n, r.Name))
-	if err := os.WriteFile(path, page.Bytes(), 0o666); err != nil {
+	if err := writeNew(path, func(w io.Writer) error { return linearizability.WriteHTML(ctx, w, r.History(), r.report, c.options) }); err != nil {
 		return "", err
 	}
 	return path, nil

@@ -32,7 +32,7 @@ const (
 // the goroutine that uses it, because each of its pipes has a goroutine of its own.
 type child struct {
 	cmd    *exec.Cmd
-	pipes  []*os.File    // our ends
+	stdout *os.File      // our end
 	input  chan []byte   // closing it ends the program's input
 	lines  chan []byte   // closed at the end of its output
 	gone   chan struct{} // closed once it has exited and its stderr is read
@@ -53,42 +53,38 @@ func startChild(command []string) (*child, error) {
 		gone:  make(chan struct{}),
 		quit:  make(chan struct{}),
 	}
-	// The pipes of package exec will not do: Wait closes them, read or not.
-	var ends [3][2]*os.File
-	for i := range ends {
-		ours, theirs, err := os.Pipe()
-		if err != nil {
-			c.closePipes()
-			return nil, err
-		}
-		if i == 0 {
-			ours, theirs = theirs, ours
-		}
-		defer theirs.Close()
-		ends[i], c.pipes = [2]*os.File{ours, theirs}, append(c.pipes, ours)
-	}
-	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = ends[0][1], ends[1][1], ends[2][1]
-	isolate(c.cmd)
-	if err := c.cmd.Start(); err != nil {
-		c.closePipes()
+	// StdoutPipe will not do: Wait closes it, read or not.
+	stdout, theirs, err := os.Pipe()
+	if err != nil {
 		return nil, err
 	}
-	go c.write(ends[0][0])
-	go c.read(ends[1][0])
-	go c.wait(ends[2][0])
+	defer theirs.Close()
+	c.stdout, c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = stdout, theirs, &c.stderr, drainGrace
+	isolate(c.cmd)
+	stdin, err := c.cmd.StdinPipe()
+	if err == nil {
+		err = c.cmd.Start()
+	}
+	if err != nil {
+		stdout.Close()
+		return nil, err
+	}
+	go c.write(stdin)
+	go c.read()
+	go c.wait()
 	return c, nil
 }
 
-func (c *child) write(stdin *os.File) {
+func (c *child) write(stdin io.WriteCloser) {
 	defer stdin.Close()
 	for data := range c.input {
 		stdin.Write(data) // a program that has stopped reading is found out by its silence
 	}
 }
 
-func (c *child) read(stdout io.Reader) {
+func (c *child) read() {
 	defer close(c.lines)
-	r := bufio.NewReaderSize(stdout, 64<<10)
+	r := bufio.NewReaderSize(c.stdout, 64<<10)
 	for err := error(nil); err == nil; {
 		var line, part []byte
 		for err = bufio.ErrBufferFull; err == bufio.ErrBufferFull; line = append(line, part...) {
@@ -106,16 +102,10 @@ func (c *child) read(stdout io.Reader) {
 	}
 }
 
-func (c *child) wait(stderr io.Reader) {
+func (c *child) wait() {
 	defer close(c.gone)
-	copied := make(chan struct{})
-	go func() {
-		defer close(copied)
-		io.Copy(&c.stderr, stderr)
-	}()
 	c.cmd.Wait() // its outcome is in ProcessState
 	killGroup(c.cmd)
-	within(drainGrace, copied)
 }
 
 // stop ends the program's input, gives it a while to leave, and then kills it
@@ -127,13 +117,7 @@ func (c *child) stop(grace time.Duration) {
 		c.cmd.Process.Kill()
 		<-c.gone
 	}
-	c.closePipes()
-}
-
-func (c *child) closePipes() {
-	for _, p := range c.pipes {
-		p.Close()
-	}
+	c.stdout.Close()
 }
 
 // within reports whether done is closed before the time is up.
