@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
@@ -54,12 +54,9 @@ func (s *suite) underControl(ctx context.Context, t harness.Trial) harness.Trial
 		return t
 	}
 	s.control("a failure")
-	for start := time.Now(); time.Since(start) < s.shrinkTime()/4; {
-		if again, err := s.Try(ctx, t.Script); err != nil {
-			break
-		} else if again.Failed() {
-			return again
-		}
+	var count tally
+	if err := s.Repeat(ctx, t.Script, math.MaxInt, s.shrinkTime()/4, count.add); err == nil && count.failure != nil {
+		return *count.failure
 	}
 	s.uncontrol()
 	return t

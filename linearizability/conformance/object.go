@@ -107,10 +107,11 @@ func (s *suite) addObject(checker object.Checker, sizes []int, sample Object, ne
 		return f.Kind == runner.Leak && (s.AllowLeaks || !s.FailOnLeak && (sample.Stop == nil || f.Call != 0))
 	}
 	s.plays = func(saved script.Script) bool {
-		lacks := func(step script.Step) bool {
-			return step.Cancel == 0 && step.Call.Op != object.New && d.Op(step.Call.Op).Name == ""
+		ops := []spec.Op{object.New}
+		for _, op := range d.Ops {
+			ops = append(ops, op.Name)
 		}
-		return s.Admits(saved) && !slices.ContainsFunc(saved.Steps(), lacks)
+		return s.Admits(saved) && saved.Missing(ops) == ""
 	}
 	g := workload.Object{Definition: d}
 	s.generators = append(s.generators, g)

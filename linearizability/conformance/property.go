@@ -133,21 +133,21 @@ func (p *property) check(t *rapid.T, trial harness.Trial) {
 const steppedSchedules, racingSchedules = 2, 25
 
 // run runs s until it fails, under the scheduler and then without it, and returns the last
-// trial. A suspect script gets as many runs as the harness would give it while shrinking.
-func (p *property) run(t *rapid.T, s script.Script, suspect bool) (trial harness.Trial) {
+// trial. A script that is likely to fail gets as many runs as the harness gives one in shrinking.
+func (p *property) run(t *rapid.T, s script.Script, likelyToFail bool) (trial harness.Trial) {
 	var count tally
-	unscheduled := s
-	unscheduled.Scheduled = false
 	try := func(tries int) {
-		if suspect {
-			tries = p.Tries(unscheduled)
+		if likelyToFail {
+			tries = p.Tries(s)
 		}
-		for ; tries > 0 && !trial.Failed(); tries, s = tries-1, unscheduled {
-			if trial, p.verdict = p.Try(t.Context(), s); p.verdict != nil {
-				t.Fatal(advise(p.verdict))
-			}
-			count.add(trial)
+		p.verdict = p.Repeat(t.Context(), s, tries, 0, func(last harness.Trial) bool {
+			trial = last
+			return count.add(trial)
+		})
+		if p.verdict != nil {
+			t.Fatal(advise(p.verdict))
 		}
+		s.Scheduled = false
 	}
 	if p.controllable() {
 		p.control(string(p.choices)) // so that the same draws get the same schedules
@@ -158,7 +158,7 @@ func (p *property) run(t *rapid.T, s script.Script, suspect bool) (trial harness
 		}
 		p.needsScheduler = p.needsScheduler || count.Needed
 	}
-	if p.uncontrol(); p.runsUncontrolled() {
+	if p.uncontrol(); p.runsUncontrolled() && !trial.Failed() {
 		try(1)
 	}
 	if err := p.record(&count); err != nil {

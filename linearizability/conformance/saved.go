@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
@@ -52,6 +53,9 @@ func (s *suite) save(t *testing.T, trial harness.Trial) string {
 
 var errOtherSubject = errors.New("it is not a script for this subject")
 
+// How long a saved failure is looked for: in runs under the scheduler and without, and in real time.
+const savedSchedules, savedRuns, savedTime = 3000, 100, 5 * time.Second
+
 // replay runs a saved schedule.
 func (s *suite) replay(ctx context.Context, file string) (tally, error) {
 	f, err := os.Open(file)
@@ -67,7 +71,11 @@ func (s *suite) replay(ctx context.Context, file string) (tally, error) {
 	}
 	return s.run(ctx, subtest{name: "saved", run: func(ctx context.Context, count *tally) error {
 		count.saved = file
-		err := s.Repeat(ctx, saved, count.add)
+		runs := savedRuns
+		if s.Schedules != nil {
+			runs = savedSchedules
+		}
+		err := s.Repeat(ctx, saved, runs, savedTime, count.add)
 		if count.failure == nil {
 			count.note = fmt.Sprintf("the saved schedule passes, and so do %d more runs of its script", count.Legal-1)
 		} else if count.Legal > 0 && s.Schedules != nil {

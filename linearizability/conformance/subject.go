@@ -10,7 +10,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/history"
 )
 
 // Rules say which of TensorFlow's rules a subject follows, and how closely. The
@@ -98,15 +97,8 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 	s.Contract = harness.TensorFlow{Options: linearizability.Options{Atomic: rules.Atomic, AnyOrder: rules.AnyOrder}, Messages: rules.Messages}
 
 	s.plays = func(saved script.Script) bool {
-		h := new(history.History)
-		for _, step := range saved.Steps() {
-			if step.Cancel == 0 {
-				h.Events = append(h.Events, step.Event())
-			}
-		}
-		return saved.Dialect == rules.Dialect && o.canPlay(h)
+		return saved.Dialect == rules.Dialect && o.hasOpsOf(saved) && (s.Admits == nil || s.Admits(saved))
 	}
-
 	var families, testable []workload.Family
 	for _, family := range workload.Families(nil) {
 		if ops, ok := o.ops[family]; ok {

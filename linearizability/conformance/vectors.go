@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
+	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
@@ -52,7 +53,7 @@ func (s *suite) addVectors(rules Rules, o offer) error {
 		}
 		s.subtests = append(s.subtests, subtest{name: "vectors/" + file.name, run: func(ctx context.Context, count *tally) error {
 			for _, recorded := range recordings {
-				if !o.canPlay(recorded) {
+				if !o.hasOpsOf(script.FromHistory(recorded)) || o.plain && !plain(recorded) {
 					count.skipped++
 					continue
 				}
@@ -69,11 +70,11 @@ func (s *suite) addVectors(rules Rules, o offer) error {
 	return err
 }
 
-// canPlay reports whether the subject has all that h needs.
-func (o offer) canPlay(h *history.History) bool {
+// hasOpsOf reports whether the subject has all the ops that s calls, in one family.
+func (o offer) hasOpsOf(s script.Script) bool {
 	for _, ops := range o.ops {
-		if !slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Kind == history.Call && !slices.Contains(ops, e.Call.Op) }) {
-			return !o.plain || plain(h)
+		if s.Missing(ops) == "" {
+			return true
 		}
 	}
 	return false

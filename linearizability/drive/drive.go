@@ -41,7 +41,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/history"
 )
 
 // A Target is an implementation that can be driven. Make one with [Local] or
@@ -149,19 +148,6 @@ func StartAdapter(ctx context.Context, cfg AdapterConfig) (*Target, error) {
 // Close ends an adapter's input, and after at most two seconds kills what is left
 // of its process group. For a local target it does nothing.
 func (t *Target) Close() { t.close() }
-
-// lacks names something that h needs and t does not support, or returns "".
-func (t *Target) lacks(h *history.History) string {
-	if !t.hasQueue() && !slices.Contains(t.support.Dialects, h.Dialect) {
-		return fmt.Sprint("dialect ", h.Dialect)
-	}
-	for _, e := range h.Events {
-		if e.Kind == history.Call && !slices.Contains(t.support.Ops, e.Call.Op) {
-			return string(e.Call.Op)
-		}
-	}
-	return ""
-}
 
 // Serve is an adapter for the implementation: it reads the protocol from in and
 // answers on out, until in ends. A line that is not an event is an error, and so

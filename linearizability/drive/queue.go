@@ -40,24 +40,11 @@ func (t *Target) promising(names string, capacities []int) (*harness.Harness, *o
 	return &t.harness, usage, nil
 }
 
-func replayQueue(ctx context.Context, t *Target, h *history.History) (Outcome, error) {
+// replayQueue is Replay for an ordinary queue. skip says why the target cannot take the steps, if it cannot.
+func replayQueue(ctx context.Context, t *Target, h *history.History, skip string) (Outcome, error) {
 	recorded, err := linearizability.Check(ctx, h, linearizability.Options{})
 	if err != nil {
 		return Outcome{}, err
-	}
-	s, skip := script.FromHistory(h), ""
-	timed := func(step script.Step) bool {
-		return step.Call.Op == ordinary.PutWithin || step.Call.Op == ordinary.GetWithin
-	}
-	switch {
-	case h.Object != "queue" || !t.hasQueue():
-		skip = fmt.Sprintf("the implementation is no %.60q object", h.Object)
-	case !h.Stepped():
-		skip = racingReason
-	case slices.ContainsFunc(s.Steps(), timed):
-		skip = "its time-outs cannot be replayed"
-	case t.lacks(h) != "":
-		skip = "the implementation lacks " + t.lacks(h)
 	}
 	if skip != "" && recorded.Verdict == linearizability.Illegal {
 		return Outcome{Verdict: Fail, Reason: recorded.Violation.Summary, History: h, Report: recorded}, nil
@@ -68,7 +55,7 @@ func replayQueue(ctx context.Context, t *Target, h *history.History) (Outcome, e
 	if err != nil {
 		return Outcome{}, err
 	}
-	trial, err := rig.Try(ctx, s)
+	trial, err := rig.Try(ctx, script.FromHistory(h))
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -3,8 +3,10 @@ package drive
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec/history"
@@ -60,8 +62,6 @@ type Outcome struct {
 	Report linearizability.Report
 }
 
-const racingReason = "its calls race, so it can be checked but not replayed"
-
 // Replay takes the calls and cancels of the stepped history h one at a time, and
 // compares which calls return after each, and with what.
 //
@@ -76,14 +76,11 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 	if err := h.Validate(); err != nil {
 		return Outcome{}, err
 	}
+	skip := t.cannotReplay(h)
 	if h.Object != "" {
-		return replayQueue(ctx, t, h)
-	}
-	if !h.Stepped() {
-		return Outcome{Verdict: Skipped, Reason: racingReason}, nil
-	}
-	if missing := t.lacks(h); missing != "" {
-		return Outcome{Verdict: Skipped, Reason: "the implementation lacks " + missing}, nil
+		return replayQueue(ctx, t, h, skip)
+	} else if skip != "" {
+		return Outcome{Verdict: Skipped, Reason: skip}, nil
 	}
 	rig, err := t.under(linearizability.Options{AnyOrder: opts.AnyOrder})
 	if err != nil {
@@ -95,6 +92,27 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 	}
 	script.Align(trial.History, h)
 	return outcome(ctx, rig, trial)
+}
+
+// cannotReplay says why the target cannot take the steps of h, or returns "".
+func (t *Target) cannotReplay(h *history.History) string {
+	s := script.FromHistory(h)
+	timed := func(step script.Step) bool {
+		return step.Call.Op == ordinary.PutWithin || step.Call.Op == ordinary.GetWithin
+	}
+	switch missing := s.Missing(t.support.Ops); {
+	case h.Object != "" && (h.Object != "queue" || !t.hasQueue()):
+		return fmt.Sprintf("the implementation is no %.60q object", h.Object)
+	case !h.Stepped():
+		return "its calls race, so it can be checked but not replayed"
+	case h.Object != "" && slices.ContainsFunc(s.Steps(), timed):
+		return "its time-outs cannot be replayed"
+	case !t.hasQueue() && !slices.Contains(t.support.Dialects, h.Dialect):
+		return fmt.Sprint("the implementation lacks dialect ", h.Dialect)
+	case missing != "":
+		return fmt.Sprint("the implementation lacks ", missing)
+	}
+	return ""
 }
 
 func outcome(ctx context.Context, rig *harness.Harness, trial harness.Trial) (Outcome, error) {

@@ -95,7 +95,7 @@ func (h *Harness) confirm(ctx context.Context, t Trial) (_ Trial, err error) {
 		}
 	}
 	if t.Schedule != nil {
-		_, repeats, err := h.search(ctx, t, t.Script, h.mannerOf(t), replays, false)
+		_, repeats, err := h.search(ctx, t, h.mannerOf(t), replays, false)
 		t.Unrepeatable = !repeats
 		return t, err
 	}
@@ -114,9 +114,10 @@ func (h *Harness) restsOnIdles(ctx context.Context, t Trial) bool {
 	return !h.illegal(ctx, &history.History{Header: t.History.Header, Events: busy})
 }
 
-// search runs s until it fails as t does. If resample is set, only the first run follows
+// search runs t's script until it fails as t does. If resample is set, only the first run follows
 // the script's own schedule.
-func (h *Harness) search(ctx context.Context, t Trial, s script.Script, m runner.Manner, tries int, resample bool) (again Trial, found bool, err error) {
+func (h *Harness) search(ctx context.Context, t Trial, m runner.Manner, tries int, resample bool) (again Trial, found bool, err error) {
+	s := t.Script
 	for start := watchdog.RealTime(); tries > 0; tries-- {
 		if again, err = h.run(ctx, s, m); err != nil || again.failsLike(t) || again.Hung() {
 			return again, err == nil, err
@@ -142,9 +143,7 @@ func (h *Harness) slowDown(ctx context.Context, t Trial) (Trial, error) {
 		} else {
 			m.Laps = min(max(4*m.Laps, 1), runner.MaxLaps)
 		}
-		unscheduled := t.Script
-		unscheduled.Scheduled = false
-		again, found, err := h.search(ctx, t, t.Script, m, h.Tries(unscheduled), true)
+		again, found, err := h.search(ctx, t, m, h.Tries(t.Script), true)
 		if err == nil && !found {
 			h.leastStretch, h.laps = max(h.leastStretch, m.Stretch), max(h.laps, m.Laps)
 			h.stretch, err = max(h.stretch, h.leastStretch), errHurried
@@ -169,7 +168,7 @@ func (h *Harness) linger(ctx context.Context, t Trial) (Trial, error) {
 		}
 		m.Linger = shortLinger
 	}
-	if again, found, err := h.search(ctx, t, t.Script, m, racingTries, true); err != nil || found {
+	if again, found, err := h.search(ctx, t, m, racingTries, true); err != nil || found {
 		return again, err
 	}
 	return t, nil

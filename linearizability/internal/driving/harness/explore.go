@@ -36,19 +36,12 @@ func (h *Harness) Enumerate(ctx context.Context, s script.Script, yield func(Tri
 	return nil
 }
 
-// How long Repeat looks for a failure: in runs under the scheduler and without, and in real time.
-const repeatSchedules, repeatRuns, repeatTime = 3000, 100, 5 * time.Second
-
-// Repeat tries a script that has failed before, and gives each trial to yield until
-// that returns false. It follows the script's own schedule first. But a schedule counts
-// decisions, and so loses its aim when the code changes, or the points that sluice
-// puts in it. So Repeat goes on to other schedules of the same script.
-func (h *Harness) Repeat(ctx context.Context, s script.Script, yield func(Trial) bool) error {
-	runs := repeatRuns
-	if h.Schedules != nil {
-		runs = repeatSchedules
-	}
-	for start := time.Now(); runs > 0 && time.Since(start) < repeatTime; runs-- {
+// Repeat tries a script so many times, within a limit of real time unless that is 0, and gives
+// each trial to yield until that returns false. It follows the script's own schedule first.
+// But a schedule counts decisions, and so loses its aim when the code changes, or the
+// points that sluice puts in it. So Repeat goes on to other schedules of the same script.
+func (h *Harness) Repeat(ctx context.Context, s script.Script, runs int, limit time.Duration, yield func(Trial) bool) error {
+	for start := time.Now(); runs > 0 && (limit == 0 || time.Since(start) < limit); runs-- {
 		if t, err := h.Try(ctx, s); err != nil || !yield(t) {
 			return err
 		}

@@ -84,11 +84,7 @@ func (k *shrinker) fails(s script.Script, tries int) bool {
 }
 
 // canFail is fails, with as many runs as it takes to be fairly sure.
-func (k *shrinker) canFail(s script.Script) bool {
-	unscheduled := s
-	unscheduled.Scheduled = false
-	return k.fails(s, k.Tries(unscheduled))
-}
+func (k *shrinker) canFail(s script.Script) bool { return k.fails(s, k.Tries(s)) }
 
 // serialize tries the obvious serial orders, in one of which a bug that needs no race shows.
 func (k *shrinker) serialize() bool {
@@ -164,12 +160,10 @@ func (h *Harness) ShrinkSchedule(ctx context.Context, t Trial) Trial {
 	return h.Cut(ctx, t)
 }
 
-// Tries returns how often s should be run before it is taken to pass, when there
-// is reason to think that it can fail.
+// Tries returns how often s should be run, under any schedules, before it is taken to
+// pass, when there is reason to think that it can fail.
 func (h *Harness) Tries(s script.Script) int {
 	switch {
-	case s.Scheduled && h.Schedules != nil:
-		return 1
 	case !s.Stepped() && h.Schedules != nil:
 		return sampledTries
 	case !s.Stepped():

@@ -21,6 +21,16 @@ func Rename(c *spec.Call, to func(spec.ID) spec.ID) {
 	}
 }
 
+// Missing returns the first op that s calls and the subject does not have, or "".
+func (s Script) Missing(has []spec.Op) spec.Op {
+	for step := range s.All {
+		if step.Cancel == 0 && !slices.Contains(has, step.Call.Op) {
+			return step.Call.Op
+		}
+	}
+	return ""
+}
+
 // Seeded reports whether every generator in s has seeds. If s is also stepped,
 // it has exactly one right outcome.
 func (s Script) Seeded() bool {
