@@ -56,7 +56,7 @@ func (o *op) branch() []value {
 		} else if stopped != nil {
 			problem.GiveUp(stopped.At, "%s", stopped.Message)
 		}
-		o.obscure, passed[i] = cmp.Or(o.obscure, e.obscure), traced.Integer(tensor.Bool, 1)
+		o.unknownOp, passed[i] = cmp.Or(o.unknownOp, e.unknownOp), traced.Integer(tensor.Bool, 1)
 		for _, check := range e.checks {
 			passed[i], checks = o.ops().Binary("&", passed[i], check), true
 		}

@@ -20,10 +20,10 @@ type dataset struct {
 	*plan.Node
 	shapes []tensor.PartialShape // as the graph declares them
 
-	// adrift says that an unknown function gave another number of components than it
+	// unmatched says that an unknown function gave another number of components than it
 	// took, so that those that stand in for them have no counterparts.
-	adrift bool
-	draws  bool // it gives multinomial draws
+	unmatched bool
+	draws     bool // it gives multinomial draws
 }
 
 // A handle names a seed generator or a cache.
@@ -74,7 +74,7 @@ func init() {
 			d := &dataset{Node: stage(o)}
 			for _, in := range o.in {
 				d.draws = d.draws || o.Op == "RewriteDataset" && in.dataset != nil && in.dataset.draws
-				d.adrift = d.adrift || in.dataset != nil && in.dataset.adrift
+				d.unmatched = d.unmatched || in.dataset != nil && in.dataset.unmatched
 			}
 			return o.declared(d)
 		}
@@ -95,7 +95,7 @@ func (o *op) types() []int64 {
 func (o *op) declared(d *dataset) []value {
 	d.shapes = o.attr("output_shapes", wire.ListAttr).Shapes
 	parts, types := partsOf(d.Layout), o.types()
-	if !d.adrift && !slices.EqualFunc(parts, types, func(l *plan.Layout, dtype int64) bool { return l.StandIn != nil || int64(l.Column.DType) == dtype }) {
+	if !d.unmatched && !slices.EqualFunc(parts, types, func(l *plan.Layout, dtype int64) bool { return l.StandIn != nil || int64(l.Column.DType) == dtype }) {
 		problem.Fail(o.at, "the elements of %s are not of the types that it declares", o.Op)
 	}
 	return []value{{dataset: d}}
@@ -228,7 +228,7 @@ func (o *op) plain(def spec.OpDef) *plan.Node {
 func (o *op) paddedBatch() *plan.Node {
 	in, pads := o.dataset(0), false
 	for i, part := range partsOf(in.Layout) {
-		pads = pads || in.adrift || !slices.EqualFunc(o.integers(2+i), part.Column.Shape.Dims(), func(to int64, n int) bool { return to == -1 || to == int64(n) })
+		pads = pads || in.unmatched || !slices.EqualFunc(o.integers(2+i), part.Column.Shape.Dims(), func(to int64, n int) bool { return to == -1 || to == int64(n) })
 	}
 	return o.site().PaddedBatch(in.Node, o.count(1), o.integer(-1) != 0, pads)
 }

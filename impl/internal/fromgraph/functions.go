@@ -41,7 +41,7 @@ func (o *op) trace(attr string, settings int) *trace {
 	in := o.dataset(0)
 	o.value(settings)
 	t := &trace{definition: o.callee(attr), function: &traced.Function{Outer: o.Scope}, captured: o.in[1 : len(o.in)-settings]}
-	if in.adrift {
+	if in.unmatched {
 		t.parameters = slices.Repeat([]value{{unknown: in.Layout.AnyStandIn()}}, max(len(t.definition.Parameters)-len(t.captured), 0))
 	} else {
 		for i, part := range partsOf(in.Layout) {
@@ -63,10 +63,10 @@ func (o *op) trace(attr string, settings int) *trace {
 
 // doubts returns those about a function of which some ops are unknown.
 func (t *trace) doubts(o *op, unknown *plan.Reason) (doubts []*problem.Doubt) {
-	if t.obscure != nil && unknown == nil {
-		doubts = append(doubts, plan.MayFail(o.site(), t.obscure))
+	if t.unknownOp != nil && unknown == nil {
+		doubts = append(doubts, plan.MayFail(o.site(), t.unknownOp))
 	}
-	if why := cmp.Or(unknown, t.obscure); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
+	if why := cmp.Or(unknown, t.unknownOp); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
 		doubts = append(doubts, problem.Assumption(o.at, "this changes no order", "the function of %s may read a dataset: at %v, %s", o.Op, why.At, why.Why))
 	}
 	return doubts
@@ -76,9 +76,9 @@ func (o *op) mapping(settings int, p plan.Parallel) []value {
 	in, t := o.dataset(0), o.trace("f", settings)
 	m := plan.Mapping{
 		Function: t.function, Parallel: p, Synchronous: o.flag("force_synchronous", false), Uncounted: !o.flag("preserve_cardinality", false),
-		Idle: len(t.captured) == 0 && !t.definition.Stateful && returnsItsParameters(t.definition),
+		Noop: len(t.captured) == 0 && !t.definition.Stateful && returnsItsParameters(t.definition),
 	}
-	d := &dataset{adrift: in.adrift, draws: slices.ContainsFunc(t.definition.Nodes, func(n *wire.Node) bool { return n.Op == "StatelessMultinomial" })}
+	d := &dataset{unmatched: in.unmatched, draws: slices.ContainsFunc(t.definition.Nodes, func(n *wire.Node) bool { return n.Op == "StatelessMultinomial" })}
 	var parts []*plan.Layout
 	for _, v := range t.results {
 		if v.tensor != nil {
@@ -90,16 +90,16 @@ func (o *op) mapping(settings int, p plan.Parallel) []value {
 	switch {
 	case len(t.results) == 0:
 		problem.Fail(o.at, "the function of %s has no result", o.Op)
-	case m.Idle:
+	case m.Noop:
 		m.Layout, m.Results, m.Unknown = in.Layout, nil, nil
 	case m.Unknown == nil:
-		m.Layout, d.adrift = layoutOf(parts), false
+		m.Layout, d.unmatched = layoutOf(parts), false
 	default:
 		// The element passes through. A component that the function returns in its place stays known.
 		parts, m.Results = slices.Clone(partsOf(in.Layout)), nil
-		d.adrift = d.adrift || len(parts) != len(t.results)
+		d.unmatched = d.unmatched || len(parts) != len(t.results)
 		for i := range parts {
-			if d.adrift || t.results[i] != t.parameters[i] {
+			if d.unmatched || t.results[i] != t.parameters[i] {
 				parts[i] = parts[i].StandingIn(m.Unknown)
 			}
 		}
@@ -150,7 +150,7 @@ func (o *op) filter() []value {
 	if keep == nil {
 		problem.Fail(o.at, "the function of %s returns no tensor", o.Op)
 	}
-	d := &dataset{Node: o.site().Filter(in.Node, t.function, keep), adrift: in.adrift}
+	d := &dataset{Node: o.site().Filter(in.Node, t.function, keep), unmatched: in.unmatched}
 	d.Doubts = append(d.Doubts, t.doubts(o, nil)...)
 	return o.declared(d)
 }
@@ -161,7 +161,7 @@ func (o *op) interleave(settings int, cycle, block int64, p plan.Parallel) []val
 	if inner == nil {
 		problem.Fail(o.at, "the function of %s returns no dataset", o.Op)
 	}
-	d := &dataset{Node: o.site().Interleave(o.node(0), t.function, inner.Node, cycle, block, p), adrift: inner.adrift}
+	d := &dataset{Node: o.site().Interleave(o.node(0), t.function, inner.Node, cycle, block, p), unmatched: inner.unmatched}
 	d.Doubts = append(d.Doubts, t.doubts(o, nil)...)
 	return o.declared(d)
 }

@@ -61,8 +61,8 @@ type body struct {
 
 // effects are what a function does besides giving its results.
 type effects struct {
-	checks  []*traced.Tensor
-	obscure *plan.Reason // an op that runs, and that sluice does not evaluate
+	checks    []*traced.Tensor
+	unknownOp *plan.Reason // an op that runs, and that sluice does not evaluate
 }
 
 // Load returns the plan whose one root is the result of the graph.
@@ -85,8 +85,8 @@ func Load(data []byte) (p *plan.Plan, err error) {
 		}
 		var e effects
 		root := r.newBody("", g.Nodes, &e).start(results[0]).dataset(0)
-		if e.obscure != nil { // an op that has to run first
-			problem.GiveUp(e.obscure.At, "%s", e.obscure.Why)
+		if e.unknownOp != nil { // an op that has to run first
+			problem.GiveUp(e.unknownOp.At, "%s", e.unknownOp.Why)
 		}
 		p = &plan.Plan{Builder: r.Builder, Roots: []*plan.Node{root.Node}}
 	})
@@ -164,8 +164,8 @@ func (b *body) start(n *wire.Node) *op {
 // effect evaluates a node that runs whether or not its outputs are used.
 func (b *body) effect(at place, name string) {
 	b.Step(at, 1+int64(len(name))/64)
-	if outputs := b.evaluate(at, name); len(outputs) > 0 && b.obscure == nil {
-		b.obscure = outputs[0].unknown
+	if outputs := b.evaluate(at, name); len(outputs) > 0 && b.unknownOp == nil {
+		b.unknownOp = outputs[0].unknown
 	}
 }
 

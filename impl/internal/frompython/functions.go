@@ -86,10 +86,10 @@ func (t *trace) valueOf(l *plan.Layout) value {
 
 // mayFail returns the doubt about a function with a call that sluice does not evaluate.
 func (t *trace) mayFail(c *call) []*problem.Doubt {
-	if t.obscure == nil {
+	if t.unknownOp == nil {
 		return nil
 	}
-	return []*problem.Doubt{plan.MayFail(c.site(), t.obscure.reason())}
+	return []*problem.Doubt{plan.MayFail(c.site(), t.unknownOp.reason())}
 }
 
 func (c *call) mapOver(in *plan.Node) *plan.Node {
@@ -118,9 +118,9 @@ func (c *call) mapOver(in *plan.Node) *plan.Node {
 	switch same := slices.Equal(m.Results, t.parameters); {
 	case t.stays || changes || u == nil && !same:
 	case u == nil && t.busy == nil:
-		m.Idle = true
+		m.Noop = true
 	default:
-		m.MaybeIdle = cmp.Or(u, t.busy).reason()
+		m.MaybeNoop = cmp.Or(u, t.busy).reason()
 	}
 	n := c.site().Map(in, m)
 	if u == nil {

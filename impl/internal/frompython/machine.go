@@ -57,10 +57,10 @@ type graph struct {
 	drawn, reseeded, maybeSet *unknown
 
 	// What a function has besides its results.
-	function *traced.Function
-	stays    bool     // an op with an effect, so that no rewrite removes it
-	busy     *unknown // something that may be such an op, or a captured tensor
-	obscure  *unknown // a call that may fail for some element
+	function  *traced.Function
+	stays     bool     // an op with an effect, so that no rewrite removes it
+	busy      *unknown // something that may be such an op, or a captured tensor
+	unknownOp *unknown // a call that may fail for some element
 }
 
 // A scope holds the variables of the program, of one call, or of a comprehension.

@@ -57,17 +57,17 @@ func (in *input) readRun(c *call, t *tuple, dst []int64) (k int) {
 	return k
 }
 
-// A leaper is a cursor that can pass over elements in constant time.
-type leaper interface {
-	// leap has the effect of n reads, of which any may find the end.
-	leap(n int64)
+// A seeker is a cursor that can pass over elements in constant time.
+type seeker interface {
+	// seek has the effect of n reads, of which any may find the end.
+	seek(n int64)
 }
 
 // pass discards elements until passed reaches n, and then sets it to 0. After a
 // cancellation the next call carries on. After any other error it starts again.
 func (in *input) pass(c *call, n int64, passed *int64) error {
-	if source, ok := in.cursor.(leaper); ok {
-		source.leap(max(n-*passed, 0))
+	if source, ok := in.cursor.(seeker); ok {
+		source.seek(max(n-*passed, 0))
 		*passed = n
 	}
 	for ; *passed < n; *passed++ {

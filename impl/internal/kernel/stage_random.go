@@ -25,7 +25,7 @@ type sampler struct {
 
 func (s *sampler) next(*call) (Element, error) { return Element{n: int64(s.samples.next())}, nil }
 
-func (s *sampler) leap(n int64) {
+func (s *sampler) seek(n int64) {
 	stream := s.samples.rest()
 	stream.Skip(uint64(n))
 	s.samples.reset(stream)

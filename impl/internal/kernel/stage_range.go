@@ -81,7 +81,7 @@ func (s *ranger) run(_ *call, t *tuple, dst []int64) int {
 	return len(dst)
 }
 
-func (s *ranger) leap(n int64) {
+func (s *ranger) seek(n int64) {
 	if steps := min(uint64(n), RangeLength(s.value, s.stop, s.step)); steps > 0 && !s.overflowed {
 		s.value += int64(steps-1) * s.step
 		s.next(nil) // only the last step can overflow

@@ -69,6 +69,6 @@ func (s *slicer) run(_ *call, t *tuple, dst []int64) (k int) {
 	return k
 }
 
-func (s *slicer) leap(n int64)                { s.row += min(n, max(s.count-s.row, 0)) }
+func (s *slicer) seek(n int64)                { s.row += min(n, max(s.count-s.row, 0)) }
 func (s *slicer) save(_ *call, w *encoder)    { w.int(s.row) }
 func (s *slicer) restore(_ *call, r *decoder) { s.row = r.count(math.MaxInt64) }

@@ -21,11 +21,11 @@ type Mapping struct {
 	Results []*traced.Tensor
 	Unknown *Reason
 
-	// Idle says that the function returns its arguments, and has no captured tensor
-	// and no op with an effect, so that TensorFlow removes the map. MaybeIdle says
+	// Noop says that the function returns its arguments, and has no captured tensor
+	// and no op with an effect, so that TensorFlow removes the map. MaybeNoop says
 	// why sluice cannot tell.
-	Idle      bool
-	MaybeIdle *Reason
+	Noop      bool
+	MaybeNoop *Reason
 
 	Parallel    Parallel
 	Synchronous bool // the rewrites give it no thread
@@ -35,16 +35,16 @@ type Mapping struct {
 // Map applies a function to each element of in.
 func (s Site) Map(in *Node, m Mapping) *Node {
 	n := s.parallel(m.Parallel)
-	n.Layout, n.maps, n.idle = m.Layout, !m.Synchronous, m.Idle
-	if why := m.MaybeIdle; why != nil {
-		n.maybeIdle = problem.Assumption(s.At, "the map stays", "TensorFlow removes a map that does nothing, and then fuses the shuffle "+
+	n.Layout, n.maps, n.noop = m.Layout, !m.Synchronous, m.Noop
+	if why := m.MaybeNoop; why != nil {
+		n.maybeNoop = problem.Assumption(s.At, "the map stays", "TensorFlow removes a map that does nothing, and then fuses the shuffle "+
 			"before it with the repeat after it, which changes later loops. sluice cannot tell whether this is one, because at %v, %s", why.At, why.Why)
 	}
 	if why := m.Unknown; why != nil {
 		n.Doubts = append(n.Doubts, problem.StandIn(s.At, "passes the elements through unchanged",
 			"sluice cannot work out the function of %s, because at %v, %s", s.Name, why.At, why.Why))
 	}
-	if m.Unknown == nil && !m.Idle || len(m.Function.Checks) > 0 || m.Uncounted {
+	if m.Unknown == nil && !m.Noop || len(m.Function.Checks) > 0 || m.Uncounted {
 		n.stage = mapStage(m)
 	}
 	return s.add(n, in)

@@ -58,7 +58,7 @@ func (p *Plan) Loops(ctx context.Context, setting Setting, r Reading) (iter.Seq[
 	}
 	l := &loops{Reading: r}
 	for _, n := range p.Roots {
-		l.readers = append(l.readers, &reader{session: s, node: n, fit: r.Fit, patience: &patience{Context: ctx, timeout: r.Timeout}})
+		l.readers = append(l.readers, &reader{session: s, node: n, fit: r.Fit, ctx: &timedContext{Context: ctx, timeout: r.Timeout}})
 	}
 	l.readers[0].steps = r.StepsPerEpoch
 	if setting.Accepts < problem.Assumed {

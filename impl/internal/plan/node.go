@@ -27,8 +27,8 @@ type Node struct {
 	// stage returns the kernel's arguments. It is nil if the elements pass through.
 	stage func(*compiler) (kernel.Stage, error)
 
-	idle      bool            // TensorFlow's rewrites remove it
-	maybeIdle *problem.Doubt  // why sluice cannot tell
+	noop      bool            // TensorFlow's rewrites remove it
+	maybeNoop *problem.Doubt  // why sluice cannot tell
 	shuffle   bool            // they fuse it with a repeat that follows
 	epochs    *Count          // of a repeat
 	ahead     int64           // how many elements it reads on a thread of its own
@@ -85,7 +85,7 @@ func (s Site) add(n *Node, inputs ...*Node) *Node {
 		n.Layout = inputs[0].Layout
 	}
 	if s.Called {
-		n.idle, n.maybeIdle, n.shuffle, n.epochs = false, nil, false, nil
+		n.noop, n.maybeNoop, n.shuffle, n.epochs = false, nil, false, nil
 	}
 	s.Step(s.At, int64(len(n.Layout.Columns())))
 	if s.Scope == nil {

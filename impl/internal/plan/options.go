@@ -38,7 +38,7 @@ func IsSwitch(at problem.Place, name string) bool {
 
 // settings are what the options of a whole pipeline come to.
 type settings struct {
-	removeIdle, fuse       bool
+	removeNoops, fuse      bool
 	parallelMaps, prefetch bool
 	watch                  bool // for what the threads that read ahead could change
 }
@@ -72,7 +72,7 @@ func settingsOf(n *Node, noRewrites bool) settings {
 	}
 	defaults, tuned := on(optimization+"apply_default_optimizations", !noRewrites), on("autotune.enabled", true)
 	return settings{
-		removeIdle:   on(optimization+"noop_elimination", defaults),
+		removeNoops:  on(optimization+"noop_elimination", defaults),
 		fuse:         on(optimization+"shuffle_and_repeat_fusion", defaults),
 		parallelMaps: on(optimization+"map_parallelization", defaults) && tuned,
 		prefetch:     on(optimization+"inject_prefetch", defaults) && tuned,

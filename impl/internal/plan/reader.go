@@ -16,7 +16,7 @@ import (
 type reader struct {
 	*session
 	node     *Node
-	patience *patience
+	ctx      *timedContext
 	iterator *kernel.Iterator
 	skip     int64 // how many more elements nobody will look at
 	weighed  int   // how many of its iterator's doubts have been
@@ -85,7 +85,7 @@ func (r *reader) next() (e kernel.Element, err error) {
 		}
 		r.seen, r.step, skipped = r.seen+1, r.step+1, r.skip > 0
 		r.iterator.Discard(skipped)
-		e, err = r.patience.next(r.iterator)
+		e, err = r.ctx.next(r.iterator)
 		if doubts := r.iterator.Doubts(); len(doubts) > r.weighed {
 			err, r.weighed = cmp.Or(r.Weigh(doubts[r.weighed:]...), err), len(doubts)
 		}
@@ -102,11 +102,11 @@ func (r *reader) next() (e kernel.Element, err error) {
 	return e, err
 }
 
-var errTimeout = errors.New("out of patience")
+var errTimeout = errors.New("out of time")
 
-// patience is the context of a read. The kernels ask it when a read starts, and
+// timedContext is the context of a read. The kernels ask it when a read starts, and
 // then every few milliseconds, so it needs no timer.
-type patience struct {
+type timedContext struct {
 	context.Context
 	timeout time.Duration // for one read, if it is not 0
 
@@ -114,7 +114,7 @@ type patience struct {
 	since time.Time
 }
 
-func (p *patience) Err() error {
+func (p *timedContext) Err() error {
 	switch p.asked++; {
 	case p.asked == 1:
 		return p.Context.Err()
@@ -126,7 +126,7 @@ func (p *patience) Err() error {
 	return p.Context.Err()
 }
 
-func (p *patience) next(it *kernel.Iterator) (kernel.Element, error) {
+func (p *timedContext) next(it *kernel.Iterator) (kernel.Element, error) {
 	p.asked = 0
 	e, err := it.Next(p)
 	if err != nil && errors.Is(err, errTimeout) {

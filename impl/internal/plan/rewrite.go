@@ -70,9 +70,9 @@ func (c *compiler) compile(n *Node) (*kernel.Dataset, error) {
 	return d, nil
 }
 
-// withoutIdle returns the node that stands for n after the removal of no-ops.
-func (c *compiler) withoutIdle(n *Node) *Node {
-	for n.idle && c.removeIdle && c.owns(n) {
+// withoutNoops returns the node that stands for n after the removal of no-ops.
+func (c *compiler) withoutNoops(n *Node) *Node {
+	for n.noop && c.removeNoops && c.owns(n) {
 		n = n.inputs[0]
 	}
 	return n
@@ -80,8 +80,8 @@ func (c *compiler) withoutIdle(n *Node) *Node {
 
 // maybeFused returns why a repeat of n may or may not be fused with a shuffle, or nil.
 func (c *compiler) maybeFused(n *Node) (why *problem.Doubt) {
-	for ; c.removeIdle && c.owns(n) && (n.idle || n.maybeIdle != nil); n = n.inputs[0] {
-		why = cmp.Or(why, n.maybeIdle)
+	for ; c.removeNoops && c.owns(n) && (n.noop || n.maybeNoop != nil); n = n.inputs[0] {
+		why = cmp.Or(why, n.maybeNoop)
 	}
 	if n.shuffle && c.owns(n) {
 		return why
@@ -90,13 +90,13 @@ func (c *compiler) maybeFused(n *Node) (why *problem.Doubt) {
 }
 
 func (c *compiler) build(n *Node) (*kernel.Dataset, error) {
-	if kept := c.withoutIdle(n); kept != n {
+	if kept := c.withoutNoops(n); kept != n {
 		return c.compile(kept)
 	}
 	var fused *Count
 	var maybeFused *problem.Doubt
 	if n.epochs != nil && c.fuse {
-		if in := c.withoutIdle(n.inputs[0]); in.shuffle && c.owns(in) {
+		if in := c.withoutNoops(n.inputs[0]); in.shuffle && c.owns(in) {
 			fused, n = n.epochs, in
 		} else {
 			maybeFused = c.maybeFused(in)

@@ -90,7 +90,7 @@ func (s *session) compile(n *Node) *kernel.Dataset {
 	c.shared, c.watch, c.copies = s.shared, s.watch, s.Graph
 	d, err := c.compile(n)
 	problem.Check(err)
-	if last := c.withoutIdle(n); c.prefetch && last.ahead == 0 {
+	if last := c.withoutNoops(n); c.prefetch && last.ahead == 0 {
 		d = c.readAhead(n.at, "the prefetch that TensorFlow adds after "+n.name, d, maxAhead)
 	}
 	if s.roots[n] = d; !s.Graph {

@@ -114,7 +114,7 @@ func (s Site) outgrown() *problem.Doubt {
 
 // Repeat gives epochs of in, endlessly many for a negative count.
 func (s Site) Repeat(in *Node, epochs Count) *Node {
-	return s.add(s.counted(&Node{idle: epochs.is(1), epochs: &epochs}, func(k []int64) kernel.Stage { return &kernel.Repeat{Count: k[0]} }, epochs), in)
+	return s.add(s.counted(&Node{noop: epochs.is(1), epochs: &epochs}, func(k []int64) kernel.Stage { return &kernel.Repeat{Count: k[0]} }, epochs), in)
 }
 
 // Plain applies one of the plain stages of the table of ops, such as a take or a skip.
@@ -124,8 +124,8 @@ func (s Site) Plain(op spec.Op, in *Node, counts ...Count) *Node {
 	for i, count := range counts {
 		literal[i] = count.Fixed
 	}
-	idle := (len(counts) == 0 || counts[0].Computed == nil) && kernel.IsNoop(stage(literal))
-	return s.add(s.counted(&Node{idle: idle}, stage, counts...), in)
+	noop := (len(counts) == 0 || counts[0].Computed == nil) && kernel.IsNoop(stage(literal))
+	return s.add(s.counted(&Node{noop: noop}, stage, counts...), in)
 }
 
 // A Parallel says how a stage works on several elements at once.

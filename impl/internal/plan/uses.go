@@ -44,8 +44,8 @@ func (u Use) fails(err error) *problem.Doubt {
 // about one unit for each element that a stage reads. It bounds their buffers too.
 const maxReplayed = 1 << 25
 
-// maxGlanced is the work for the loops that change nothing, but might fail.
-const maxGlanced = 1 << 16
+// maxTried is the work for the loops that change nothing, but might fail.
+const maxTried = 1 << 16
 
 // A budget is the context of those reads.
 type budget struct {
@@ -91,7 +91,7 @@ func (s *session) changes(n, root *Node) bool {
 func (s *session) replay() {
 	open := make(map[*Iterator]*kernel.Iterator)
 	var opened []Use
-	glances := &budget{Context: context.Background(), left: maxGlanced}
+	trials := &budget{Context: context.Background(), left: maxTried}
 	budget := &budget{Context: context.Background(), left: maxReplayed}
 	firstLater := slices.IndexFunc(s.Uses, func(u Use) bool { return u.Later })
 	if firstLater < 0 {
@@ -103,9 +103,9 @@ func (s *session) replay() {
 		}
 		switch d, it := s.compile(u.Iterator.Of), open[u.Iterator]; {
 		case !d.Varies():
-			if u.Action == Exhausts && !glances.isSpent() {
+			if u.Action == Exhausts && !trials.isSpent() {
 				it, _ := d.Iterator() // it has been compiled without an error
-				if err := glances.read(it, true); err != nil && !glances.isSpent() {
+				if err := trials.read(it, true); err != nil && !trials.isSpent() {
 					s.doubts = append(s.doubts, u.fails(err))
 				}
 			}
