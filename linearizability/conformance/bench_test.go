@@ -32,7 +32,7 @@ func BenchmarkSchedules(b *testing.B) {
 			sc := s.generators[0].Generate(workload.ChooserFunc(random.IntN), workload.Style{Racing: true})
 			for i, strategy := range []schedule.Strategy{nil, schedule.Sample(random)} {
 				start := time.Now()
-				if record, err := s.local.Run(t.Context(), sc, runner.Manner{Strategy: strategy, Patience: s.Harness.Patience, Stretch: s.Harness.Patience}); err != nil || record.Fault != nil {
+				if record, err := s.local.Run(t.Context(), sc, runner.Options{Strategy: strategy, Patience: s.Harness.Patience, QuietTime: s.Harness.Patience}); err != nil || record.Fault != nil {
 					t.Fatal(err, record.Fault)
 				}
 				spent[i] += time.Since(start)

@@ -106,12 +106,12 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 		o.Ran, o.Err = append(o.Ran, sub.name), err
 		o.Legal, o.Undecided = o.Legal+count.Legal, o.Undecided+count.Undecided
 		o.Schedules, o.Lost = o.Schedules+count.Schedules, o.Lost+count.Lost
-		if count.failure != nil && s.doubtFailure != nil {
-			if err := s.doubtFailure(t.Context(), *count.failure); err != nil {
+		if count.failure != nil && s.checkModelOnFailure != nil {
+			if err := s.checkModelOnFailure(t.Context(), *count.failure); err != nil {
 				return Outcome{Err: err}
 			}
 		}
-		if errors.As(o.Err, new(miscount)) {
+		if errors.As(o.Err, new(soakFailure)) {
 			o.Shrink = func() (*history.History, string) { return nil, o.Err.Error() }
 		} else if count.failure != nil {
 			o.Err = errors.New("the subject fails " + count.failure.Script.Name)

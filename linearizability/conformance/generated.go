@@ -119,7 +119,7 @@ func (s *suite) runScripts(ctx context.Context, name string, from scripts, q quo
 		} else if err := count.Hopeless(max(s.Runs, count.Legal)); err != nil {
 			return err
 		}
-		if s.doubtPass != nil {
+		if s.checkModelOnPass != nil {
 			countOutcomes(t.History, made, succeeded)
 		}
 		if len(unreached) > 0 {
@@ -129,8 +129,8 @@ func (s *suite) runScripts(ctx context.Context, name string, from scripts, q quo
 	}
 	if len(unreached) > 0 {
 		return fmt.Errorf("%d scripts never reached %q: that is a fault in sluice's generators, not in the subject", count.Legal-before, unreached)
-	} else if s.doubtPass != nil {
-		return s.doubtPass(made, succeeded)
+	} else if s.checkModelOnPass != nil {
+		return s.checkModelOnPass(made, succeeded)
 	}
 	return nil
 }

@@ -74,8 +74,8 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 		}
 		g := s.addObject(checker, d.Sizes, sample, newObject)
 
-		s.doubtPass = neverProceeds
-		s.doubtFailure = func(ctx context.Context, failure harness.Trial) error {
+		s.checkModelOnPass = neverProceeds
+		s.checkModelOnFailure = func(ctx context.Context, failure harness.Trial) error {
 			if failure.Verdict != linearizability.Illegal || failure.Hung() {
 				return nil
 			}

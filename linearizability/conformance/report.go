@@ -23,8 +23,8 @@ func (s *suite) conclude(t *testing.T, count tally, err error) {
 	if count.note != "" {
 		t.Log(count.note)
 	}
-	if count.failure != nil && s.doubtFailure != nil {
-		if err := s.doubtFailure(t.Context(), *count.failure); err != nil {
+	if count.failure != nil && s.checkModelOnFailure != nil {
+		if err := s.checkModelOnFailure(t.Context(), *count.failure); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -40,7 +40,7 @@ func (s *suite) conclude(t *testing.T, count tally, err error) {
 		}
 	}
 	switch {
-	case errors.As(err, new(miscount)):
+	case errors.As(err, new(soakFailure)):
 		t.Fatalf("%v\n%s          (this takes a race, so it may not show every time)", err, s.again(t, ""))
 	case errors.Is(err, errSkipped):
 		t.Skip(err)

@@ -12,10 +12,10 @@ import (
 	"github.com/sluice/sluice/spec"
 )
 
-// A miscount is a failure of the soak, which has no history.
-type miscount string
+// A soakFailure is a failure of the soak, which has no history.
+type soakFailure string
 
-func (m miscount) Error() string { return string(m) }
+func (m soakFailure) Error() string { return string(m) }
 
 var errSpins = fmt.Errorf("%w: calls spin or park on a mutex, and a soak runs without the scheduler that can tell when those are idle", errSkipped)
 
@@ -77,16 +77,16 @@ func (s *suite) soak(ctx context.Context, r soak.Round, newQueue func(int) Queue
 	}
 	session := local.NewSession()
 	session.Label = fmt.Sprintf("soak (seed %d)", s.Seed)
-	session.Manner = runner.Manner{Patience: s.Harness.Patience, Stretch: s.Harness.Patience}
+	session.Options = runner.Options{Patience: s.Harness.Patience, QuietTime: s.Harness.Patience}
 	err := session.Guard(ctx, func(ctx context.Context) (err error) {
 		if err := session.Open(ctx, spec.TF2); err != nil {
 			return err
 		}
-		run := soak.Start(r, soak.Queue{Put: q.Put, Get: q.Get}, session.GoShielded, session.Alive)
+		run := soak.Start(r, soak.Queue{Put: q.Put, Get: q.Get}, session.GoRecovering, session.Alive)
 		defer run.Stop()
 		// A queue that polls gets on by the bubble's clock, for as long as it does get on.
 		for before := -1; ; {
-			if err := session.Rest(ctx, s.Harness.Patience); err != nil {
+			if err := session.SettleFor(ctx, s.Harness.Patience); err != nil {
 				return err
 			}
 			calls, done := run.Progress()
@@ -96,14 +96,14 @@ func (s *suite) soak(ctx context.Context, r soak.Round, newQueue func(int) Queue
 			before = calls
 		}
 		if wrong := run.Audit(); wrong != "" {
-			return miscount(fmt.Sprintf("in a soak with %v, %s", r, wrong))
+			return soakFailure(fmt.Sprintf("in a soak with %v, %s", r, wrong))
 		}
 		return session.Close()
 	})
 	if fault, ok := errors.AsType[*runner.Fault](err); ok && s.Excuses(fault) {
 		return nil
 	} else if ok {
-		return miscount(fmt.Sprintf("in a soak with %v, %v\n\n%s\n", r, fault, fault.Stacks()))
+		return soakFailure(fmt.Sprintf("in a soak with %v, %v\n\n%s\n", r, fault, fault.Stacks()))
 	}
 	return err
 }

@@ -36,8 +36,8 @@ type suite struct {
 
 	// If set, these look for a fault in a user's model: one behind a failure, and
 	// one behind a subtest that has passed, given how its calls have ended.
-	doubtFailure func(context.Context, harness.Trial) error
-	doubtPass    func(made, succeeded map[spec.Op]int) error
+	checkModelOnFailure func(context.Context, harness.Trial) error
+	checkModelOnPass    func(made, succeeded map[spec.Op]int) error
 }
 
 // A builder sets a suite up for a subject.
@@ -139,7 +139,7 @@ func test(t *testing.T, options Options, build builder) {
 
 // run runs a subtest. Unless that fails, the error is nil only if it has earned a pass.
 func (s *suite) run(ctx context.Context, sub subtest) (count tally, err error) {
-	s.Relax()
+	s.ResetQuietTime()
 	s.control(sub.name)
 	err = sub.run(ctx, &count)
 	if err == nil && count.failure == nil && count.Legal+count.Undecided == 0 && count.skipped > 0 {
@@ -175,7 +175,7 @@ func (s *suite) randomness(name string) *rand.ChaCha8 {
 func (s *suite) probe(subject spec.Subject, constructor spec.Call) error {
 	local := s.local
 	local.New, constructor.ID = func(spec.Dialect) spec.Subject { return subject }, 1
-	record, err := local.Run(context.Background(), script.Script{Bursts: []script.Burst{{{Call: constructor}}}}, runner.Manner{Patience: time.Second, Stretch: time.Second})
+	record, err := local.Run(context.Background(), script.Script{Bursts: []script.Burst{{{Call: constructor}}}}, runner.Options{Patience: time.Second, QuietTime: time.Second})
 	if f := record.Fault; f != nil && f.Kind != runner.Leak {
 		return fmt.Errorf("making the subject: %w\n%s", f, f.Stacks())
 	}

@@ -53,7 +53,7 @@ type Target struct {
 }
 
 // under returns the target's harness, holding it to the given rules.
-func (t *Target) under(rules linearizability.Options) (*harness.Harness, error) {
+func (t *Target) harnessFor(rules linearizability.Options) (*harness.Harness, error) {
 	if t.harness.Target == nil {
 		return nil, errNoSubject
 	}
@@ -115,7 +115,7 @@ func Local(cfg LocalConfig) *Target {
 	t := &Target{support: cfg.support(), opaque: cfg.Opaque, close: func() {}}
 	if cfg.New != nil {
 		t.harness.Target, t.harness.Patience = cfg.runner(), harness.DefaultPatience
-		t.harness.Hurry() // a bubble's clock is the caller's too
+		t.harness.UseLeastQuietTime() // a bubble's clock is the caller's too
 	}
 	return t
 }

@@ -21,8 +21,8 @@ func (t *Target) hasQueue() bool {
 	return slices.Contains(t.support.Ops, ordinary.Put) || slices.Contains(t.support.Ops, ordinary.TryPut)
 }
 
-// promising returns the target's harness, holding it to the named promises.
-func (t *Target) promising(names string, capacities []int) (*harness.Harness, *object.Definition, error) {
+// harnessForQueue returns the target's harness, holding it to the named promises.
+func (t *Target) harnessForQueue(names string, capacities []int) (*harness.Harness, *object.Definition, error) {
 	p, err := ordinary.Parse(names)
 	if err == nil {
 		capacities, err = p.Capacities(capacities, object.DefaultSizes())
@@ -51,13 +51,13 @@ func replayQueue(ctx context.Context, t *Target, h *history.History, skip string
 	} else if skip != "" {
 		return Outcome{Verdict: Skipped, Reason: skip}, nil
 	}
-	rig, _, err := t.promising(h.Promises, nil)
+	tester, _, err := t.harnessForQueue(h.Promises, nil)
 	if err != nil {
 		return Outcome{}, err
 	}
-	trial, err := rig.Try(ctx, script.FromHistory(h))
+	trial, err := tester.Try(ctx, script.FromHistory(h))
 	if err != nil {
 		return Outcome{}, err
 	}
-	return outcome(ctx, rig, rig.Cut(ctx, trial))
+	return outcome(ctx, tester, tester.Cut(ctx, trial))
 }

@@ -82,16 +82,16 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 	} else if skip != "" {
 		return Outcome{Verdict: Skipped, Reason: skip}, nil
 	}
-	rig, err := t.under(linearizability.Options{AnyOrder: opts.AnyOrder})
+	tester, err := t.harnessFor(linearizability.Options{AnyOrder: opts.AnyOrder})
 	if err != nil {
 		return Outcome{}, err
 	}
-	trial, err := rig.Replay(ctx, h, harness.Strictness{Open: opts.AnyOrder, Messages: opts.Messages})
+	trial, err := tester.Replay(ctx, h, harness.Strictness{Open: opts.AnyOrder, Messages: opts.Messages})
 	if err != nil {
 		return Outcome{}, err
 	}
 	script.Align(trial.History, h)
-	return outcome(ctx, rig, trial)
+	return outcome(ctx, tester, trial)
 }
 
 // cannotReplay says why the target cannot take the steps of h, or returns "".
@@ -115,12 +115,12 @@ func (t *Target) cannotReplay(h *history.History) string {
 	return ""
 }
 
-func outcome(ctx context.Context, rig *harness.Harness, trial harness.Trial) (Outcome, error) {
+func outcome(ctx context.Context, tester *harness.Harness, trial harness.Trial) (Outcome, error) {
 	switch {
 	case trial.Failed() && len(trial.History.Events) == 0:
 		return Outcome{}, trial.Fault // no subject was made
 	case trial.Failed():
-		report := rig.Report(ctx, trial)
+		report := tester.Report(ctx, trial)
 		return Outcome{Verdict: Fail, Reason: report.Violation.Summary, History: trial.History, Report: report}, nil
 	case trial.Verdict == linearizability.Undecided:
 		return Outcome{Verdict: Undecided, Reason: trial.Reason, History: trial.History}, nil

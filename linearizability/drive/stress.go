@@ -111,7 +111,7 @@ const grace = 500 * time.Millisecond
 // adapter had stopped answering. The summary is valid even with an error.
 func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 	sum := Summary{Situations: map[string]int{}}
-	rig, generator, err := t.plan(cfg)
+	tester, generator, err := t.plan(cfg)
 	if err != nil {
 		return sum, err
 	}
@@ -121,7 +121,7 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		}
 	}
 	if cfg.Duration > 0 {
-		defer rig.Within(cfg.Duration + grace)()
+		defer tester.Within(cfg.Duration + grace)()
 	}
 	var wide harness.Tally
 	start := time.Now()
@@ -135,7 +135,7 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		s := generator(n).Generate(choices, style)
 		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
 
-		trial, err := rig.Try(ctx, s)
+		trial, err := tester.Try(ctx, s)
 		sum.Elapsed = time.Since(start)
 		if err == nil && trial.Failed() && len(trial.History.Events) == 0 {
 			err = trial.Fault // no subject was made
@@ -151,13 +151,13 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		}
 		progress()
 		if trial.Failed() {
-			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}
+			sum.Failure = &Failure{History: trial.History, Report: tester.Report(ctx, trial)}
 			progress()
-			if trial, err = rig.Shrink(ctx, trial, shrinkTime); !trial.Failed() {
+			if trial, err = tester.Shrink(ctx, trial, shrinkTime); !trial.Failed() {
 				sum.Failure, sum.Unfinished, sum.Undecided = nil, trial.History, sum.Undecided+1
 				return sum, err
 			}
-			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}
+			sum.Failure = &Failure{History: trial.History, Report: tester.Report(ctx, trial)}
 			if trial.Script.Stepped() && trial.Script.Object == nil {
 				sum.Failure.Want = script.Expect(trial.Script)
 			}
@@ -173,8 +173,8 @@ func (t *Target) plan(cfg StressConfig) (*harness.Harness, func(n int) workload.
 		return nil, nil, errors.New("the number of histories and the duration cannot be negative")
 	}
 	if t.hasQueue() && (cfg.Ops == nil || len(workload.Families(t.support.Ops)) == 0) {
-		rig, usage, err := t.promising(cfg.Promises, cfg.Capacities)
-		return rig, func(int) workload.Generator { return workload.Object{Definition: usage} }, err
+		tester, usage, err := t.harnessForQueue(cfg.Promises, cfg.Capacities)
+		return tester, func(int) workload.Generator { return workload.Object{Definition: usage} }, err
 	} else if cfg.Promises != "" || cfg.Capacities != nil {
 		return nil, nil, fmt.Errorf("%w: promises and capacities are for an adapter of an ordinary queue, which offers New, Put and Get", ErrNothingToRun)
 	}
@@ -182,8 +182,8 @@ func (t *Target) plan(cfg StressConfig) (*harness.Harness, func(n int) workload.
 	if err != nil {
 		return nil, nil, err
 	}
-	rig, err := t.under(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
-	return rig, func(n int) workload.Generator {
+	tester, err := t.harnessFor(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
+	return tester, func(n int) workload.Generator {
 		return workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, Plain: cfg.Plain, AnyOrder: cfg.AnyOrder}
 	}, err
 }

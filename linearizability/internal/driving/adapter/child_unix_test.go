@@ -39,7 +39,7 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 				t.Fatal(err)
 			}
 			if behaviour == "has a child and dies" {
-				if _, err := p.Run(t.Context(), bigCall, runner.Manner{}); err == nil {
+				if _, err := p.Run(t.Context(), bigCall, runner.Options{}); err == nil {
 					t.Error("Run succeeded")
 				}
 			} else {

@@ -60,7 +60,7 @@ func (p *Process) abandon(ctx context.Context, cause error) error {
 
 // Run runs s. If ctx ends while the adapter has long owed an answer, the error
 // says so, and is not that of ctx.
-func (p *Process) Run(ctx context.Context, s script.Script, manner runner.Manner) (runner.Record, error) {
+func (p *Process) Run(ctx context.Context, s script.Script, opts runner.Options) (runner.Record, error) {
 	header, log := s.Header(), script.Log{Object: s.Object}
 	log.Begin(header, s)
 	live, err := ctx.Err() == nil, p.err
@@ -68,11 +68,11 @@ func (p *Process) Run(ctx context.Context, s script.Script, manner runner.Manner
 		_, err = p.begin(ctx, header)
 	}
 	for i := 0; i < len(s.Bursts) && err == nil; i++ {
-		b := burst{Process: p, log: &log, linger: manner.Linger, after: map[spec.ID][]script.Step{}}
+		b := burst{Process: p, log: &log, recheck: opts.IdleRecheck, after: map[spec.ID][]script.Step{}}
 		err = b.run(ctx, log.Aim(s.Bursts[i]))
 	}
 	if silence := time.Since(p.asked); err != nil && p.err == nil {
-		if err = p.abandon(ctx, err); err == ctx.Err() && live && silence > suspicious {
+		if err = p.abandon(ctx, err); err == ctx.Err() && live && silence > longSilence {
 			err = fmt.Errorf("stopped when the adapter had not answered for %v in history %s%s",
 				silence.Round(100*time.Millisecond), spec.Printable(s.Name), &p.child.stderr)
 		}
@@ -80,8 +80,8 @@ func (p *Process) Run(ctx context.Context, s script.Script, manner runner.Manner
 	return runner.Record{History: log.History()}, err
 }
 
-// suspicious is a silence that is worth a mention if the user breaks it off.
-const suspicious = 500 * time.Millisecond
+// longSilence is a silence that is worth a mention if the user breaks it off.
+const longSilence = 500 * time.Millisecond
 
 func (p *Process) begin(ctx context.Context, header history.Header) (Support, error) {
 	dog := watchdog.Start(p.timeout)
@@ -180,18 +180,18 @@ func unexpected(e history.Event) error {
 	return fmt.Errorf("it wrote an unasked %v event", e.Kind)
 }
 
-// eagerness is how long the driver waits for a return before it asks for idle.
+// returnWait is how long the driver waits for a return before it asks for idle.
 // Asking can be slow, and holds back the clients' next steps. Only the shape of
 // a history depends on it.
-const eagerness = 2 * time.Millisecond
+const returnWait = 2 * time.Millisecond
 
 // A burst is the driver's state while it runs one.
 type burst struct {
 	*Process
-	log    *script.Log
-	linger time.Duration
-	after  map[spec.ID][]script.Step // for each open call of the burst, the rest of its client's steps
-	ready  [][]script.Step           // the steps of the clients that can go on
+	log     *script.Log
+	recheck time.Duration
+	after   map[spec.ID][]script.Step // for each open call of the burst, the rest of its client's steps
+	ready   [][]script.Step           // the steps of the clients that can go on
 }
 
 func (b *burst) run(ctx context.Context, steps script.Burst) error {
@@ -211,7 +211,7 @@ func (b *burst) run(ctx context.Context, steps script.Burst) error {
 		// Waiting pays if a return would let a client go on, or if returns could
 		// leave nothing open and so save asking.
 		if open == len(b.after) || len(steps) > 1 && len(b.after) > 0 {
-			e, _, err := b.receive(ctx, after(eagerness))
+			e, _, err := b.receive(ctx, after(returnWait))
 			if err == nil {
 				err = b.returned(e)
 			}
@@ -272,7 +272,7 @@ func (b *burst) awaitIdle(ctx context.Context) error {
 	if b.log.OpenCount() == 0 {
 		return nil
 	}
-	switch e, _, err := b.receive(ctx, after(b.linger)); {
+	switch e, _, err := b.receive(ctx, after(b.recheck)); {
 	case err == nil:
 		return unexpected(e)
 	case !errors.Is(err, errSilent):

@@ -142,8 +142,8 @@ func TestBrokenAdapters(t *testing.T) {
 			p, err := adapter.Start(t.Context(), command(test.behaviour), patient, test.timeout)
 			if err == nil {
 				defer p.Close()
-				_, err = p.Run(t.Context(), bigCall, runner.Manner{Linger: patient})
-				if _, again := p.Run(t.Context(), bigCall, runner.Manner{}); again != err {
+				_, err = p.Run(t.Context(), bigCall, runner.Options{IdleRecheck: patient})
+				if _, again := p.Run(t.Context(), bigCall, runner.Options{}); again != err {
 					t.Errorf("a second run gives %v, want the first error", again)
 				}
 			}
@@ -177,7 +177,7 @@ func TestEndOfContextIsNotTheAdaptersFault(t *testing.T) {
 	}
 	defer p.Close()
 	cancel()
-	if _, err := p.Run(ctx, bigCall, runner.Manner{}); !errors.Is(err, context.Canceled) {
+	if _, err := p.Run(ctx, bigCall, runner.Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("Run = %v, want context.Canceled", err)
 	}
 }
@@ -192,7 +192,7 @@ func TestBothEndsAgree(t *testing.T) {
 		c, cfg := workload.ChooserFunc(rand.New(rand.NewPCG(uint64(seed), 0)).IntN), workload.Config{Seeded: true, Dialect: spec.Dialect(seed % 2)}
 
 		s := cfg.Generate(c, workload.Style{})
-		record, err := p.Run(t.Context(), s, runner.Manner{})
+		record, err := p.Run(t.Context(), s, runner.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -202,7 +202,7 @@ func TestBothEndsAgree(t *testing.T) {
 
 		cfg.Family = workload.Counters // whose calls are never dropped
 		s = cfg.Generate(c, workload.Style{Racing: true})
-		if record, err = p.Run(t.Context(), s, runner.Manner{}); err != nil {
+		if record, err = p.Run(t.Context(), s, runner.Options{}); err != nil {
 			t.Fatal(err)
 		}
 		if h := record.History; h.Validate() != nil || h.Stepped() || len(h.Events) < 2*s.Calls() {

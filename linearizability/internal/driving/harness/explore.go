@@ -17,9 +17,9 @@ import (
 // if that was complete. The harness must have Schedules.
 func (h *Harness) Enumerate(ctx context.Context, s script.Script, yield func(Trial) bool) error {
 	e := new(schedule.Enumerator)
-	m := h.manner(s)
-	for m.Strategy, m.Thrifty = e, false; e.Next(); {
-		t, err := h.run(ctx, s, m)
+	opts := h.optionsFor(s)
+	for opts.Strategy, opts.StopIfSlow = e, false; e.Next(); {
+		t, err := h.run(ctx, s, opts)
 		if err == nil && t.Failed() {
 			t, err = h.Try(ctx, t.Script)
 		}

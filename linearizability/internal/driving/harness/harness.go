@@ -59,7 +59,7 @@ type Harness struct {
 	Schedules *rand.Rand
 
 	deadline time.Duration // of the checker, or 0
-	pace
+	waits
 }
 
 // DefaultPatience is enough for a call that backs off for up to 5 seconds.
@@ -77,9 +77,9 @@ type Trial struct {
 	// Unrepeatable says that the failure is real, but did not come back under its own schedule.
 	Unrepeatable bool
 
-	laps    int                    // of the run's manner
-	faulty  bool                   // the fault counts against the subject
-	differs linearizability.Report // how a replay departs from its recording
+	spinRounds int                    // of the run's options
+	faulty     bool                   // the fault counts against the subject
+	differs    linearizability.Report // how a replay departs from its recording
 }
 
 // Failed reports whether the subject did wrong.
@@ -93,32 +93,32 @@ func (t Trial) Hung() bool { return t.Fault != nil && t.Fault.Kind == runner.Han
 // Try runs s and judges it. A trial that fails has been confirmed.
 func (h *Harness) Try(ctx context.Context, s script.Script) (Trial, error) {
 	for {
-		t, err := h.run(ctx, s, h.manner(s))
+		t, err := h.run(ctx, s, h.optionsFor(s))
 		if err == nil {
 			t, err = h.confirm(ctx, t)
 		}
-		if errors.Is(err, runner.ErrBusy) {
-			h.shorten()
-		} else if errors.Is(err, errHurried) {
-			s.Stretch = 0
+		if errors.Is(err, runner.ErrSlow) {
+			h.shortenQuietTime()
+		} else if errors.Is(err, errWaitTooShort) {
+			s.QuietTime = 0
 		} else {
 			return t, err
 		}
 	}
 }
 
-// run runs s once. Unless the manner has a strategy, it takes the script's own
+// run runs s once. Unless the options have a strategy, it takes the script's own
 // schedule, or samples one.
-func (h *Harness) run(ctx context.Context, s script.Script, m runner.Manner) (t Trial, err error) {
+func (h *Harness) run(ctx context.Context, s script.Script, opts runner.Options) (t Trial, err error) {
 	if o, ok := h.Contract.(Object); ok {
 		s.Object = o.Usage
 	}
-	s.Stretch = m.Stretch
-	t.Script, t.laps = s, m.Laps
-	if h.Schedules == nil || m.Strategy != nil {
-		t.Record, err = h.Target.Run(ctx, s, m)
+	s.QuietTime = opts.QuietTime
+	t.Script, t.spinRounds = s, opts.SpinRounds
+	if h.Schedules == nil || opts.Strategy != nil {
+		t.Record, err = h.Target.Run(ctx, s, opts)
 	} else {
-		t.Record, t.Lost, err = h.control(ctx, s, m)
+		t.Record, t.Lost, err = h.control(ctx, s, opts)
 	}
 	if err != nil {
 		return t, err
@@ -138,20 +138,20 @@ func (h *Harness) run(ctx context.Context, s script.Script, m runner.Manner) (t 
 // control runs s under the scheduler. If a step never ends, that is the subject's
 // fault only if it hangs without the scheduler too. Otherwise the same schedule gets a
 // second chance, in case something else has held the step up.
-func (h *Harness) control(ctx context.Context, s script.Script, m runner.Manner) (r runner.Record, lost bool, err error) {
+func (h *Harness) control(ctx context.Context, s script.Script, opts runner.Options) (r runner.Record, lost bool, err error) {
 	seed := h.Schedules.Uint64()
 	run := func() (runner.Record, error) {
-		m := m
-		if m.Strategy = schedule.Sample(rand.New(rand.NewPCG(seed, 0))); s.Scheduled {
-			m.Strategy = schedule.Follow(s.Schedule())
+		opts := opts
+		if opts.Strategy = schedule.Sample(rand.New(rand.NewPCG(seed, 0))); s.Scheduled {
+			opts.Strategy = schedule.Follow(s.Schedule())
 		}
-		return h.Target.Run(ctx, s, m)
+		return h.Target.Run(ctx, s, opts)
 	}
 	if r, err = run(); !errors.Is(err, runner.ErrLostControl) {
 		return r, false, err
 	}
-	h.loops, m.Loops = nil, nil // which the run may still be using
-	if r, err = h.Target.Run(ctx, s, m); err != nil || r.Fault != nil && r.Fault.Kind == runner.Hang {
+	h.loops, opts.Loops = nil, nil // which the run may still be using
+	if r, err = h.Target.Run(ctx, s, opts); err != nil || r.Fault != nil && r.Fault.Kind == runner.Hang {
 		return r, true, err
 	}
 	if r, err = run(); errors.Is(err, runner.ErrLostControl) {

@@ -19,7 +19,7 @@ import (
 // modelTarget keeps the histories that it gives.
 type modelTarget struct{ runs []*history.History }
 
-func (m *modelTarget) Run(_ context.Context, s script.Script, _ runner.Manner) (runner.Record, error) {
+func (m *modelTarget) Run(_ context.Context, s script.Script, _ runner.Options) (runner.Record, error) {
 	m.runs = append(m.runs, script.Expect(s))
 	return runner.Record{History: m.runs[len(m.runs)-1]}, nil
 }

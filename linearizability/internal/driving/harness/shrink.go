@@ -40,10 +40,10 @@ func (h *Harness) Shrink(ctx context.Context, t Trial, limit time.Duration) (Tri
 	switch {
 	case errors.Is(broken, runner.ErrNotIdle):
 		return Trial{Script: t.Script, Record: t.Record}, broken
-	case broken == errHurried || broken != nil && !best.Failed() || best.Unrepeatable && !t.Unrepeatable:
+	case broken == errWaitTooShort || broken != nil && !best.Failed() || best.Unrepeatable && !t.Unrepeatable:
 		best = t
 	}
-	if broken == errHurried || ctx.Err() != nil {
+	if broken == errWaitTooShort || ctx.Err() != nil {
 		broken = nil
 	}
 	return h.Cut(ctx, best), broken
@@ -53,14 +53,14 @@ func (h *Harness) Shrink(ctx context.Context, t Trial, limit time.Duration) (Tri
 type shrinker struct {
 	*Harness
 	ctx         context.Context
-	manner      runner.Manner
+	options     runner.Options
 	first, best Trial
 	broken      error
 	ended       bool
 }
 
 func (h *Harness) newShrinker(ctx context.Context, t Trial) *shrinker {
-	return &shrinker{Harness: h, ctx: ctx, manner: h.mannerOf(t), first: t, best: t}
+	return &shrinker{Harness: h, ctx: ctx, options: h.optionsOf(t), first: t, best: t}
 }
 
 func (k *shrinker) over() bool { return k.ended || k.late() || k.ctx.Err() != nil }
@@ -71,7 +71,7 @@ func (k *shrinker) fails(s script.Script, tries int) bool {
 		return false
 	}
 	for ; tries > 0 && !k.over(); tries-- {
-		again, err := k.run(k.ctx, s, k.manner)
+		again, err := k.run(k.ctx, s, k.options)
 		s.Scheduled = false // if its own schedule will not do, another may
 		if k.broken = err; err != nil || again.Hung() {
 			k.ended = true

@@ -18,7 +18,7 @@ import (
 // playControlled is play with a scheduler, and completes the record of the run.
 func (r *run) playControlled(ctx context.Context, s script.Script) (err error) {
 	r.scheduler = schedule.Start(schedule.Config{
-		Strategy: r.Manner.Strategy, Loops: r.Manner.Loops, Seed: 1 + uint64(crc32.ChecksumIEEE([]byte(s.Name))), Wait: r.Wait, Alive: r.dog.Load().Feed,
+		Strategy: r.Options.Strategy, Loops: r.Options.Loops, Seed: 1 + uint64(crc32.ChecksumIEEE([]byte(s.Name))), Wait: r.Wait, Alive: r.watchdog.Load().Feed,
 		Panicked: r.panicked, Name: func(step int) string { return r.name(s, step) },
 	})
 	abandon := r.scheduler.Abandon
@@ -28,7 +28,7 @@ func (r *run) playControlled(ctx context.Context, s script.Script) (err error) {
 	if waits := r.scheduler.LockWaits(); err == nil && waits != nil {
 		err = deadlock(waits)
 	} else if spinner := r.scheduler.Spinner(); err == nil && spinner != nil && r.active.Load() == 0 {
-		r.hurried.Store(r.Manner.Laps < MaxLaps || r.hurried.Load())
+		r.shortWait.Store(r.Options.SpinRounds < MaxSpinRounds || r.shortWait.Load())
 		err = &Fault{Kind: Stuck, What: "the subject keeps running when all calls have ended", Stacks: spinner.String}
 	}
 	r.schedule.Store(&Schedule{
@@ -91,8 +91,8 @@ func (r *run) startControlled(burst script.Burst, first int, over func() bool) {
 
 // checkIdle notes who spins or waits for a lock at an idle.
 func (r *run) checkIdle() error {
-	if r.scheduler.Spinner() != nil && r.Manner.Laps < MaxLaps {
-		r.hurried.Store(true)
+	if r.scheduler.Spinner() != nil && r.Options.SpinRounds < MaxSpinRounds {
+		r.shortWait.Store(true)
 	}
 	waits := r.scheduler.LockWaits()
 	if waits != nil && r.scheduler.Deadlocked() {

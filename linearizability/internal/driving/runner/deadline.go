@@ -13,7 +13,7 @@ import (
 
 // A history shows a deadline as a cancel, which is recorded before anything else
 // once the bubble's clock has reached it. No idle is recorded soon before or after
-// one, so a subject has a whole stretch in which to notice it.
+// one, so a subject has a whole quiet time in which to notice it.
 //
 // Real time cannot be held to that. There a call gets a deadline only if it needs
 // one, which is then short, and recorded as having passed from the start.
@@ -37,7 +37,7 @@ func (r *run) setDeadline(step *script.Step) deadline {
 	switch {
 	case stacks.InBubble():
 		if step.Timeout > 1 {
-			d.at = d.at.Add(time.Duration(step.Timeout) * r.Manner.Stretch)
+			d.at = d.at.Add(time.Duration(step.Timeout) * r.Options.QuietTime)
 		}
 		r.deadlines = append(r.deadlines, d)
 	case r.object != nil && r.object.Op(step.Call.Op).GivesUp == blocking.AtDeadline:
@@ -106,7 +106,7 @@ func (r *run) passDeadlines() bool {
 	for seen := map[spec.ID]bool{}; r.timed.Load() > 0; {
 		r.order.Lock()
 		r.expire()
-		i := slices.IndexFunc(r.deadlines, func(d *deadline) bool { return !seen[d.id] && time.Until(d.at) <= r.Manner.Stretch })
+		i := slices.IndexFunc(r.deadlines, func(d *deadline) bool { return !seen[d.id] && time.Until(d.at) <= r.Options.QuietTime })
 		if i < 0 {
 			r.order.Unlock()
 			return true
@@ -117,7 +117,7 @@ func (r *run) passDeadlines() bool {
 		// A timer that the subject has set for the deadline is late by as much time as
 		// has passed while the call was preempted.
 		r.advance(max(time.Until(d.at)+r.skipped()-d.skipped, 0))
-		r.rest()
+		r.waitForIdle()
 	}
 	return false
 }

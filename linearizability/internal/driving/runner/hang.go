@@ -11,7 +11,7 @@ import (
 // hang describes a session that has made no progress for the timeout. The error
 // is a [*Fault], unless the subject may well be innocent.
 func (s *Session) hang() error {
-	if s.Manner.Strategy != nil {
+	if s.Options.Strategy != nil {
 		if abandon := s.abandon.Load(); abandon != nil {
 			(*abandon)()
 		}
@@ -34,7 +34,7 @@ func (s *Session) hang() error {
 	busy := func(g stacks.Goroutine) bool { return activityOf(g) == running }
 	switch {
 	case s.Bubble == nil:
-		inCall := func(g stacks.Goroutine) bool { return strings.Contains(g.Frames, "/runner.(*Session).shield(") }
+		inCall := func(g stacks.Goroutine) bool { return strings.Contains(g.Frames, "/runner.(*Session).catchPanic(") }
 		if f.Call != 0 && !s.Opaque && has(busy) && !has(func(g stacks.Goroutine) bool { return inCall(g) && activityOf(g) > locked }) {
 			return fmt.Errorf("every call is blocked, but a goroutine beside them has run for %v, so there is no telling whether the subject is idle: "+
 				"stop it, or declare the subject opaque\n\n%s", s.Timeout, stacks.Format(slices.DeleteFunc(all, func(g stacks.Goroutine) bool { return !busy(g) })))

@@ -31,9 +31,9 @@ const snapshotCost = 10 * time.Microsecond
 //
 // The error is a [*Fault] or that of ctx.
 func (s *Session) Settle(ctx context.Context, insist bool) (idle bool, err error) {
-	defer s.dog.Load().Feed()
+	defer s.watchdog.Load().Feed()
 	if s.Wait != nil {
-		s.rest()
+		s.waitForIdle()
 		return true, s.err(ctx)
 	}
 	start := time.Now()
@@ -104,15 +104,15 @@ func (s *Session) neverParks(c openCall) bool {
 }
 
 // watch sees whether the idle that has just been recorded in real time was true, if
-// the session's manner asks for that.
-func (s *Session) watch() error {
-	if s.Wait != nil || s.Manner.Linger == 0 || s.active.Load() == 0 {
+// the session's options ask for that.
+func (s *Session) recheckIdle() error {
+	if s.Wait != nil || s.Options.IdleRecheck == 0 || s.active.Load() == 0 {
 		return nil
 	}
 	open := len(s.openCalls())
-	if time.Sleep(min(s.Manner.Linger, s.Timeout/2)); len(s.openCalls()) != open {
+	if time.Sleep(min(s.Options.IdleRecheck, s.Timeout/2)); len(s.openCalls()) != open {
 		return fmt.Errorf("%w, so it waits on a timer or another process: declare it opaque", ErrNotIdle)
 	}
-	s.dog.Load().Feed()
+	s.watchdog.Load().Feed()
 	return nil
 }

@@ -51,18 +51,18 @@ var errTestFailed = errors.New("the test failed during this history, as reported
 
 // Run runs s on a new subject. Afterwards it releases the calls that are still
 // parked, and closes the subject.
-func (l Local) Run(ctx context.Context, s script.Script, p Manner) (Record, error) {
+func (l Local) Run(ctx context.Context, s script.Script, opts Options) (Record, error) {
 	r := &run{Session: l.NewSession()}
-	r.Label, r.Manner, r.object, r.log.Object, r.Session.rescue = s.Name, p, s.Object, s.Object, r.rescue
+	r.Label, r.Options, r.object, r.log.Object, r.Session.unblock = s.Name, opts, s.Object, s.Object, r.unblock
 	r.log.Begin(s.Header(), s)
 	s.Bursts = slices.Clone(s.Bursts) // they are aimed as they come
 	play := r.play
-	if p.Strategy != nil {
+	if opts.Strategy != nil {
 		play, r.Timeout = r.playControlled, min(r.Timeout, stallTimeout)
 	}
 	err := r.Guard(ctx, func(ctx context.Context) error { return play(ctx, s) })
 	r.log.Stop()
-	record := Record{History: r.log.History(), Exact: l.Wait != nil, Hurried: r.hurried.Load(), Schedule: r.schedule.Load()}
+	record := Record{History: r.log.History(), Exact: l.Wait != nil, ShortWait: r.shortWait.Load(), Schedule: r.schedule.Load()}
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		record.Fault, err = fault, nil
 	}
@@ -79,7 +79,7 @@ func (s *Session) Guard(ctx context.Context, f func(context.Context) error) erro
 	defer giveUp()
 	dog := watchdog.Start(s.Timeout)
 	defer dog.Stop()
-	s.dog.Store(dog)
+	s.watchdog.Store(dog)
 
 	done := make(chan error, 1)
 	go func() {

@@ -37,8 +37,8 @@ func (r *run) play(ctx context.Context, s script.Script) (err error) {
 		if r.scheduler != nil {
 			r.scheduler.Finish()
 		}
-		if err = cmp.Or(err, r.Close()); r.busy() {
-			err = ErrBusy // some rest was cut short
+		if err = cmp.Or(err, r.Close()); r.tooSlow() {
+			err = ErrSlow // some wait for an idle was cut short
 		}
 	}()
 	idle, first := true, 0
@@ -63,7 +63,7 @@ func (r *run) endCalls(ctx context.Context) error {
 			r.begin(&script.Step{Cancel: c.ID})()
 		}
 		before := r.log.OpenCount()
-		if patience > r.Timeout/4 || r.object == nil || !r.rescue() {
+		if patience > r.Timeout/4 || r.object == nil || !r.unblock() {
 			break
 		}
 		if _, err := r.Settle(ctx, false); err != nil {
@@ -81,11 +81,11 @@ func (r *run) endCalls(ctx context.Context) error {
 	return err
 }
 
-// rescue starts a call that may end one that cannot be cancelled, if there is one.
-func (r *run) rescue() bool {
+// unblock starts a call that may end one that cannot be cancelled, if there is one.
+func (r *run) unblock() bool {
 	r.order.Lock()
 	defer r.order.Unlock()
-	step, ok := r.log.Rescue()
+	step, ok := r.log.Unblock()
 	if ok && r.scheduler == nil {
 		r.Go(r.call(&step, new(step.Call)))
 	} else if ok { // only a thread may make a context, whose timer then starts another
@@ -121,7 +121,7 @@ func (r *run) burst(ctx context.Context, burst script.Burst, first int) (idle bo
 		return false, err
 	}
 	r.log.Idle()
-	return true, r.watch()
+	return true, r.recheckIdle()
 }
 
 // start starts the clients of a burst, which set off after the delay.

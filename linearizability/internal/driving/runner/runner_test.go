@@ -85,7 +85,7 @@ func TestIdleIsExactWhateverTheSubjectDoesFirst(t *testing.T) {
 	} {
 		for seed := range uint64(20) {
 			s := queueScript(seed)
-			record, err := (runner.Local{New: before(first)}).Run(t.Context(), s, runner.Manner{})
+			record, err := (runner.Local{New: before(first)}).Run(t.Context(), s, runner.Options{})
 			if err != nil || record.Fault != nil {
 				t.Fatalf("%s, seed %d: %v", name, seed, err)
 			}
@@ -103,7 +103,7 @@ func TestCountOfParkedCallsGivesExactIdles(t *testing.T) {
 	}
 	for seed := range uint64(100) {
 		s := queueScript(seed)
-		record, err := l.Run(t.Context(), s, runner.Manner{})
+		record, err := l.Run(t.Context(), s, runner.Options{})
 		if err != nil || record.Fault != nil {
 			t.Fatalf("seed %d: %v, %v", seed, err, record.Fault)
 		}
@@ -122,7 +122,7 @@ func TestIdleIsNotRecordedWhenThereIsNoTelling(t *testing.T) {
 	})
 	slowTimer := before(func(spec.Call) { <-time.After(10 * time.Millisecond) })
 	for name, l := range map[string]runner.Local{"sleeps": {New: polls}, "opaque": {New: slowTimer, Opaque: true}} {
-		record, err := l.Run(t.Context(), parkedDequeue, runner.Manner{})
+		record, err := l.Run(t.Context(), parkedDequeue, runner.Options{})
 		if err != nil || record.Fault != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -132,13 +132,13 @@ func TestIdleIsNotRecordedWhenThereIsNoTelling(t *testing.T) {
 	}
 }
 
-func TestHurriedRunSaysSo(t *testing.T) {
-	for stretch, want := range map[time.Duration]bool{time.Second: true, time.Minute: false} {
+func TestRunWithAShortWaitSaysSo(t *testing.T) {
+	for quiet, want := range map[time.Duration]bool{time.Second: true, time.Minute: false} {
 		synctest.Test(t, func(t *testing.T) {
 			l := runner.Local{New: before(func(spec.Call) {}), Wait: synctest.Wait}
-			record, err := l.Run(t.Context(), parkedDequeue, runner.Manner{Patience: time.Minute, Stretch: stretch})
-			if err != nil || record.Hurried != want {
-				t.Errorf("with a stretch of %v, Hurried = %v and the error is %v; want %v", stretch, record.Hurried, err, want)
+			record, err := l.Run(t.Context(), parkedDequeue, runner.Options{Patience: time.Minute, QuietTime: quiet})
+			if err != nil || record.ShortWait != want {
+				t.Errorf("with a quiet time of %v, ShortWait = %v and the error is %v; want %v", quiet, record.ShortWait, err, want)
 			}
 		})
 	}
@@ -151,7 +151,7 @@ func TestParkedCallsAreReleased(t *testing.T) {
 	// The bubble fails the test if a goroutine is left.
 	synctest.Test(t, func(t *testing.T) {
 		for _, newSubject := range []func(spec.Dialect) spec.Subject{before(func(spec.Call) {}), deaf} {
-			record, err := (runner.Local{New: newSubject, Wait: synctest.Wait}).Run(t.Context(), parkedDequeue, runner.Manner{})
+			record, err := (runner.Local{New: newSubject, Wait: synctest.Wait}).Run(t.Context(), parkedDequeue, runner.Options{})
 			if err != nil || record.Fault != nil {
 				t.Fatal(err, record.Fault)
 			}
@@ -171,7 +171,7 @@ func TestPanicIsReportedWithTheHistorySoFar(t *testing.T) {
 			if c.ID == 2 {
 				fault()
 			}
-		})}.Run(t.Context(), parkedDequeue, runner.Manner{})
+		})}.Run(t.Context(), parkedDequeue, runner.Options{})
 		if f := record.Fault; f == nil || f.Kind != runner.Panic || f.What != want || !strings.Contains(f.Stacks(), "runner_test.go") {
 			t.Errorf("Run = %v, %v; want %s and its stack", f, err, want)
 		}
@@ -189,7 +189,7 @@ func TestHangIsReportedWithItsStack(t *testing.T) {
 			runtime.Gosched()
 		}
 	})
-	record, err := runner.Local{New: spins, Timeout: 300 * time.Millisecond}.Run(t.Context(), parkedDequeue, runner.Manner{})
+	record, err := runner.Local{New: spins, Timeout: 300 * time.Millisecond}.Run(t.Context(), parkedDequeue, runner.Options{})
 	if f := record.Fault; f == nil || f.Kind != runner.Hang || f.Call != 1 || !strings.Contains(f.Stacks(), "runner_test.go") {
 		t.Errorf("Run = %v, %v; want a hang of call 1 and its stack", f, err)
 	}
@@ -210,7 +210,7 @@ func TestClientsOfABurstAreInFlightTogether(t *testing.T) {
 			return script.Step{Client: client, Call: spec.Call{ID: id, Op: spec.OptionalNone}}
 		}
 		s := script.Script{Bursts: []script.Burst{{none(1, 1), none(2, 2), none(1, 3)}}}
-		record, err := (runner.Local{New: meet, Wait: synctest.Wait}).Run(t.Context(), s, runner.Manner{})
+		record, err := (runner.Local{New: meet, Wait: synctest.Wait}).Run(t.Context(), s, runner.Options{})
 		if err != nil || record.Fault != nil {
 			t.Fatal(err, record.Fault)
 		}

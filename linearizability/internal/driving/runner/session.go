@@ -22,21 +22,21 @@ import (
 // A Session is one subject and the calls that are open on it.
 type Session struct {
 	Local
-	Label  string // names the run
-	Manner Manner
+	Label   string // names the run
+	Options Options
 
 	subject   spec.Subject
 	object    *object.Definition  // nil for TensorFlow's ops
-	rescue    func() bool         // if set, starts a call that may end another, if there is one
+	unblock   func() bool         // if set, starts a call that may end another, if there is one
 	scheduler *schedule.Scheduler // nil unless the run is controlled
 
-	dog        atomic.Pointer[watchdog.Dog]
+	watchdog   atomic.Pointer[watchdog.Dog]
 	bubble     atomic.Int64 // its number, if the session has one of its own
 	active     atomic.Int64 // goroutines started by Go that have not ended
 	lastReturn atomic.Int64 // when a call last did, in Unix nanoseconds
 	timed      atomic.Int64 // how many calls have had a deadline
-	hurried    atomic.Bool
-	costly     int                    // rests in a row
+	shortWait  atomic.Bool
+	slowWaits  int                    // in a row
 	abandon    atomic.Pointer[func()] // the scheduler's
 	yields     atomic.Bool            // whether contexts yield the processor now and then
 	fault      atomic.Pointer[Fault]
@@ -61,27 +61,27 @@ func (l Local) NewSession() *Session {
 
 // Open makes the subject. If that succeeds, the caller must close the session.
 func (s *Session) Open(ctx context.Context, dialect spec.Dialect) error {
-	return s.alone(ctx, "making the subject", func() { s.subject = s.New(dialect) })
+	return s.runToEnd(ctx, "making the subject", func() { s.subject = s.New(dialect) })
 }
 
 // alone runs code of the subject's that is no call, and waits for its end.
-func (s *Session) alone(ctx context.Context, doing string, f func()) error {
+func (s *Session) runToEnd(ctx context.Context, doing string, f func()) error {
 	done := make(chan struct{})
 	s.Go(func() {
 		defer close(done)
-		s.shield(0, func() string { return doing }, f)
+		s.catchPanic(0, func() string { return doing }, f)
 	})
 	if s.Wait == nil {
 		<-done
 		return s.err(ctx)
 	}
-	s.rest()
+	s.waitForIdle()
 	for d := time.Millisecond; !closed(done) && d < longestSetUp && stacks.InBubble(); d *= 2 {
 		if s.advance(d); s.scheduler != nil {
-			s.scheduler.Rest(schedule.Rest{Laps: MaxLaps})
+			s.scheduler.Rest(schedule.Rest{Laps: MaxSpinRounds})
 		}
 		if closed(done) {
-			s.rest()
+			s.waitForIdle()
 		}
 	}
 	if f := s.fault.Load(); f != nil {
@@ -111,9 +111,9 @@ func closed(c <-chan struct{}) bool {
 	}
 }
 
-// shield runs f, and makes a fault of its panic. It does so at once, because if
+// catchPanic runs f, and makes a fault of its panic. It does so at once, because if
 // the subject panics with a lock held, nobody may get to ask later.
-func (s *Session) shield(call spec.ID, who func() string, f func()) (returned bool) {
+func (s *Session) catchPanic(call spec.ID, who func() string, f func()) (returned bool) {
 	defer func() {
 		if returned {
 			return
@@ -144,10 +144,10 @@ func (s *Session) Go(f func()) {
 	}()
 }
 
-// GoShielded is Go for work of the subject's that is not one call. A panic in it
+// GoRecovering is Go for work of the subject's that is not one call. A panic in it
 // is the session's fault.
-func (s *Session) GoShielded(f func()) {
-	s.Go(func() { s.shield(0, func() string { return "a call" }, f) })
+func (s *Session) GoRecovering(f func()) {
+	s.Go(func() { s.catchPanic(0, func() string { return "a call" }, f) })
 }
 
 // Prepare opens a call, so that it can be cancelled from now on, and returns the
@@ -193,7 +193,7 @@ func (s *Session) prepare(call *spec.Call, cancelled bool, deadline time.Time) f
 			cancel()
 		}()
 		who := func() string { return fmt.Sprintf("call %d (%s)", call.ID, call.Op) }
-		returned = s.shield(call.ID, who, func() { r = s.subject.Do(ctx, *call) })
+		returned = s.catchPanic(call.ID, who, func() { r = s.subject.Do(ctx, *call) })
 		return r, returned
 	}
 }
@@ -221,8 +221,8 @@ func (s *Session) openCalls() []openCall {
 func (s *Session) err(ctx context.Context) error {
 	if f := s.fault.Load(); f != nil {
 		return f
-	} else if s.busy() {
-		return ErrBusy
+	} else if s.tooSlow() {
+		return ErrSlow
 	}
 	return ctx.Err()
 }
@@ -239,7 +239,7 @@ func (s *Session) Close() error {
 		if s.Wait == nil {
 			s.Settle(ctx, s.Opaque)
 		} else {
-			s.rest()
+			s.waitForIdle()
 		}
 	}
 	if calls := s.openCalls(); len(calls) > 0 {
@@ -256,7 +256,7 @@ func (s *Session) Close() error {
 		settle()
 	}
 	if calls := s.openCalls(); s.object != nil {
-		for n := 2 * len(calls); n > 0 && s.fault.Load() == nil && s.rescue(); n-- {
+		for n := 2 * len(calls); n > 0 && s.fault.Load() == nil && s.unblock(); n-- {
 			settle()
 		}
 	} else if len(calls) > 0 {
@@ -276,7 +276,7 @@ func (s *Session) Close() error {
 	}
 	s.fault.Store(nil)
 	var failed error
-	if err := s.alone(context.Background(), "closing the subject", func() { failed = closer.Close() }); err != nil {
+	if err := s.runToEnd(context.Background(), "closing the subject", func() { failed = closer.Close() }); err != nil {
 		return err
 	} else if failed != nil {
 		return &Fault{Kind: Panic, What: "closing the subject: " + spec.Printable(failed.Error()), Stacks: func() string { return "" }}

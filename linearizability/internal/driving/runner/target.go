@@ -1,7 +1,7 @@
 // Package runner runs scripts on subjects in this process, and records what
 // they do.
 //
-//	record, err := runner.Local{New: newSubject}.Run(ctx, s, runner.Manner{})
+//	record, err := runner.Local{New: newSubject}.Run(ctx, s, runner.Options{})
 //
 // The hard part is to know when a subject is idle. An idle that is recorded too
 // soon makes a correct subject look wrong, so it is never inferred from time.
@@ -25,36 +25,41 @@ import (
 // A Target runs each script on a new subject. An error means that the run says
 // nothing about the subject, and the record then has the history so far.
 type Target interface {
-	Run(context.Context, script.Script, Manner) (Record, error)
+	Run(context.Context, script.Script, Options) (Record, error)
 }
 
-// A Manner says how to run a script, and above all how long to wait before the
+// Options say how to run a script, and above all how long to wait before the
 // subject is taken to be idle.
-type Manner struct {
-	// Strategy, if set, puts a run in a new bubble under the scheduler.
+type Options struct {
+	// Strategy, if set, puts a run in a new bubble under the scheduler. Loops is
+	// where that keeps, from run to run, what it has learned of spinning.
 	Strategy schedule.Strategy
 	Loops    *schedule.Loops
 
-	// In a bubble, a call that has to return may take Patience of the clock to do so.
-	// Stretch is how far the clock moves on before each idle, if that is less, and the
-	// unit of deadlines. Laps are the further rounds that a call gets if it spins.
-	Patience, Stretch time.Duration
-	Laps              int
+	// Patience is how much of a bubble's clock a call may take once it has to return.
+	Patience time.Duration
 
-	// Thrifty ends the run with ErrBusy if timers make a Stretch cost much real time.
-	Thrifty bool
+	// QuietTime is how long no call must return, on a bubble's clock, before the subject
+	// is taken to be idle, unless Patience is less. It is also the unit of deadlines.
+	QuietTime time.Duration
 
-	// Linger, outside a bubble, is how long to watch whether each idle was true. If a
-	// call returns meanwhile, the run ends with ErrNotIdle.
-	Linger time.Duration
+	// SpinRounds is how many more times a spinning call goes round its loop before an idle.
+	SpinRounds int
+
+	// StopIfSlow ends the run with ErrSlow if timers make the QuietTime cost much real time.
+	StopIfSlow bool
+
+	// IdleRecheck, outside a bubble, is how long to wait after each idle to see that it was
+	// true. If a call returns meanwhile, the run ends with ErrNotIdle.
+	IdleRecheck time.Duration
 }
 
-// MaxLaps are all that a spinning call can ask for.
-const MaxLaps = 1024
+// MaxSpinRounds is the most that a spinning call can ask for.
+const MaxSpinRounds = 1024
 
 var (
-	// ErrBusy says that the script should be run with a shorter Stretch.
-	ErrBusy = errors.New("timers keep the subject busy")
+	// ErrSlow says that the script should be run with a shorter QuietTime.
+	ErrSlow = errors.New("timers keep the subject busy")
 	// ErrLostControl says that a step under the scheduler has not ended.
 	ErrLostControl = errors.New("the scheduler lost control, because a goroutine waits for I/O or for something outside its bubble, or runs on without a scheduling point")
 	// ErrNotIdle says that the target's idles cannot be believed.
@@ -66,9 +71,9 @@ type Record struct {
 	History *history.History
 	Fault   *Fault // what cut the history short or followed it, if anything
 
-	// Exact says that synctest.Wait has told when the subject was idle. Hurried says that
-	// it got less than all its patience or laps, so that an idle may have come too soon.
-	Exact, Hurried bool
+	// Exact says that synctest.Wait has told when the subject was idle. ShortWait says that
+	// it got less than all its patience or spin rounds, so that an idle may have come too soon.
+	Exact, ShortWait bool
 
 	Schedule *Schedule // nil if the run was not controlled
 }

@@ -30,7 +30,7 @@ func Compare(got, want *history.History, messages bool) *Difference {
 		made := slices.IndexFunc(events, func(e history.Event) bool { return e.Kind == history.Call && e.ID == id })
 		return &Difference{event, *events[made].Call, g, w}
 	}
-	var g, w aftermath
+	var g, w stepEvents
 	for g.next(got) && w.next(want) {
 		if e := &want.Events[w.first]; e.Cancelled {
 			early[e.ID] = true
@@ -58,9 +58,9 @@ func Compare(got, want *history.History, messages bool) *Difference {
 	return nil
 }
 
-// An aftermath is what follows a call or a cancel, up to the next one or an idle.
+// A stepEvents is what follows a call or a cancel, up to the next one or an idle.
 // A return that comes after the idle is too late to count.
-type aftermath struct {
+type stepEvents struct {
 	first, last int // the indexes of the step's own event and of the last that counts
 	end         int // that of the next step's event
 	returns     []ending
@@ -72,7 +72,7 @@ type ending struct {
 }
 
 // next moves on to the next step of h, and reports whether there is one.
-func (a *aftermath) next(h *history.History) bool {
+func (a *stepEvents) next(h *history.History) bool {
 	seek := func(i int) int {
 		for i < len(h.Events) && h.Events[i].Kind != history.Call && h.Events[i].Kind != history.Cancel {
 			i++
@@ -93,7 +93,7 @@ func (a *aftermath) next(h *history.History) bool {
 func byID(a, b ending) int { return cmp.Compare(a.id, b.id) }
 
 // find returns the index of the return of e's call, or -1 if a lacks it.
-func (a *aftermath) find(e *history.Event) int {
+func (a *stepEvents) find(e *history.Event) int {
 	if i, found := slices.BinarySearchFunc(a.returns, ending{id: e.ID}, byID); found {
 		return a.returns[i].event
 	}
@@ -130,7 +130,7 @@ func sameText(got, want spec.Result, dialect spec.Dialect, cancelledEarly bool) 
 // the last line of the matching step, so that a report on got points into the
 // file that was replayed.
 func Align(got, want *history.History) {
-	var g, w aftermath
+	var g, w stepEvents
 	for g.next(got) && w.next(want) {
 		for j := g.first; j <= g.last; j++ {
 			e, match := &got.Events[j], w.last

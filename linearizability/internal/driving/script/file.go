@@ -22,13 +22,13 @@ import (
 const scheduleFormat = 2
 
 // In format 1 the clock moved on by this much, and the header did not say so.
-const format1Stretch = time.Second
+const format1QuietTime = time.Second
 
 type headerLine struct {
-	Schedule int    `json:"schedule"`
-	Name     string `json:"name"`
-	Dialect  string `json:"dialect"`
-	Stretch  int64  `json:"stretch_ns,omitzero"`
+	Schedule  int    `json:"schedule"`
+	Name      string `json:"name"`
+	Dialect   string `json:"dialect"`
+	QuietTime int64  `json:"stretch_ns,omitzero"`
 }
 
 type stepLine struct {
@@ -43,7 +43,7 @@ type stepLine struct {
 
 // Write saves s with its switches.
 func (s Script) Write(w io.Writer) error {
-	data, err := json.Marshal(headerLine{scheduleFormat, s.Name, s.Dialect.String(), int64(s.Stretch)})
+	data, err := json.Marshal(headerLine{scheduleFormat, s.Name, s.Dialect.String(), int64(s.QuietTime)})
 	for i, burst := range s.Bursts {
 		for _, step := range burst {
 			event := history.Event{Kind: history.Cancel, ID: step.Cancel}
@@ -99,9 +99,9 @@ func (s *Script) readHeader(line []byte) (err error) {
 	} else if h.Schedule < 0 || h.Schedule > scheduleFormat {
 		return fmt.Errorf("the schedule has format %d, and this version of sluice reads up to %d", h.Schedule, scheduleFormat)
 	}
-	if s.Name, s.Scheduled, s.Stretch = h.Name, true, time.Duration(h.Stretch); h.Schedule == 1 {
-		s.Stretch = format1Stretch
-	} else if s.Stretch < 0 || s.Stretch > 24*time.Hour {
+	if s.Name, s.Scheduled, s.QuietTime = h.Name, true, time.Duration(h.QuietTime); h.Schedule == 1 {
+		s.QuietTime = format1QuietTime
+	} else if s.QuietTime < 0 || s.QuietTime > 24*time.Hour {
 		return errors.New(`"stretch_ns" must be from 0 to a day`)
 	}
 	s.Dialect, err = spec.ParseDialect(h.Dialect)

@@ -22,7 +22,7 @@ type Log struct {
 	stopped bool
 
 	// IDs usually count up, so pages keep the calls in use close together.
-	pages   map[uint64]*[pageSize]fate
+	pages   map[uint64]*[pageSize]callState
 	open    int          // how many calls have not returned
 	columns map[int]bool // the clients that have an open call
 	usage   usage
@@ -31,18 +31,18 @@ type Log struct {
 
 const pageSize = 16
 
-// A fate is what has become of a call so far.
-type fate struct {
+// A callState is what has become of a call so far.
+type callState struct {
 	open                *spec.Call // nil before it begins and after it returns
 	column              int
-	doomed              bool // it was cancelled before it began
+	cancelledEarly      bool // it was cancelled before it began
 	returned, succeeded bool
 }
 
-func (l *Log) fate(id spec.ID) *fate {
+func (l *Log) stateOf(id spec.ID) *callState {
 	page := l.pages[uint64(id)/pageSize]
 	if page == nil {
-		page = new([pageSize]fate)
+		page = new([pageSize]callState)
 		l.pages[uint64(id)/pageSize] = page
 	}
 	return &page[uint64(id)%pageSize]
@@ -56,7 +56,7 @@ func (l *Log) Begin(header history.Header, s Script) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.history, l.stopped = history.History{Header: header, Events: slices.Grow([]history.Event(nil), 2*s.Calls()+2*len(s.Bursts))}, false
-	l.pages, l.open, l.columns, l.highest = map[uint64]*[pageSize]fate{}, 0, map[int]bool{}, 0
+	l.pages, l.open, l.columns, l.highest = map[uint64]*[pageSize]callState{}, 0, map[int]bool{}, 0
 	l.usage = usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}}
 }
 
@@ -74,8 +74,8 @@ func (l *Log) Take(step *Step) (e history.Event, ok bool) {
 
 func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	if id := step.Cancel; id != 0 {
-		if f := l.fate(id); f.open == nil && !f.returned {
-			f.doomed = true
+		if f := l.stateOf(id); f.open == nil && !f.returned {
+			f.cancelledEarly = true
 			return e, false
 		} else if l.Object != nil && (f.open == nil || !l.cancellable(f.open.Op)) {
 			return e, false
@@ -84,15 +84,15 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	}
 
 	for _, id := range Needs(step.Call) {
-		if !l.fate(id).succeeded {
+		if !l.stateOf(id).succeeded {
 			return e, false
 		}
 	}
 	if l.Object != nil && !l.admit(step) {
 		return e, false
 	}
-	call, f := step.Call, l.fate(step.Call.ID)
-	step.Cancelled = (step.Cancelled || f.doomed) && l.cancellable(call.Op)
+	call, f := step.Call, l.stateOf(step.Call.ID)
+	step.Cancelled = (step.Cancelled || f.cancelledEarly) && l.cancellable(call.Op)
 	// A parked call keeps its column, so its client moves on to a free one.
 	column := max(step.Client, 1)
 	for l.columns[column] {
@@ -110,7 +110,7 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 func (l *Log) Return(id spec.ID, r spec.Result) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	f := l.fate(id)
+	f := l.stateOf(id)
 	if f.open == nil {
 		return false
 	}
@@ -127,7 +127,7 @@ func (l *Log) Return(id spec.ID, r spec.Result) bool {
 func (l *Log) Expire(id spec.ID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.fate(id).open != nil {
+	if l.stateOf(id).open != nil {
 		l.add(history.Event{Kind: history.Cancel, ID: id})
 	}
 }

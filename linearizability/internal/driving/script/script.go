@@ -26,8 +26,8 @@ type Script struct {
 	// scheduler has control of that.
 	Scheduled bool
 
-	// Stretch, unless it is 0, fixes how far a bubble's clock moves on before each idle.
-	Stretch time.Duration
+	// QuietTime, unless it is 0, fixes how far a bubble's clock moves on before each idle.
+	QuietTime time.Duration
 }
 
 // A Burst is a set of clients that race. Each takes its own steps in order, and

@@ -19,7 +19,7 @@ type usage struct {
 	size         int
 	open, called map[spec.Op]int
 	held         []holding // by calls that have succeeded, and not been handed back
-	rescues      int
+	unblocks     int
 }
 
 type holding struct {
@@ -82,9 +82,9 @@ func (u *usage) returned(c *spec.Call, r spec.Result) {
 	}
 }
 
-// Rescue takes a step that may end the oldest open call of an object's that cannot
+// Unblock takes a step that may end the oldest open call of an object's that cannot
 // be cancelled, even if the log has stopped. It reports false if there is none.
-func (l *Log) Rescue() (Step, bool) {
+func (l *Log) Unblock() (Step, bool) {
 	open := l.Open()
 	stuck := slices.IndexFunc(open, func(c spec.Call) bool { return !l.cancellable(c.Op) })
 	if stuck < 0 {
@@ -92,8 +92,8 @@ func (l *Log) Rescue() (Step, bool) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.usage.rescues++
-	dice := blocking.Dice{Size: l.usage.size, Intn: func(int) int { return 0 }, Fresh: func() int { return 1_000_000 + l.usage.rescues }}
+	l.usage.unblocks++
+	dice := blocking.Dice{Size: l.usage.size, Intn: func(int) int { return 0 }, Fresh: func() int { return 1_000_000 + l.usage.unblocks }}
 	flow := l.Object.Op(open[stuck].Op).Flow
 	for _, helps := range []func(object.Usage) bool{
 		object.Usage.Final,
@@ -104,7 +104,7 @@ func (l *Log) Rescue() (Step, bool) {
 			if !helps(op) {
 				continue
 			}
-			step := NewStep(op, math.MaxInt32+spec.ID(l.usage.rescues), dice) // no script has such an ID
+			step := NewStep(op, math.MaxInt32+spec.ID(l.usage.unblocks), dice) // no script has such an ID
 			if _, ok := l.take(&step); ok {
 				return step, true
 			}
