@@ -1,6 +1,7 @@
 package sluice_test
 
 import (
+	"cmp"
 	"fmt"
 	"go/parser"
 	"go/token"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,6 +97,44 @@ func TestNothingComesInIndirectly(t *testing.T) {
 			if err := checkImport(pkg, dep); err != nil {
 				t.Errorf("%s depends on %s: %v", pkg, dep, err)
 			}
+		}
+	}
+}
+
+// The rows of docs/architecture.md. A public package is named by its path, and an internal
+// one by its last part, under the parent that its own row or an earlier one gives.
+var (
+	publicRow   = regexp.MustCompile(`(?m)^\| ([\w/, ]+) \|[^|\n]*\|$`)
+	internalRow = regexp.MustCompile(`(?m)^\| ?([\w/]*) \| ([a-z, ]+) \|[^|\n]*\|$`)
+)
+
+func TestArchitectureNamesEveryPackage(t *testing.T) {
+	data, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, tables, _ := strings.Cut(strings.ReplaceAll(string(data), "`", ""), "| Package | Its one job |")
+	named, parent := map[string]bool{}, ""
+	add := func(parent, names string) {
+		for name := range strings.SplitSeq(names, ", ") {
+			named[path.Join(parent, name)] = true
+			if _, err := os.Stat(path.Join(parent, name)); err != nil {
+				t.Errorf("docs/architecture.md names a package that is not there: %v", err)
+			}
+		}
+	}
+	for _, row := range publicRow.FindAllStringSubmatch(tables, -1) {
+		add("", row[1])
+	}
+	for _, row := range internalRow.FindAllStringSubmatch(tables, -1) {
+		parent = cmp.Or(row[1], parent)
+		add(parent, row[2])
+	}
+	for _, file := range files(t) {
+		pkg := path.Dir(file)
+		if path.Ext(file) == ".go" && pkg != "." && top(pkg) != "docs" && !strings.Contains(pkg, "testdata") && !named[pkg] {
+			t.Errorf("docs/architecture.md does not name %s", pkg)
+			named[pkg] = true // once is enough
 		}
 	}
 }
