@@ -44,7 +44,7 @@ func fail(at Pos, format string, args ...any) { panic(&Error{at, fmt.Sprintf(for
 var (
 	wordPattern   = regexp.MustCompile(`^[\pL_][\pL\pN_]*`)
 	stringPattern = regexp.MustCompile(`^(?i:[bfru]|[bf]r|r[bf])?("""|'''|"|')`)
-	numberPattern = regexp.MustCompile(`^(?i:0x[\w.]*p[+-]?\d+|0[box]\w*|(\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(e[+-]?\d+)?\w*)`)
+	numberPattern = regexp.MustCompile(`^(?i:0[box]\w*|(\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(e[+-]?\d+)?\w*)`)
 	symbolPattern = regexp.MustCompile(`^(\.\.\.|->|(\*\*|//|<<|>>|[-+*/%&|^@<>=!:])=?|[~.,;()[\]{}])`)
 )
 
@@ -52,7 +52,6 @@ func scan(text string, start Pos) []token {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
 	s := scanner{rest: text, at: start}
 	indent := 0
-	chain := true // so far the text is one chain of calls
 	for s.rest != "" {
 		startsLine := len(s.tokens) == 0 || s.last().kind == endOfLine
 		switch c, size := utf8.DecodeRuneInString(s.rest); {
@@ -78,21 +77,15 @@ func scan(text string, start Pos) []token {
 			line, _, _ := strings.Cut(s.rest, "\n")
 			if name := strings.Fields(line)[0]; !runsNoPython(name, line) {
 				s.tokens = append(s.tokens, token{Pos: s.at, kind: literal, text: name, literal: &Magic{s.at, name}, indent: indent})
-				chain = false
 			}
 			s.skip(len(line))
 		case c == '\\' && strings.HasPrefix(strings.TrimLeft(s.rest[1:], " \t"), "\n"):
 			s.skip(strings.IndexByte(s.rest, '\n') + 1)
 		default:
 			t := s.token()
-			if t.indent = indent; startsLine && len(s.tokens) > 0 {
-				if before := s.tokens[len(s.tokens)-2]; t.text == "." || chain && t.text == "(" && before.kind == word {
-					s.tokens = s.tokens[:len(s.tokens)-1]
-				} else {
-					chain = false
-				}
+			if t.indent = indent; startsLine && len(s.tokens) > 0 && t.text == "." { // it continues the line before
+				s.tokens = s.tokens[:len(s.tokens)-1]
 			}
-			chain = chain && (s.brackets > 0 || t.text == "." || t.text == ")" || t.kind == word && !slices.Contains(keywords, t.text))
 			s.tokens = append(s.tokens, t)
 		}
 	}
@@ -172,7 +165,7 @@ func number(at Pos, text string) Node {
 		fail(at, "the number is longer than the limit of %d bits", MaxBits)
 	case !based && strings.HasSuffix(lower, "j"):
 		return &Other{Pos: at, What: "a complex number"}
-	case !based && strings.ContainsAny(lower, ".e") || based && strings.Contains(lower, "p"):
+	case !based && strings.ContainsAny(lower, ".e"):
 		if f, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64); err == nil {
 			return &Float{at, f}
 		}
