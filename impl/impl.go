@@ -36,7 +36,8 @@ type Resources struct {
 	mu         sync.Mutex
 	containers map[string]map[string]sharedQueue
 
-	made sync.Map // from the spec.ID of a call to the resource that it made
+	made   sync.Map // from the spec.ID of a call to the resource that it made
+	queues sync.Map // has each *tensorqueue.Queue among those as a key
 }
 
 // A sharedQueue is a named queue, with the config that first made it.

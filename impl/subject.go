@@ -76,7 +76,9 @@ func (r *Resources) make(call spec.Call, on resource) (err error) {
 	made := resource{kind: call.Op.Makes()}
 	switch made.kind {
 	case spec.Queue:
-		made.queue, err = r.makeQueue(call)
+		if made.queue, err = r.makeQueue(call); err == nil {
+			r.queues.Store(made.queue, nil)
+		}
 	case spec.Dataset:
 		made.dataset, err = r.makeDataset(call, on.dataset)
 	case spec.Iterator:
@@ -94,11 +96,8 @@ func (r *Resources) make(call spec.Call, on resource) (err error) {
 
 // Parked returns the number of calls that wait on the queues made through [Resources.Do].
 func (r *Resources) Parked() (calls int) {
-	counted := map[*tensorqueue.Queue]bool{}
-	for _, made := range r.made.Range {
-		if q := made.(resource).queue; q != nil && !counted[q] {
-			calls, counted[q] = calls+q.Parked(), true
-		}
+	for q := range r.queues.Range {
+		calls += q.(*tensorqueue.Queue).Parked()
 	}
 	return calls
 }

@@ -96,15 +96,16 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 
 // cannotReplay says why the target cannot take the steps of h, or returns "".
 func (t *Target) cannotReplay(h *history.History) string {
+	if h.Object != "" && (h.Object != "queue" || !t.hasQueue()) {
+		return fmt.Sprintf("the implementation is no %.60q object", h.Object)
+	} else if !h.Stepped() {
+		return "its calls race, so it can be checked but not replayed"
+	}
 	s := script.FromHistory(h)
 	timed := func(step script.Step) bool {
 		return step.Call.Op == ordinary.PutWithin || step.Call.Op == ordinary.GetWithin
 	}
 	switch missing := s.Missing(t.support.Ops); {
-	case h.Object != "" && (h.Object != "queue" || !t.hasQueue()):
-		return fmt.Sprintf("the implementation is no %.60q object", h.Object)
-	case !h.Stepped():
-		return "its calls race, so it can be checked but not replayed"
 	case h.Object != "" && slices.ContainsFunc(s.Steps(), timed):
 		return "its time-outs cannot be replayed"
 	case !t.hasQueue() && !slices.Contains(t.support.Dialects, h.Dialect):

@@ -104,7 +104,7 @@ func (r *reader) next() (e kernel.Element, err error) {
 
 var errTimeout = errors.New("out of time")
 
-// timedContext is the context of a read. The kernels ask it when a read starts, and
+// A timedContext is the context of a read. The kernels ask it when a read starts, and
 // then every few milliseconds, so it needs no timer.
 type timedContext struct {
 	context.Context
