@@ -96,22 +96,23 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 
 // cannotReplay says why the target cannot take the steps of h, or returns "".
 func (t *Target) cannotReplay(h *history.History) string {
-	if h.Object != "" && (h.Object != "queue" || !t.hasQueue()) {
+	timed := func(e history.Event) bool {
+		return e.Kind == history.Call && (e.Call.Op == ordinary.PutWithin || e.Call.Op == ordinary.GetWithin)
+	}
+	unsupported := func(e history.Event) bool {
+		return e.Kind == history.Call && !slices.Contains(t.support.Ops, e.Call.Op)
+	}
+	switch missing := slices.IndexFunc(h.Events, unsupported); {
+	case h.Object != "" && (h.Object != "queue" || !t.hasQueue()):
 		return fmt.Sprintf("the implementation is no %.60q object", h.Object)
-	} else if !h.Stepped() {
+	case !h.Stepped():
 		return "its calls race, so it can be checked but not replayed"
-	}
-	s := script.FromHistory(h)
-	timed := func(step script.Step) bool {
-		return step.Call.Op == ordinary.PutWithin || step.Call.Op == ordinary.GetWithin
-	}
-	switch missing := s.Missing(t.support.Ops); {
-	case h.Object != "" && slices.ContainsFunc(s.Steps(), timed):
+	case slices.ContainsFunc(h.Events, timed):
 		return "its time-outs cannot be replayed"
 	case !t.hasQueue() && !slices.Contains(t.support.Dialects, h.Dialect):
 		return fmt.Sprint("the implementation lacks dialect ", h.Dialect)
-	case missing != "":
-		return fmt.Sprint("the implementation lacks ", missing)
+	case missing >= 0:
+		return fmt.Sprint("the implementation lacks ", h.Events[missing].Call.Op)
 	}
 	return ""
 }
