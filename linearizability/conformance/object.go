@@ -74,8 +74,8 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 		}
 		g := s.addObject(checker, d.Sizes, sample, newObject)
 
-		s.doubtPass = neverProceeds
-		s.doubtFailure = func(ctx context.Context, failure harness.Trial) error {
+		s.checkModelOnPass = neverProceeds
+		s.checkModelOnFailure = func(ctx context.Context, failure harness.Trial) error {
 			if failure.Verdict != linearizability.Illegal || failure.Hung() {
 				return nil
 			}
@@ -83,7 +83,7 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 			ctx, stop := context.WithTimeout(ctx, s.shrinkTime())
 			defer stop()
 			for choices := workload.ChooserFunc(rand.New(s.randomness("doubt")).IntN); len(others) < 50; {
-				t, err := s.Try(ctx, g.Stepped(choices))
+				t, err := s.Try(ctx, g.Generate(choices, workload.Style{}))
 				if err != nil || t.Hung() {
 					return nil
 				}
@@ -107,15 +107,16 @@ func (s *suite) addObject(checker object.Checker, sizes []int, sample Object, ne
 		return f.Kind == runner.Leak && (s.AllowLeaks || !s.FailOnLeak && (sample.Stop == nil || f.Call != 0))
 	}
 	s.plays = func(saved script.Script) bool {
-		lacks := func(step script.Step) bool {
-			return step.Cancel == 0 && step.Call.Op != object.New && d.Op(step.Call.Op).Name == ""
+		ops := []spec.Op{object.New}
+		for _, op := range d.Ops {
+			ops = append(ops, op.Name)
 		}
-		return s.Admits(saved) && !slices.ContainsFunc(saved.Steps(), lacks)
+		return s.Admits(saved) && saved.Missing(ops) == ""
 	}
 	g := workload.Object{Definition: d}
 	s.generators = append(s.generators, g)
-	s.addGenerated("stepped", scripts{g.Stepped, nil, 100, 50})
-	s.addGenerated("racing", scripts{g.Racing, nil, 200, 500})
+	s.addGenerated("stepped", scripts{Generator: g, percent: 100, percentControlled: 50})
+	s.addGenerated("racing", scripts{Generator: g, style: workload.Style{Racing: true}, percent: 200, percentControlled: 500})
 	s.addWide("wide", g, 30)
 	s.addExhaustive(exhaustive, g.Small)
 	return g

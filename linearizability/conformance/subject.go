@@ -10,7 +10,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/history"
 )
 
 // Rules say which of TensorFlow's rules a subject follows, and how closely. The
@@ -98,15 +97,8 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 	s.Contract = harness.TensorFlow{Options: linearizability.Options{Atomic: rules.Atomic, AnyOrder: rules.AnyOrder}, Messages: rules.Messages}
 
 	s.plays = func(saved script.Script) bool {
-		h := new(history.History)
-		for _, step := range saved.Steps() {
-			if step.Cancel == 0 {
-				h.Events = append(h.Events, step.Event())
-			}
-		}
-		return saved.Dialect == rules.Dialect && o.canPlay(h)
+		return saved.Dialect == rules.Dialect && o.hasOpsOf(saved) && (s.Admits == nil || s.Admits(saved))
 	}
-
 	var families, testable []workload.Family
 	for _, family := range workload.Families(nil) {
 		if ops, ok := o.ops[family]; ok {
@@ -139,7 +131,7 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 				s.skip(name, "the subject lacks the ops of this family")
 			case mode == "racing":
 				s.generators = append(s.generators, config)
-				s.addGenerated(name, scripts{config.Racing, nil, 100, 200})
+				s.addGenerated(name, scripts{Generator: config, style: workload.Style{Racing: true}, percent: 100, percentControlled: 200})
 				if family.Uses(spec.QueueEnqueue) {
 					s.addWide("wide/"+family.String(), config, 3)
 				}
@@ -149,7 +141,7 @@ func (s *suite) addTensorFlow(rules Rules, o offer) error {
 				if !slices.ContainsFunc(spec.Ops(), func(op spec.Op) bool { return o.lacks(family, op) }) {
 					situations = workload.Deterministic(family, rules.Dialect)
 				}
-				s.addGenerated(name, scripts{config.Stepped, situations, 100, 100})
+				s.addGenerated(name, scripts{Generator: config, situations: situations, percent: 100, percentControlled: 100})
 			}
 		}
 	}

@@ -21,8 +21,8 @@ func (t *Target) hasQueue() bool {
 	return slices.Contains(t.support.Ops, ordinary.Put) || slices.Contains(t.support.Ops, ordinary.TryPut)
 }
 
-// promising returns the target's harness, holding it to the named promises.
-func (t *Target) promising(names string, capacities []int) (*harness.Harness, *object.Definition, error) {
+// harnessForQueue returns the target's harness, holding it to the named promises.
+func (t *Target) harnessForQueue(names string, capacities []int) (*harness.Harness, *object.Definition, error) {
 	p, err := ordinary.Parse(names)
 	if err == nil {
 		capacities, err = p.Capacities(capacities, object.DefaultSizes())
@@ -40,37 +40,24 @@ func (t *Target) promising(names string, capacities []int) (*harness.Harness, *o
 	return &t.harness, usage, nil
 }
 
-func replayQueue(ctx context.Context, t *Target, h *history.History) (Outcome, error) {
+// replayQueue is Replay for an ordinary queue. skip says why the target cannot take the steps, if it cannot.
+func replayQueue(ctx context.Context, t *Target, h *history.History, skip string) (Outcome, error) {
 	recorded, err := linearizability.Check(ctx, h, linearizability.Options{})
 	if err != nil {
 		return Outcome{}, err
-	}
-	s, skip := script.FromHistory(h), ""
-	timed := func(step script.Step) bool {
-		return step.Call.Op == ordinary.PutWithin || step.Call.Op == ordinary.GetWithin
-	}
-	switch {
-	case h.Object != "queue" || !t.hasQueue():
-		skip = fmt.Sprintf("the implementation is no %.60q object", h.Object)
-	case !h.Stepped():
-		skip = racingReason
-	case slices.ContainsFunc(s.Steps(), timed):
-		skip = "its time-outs cannot be replayed"
-	case t.lacks(h) != "":
-		skip = "the implementation lacks " + t.lacks(h)
 	}
 	if skip != "" && recorded.Verdict == linearizability.Illegal {
 		return Outcome{Verdict: Fail, Reason: recorded.Violation.Summary, History: h, Report: recorded}, nil
 	} else if skip != "" {
 		return Outcome{Verdict: Skipped, Reason: skip}, nil
 	}
-	rig, _, err := t.promising(h.Promises, nil)
+	tester, _, err := t.harnessForQueue(h.Promises, nil)
 	if err != nil {
 		return Outcome{}, err
 	}
-	trial, err := rig.Try(ctx, s)
+	trial, err := tester.Try(ctx, script.FromHistory(h))
 	if err != nil {
 		return Outcome{}, err
 	}
-	return outcome(ctx, rig, rig.Cut(ctx, trial))
+	return outcome(ctx, tester, tester.Cut(ctx, trial))
 }

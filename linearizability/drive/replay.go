@@ -3,8 +3,10 @@ package drive
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec/history"
@@ -60,8 +62,6 @@ type Outcome struct {
 	Report linearizability.Report
 }
 
-const racingReason = "its calls race, so it can be checked but not replayed"
-
 // Replay takes the calls and cancels of the stepped history h one at a time, and
 // compares which calls return after each, and with what.
 //
@@ -76,33 +76,53 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 	if err := h.Validate(); err != nil {
 		return Outcome{}, err
 	}
+	skip := t.cannotReplay(h)
 	if h.Object != "" {
-		return replayQueue(ctx, t, h)
+		return replayQueue(ctx, t, h, skip)
+	} else if skip != "" {
+		return Outcome{Verdict: Skipped, Reason: skip}, nil
 	}
-	if !h.Stepped() {
-		return Outcome{Verdict: Skipped, Reason: racingReason}, nil
-	}
-	if missing := t.lacks(h); missing != "" {
-		return Outcome{Verdict: Skipped, Reason: "the implementation lacks " + missing}, nil
-	}
-	rig, err := t.under(linearizability.Options{AnyOrder: opts.AnyOrder})
+	tester, err := t.harnessFor(linearizability.Options{AnyOrder: opts.AnyOrder})
 	if err != nil {
 		return Outcome{}, err
 	}
-	trial, err := rig.Replay(ctx, h, harness.Strictness{Open: opts.AnyOrder, Messages: opts.Messages})
+	trial, err := tester.Replay(ctx, h, harness.Strictness{Open: opts.AnyOrder, Messages: opts.Messages})
 	if err != nil {
 		return Outcome{}, err
 	}
 	script.Align(trial.History, h)
-	return outcome(ctx, rig, trial)
+	return outcome(ctx, tester, trial)
 }
 
-func outcome(ctx context.Context, rig *harness.Harness, trial harness.Trial) (Outcome, error) {
+// cannotReplay says why the target cannot take the steps of h, or returns "".
+func (t *Target) cannotReplay(h *history.History) string {
+	timed := func(e history.Event) bool {
+		return e.Kind == history.Call && (e.Call.Op == ordinary.PutWithin || e.Call.Op == ordinary.GetWithin)
+	}
+	unsupported := func(e history.Event) bool {
+		return e.Kind == history.Call && !slices.Contains(t.support.Ops, e.Call.Op)
+	}
+	switch missing := slices.IndexFunc(h.Events, unsupported); {
+	case h.Object != "" && (h.Object != "queue" || !t.hasQueue()):
+		return fmt.Sprintf("the implementation is no %.60q object", h.Object)
+	case !h.Stepped():
+		return "its calls race, so it can be checked but not replayed"
+	case slices.ContainsFunc(h.Events, timed):
+		return "its time-outs cannot be replayed"
+	case !t.hasQueue() && !slices.Contains(t.support.Dialects, h.Dialect):
+		return fmt.Sprint("the implementation lacks dialect ", h.Dialect)
+	case missing >= 0:
+		return fmt.Sprint("the implementation lacks ", h.Events[missing].Call.Op)
+	}
+	return ""
+}
+
+func outcome(ctx context.Context, tester *harness.Harness, trial harness.Trial) (Outcome, error) {
 	switch {
 	case trial.Failed() && len(trial.History.Events) == 0:
 		return Outcome{}, trial.Fault // no subject was made
 	case trial.Failed():
-		report := rig.Report(ctx, trial)
+		report := tester.Report(ctx, trial)
 		return Outcome{Verdict: Fail, Reason: report.Violation.Summary, History: trial.History, Report: report}, nil
 	case trial.Verdict == linearizability.Undecided:
 		return Outcome{Verdict: Undecided, Reason: trial.Reason, History: trial.History}, nil

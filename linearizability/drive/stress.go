@@ -105,12 +105,13 @@ const grace = 500 * time.Millisecond
 // in four have clients that race, and the rest are stepped. One in sixteen is wide,
 // with a larger queue, a crowd of waiters or a long backlog. One that the checker
 // gives up on, or is still busy with shortly after the duration, is counted as undecided.
+// While it gives up on too many wide ones, those are stepped, as in package conformance.
 //
 // The end of ctx stops the run, or the shrinking, and is an error only if an
 // adapter had stopped answering. The summary is valid even with an error.
 func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 	sum := Summary{Situations: map[string]int{}}
-	rig, generator, err := t.plan(cfg)
+	tester, generator, err := t.plan(cfg)
 	if err != nil {
 		return sum, err
 	}
@@ -120,25 +121,21 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 		}
 	}
 	if cfg.Duration > 0 {
-		defer rig.Within(cfg.Duration + grace)()
+		defer tester.Within(cfg.Duration + grace)()
 	}
+	var wide harness.Tally
 	start := time.Now()
 	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
 		n := sum.Histories
 		choices := workload.ChooserFunc(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
-		var s script.Script
-		wide := n%16 == 15 && !t.opaque
-		switch g, racing := generator(n), choices(4) > 0; {
-		case wide:
-			s = g.Wide(choices, racing)
-		case racing:
-			s = g.Racing(choices)
-		default:
-			s = g.Stepped(choices)
+		style := workload.Style{Racing: choices(4) > 0, Wide: n%16 == 15 && !t.opaque}
+		if style.Wide && !wide.KeepsUp() {
+			style.Racing = false
 		}
+		s := generator(n).Generate(choices, style)
 		s.Name = fmt.Sprintf("stress-%d-%d", cfg.Seed, n+1)
 
-		trial, err := rig.Try(ctx, s)
+		trial, err := tester.Try(ctx, s)
 		sum.Elapsed = time.Since(start)
 		if err == nil && trial.Failed() && len(trial.History.Events) == 0 {
 			err = trial.Fault // no subject was made
@@ -149,16 +146,18 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 			sum.Unfinished = trial.History
 			return sum, err
 		}
-		sum.count(trial)
+		if sum.count(trial); style.Wide {
+			wide.Count(trial)
+		}
 		progress()
 		if trial.Failed() {
-			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}
+			sum.Failure = &Failure{History: trial.History, Report: tester.Report(ctx, trial)}
 			progress()
-			if trial, err = rig.Shrink(ctx, trial, shrinkTime); !trial.Failed() {
+			if trial, err = tester.Shrink(ctx, trial, shrinkTime); !trial.Failed() {
 				sum.Failure, sum.Unfinished, sum.Undecided = nil, trial.History, sum.Undecided+1
 				return sum, err
 			}
-			sum.Failure = &Failure{History: trial.History, Report: rig.Report(ctx, trial)}
+			sum.Failure = &Failure{History: trial.History, Report: tester.Report(ctx, trial)}
 			if trial.Script.Stepped() && trial.Script.Object == nil {
 				sum.Failure.Want = script.Expect(trial.Script)
 			}
@@ -174,8 +173,8 @@ func (t *Target) plan(cfg StressConfig) (*harness.Harness, func(n int) workload.
 		return nil, nil, errors.New("the number of histories and the duration cannot be negative")
 	}
 	if t.hasQueue() && (cfg.Ops == nil || len(workload.Families(t.support.Ops)) == 0) {
-		rig, usage, err := t.promising(cfg.Promises, cfg.Capacities)
-		return rig, func(int) workload.Generator { return workload.Object{Definition: usage} }, err
+		tester, usage, err := t.harnessForQueue(cfg.Promises, cfg.Capacities)
+		return tester, func(int) workload.Generator { return workload.Object{Definition: usage} }, err
 	} else if cfg.Promises != "" || cfg.Capacities != nil {
 		return nil, nil, fmt.Errorf("%w: promises and capacities are for an adapter of an ordinary queue, which offers New, Put and Get", ErrNothingToRun)
 	}
@@ -183,8 +182,8 @@ func (t *Target) plan(cfg StressConfig) (*harness.Harness, func(n int) workload.
 	if err != nil {
 		return nil, nil, err
 	}
-	rig, err := t.under(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
-	return rig, func(n int) workload.Generator {
+	tester, err := t.harnessFor(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
+	return tester, func(n int) workload.Generator {
 		return workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, Plain: cfg.Plain, AnyOrder: cfg.AnyOrder}
 	}, err
 }

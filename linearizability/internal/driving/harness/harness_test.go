@@ -19,7 +19,7 @@ import (
 // modelTarget keeps the histories that it gives.
 type modelTarget struct{ runs []*history.History }
 
-func (m *modelTarget) Run(_ context.Context, s script.Script, _ runner.Manner) (runner.Record, error) {
+func (m *modelTarget) Run(_ context.Context, s script.Script, _ runner.Options) (runner.Record, error) {
 	m.runs = append(m.runs, script.Expect(s))
 	return runner.Record{History: m.runs[len(m.runs)-1]}, nil
 }
@@ -37,7 +37,7 @@ func (neverShort) Judge(_ context.Context, h *history.History) (linearizability.
 func TestShrinkGivesAPrefixOfARealRun(t *testing.T) {
 	target := new(modelTarget)
 	rig := harness.Harness{Contract: neverShort{}, Target: target}
-	s := workload.Config{Family: workload.FIFO, Plain: true}.Racing(workload.ChooserFunc(rand.New(rand.NewPCG(1, 0)).IntN))
+	s := workload.Config{Family: workload.FIFO, Plain: true}.Generate(workload.ChooserFunc(rand.New(rand.NewPCG(1, 0)).IntN), workload.Style{Racing: true})
 	first, err := rig.Try(t.Context(), s)
 	if err != nil || !first.Failed() {
 		t.Fatalf("Try = %v, %v; want a failure", first.Verdict, err)
