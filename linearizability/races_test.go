@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,18 +44,18 @@ func TestLongRacesOfImplAreLegal(t *testing.T) {
 	}
 }
 
-// TestDecidedRaces counts the racing histories that are decided within 3 s. That
-// is a measurement. The test is that none is illegal as it was recorded, and that no
+// TestDecidedRaces counts the racing histories that are decided within 3 s, and confirmed if
+// they are illegal. That is a measurement. The test is that none is illegal as it was recorded, and that no
 // verdict contradicts porcupine's where the histories are short enough for it.
 func TestDecidedRaces(t *testing.T) {
 	if *races == 0 {
 		t.Skip("it runs only with -races")
 	}
-	decided, compared, all := 0, 0, 0
+	decided, compared, illegal, confirmed, all := 0, 0, 0, 0, 0
 	for _, kind := range slices.Sorted(maps.Keys(raceKinds)) {
 		t.Run(kind, func(t *testing.T) {
 			var histories []*history.History
-			undecided := map[string]int{}
+			undecided, unconfirmed := map[string]int{}, map[string]int{}
 			for seed := range 2 * *races {
 				w := raceKinds[kind]
 				w.clients, w.calls, w.capacity, w.seed = *clients<<(seed%2), *raceCalls, 32, uint64(seed)
@@ -62,15 +63,21 @@ func TestDecidedRaces(t *testing.T) {
 				for how, h := range alterations(recorded, rand.New(rand.NewPCG(w.seed, 0))) {
 					h.Name = fmt.Sprint(kind, "-", w.clients, "-", seed, "/", how)
 					histories = append(histories, h)
-					report, err := linearizability.Judge(t.Context(), h, linearizability.Options{Timeout: 3 * time.Second})
-					if err != nil || h == recorded && report.Verdict == linearizability.Illegal {
-						t.Errorf("%s: %v, %v", h.Name, report.Verdict, err)
+					report, err := linearizability.Check(t.Context(), h, linearizability.Options{Timeout: 3 * time.Second})
+					if err != nil || h == recorded && report.Verdict == linearizability.Illegal || strings.Contains(report.Reason, "a bug in sluice") {
+						t.Errorf("%s: %+v, %v", h.Name, report, err)
 					}
 					if all++; report.Verdict == linearizability.Undecided {
 						undecided[how]++
 						continue
 					}
-					decided++
+					if decided++; report.Violation != nil {
+						if illegal++; report.Violation.Unconfirmed {
+							unconfirmed[how]++
+						} else {
+							confirmed++
+						}
+					}
 					if verdict := askPorcupine(t, h); verdict == report.Verdict {
 						compared++
 					} else if verdict != linearizability.Undecided {
@@ -79,10 +86,10 @@ func TestDecidedRaces(t *testing.T) {
 				}
 			}
 			save(t, fmt.Sprint(kind, "-", *raceCalls), histories...)
-			t.Logf("undecided of %d: %v", len(histories), undecided)
+			t.Logf("undecided of %d: %v; unconfirmed: %v", len(histories), undecided, unconfirmed)
 		})
 	}
-	t.Logf("%d of %d decided, %d of them also by porcupine alone", decided, all, compared)
+	t.Logf("%d of %d decided, %d of them also by porcupine alone; %d of %d illegal ones confirmed", decided, all, compared, confirmed, illegal)
 }
 
 // askPorcupine returns the verdict on the bare condition, with no shortcut.

@@ -140,10 +140,15 @@ func ParseOp(name string) (Op, error) {
 	}
 	i, ok := indexOf[Op(bare)]
 	if !ok {
-		return "", fmt.Errorf("unknown op %.60q", name)
+		return "", unknownOp(name)
 	}
 	return rows[i].Op, nil
 }
+
+// An unknownOp is worded only on demand, since every call of a blocking object has one.
+type unknownOp string
+
+func (name unknownOp) Error() string { return fmt.Sprintf("unknown op %.60q", string(name)) }
 
 // On returns the kind of resource that op acts on, if any.
 func (op Op) On() Resource { return rows[indexOf[op]].On }

@@ -43,6 +43,10 @@ const leftToChance = `{"event":"begin","name":"luck"}
 
 func TestCheckStatuses(t *testing.T) {
 	legal, illegal := sizeOf("good", 0), sizeOf("bad", 1)
+	const queue = `{"event":"begin","format":2,"object":"queue","promises":"Fair"}
+{"event":"call","id":1,"op":"New","inputs":[1]}
+{"event":"return","id":1}
+`
 	const splitOnly = "../../linearizability/testdata/split-only.jsonl"
 	for _, test := range []struct {
 		args, stdin string
@@ -63,6 +67,8 @@ func TestCheckStatuses(t *testing.T) {
 		{"-", "", 2, `^sluice: standard input: there is no history in it\n$`},
 		{"-", legal + `{"event":`, 2, `^sluice: standard input, line 6: broken JSON.*\n$`},
 		{"-", illegal + legal + "]", 2, `(?s)^bad, line 5: .*\nsluice: standard input, line 11: broken JSON[^\n]*\n1 history: 0 legal, 1 illegal, 0 undecided\n$`},
+		{"-", queue + `{"event":"call","id":2,"op":"Put","inputs":[]}`, 2, `^sluice: standard input, line 4: Put cannot take 0 inputs\n$`},
+		{"-", strings.Replace(queue, "promises", "promise", 1), 2, `^sluice: standard input, line 1: unknown field "promise": write "promises"`},
 		{"- missing.jsonl", legal, 2, `^sluice: open missing.jsonl: .*\n1 history: 1 legal, 0 illegal, 0 undecided\n$`},
 		{"missing.jsonl -", illegal, 2, `(?s)^sluice: open missing.jsonl: .*\nbad, line 5: `},
 		{"-", `{"event":"begin"}`, 3, `no history has a call`},

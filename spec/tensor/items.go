@@ -112,6 +112,10 @@ func Item[T Value](t Tensor) (T, error) {
 	if t.Rank() != 0 {
 		return zero, invalid("the tensor has shape %v, and is not a scalar", t.shape)
 	}
+	if n, ok := any(&zero).(*int64); ok && t.dtype == Int64 { // the usual case, with no allocation
+		*n = int64(binary.LittleEndian.Uint64([]byte(t.data)))
+		return zero, nil
+	}
 	items, err := Items[T](t)
 	if err != nil {
 		return zero, err

@@ -43,8 +43,8 @@ const work = 1 << 18
 
 // Illegal tries to confirm that a queue's part is illegal because of the return or idle at the given time.
 func Illegal(ctx context.Context, p *part.Part, offence int, rules machine.Rules, memory int64) Result {
-	if r := ByExcerpt(ctx, p, offence, rules, work, memory); r.Outcome != Unconfirmed {
-		return r
+	if r, err := ByExcerpt(ctx, p, offence, rules, work, memory); r.Outcome != Unconfirmed || err != nil {
+		return r // if a window is too much for porcupine, so is the whole
 	}
 	const perStep = 8 // which is enough if no calls race
 	m, steps := machine.New(p, nil, rules), p.Steps()
@@ -58,18 +58,20 @@ func Illegal(ctx context.Context, p *part.Part, offence int, rules machine.Rules
 }
 
 // ByExcerpt is [Illegal] with excerpts alone, each kind of which gets so many steps of the model.
-func ByExcerpt(ctx context.Context, p *part.Part, offence int, rules machine.Rules, work int, memory int64) Result {
+// The error says that a window has needed more.
+func ByExcerpt(ctx context.Context, p *part.Part, offence int, rules machine.Rules, work int, memory int64) (Result, error) {
 	ev := evidence.Gather(p)
 	if ev == nil {
-		return Result{}
+		return Result{}, nil
 	}
 	if times := byElements(ev, offence, budget.New(ctx, work, memory)); times != nil {
-		return Result{ByElements, times}
+		return Result{ByElements, times}, nil
 	}
-	if from, ok := byCounts(ev, offence, rules.Atomic, budget.New(ctx, work, memory)); ok {
-		return Result{ByCounts, []int{from}}
+	b := budget.New(ctx, work, memory)
+	if from, ok := byCounts(ev, offence, rules.Atomic, b); ok {
+		return Result{ByCounts, []int{from}}, nil
 	}
-	return Result{}
+	return Result{}, b.Err
 }
 
 // An excerpt is a history of one queue of integers, whose events are added in any order.

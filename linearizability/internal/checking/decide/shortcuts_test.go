@@ -184,7 +184,7 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 // wantNoExcerptIllegal fails if an excerpt would confirm a fault at the given time of a legal history.
 func wantNoExcerptIllegal(t *testing.T, h *history.History, rules machine.Rules, time int) {
 	p := part.LogOf(h.Header, h.Events).Split()[0]
-	if r := confirm.ByExcerpt(t.Context(), p, time, rules, 500, plenty); r.Outcome != confirm.Unconfirmed {
+	if r, _ := confirm.ByExcerpt(t.Context(), p, time, rules, 500, plenty); r.Outcome != confirm.Unconfirmed {
 		fail(t, h, rules, fmt.Sprintf("an excerpt disagrees with porcupine alone, which says legal: %+v, for event %d", r, time))
 	}
 }

@@ -101,7 +101,7 @@ func (s *search[S]) listOverlaps(thin bool) {
 // and has yet to wake. The calls are in the order in which they began.
 func (s *search[S]) tellOfSleepers(calls []*step, asks func(*step) bool, tell func(c, other *step)) {
 	sleepers := make([][]*step, len(s.Ops))
-	var askers []*step
+	askers := make([]*step, 0, len(calls))
 	for _, c := range calls {
 		if int(c.wakes) > c.call.Called {
 			sleepers[c.op] = append(sleepers[c.op], c)

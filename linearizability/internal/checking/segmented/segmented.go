@@ -51,6 +51,7 @@ type Search[S any] struct {
 type segment[S any] struct {
 	first, end int   // its own steps
 	later      []int // later steps whose windows have begun, and which may come before its own
+	inTurn     bool  // it is one of several, and none of its windows overlaps another, so there is only one order to try
 
 	starts []start[S]   // all that the search has come to
 	todo   []attempt[S] // from those that may still lead somewhere new, the next one last
@@ -84,7 +85,7 @@ func (s *Search[S]) Run(first S) (last S, found bool) {
 		}
 		a := &here.todo[len(here.todo)-1]
 		ends := s.ends(here, next, *a)
-		if len(ends) == a.ends {
+		if len(ends) == a.ends && !here.inTurn {
 			a.ends *= 4 // there may be more, and porcupine has to begin again to find them
 		} else {
 			here.todo = here.todo[:len(here.todo)-1]
@@ -131,6 +132,9 @@ func (s *Search[S]) cut() {
 	s.segments = append(s.segments, segment[S]{first: first, end: s.Needed}, segment[S]{})
 
 	real := s.segments[:len(s.segments)-1]
+	for k, g := range real {
+		real[k].inTurn = len(real) > 1 && slices.Max(open[g.first:g.end+1]) == 0
+	}
 	for step := range s.Steps {
 		since := firstOpen(step)
 		k := sort.Search(len(real), func(k int) bool { return real[k].end > since })
@@ -152,7 +156,15 @@ func (s *Search[S]) ends(here, next *segment[S], a attempt[S]) []start[S] {
 	}
 	left := s.free - here.spent
 	s.Budget.Memory = left
-	if model, operations, from := s.porcupine(here, a.start, enough); from.left == 0 {
+	if here.inTurn {
+		state, ok := a.state, true
+		for step := here.first; step < here.end && ok; step++ {
+			state, ok = s.Next(state, step)
+		}
+		if ok {
+			enough(start[S]{state: state})
+		}
+	} else if model, operations, from := s.porcupine(here, a.start, enough); from.left == 0 {
 		enough(from.start)
 	} else {
 		porcupine.CheckOperations(model, operations)
