@@ -62,7 +62,7 @@ func TestPaddingThatNobodySeesIsNotBuilt(t *testing.T) {
 	}
 }
 
-// No sweep gets through the orders of the twenty enqueues.
+// Porcupine does not get through the orders of the twenty enqueues.
 func TestTooMuchPaddingIsFoundAfterARace(t *testing.T) {
 	text := `call 1 PaddingFIFOQueue {"component_types":["int64"],"shapes":[[-1]]}; return 1; call 2 QueueEnqueue on 1 [7]; return 2;`
 	for _, format := range []string{"call %d QueueEnqueue on 1 [%[1]d,1];", "return %d;"} {

@@ -112,7 +112,7 @@ func load(file string) (s saved, err error) {
 		err = fmt.Errorf("the schedule has format %d, and this version of sluice reads up to %d", s.Format, savedFormat)
 	case err != nil:
 	case s.Format < 1:
-		err = errors.New(`this is no schedule of a bubble, which starts with {"bubble_schedule":`)
+		err = errors.New(`this is no schedule of a bubble, which has the field "bubble_schedule"`)
 	case slices.ContainsFunc(s.Switches, func(w savedSwitch) bool { return w.Goroutine < 0 || w.At < 0 || w.To < 1 }):
 		err = errors.New(`a switch needs "goroutine" and "at" from 0, and "to" from 1`)
 	}

@@ -15,7 +15,7 @@ var (
 	atomic                   = struct{ AddInt32 func() }{func() {}}
 )
 
-func Receive(c chan int) int { return<-c }
+func Receive(c chan int) int { return <-c }
 
 func Closed(c chan int) (ok truth) {
 	_, ok = <-c
