@@ -61,7 +61,11 @@ func TestGopkgChannel(t *testing.T) {
 					return 0, ctx.Err()
 				}
 			},
-			Stop: c.Close,
+			Stop: func() { // its goroutine ends only once all is delivered
+				c.Close()
+				for range c.Output() {
+				}
+			},
 		}
 	}, conformance.Promises{PutIgnoresContext: true, Capacities: []int{2, 3, 4, 64}}, conformance.Options{})
 }
