@@ -39,6 +39,7 @@ const lostUpdate = `got 1, want 2\n +order: +goroutine \d .*n.Load at counter_te
 
 // This is the one test of sluice test that go test runs by default.
 func TestBubbleIsExplored(t *testing.T) {
+	needEndToEnd(t)
 	dir := bubbles(t)
 	out := wantRun(t, dir, 1, lostUpdate, "sluice", "test", "-vet=off", "-v", "-run=TestCounter|TestPassRules")
 	if !strings.Contains(out, "--- PASS: TestPassRules") {

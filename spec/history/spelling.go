@@ -29,6 +29,8 @@ func (d *decoder) misspelt(line []byte, fields []string) error {
 		}
 		if slices.Contains(fields, name) {
 			given = append(given, name)
+		} else if name == "dialects" {
+			continue // which is a field of an adapter's greeting
 		} else if i := slices.IndexFunc(fields, func(field string) bool { return nearly(name, field) }); i >= 0 {
 			near, meant = append(near, name), append(meant, fields[i])
 		}

@@ -19,7 +19,8 @@ func TestAFieldThatIsNearlyAKnownOneIsRefused(t *testing.T) {
 		`{"event":"return","id":1,"output":[7]}`:                         `"output": write "outputs"`,
 		`{"event":"return","id":1,"codes":"CANCELLED"}`:                  `"codes": write "code"`,
 
-		// A recorder's own fields.
+		// A recorder's own fields, and an adapter's.
+		`{"event":"begin","dialects":["tf2"]}`:                    "",
 		call + `"pid":1,"tid":2,"ts":3,"clients":4}`:              "",
 		`{"event":"return","id":1,"node":"a","mode":"b"}`:         "",
 		`{"event":"return","id":1,"output":"text","outputs":[7]}`: "",
