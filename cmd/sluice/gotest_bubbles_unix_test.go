@@ -37,7 +37,6 @@ func write(t *testing.T, file, text string) {
 // lostUpdate is how a report shows the race in testdata/bubbles/counter_test.go.
 const lostUpdate = `got 1, want 2\n +order: +goroutine \d .*n.Load at counter_test.go:16; stops .*\n.*n.Store at`
 
-// This is the one test of sluice test that go test runs by default.
 func TestBubbleIsExplored(t *testing.T) {
 	needEndToEnd(t)
 	dir := bubbles(t)
