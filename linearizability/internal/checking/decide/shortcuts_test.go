@@ -127,7 +127,7 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 	reached[map[bool]string{true: "legal", false: "illegal"}[legal]]++
 	agree := func(who string, says bool, err error) {
 		if err != nil {
-			fail(t, h, rules, who+": "+err.Error())
+			fail(t, h, rules, who+" disagrees with porcupine alone, which has a verdict: "+err.Error())
 		}
 		if says != legal {
 			fail(t, h, rules, who+" disagrees with porcupine alone, which says "+map[bool]string{true: "legal", false: "illegal"}[legal])
@@ -146,8 +146,14 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 				reached[map[bool]string{true: "a proof", false: "a proof by a window"}[proof.From == 0]]++
 			}
 		}
-		plan, _, err := s.Run(ctx, 8*len(steps), plenty)
-		if err == nil && plan != nil {
+		// It must also come to an end, or a fault could hide behind the engines that take over.
+		plan, proof, err := s.Run(ctx, 8*len(steps), plenty)
+		for work := 32 * len(steps); err == budget.ErrWork && work < 1<<20; work *= 4 {
+			plan, proof, err = s.Run(ctx, work, plenty)
+		}
+		if err != nil || proof != nil {
+			agree("the queue search", false, err)
+		} else {
 			if reached["a plan"]++; machine.New(p, ev, rules).Follow(ctx, steps, plan) != nil {
 				agree("the plan", true, nil)
 			} else {
