@@ -1,42 +1,117 @@
 (** Everything that is proved of datasets, counters, optionals and Philox. To trust
-    a statement, read it with the definitions in Dataset.v, Counter.v, Optional.v
-    and Stream.v; Coq checks the rest. spec/verify treats this file as it does
-    Theorems.v.
+    a statement, read it with the definitions in Element.v, Pipeline.v, Dataset.v,
+    Checkpoint.v, DataTerms.v, Counter.v, Optional.v and Stream.v; Coq checks the
+    rest. spec/verify treats this file as it does Theorems.v.
 
-    [sample] is any source of samples, and [g] any count of a seed generator. *)
+    [env] is any source of samples and any limit on loops. [q] is any pipeline, and [s]
+    any state of its generators and caches. [sh] is any state of the last stage's own. *)
 
 From Coq Require Import Lia List NArith Permutation ZArith.
-From Sluice Require Import Stream Bijection Checkpoints Counter Dataset Optional Shuffling.
+From Sluice Require Import Stream Bijection Counter Optional.
+From Sluice Require Import Element Pipeline Dataset Checkpoint DataTerms Reading ListFunctions StageFacts Shuffling CheckpointFacts.
 Import ListNotations.
+
+(** [gives], in which the next theorems are stated, is about the results of reads. *)
+Theorem gives_means_reads env p s xs :
+  gives env p s xs <-> results env p (S (length xs)) (open env p s) = map Gave xs ++ [Ended].
+Proof. split; [now intros [t Y%yields_results] | eexists; now apply yields_results]. Qed.
 
 (** * Shuffles *)
 
-(** The first [k] epochs come one after the other, each with every input exactly
-    once, and after the last comes the end. Count 1 is the plain shuffle, and any
-    other the fused ShuffleAndRepeat, which therefore never mixes epochs. *)
-Theorem shuffle_is_a_permutation sample inputs size count seeds g k
-    (p := [Shuffle size count seeds; Slices inputs]) (s := open sample p [g; 0]) (n := k * length inputs) :
-  0 < size -> match count with Some most => k <= most | None => True end ->
-  exists epochs, length epochs = k /\ Forall (Permutation inputs) epochs /\
-    results sample p n s = map Gave (concat epochs) /\
-    (count = Some k -> fst (read sample p (after_reads sample p n s)) = Ended).
-Proof. intros. now apply epochs. Qed.
+(** The first [k] epochs come one after the other, each a permutation of what the input
+    gave in that epoch, and after the last comes the end. Count 1 is the plain shuffle,
+    and any other the fused ShuffleAndRepeat, which therefore never mixes epochs. *)
+Theorem shuffle_permutes_any_input env q s size count seeds sh epoch k (p := Pipeline (Shuffle size count seeds) [q]) :
+  gives_epochs env q s count epoch -> can_shuffle env size count epoch -> match count with Some most => k <= most | None => True end ->
+  exists orders, Forall2 (@Permutation _) (map epoch (seq 0 k)) orders /\
+    starts_with env p (over sh [s]) (concat orders) /\ (count = Some k -> gives env p (over sh [s]) (concat orders)).
+Proof.
+  intros (before & B & E) C K. apply permutes with before; auto. intros i I. destruct count; [apply Nat.ltb_lt; lia|easy].
+Qed.
 
-(** Output [i], counting from 0, is one of the first [i + size] inputs. *)
-Theorem shuffle_window sample inputs size count seeds g n i e (p := [Shuffle size count seeds; Slices inputs]) :
-  0 < size -> nth_error (results sample p n (open sample p [g; 0])) i = Some (Gave e) -> In e (firstn (i + size) inputs).
-Proof. intros. eapply window; eauto. Qed.
+(** Output [i], counting from 0, is one of the first [i + size] elements of an epoch of the input. *)
+Theorem shuffle_window env q s size count seeds sh epoch n i e (p := Pipeline (Shuffle size count seeds) [q]) :
+  gives_epochs env q s count epoch -> can_shuffle env size count epoch ->
+  nth_error (results env p n (open env p (over sh [s]))) i = Some (Gave e) ->
+  exists k, below k count = true /\ In e (firstn (i + size) (epoch k)).
+Proof. intros (before & B & E) C. now apply window with before. Qed.
+
+(** * The other stages *)
+
+(** Each stage gives its function of the lists that its inputs give. A conclusion is in
+    the same terms as a hypothesis, so the clauses can be chained. *)
+Theorem stages_keep_their_elements env sh
+    (stage_gives := fun st inputs states => gives env (Pipeline st inputs) (over sh states))
+    (stage_starts_with := fun st inputs states => starts_with env (Pipeline st inputs) (over sh states)) :
+  (* Sources. *)
+  (forall start stop stride, stride <> 0%Z -> stage_gives (Range start stop stride) [] [] (range start stop stride)) /\
+  (forall components, stage_gives (Slices components) [] [] (unstack components)) /\
+  (forall seeds n, let stream := fst (draw_seeds env seeds sh) in
+     stage_starts_with (Random seeds) [] [] (map (fun k => number (Z.of_N (sample env stream k))) (seq 0 n))) /\
+  (* One pass over one input. *)
+  (forall q s xs, gives env q s xs ->
+     (forall count, stage_gives (Take count) [q] [s] (take count xs)) /\
+     (forall count, stage_gives (Skip count) [q] [s] (skip count xs)) /\
+     (forall shards index, index < shards -> stage_gives (Shard shards index) [q] [s] (shard shards index xs)) /\
+     (forall size d, 0 < size -> Forall (fun rows => can_stack rows = true) (pieces size d xs) ->
+        stage_gives (Batch size d) [q] [s] (map stack (pieces size d xs))) /\
+     (length xs < limit env -> Forall (fun e => can_unstack e = true) xs -> stage_gives Unbatch [q] [s] (flat_map unstack xs)) /\
+     (cache sh = None -> stage_gives Cache [q] [s] xs)) /\
+  (* An input that need not end, or is not read. *)
+  (forall q s xs, starts_with env q s xs -> stage_gives (Take (Some (length xs))) [q] [s] xs) /\
+  (forall q s xs, cache sh = Some xs -> stage_gives Cache [q] [s] xs) /\
+  (* Several passes. *)
+  (forall q s count epoch, gives_epochs env q s (Some count) epoch -> stage_gives (Repeat (Some count)) [q] [s] (first_epochs epoch count)) /\
+  (forall q s epoch k, gives_epochs env q s None epoch -> (forall i, epoch i <> []) -> stage_starts_with (Repeat None) [q] [s] (first_epochs epoch k)) /\
+  (* Several inputs. *)
+  (forall q s xs q' s' ys, gives env q s xs -> gives env q' s' ys -> stage_gives Concatenate [q; q'] [s; s'] (xs ++ ys)) /\
+  (forall inputs states xs others, all_give env inputs states (xs :: others) -> stage_gives Zip inputs states (zip_all xs others)) /\
+  (forall stop inputs states indices lists, length indices < limit env -> Forall (fun i => i < length lists) indices ->
+     all_give env inputs states (map (fun i => number (Z.of_nat i)) indices :: lists) ->
+     stage_gives (DirectedInterleave stop) inputs states (choose stop indices lists)).
+Proof.
+  subst stage_gives stage_starts_with. cbv beta zeta. repeat split; intros;
+    auto using range_gives, slices_gives, take_gives, skip_gives, shard_gives, batch_gives, unbatch_gives, cache_gives, take_prefix,
+      repeat_gives, repeat_starts, concatenate_gives, zip_gives, interleave_gives.
+  - apply (random_starts env seeds (over sh [])).
+  - eexists. now apply cache_complete.
+Qed.
+
+(** From the same generators and caches, the shards together give each element of their input once. *)
+Corollary shards_partition_their_input env q s xs sh shards : 0 < shards -> gives env q s xs -> exists part,
+  (forall index, index < shards -> gives env (Pipeline (Shard shards index) [q]) (over sh [s]) (part index)) /\
+  Permutation (flat_map part (seq 0 shards)) xs.
+Proof. intros. exists (fun index => shard shards index xs). auto using shard_gives, shards_partition. Qed.
+
+(** [dims] are the shapes of the components, which all the elements share. *)
+Corollary unbatch_undoes_batch env q s xs sh sh' size dims :
+  0 < size -> length xs < limit env -> dims <> [] -> Forall (fun e => map shape e = dims) xs -> gives env q s xs ->
+  gives env (Pipeline Unbatch [Pipeline (Batch size false) [q]]) (over sh' [over sh [s]]) xs.
+Proof.
+  intros S L D Alike G. assert (F := pieces_stack size xs dims S D Alike). destruct (unstack_all _ F) as [U E].
+  rewrite <- (proj1 (concat_pieces size S xs)), <- E. apply unbatch_gives; auto using batch_gives.
+  rewrite map_length. exact (Nat.le_lt_trans _ _ _ (pieces_length size xs S) L).
+Qed.
+
+(** The first pass completes the cache, and every later one repeats it, whatever the input
+    would give by then. TensorFlow's cardinality must not be too small, since a cache is
+    complete at that size. *)
+Corollary complete_cache_repeats env q s xs sh :
+  cache sh = None -> (forall n, cardinality q = Counted n -> length xs <= n) -> gives env q s xs ->
+  gives_epochs env (Pipeline Cache [q]) (over sh [s]) None (fun _ => xs).
+Proof. apply cache_repeats. Qed.
 
 (** * Checkpoints *)
 
-(** After any number of reads, a snapshot gives back the whole state, and so the
-    same results from then on. A checkpoint does so, whatever the generators of its
-    target have drawn, if and only if the state is [storable]. *)
-Theorem checkpoint_continues sample p gs n (s := after_reads sample p n (open sample p gs)) :
-  generators_of p gs ->
-  resume sample p (snapshot s) = s /\
-  (storable p (fst s) <-> forall target, generators_of p target -> restore sample p (save s) target = s).
-Proof. intros G. assert (F : fits p s) by now apply reads_fit, open_fits. auto using resume_snapshot, restore_iff. Qed.
+(** After any calls, Save and Restore give back the whole state, and so the same results
+    from then on, whatever the target has drawn or cached. So do Snapshot and Resume.
+    TensorFlow's checkpoint does so if and only if the state is [storable]. *)
+Theorem checkpoint_continues env p s : reachable env p s ->
+  fits p s /\
+  (forall target, fits p target -> restore env p (save s) target = s) /\
+  resume env p (save s) = s /\
+  (storable p s <-> forall target, fits p target -> deserialize env p (serialize s) target = s).
+Proof. intros F%reachable_fits. unfold resume. auto 6 using restore_save, unused_fits, deserialize_iff. Qed.
 
 (** * ObtainNext *)
 
@@ -65,36 +140,88 @@ Proof. apply philox_inverse. Qed.
 
 (** * Known answers, and witnesses that the hypotheses above can be met *)
 
+Definition real := Setting philox_sample 100.
 Definition seed42 := Seeds (87654321, 42)%N true.
-Definition five := Slices (map Number [0; 1; 2; 3; 4]%Z).
-Definition first n p := results philox_sample p n (open philox_sample p (unused p)).
-Definition state_after n p := after_reads philox_sample p n (open philox_sample p (unused p)).
+Definition numbers := map number.
+Definition upto n := Pipeline (Range 0 n 1) [].
+Definition after p st := Pipeline st [p].
+Infix "|>" := after (at level 50, left associativity).
+Definition shuffled := upto 5 |> Shuffle 5 (Some 1) seed42.
+Definition new_gives p := gives real p (unused p).
+Definition state_after n p := after_reads real p n (open real p (unused p)).
+
+Ltac by_reading := apply gives_means_reads; vm_compute; reflexivity.
 
 (** range(5).shuffle(5, seed=42).repeat(2) *)
-Example shuffle_as_in_tensorflow :
-  first 11 [Shuffle 5 (Some 2) seed42; five] = map Gave (map Number [0; 4; 1; 3; 2; 3; 4; 1; 0; 2]%Z) ++ [Ended].
-Proof. vm_compute. reflexivity. Qed.
+Example shuffle_as_in_tensorflow : new_gives (upto 5 |> Shuffle 5 (Some 2) seed42) (numbers [0; 4; 1; 3; 2; 3; 4; 1; 0; 2]%Z).
+Proof. by_reading. Qed.
+
+(** An input whose two epochs have different elements. *)
+Example epochs_can_differ :
+  let q := shuffled |> Take (Some 2) in
+  let epoch i := numbers (if i =? 0 then [0; 4]%Z else [3; 4]%Z) in
+  gives_epochs real q (unused q) (Some 2) epoch /\ can_shuffle real 3 (Some 2) epoch.
+Proof.
+  intros q epoch. split; [|unfold can_shuffle; cbn; repeat split; easy || lia].
+  exists (fun i => Nat.iter i (fun s => drop (after_reads real q 3 (open real q s))) (unused q)). split; [easy|].
+  intros [|[|]] B; [| |easy]; apply yields_results; now vm_compute.
+Qed.
+
+(** A cached shuffle meets the hypotheses of [complete_cache_repeats], and so is an
+    input for an endless shuffle or Repeat. *)
+Example epochs_can_be_endless :
+  let epoch (_ : nat) := numbers [0; 4; 1; 3; 2]%Z in
+  gives_epochs real (shuffled |> Cache) (unused (shuffled |> Cache)) None epoch /\ can_shuffle real 3 None epoch.
+Proof.
+  split; [|unfold can_shuffle; cbn; repeat split; easy || lia].
+  apply (complete_cache_repeats real shuffled (unused shuffled)); [easy | now intros n [= <-] | by_reading].
+Qed.
 
 (** With a buffer of 2, output 0 can be input 1. *)
 Example window_is_reached :
-  let p := [Shuffle 2 (Some 1) seed42; five] in
-  results (fun _ _ => 1%N) p 1 (open (fun _ _ => 1%N) p [0; 0]) = [Gave (Number 1)].
+  let p := upto 5 |> Shuffle 2 (Some 1) seed42 in starts_with (Setting (fun _ _ => 1%N) 100) p (unused p) (numbers [1%Z]).
 Proof. reflexivity. Qed.
 
-(** shuffle.repeat.batch, in its second epoch. *)
-Example checkpoint_is_storable :
-  let p := [Batch 2 false; Repeat None; Shuffle 5 (Some 1) seed42; five] in
-  generators_of p (unused p) /\ storable p (fst (state_after 3 p)).
-Proof. split; [apply unused_generators|]. vm_compute. repeat constructor; easy. Qed.
+(** A tree of two components, by way of [unbatch_undoes_batch]. *)
+Example a_zip_is_batched_and_unbatched :
+  new_gives (Pipeline Zip [upto 3; shuffled] |> Batch 2 false |> Unbatch) (zip_all (numbers [0; 1; 2]%Z) [numbers [0; 4; 1; 3; 2]%Z]).
+Proof.
+  apply (unbatch_undoes_batch real _ (over _ [unused (upto 3); unused shuffled])) with (dims := [[]; []]); [lia | cbn; lia | easy | repeat constructor|].
+  apply zip_gives. split; [easy|]. intros [|[|[]]] q [= <-]; by_reading.
+Qed.
 
-(** shuffle.batch.repeat, just after a short batch: the batch has dropped the
-    shuffle, whose generator is then not stored. *)
+(** By way of the clause on DirectedInterleave. Input 0 ends, and is passed over. *)
+Example a_selector_chooses :
+  let selector := Pipeline (Slices [Rows (map Number [0; 1; 0; 1]%Z)]) [] in
+  new_gives (Pipeline (DirectedInterleave false) [selector; upto 1; shuffled |> Shard 2 1]) (numbers [0; 4; 3]%Z).
+Proof.
+  apply (interleave_gives real _ false _ _ [0; 1; 0; 1] [numbers [0%Z]; numbers [4; 3]%Z]); [cbn; lia | repeat constructor|].
+  split; [easy|]. intros [|[|[|[]]]] q [= <-]; by_reading.
+Qed.
+
+Lemma reads_reach env p n : forall s, reachable env p s -> reachable env p (after_reads env p n s).
+Proof. induction n; cbn [after_reads]; auto using by_read. Qed.
+
+(** shuffle.cache.repeat.batch in its first epoch, beside a range. *)
+Example checkpoint_is_storable :
+  let p := Pipeline Zip [upto 9; shuffled |> Cache |> Repeat None |> Batch 2 false] in
+  reachable real p (state_after 2 p) /\ storable p (state_after 2 p).
+Proof.
+  split; [apply reads_reach, by_open, when_new|]. vm_compute.
+  repeat (constructor; [easy|]; intros [|[|[]]] q [= <-]; unfold input; cbn [nth]).
+Qed.
+
+(** shuffle.batch.repeat, just after a short batch: the batch has dropped the shuffle,
+    whose generator TensorFlow's checkpoint then leaves out. Save has it. *)
 Example checkpoint_can_stray :
-  let p := [Repeat None; Batch 2 false; Shuffle 5 (Some 1) seed42; five] in
+  let p := shuffled |> Batch 2 false |> Repeat None in
   let s := state_after 3 p in
-  ~ storable p (fst s) /\
-  results philox_sample p 1 (restore philox_sample p (save s) (unused p)) <> results philox_sample p 1 s.
-Proof. vm_compute. split; [|easy]. intros (_ & _ & F). now inversion F. Qed.
+  reachable real p s /\ ~ storable p s /\ results real p 1 (deserialize real p (serialize s) (unused p)) <> results real p 1 s.
+Proof.
+  intros p s. assert (R : reachable real p s) by apply reads_reach, by_open, when_new.
+  assert (D : results real p 1 (deserialize real p (serialize s) (unused p)) <> results real p 1 s) by (vm_compute; discriminate).
+  clearbody s. refine (conj R (conj _ D)). intros S. apply D. rewrite (proj1 (deserialize_iff real p s (reachable_fits _ _ _ R)) S _ (unused_fits p)). reflexivity.
+Qed.
 
 Example counter_goes_round : serve [10; 11; 12] 0 [7; 8; 9] = [(7, Some 11); (8, Some 12); (9, Some 10)].
 Proof. reflexivity. Qed.

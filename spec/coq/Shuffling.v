@@ -1,8 +1,7 @@
-(** Lemmas for [shuffle_is_a_permutation] and [shuffle_window], about a shuffle of
-    the rows [xs]. *)
+(** Lemmas for [shuffle_permutes_any_input] and [shuffle_window]. *)
 
-From Coq Require Import Arith Lia List NArith Permutation.
-From Sluice Require Import Dataset.
+From Coq Require Import Arith Bool Lia List NArith Permutation.
+From Sluice Require Import Element Pipeline Dataset DataTerms Reading.
 Import ListNotations.
 
 Lemma take_item_takes j l : j < length l -> exists e rest, take_item j l = (Gave e, rest) /\ Permutation l (e :: rest).
@@ -19,278 +18,250 @@ Proof. induction before as [|a [] IH]; cbn in *; now rewrite ?IH. Qed.
 Lemma concat_append e l : concat (append_to_last e l) = concat l ++ [e].
 Proof. destruct l using rev_ind; [easy|]. rewrite append_to_snoc, !concat_app. cbn. now rewrite !app_nil_r, app_assoc. Qed.
 
-Lemma concat_start c s : concat (lists (start_epoch c s)) = concat (lists c).
-Proof. unfold start_epoch. destruct (is_open s); cbn; now rewrite ?concat_app, ?app_nil_r. Qed.
-
 Lemma in_firstn {A} (e : A) n : forall m l, n <= m -> In e (firstn n l) -> In e (firstn m l).
 Proof. induction n; intros [|m] [|x l]; cbn; try easy. intros L [|]; auto. right. apply IHn; auto with arith. Qed.
 
-Lemma skipn_next {A} n : forall l : list A, skipn n l = match nth_error l n with Some e => e :: skipn (S n) l | None => [] end.
-Proof. induction n; intros [|x l]; try easy. apply IHn. Qed.
+Lemma concat_empties {A} j : concat (repeat (@nil A) j) = [].
+Proof. now induction j. Qed.
 
-Lemma in_firstn_nth {A} (e : A) n : forall l, nth_error l n = Some e -> In e (firstn (S n) l).
-Proof. induction n; intros [|x l]; try easy; [now intros [= ->]; left | right; now apply IHn]. Qed.
+Lemma nth_changed {A} (x y d : A) b a : forall i, nth i (a ++ x :: b) d = if i =? length a then x else nth i (a ++ y :: b) d.
+Proof. induction a; intros []; cbn; auto. Qed.
 
-Section OfRows.
-  Variables (sample : N * N -> nat -> N) (xs : list element) (size : nat) (count : option nat) (sd : seeds).
-  Hypothesis has_room : 0 < size.
+Lemma nth_of_empties {A} (l : list (list A)) : concat l = [] -> forall i, nth i l [] = [].
+Proof. induction l as [|[] l IH]; intros C []; cbn; auto; easy. Qed.
 
-  Let p := [Shuffle size count sd; Slices xs].
-  Let open_input (s : state) := open sample [Slices xs] (snd s).
-  Let read_input := dropping_at_end (read sample [Slices xs]).
-  Let fill n := fill open_input read_input n size count.
+Section AnyInput.
+  Variables (env : setting) (q : pipeline) (size : nat) (count : option nat) (sd : seeds).
+  Variables (epoch : nat -> list element) (before : nat -> state).
+  Hypothesis valid : can_shuffle env size count epoch.
+  Hypothesis passes : forall i, below i count = true -> yields env q (open env q (before i)) (epoch i) (before (S i)).
 
-  (** The input is closed, or at a row. *)
-  Definition at_row (row : option nat) : state := (match row with Some n => [Cursor n false (0, 0)%N 0 []] | None => [] end, [0]).
-  Definition next_row row := match row with Some n => n | None => 0 end.
+  Let p := Pipeline (Shuffle size count sd) [q].
+  Let finite_count := match count with Some k => k | None => 0 end.
 
-  Lemma read_row row : read_input (ensure_open open_input (at_row row)) =
-    match nth_error xs (next_row row) with Some e => (Gave e, at_row (Some (S (next_row row)))) | None => (Ended, at_row None) end.
-  Proof. unfold read_input, dropping_at_end. destruct row; cbn -[nth_error]; now destruct (nth_error _ _). Qed.
+  (** * Filling *)
 
-  Definition taking e c row := with_flag true (with_lists (append_to_last e (lists (start_epoch c (at_row row)))) (start_epoch c (at_row row))).
+  (** The input [s] has [unread] left of the epoch that the shuffle last opened. *)
+  Definition input_at c s unread :=
+    length (lists c) <= position c /\
+    if is_open s then yields env q s unread (before (position c)) /\ lists c <> [] /\ (count = None -> flag c = false -> unread <> [])
+    else unread = [] /\ open env q s = open env q (before (position c)).
 
-  (** Whatever each turn of [fill] keeps, [fill] keeps. *)
-  Lemma fill_ind (P : cursor -> option nat -> Prop) :
-    (forall c row, P c row -> wants_more size count c (at_row row) = true ->
-       match nth_error xs (next_row row) with
-       | Some e => P (taking e c row) (Some (S (next_row row)))
-       | None => P (start_epoch c (at_row row)) None
-       end) ->
-    forall n c row, P c row -> exists c' row', fill n c (at_row row) = (false, c', at_row row') /\ P c' row'.
+  Definition starting c := advance (with_lists (lists c ++ [[]]) c).
+  Definition taking e c := with_flag true (with_lists (append_to_last e (lists c)) c).
+
+  Lemma held_starting c : held (starting c) = held c.
+  Proof. unfold held. cbn. now rewrite concat_app, !app_nil_r. Qed.
+
+  Lemma held_taking e c : held (taking e c) = held c ++ [e].
+  Proof. apply concat_append. Qed.
+
+  Definition turns_left c s := 2 * (size - length (held c)) + (finite_count - position c) + if is_open s then 1 else 0.
+
+  (** [fill] ends within its limit, and keeps whatever starting an epoch and taking an element keep. *)
+  Lemma fill_keeps (P : cursor -> list element -> Prop) :
+    (forall c, length (lists c) <= position c -> below (position c) count = true -> P c [] -> P (starting c) (epoch (position c))) ->
+    (forall c e unread, length (lists c) <= position c -> lists c <> [] -> length (held c) < size -> P c (e :: unread) -> P (taking e c) unread) ->
+    forall turns c s unread, turns_left c s <= turns -> input_at c s unread -> P c unread -> exists c' s' unread',
+      fill (open env q) (read env q) turns size count c s = (false, c', s') /\ input_at c' s' unread' /\ P c' unread' /\ wants_more size count c' s' = false.
   Proof.
-    intros T. induction n; intros c row H; unfold fill; cbn [Dataset.fill]; [eauto|].
-    destruct (wants_more _ _ _ _) eqn:W; [|eauto]. specialize (T _ _ H W). rewrite read_row.
-    destruct (nth_error _ _); [now apply IHn|]. destruct (flag _); [now apply IHn|]. revert IHn. unfold fill. destruct count; eauto.
+    intros Start Take. induction turns as [|turns IH]; intros c s unread T I H; cbn [fill]; destruct (wants_more _ _ _ _) eqn:W; eauto 8;
+      apply andb_prop in W as [[W _]%andb_prop Room%Nat.ltb_lt]; [unfold turns_left in T; lia|].
+    assert (exists u, input_at (start_epoch c s) (ensure_open (open env q) s) u /\ is_open (ensure_open (open env q) s) = true /\ P (start_epoch c s) u /\
+      held (start_epoch c s) = held c /\ turns_left (start_epoch c s) (ensure_open (open env q) s) <= S turns + if u then 0 else 1) as (u & I1 & O & H1 & E & T1).
+    { unfold start_epoch, ensure_open. destruct (is_open s) eqn:O; [exists unread; repeat (split; [easy|]); lia|].
+      unfold input_at, turns_left in *. rewrite O in *. destruct I as (L & -> & ->). cbn [orb] in W. fold (starting c).
+      exists (epoch (position c)). rewrite open_is_open, held_starting. repeat split; auto; cbn [starting advance with_position with_lists position lists].
+      - rewrite app_length. cbn. lia.
+      - now apply passes.
+      - now destruct (lists c).
+      - intros N _. now apply valid.
+      - subst finite_count. destruct count; [apply Nat.ltb_lt in W; lia|]. destruct (epoch (position c)) eqn:N; [now apply valid in N|lia]. }
+    clear T I H W. rewrite <- E in Room. clear E. set (d := start_epoch c s) in *. set (t := ensure_open _ s) in *. clearbody d t.
+    unfold input_at, turns_left in I1, T1. rewrite O in I1, T1. destruct I1 as (L & Y & N & F), u as [|e u].
+    - destruct (input_ends _ _ _ _ Y) as (-> & _ & C).
+      destruct (IH d (before (position d)) []) as (c' & s' & u' & R); [unfold turns_left; rewrite C; lia | unfold input_at; now rewrite C | easy|].
+      exists c', s', u'. destruct (flag d); [easy|]. revert F R. case count; [easy|]. now intros [].
+    - destruct (input_gives _ _ _ _ _ _ Y) as (t' & -> & Y' & _ & O'). fold (taking e d). apply (IH _ _ u); auto.
+      + unfold turns_left. rewrite O', held_taking, app_length. cbn [length taking with_flag with_lists position]. lia.
+      + unfold input_at. rewrite O'. cbn. destruct (exists_last N) as (a & l & E). rewrite E, append_to_snoc, app_length in *. repeat split; try easy. now destruct a.
   Qed.
 
-  Lemma draw_from_spec : forall epochs c g, concat epochs <> [] -> exists j l e rest later c' g',
-    epochs = repeat [] j ++ l :: later /\ Permutation l (e :: rest) /\ draw_from sample sd epochs c g = (Gave e, c', g') /\
+  Lemma limit_is_enough c s : turns_left c s <= limit env.
+  Proof. destruct valid as (_ & L & _). unfold turns_left, finite_count. destruct (is_open s); lia. Qed.
+
+  (** * Drawing *)
+
+  Lemma draw_from_spec : forall epochs c sh, concat epochs <> [] -> exists j l e rest later c' sh',
+    epochs = repeat [] j ++ l :: later /\ Permutation l (e :: rest) /\ draw_from env sd epochs c sh = (Gave e, c', sh') /\
     lists c' = rest :: later /\ position c' = position c /\ flag c' = flag c.
   Proof.
-    induction epochs as [|[|x l] later IH]; intros c g H; [easy| |]; cbn [draw_from].
+    induction epochs as [|[|x l] later IH]; intros c sh H; [easy| |]; cbn [draw_from].
     - destruct (draw_seeds _ _ _) as [st h]. destruct (IH (with_stream st c) h H) as (j & l & e & rest & la & c' & g' & -> & R).
       now exists (S j), l, e, rest, la, c', g'.
     - set (j := N.to_nat _). destruct (take_item_takes j (x :: l)) as (e & rest & -> & R).
-      + assert (M := N.mod_lt (sample (stream c) (drawn c)) (N.of_nat (length (x :: l)))). cbn [length] in *. lia.
+      + assert (M := N.mod_lt (sample env (stream c) (drawn c)) (N.of_nat (length (x :: l)))). cbn [length] in *. lia.
       + exists 0, (x :: l), e, rest, later. now do 2 eexists.
   Qed.
 
-  Lemma concat_empties {A} j : concat (repeat (@nil A) j) = [].
-  Proof. now induction j. Qed.
-
-  Definition whole c g row : state := (c :: fst (at_row row), g :: snd (at_row row)).
-  Let fuel := 5 + size + match count with Some k => k | None => 0 end.
-
-  Lemma read_whole c g row c' row' : fill fuel c (at_row row) = (false, c', at_row row') ->
-    read sample p (whole c g row) =
-    if held c' =? 0 then (Ended, whole c' g row') else let '(r, c, g) := draw_from sample sd (lists c') c' g in (r, whole c g row').
+  (** What a read does after its [fill]. *)
+  Lemma read_filled c sh s d t unread : fill (open env q) (read env q) (limit env) size count c s = (false, d, t) -> input_at d t unread ->
+    held d = [] /\ read env p (State sh (Some c) [s]) = (Ended, State sh (Some d) [t]) \/
+    exists j l e rest later d' sh', read env p (State sh (Some c) [s]) = (Gave e, State sh' (Some d') [t]) /\ input_at d' t unread /\
+      lists d = repeat [] j ++ l :: later /\ Permutation l (e :: rest) /\ lists d' = rest :: later /\ position d' = position d.
   Proof.
-    intros F. unfold p, whole. cbn [read step]. unfold shuffle. change (Dataset.fill _ _ _ _ _ _ _) with (fill fuel c (at_row row)).
-    rewrite F. destruct (_ =? _); [easy|]. now destruct (draw_from _ _ _ _ _) as [[] ?].
+    intros F [L I]. unfold p. rewrite read_one by easy. cbn [step_one]. unfold shuffle. rewrite F. destruct (held d) eqn:H; [now left|right].
+    destruct (draw_from_spec (lists d) d sh) as (j & l' & x & rest & later & d' & sh' & E & P & -> & E' & Q & G); [unfold held in H; now rewrite H|].
+    exists j, l', x, rest, later, d', sh'. split; [easy|]. split; [|easy]. unfold input_at. rewrite E', Q, G. rewrite E, app_length in L.
+    split; [cbn in *; lia|]. now destruct (is_open t).
   Qed.
 
-  Lemma open_whole g : exists c g', open sample p [g; 0] = whole c g' None /\ lists c = [] /\ position c = 0.
-  Proof. cbn. destruct (draw_seeds _ _ _). now do 2 eexists. Qed.
+  Lemma open_shuffle sh s : before 0 = drop s -> exists c sh', open env p (over sh [s]) = State sh' (Some c) [drop s] /\
+    lists c = [] /\ position c = 0 /\ input_at c (drop s) [].
+  Proof. intros B. do 2 eexists. split; [reflexivity|]. unfold input_at. rewrite drop_not_open. cbn. now rewrite B. Qed.
 
   (** * The window *)
 
-  Definition within given c row :=
-    held c <= size /\ next_row row <= given + held c /\ forall e, In e (concat (lists c)) -> In e (firstn (given + held c) xs).
+  Definition early n e := exists k, below k count = true /\ In e (firstn n (epoch k)).
 
-  Lemma read_within given c g row : within given c row -> exists r c' g' row',
-    read sample p (whole c g row) = (r, whole c' g' row') /\ within (S given) c' row' /\ forall e, r = Gave e -> In e (firstn (given + size) xs).
+  Lemma early_later n m e : early n e -> n <= m -> early m e.
+  Proof. intros (k & B & I) L. exists k. eauto using in_firstn. Qed.
+
+  (** After [reads] reads. *)
+  Definition within reads c (unread : list element) :=
+    length (held c) <= size /\ (forall e, In e (held c) -> early (reads + length (held c)) e) /\
+    (unread <> [] -> exists k taken, below k count = true /\ epoch k = taken ++ unread /\ length taken <= reads + length (held c)).
+
+  Lemma read_within reads c sh s unread : input_at c s unread -> within reads c unread -> exists r c' sh' s' unread',
+    read env p (State sh (Some c) [s]) = (r, State sh' (Some c') [s']) /\ input_at c' s' unread' /\ within (S reads) c' unread' /\
+    forall e, r = Gave e -> early (reads + size) e.
   Proof.
-    intros W. destruct (fill_ind (within given)) with (n := fuel) (c := c) (row := row) as (c1 & row1 & F & L & N & I); [|easy|].
-    { clear c row W. intros c row (L & N & I) [_ W%Nat.ltb_lt]%andb_prop. unfold within, held in *.
-      destruct (nth_error _ _) eqn:E; cbn [taking lists with_flag with_lists next_row]; rewrite ?concat_append, concat_start, ?app_length; cbn [length];
-        repeat split; auto; try lia.
-      intros x [H%I|[<-|[]]]%in_app_or; [|apply in_firstn_nth in E]; (eapply in_firstn; [|eassumption]); lia. }
-    rewrite (read_whole _ _ _ _ _ F). destruct (Nat.eqb_spec (held c1) 0) as [Z|Z].
-    - exists Ended, c1, g, row1. repeat split; try easy; try lia. intros e H%I. eapply in_firstn; [|eassumption]. lia.
-    - destruct (draw_from_spec (lists c1) c1 g) as (j & l & e & rest & later & c' & g' & E & P & -> & E' & _); [intros E; unfold held in Z; now rewrite E in Z|].
-      assert (Q : Permutation (concat (lists c1)) (e :: concat (lists c'))) by (rewrite E, E', concat_app, concat_empties; cbn; now rewrite P).
-      assert (H : held c1 = S (held c')) by apply (Permutation_length Q).
-      exists (Gave e), c', g', row1. repeat split; try lia.
-      + intros x X. replace (S given + held c') with (given + held c1) by lia. apply I. rewrite Q. now right.
-      + intros x [= <-]. apply (in_firstn _ (given + held c1)); [lia|]. apply I. rewrite Q. now left.
+    intros I W. destruct (fill_keeps (within reads)) with (3 := limit_is_enough c s) (4 := I) as (d & t & u & F & I1 & (L & H & U) & _); [| |easy|].
+    { intros d _ B (L & H & _). unfold within. rewrite held_starting. repeat split; auto. exists (position d), []. cbn. auto with arith. }
+    { intros d e u _ _ R (L & H & (k & taken & B & E & T)); [easy|]. unfold within. rewrite held_taking, app_length. cbn [length]. split; [lia|]. split.
+      - intros x [X%H|[<-|[]]]%in_app_or; [apply (early_later _ _ _ X); lia|]. exists k. split; [easy|].
+        apply (in_firstn _ (length taken + 1)); [lia|]. rewrite E, firstn_app_2. apply in_elt.
+      - exists k, (taken ++ [e]). rewrite <- app_assoc, app_length. cbn. repeat split; easy || lia. }
+    destruct (read_filled c sh s d t u F I1) as [[E ->]|(j & l & e & rest & later & d' & sh' & -> & I' & E & P & E' & _)].
+    - exists Ended, d, sh, t, u. do 2 (split; [easy|]). split; [|easy]. split; [easy|]. split; [now rewrite E|].
+      intros (k & taken & ? & ? & ?)%U. exists k, taken. repeat split; easy || lia.
+    - assert (Q : Permutation (held d) (e :: held d')) by (unfold held; rewrite E, E', concat_app, concat_empties; cbn; now rewrite P).
+      rewrite (Permutation_length Q) in *. cbn [length] in *. rewrite <- Nat.add_succ_comm in *.
+      exists (Gave e), d', sh', t, u. do 2 (split; [easy|]). split; [split; [lia|split; [|easy]]|].
+      + intros x X. apply H. rewrite Q. now right.
+      + intros x [= <-]. eapply early_later; [apply H; rewrite Q; now left|lia].
   Qed.
 
-  Lemma results_within n : forall given c g row i e, within given c row ->
-    nth_error (results sample p n (whole c g row)) i = Some (Gave e) -> In e (firstn (given + i + size) xs).
+  Lemma results_within n : forall reads c sh s unread i e, input_at c s unread -> within reads c unread ->
+    nth_error (results env p n (State sh (Some c) [s])) i = Some (Gave e) -> early (reads + i + size) e.
   Proof.
-    induction n; intros given c g row i e W; [now destruct i|]. cbn [results].
-    destruct (read_within given c g row W) as (r & c' & g' & row' & -> & W' & I). destruct i; cbn [nth_error fst snd].
+    induction n; intros reads c sh s unread i e I W; [now destruct i|]. cbn [results].
+    destruct (read_within reads c sh s unread I W) as (r & c' & sh' & s' & u' & -> & I' & W' & E). destruct i; cbn [nth_error fst snd].
     - rewrite Nat.add_0_r. intros [= ->]. auto.
-    - rewrite <- Nat.add_succ_comm. now apply IHn.
+    - rewrite <- Nat.add_succ_comm. eauto.
   Qed.
 
-  Lemma window g n i e : nth_error (results sample p n (open sample p [g; 0])) i = Some (Gave e) -> In e (firstn (i + size) xs).
+  Lemma window sh s n i e : before 0 = drop s -> nth_error (results env p n (open env p (over sh [s]))) i = Some (Gave e) -> early (i + size) e.
   Proof.
-    destruct (open_whole g) as (c & g' & -> & L & _). apply (results_within n 0). unfold within, held. rewrite L. cbn. repeat split; easy || lia.
+    intros (c & sh' & -> & L & _ & I)%(open_shuffle sh). apply (results_within n 0 _ _ _ _ _ _ I). unfold within, held. rewrite L. cbn. repeat split; easy || lia.
   Qed.
 
   (** * Epochs *)
 
-  Definition unread row := match row with Some n => skipn n xs | None => [] end.
+  (** A list for each epoch so far, with empty ones for those that the shuffle has passed. *)
+  Definition all_lists c := repeat [] (position c - length (lists c)) ++ lists c.
 
-  (** What the [i]th of the epochs from the oldest held one onwards has yet to give. *)
-  Fixpoint owed_by (lists : list (list element)) unread opened i :=
-    match lists, i with
-    | [], _ => if below (opened + i) count then xs else []
-    | [l], 0 => l ++ unread
-    | l :: _, 0 => l
-    | _ :: later, S i => owed_by later unread opened i
-    end.
-  Definition owed c row := owed_by (lists c) (unread row) (position c).
+  Definition to_come opened unread i := if S i =? opened then unread else if (opened <=? i) && below i count then epoch i else [].
 
-  Lemma owed_by_last a u b v opened opened' : a ++ u = b ++ v -> opened = opened' ->
-    forall before i, owed_by (before ++ [a]) u opened i = owed_by (before ++ [b]) v opened' i.
-  Proof. intros E <-. induction before as [|l [] IH]; intros [|i]; cbn in *; auto; apply IH. Qed.
+  (** What the shuffle has yet to give of epoch [i]. *)
+  Definition owed c unread i := nth i (all_lists c) [] ++ to_come (position c) unread i.
 
-  Lemma owed_by_new opened : below opened count = true -> forall lists i, owed_by (lists ++ [[]]) xs (S opened) i = owed_by lists [] opened i.
+  Lemma owed_starting c i : below (position c) count = true -> owed (starting c) (epoch (position c)) i = owed c [] i.
   Proof.
-    intros B. induction lists as [|l [] IH]; intros [|i]; try apply IH; cbn; now rewrite ?Nat.add_0_r, ?B, ?app_nil_r, ?Nat.add_succ_r.
+    intros B. unfold owed, all_lists, to_come. cbn [starting advance with_position with_lists position lists]. f_equal.
+    - rewrite app_length, Nat.add_1_r, app_assoc. cbn [Nat.sub]. generalize (repeat [] (position c - length (lists c)) ++ lists c). clear.
+      intros l. revert i. induction l; intros [|i]; cbn; auto. now destruct i.
+    - destruct (Nat.eqb_spec (S i) (S (position c))) as [[= ->]|].
+      + now rewrite B, Nat.leb_refl, (proj2 (Nat.eqb_neq _ _)) by lia.
+      + destruct (Nat.eqb_spec (S i) (position c)), (Nat.leb_spec (S (position c)) i), (Nat.leb_spec (position c) i); easy || lia.
   Qed.
 
-  Lemma owed_by_skip u opened l later j i : owed_by (repeat [] j ++ l :: later) u opened i = if i <? j then [] else owed_by (l :: later) u opened (i - j).
+  Lemma owed_taking c e unread i : length (lists c) <= position c -> lists c <> [] -> owed (taking e c) unread i = owed c (e :: unread) i.
   Proof.
-    revert i. induction j; intros i; [now rewrite Nat.sub_0_r|]. destruct i; [now destruct j|].
-    change (S i <? S j) with (i <? j). cbn [Nat.sub]. rewrite <- IHj. now destruct j.
+    intros L (a & l & E)%exists_last. unfold owed, all_lists, to_come. cbn [taking with_flag with_lists position lists].
+    rewrite E, append_to_snoc, !app_length, !app_assoc in *. cbn [length] in *. set (b := _ ++ a).
+    replace (position c) with (S (length b)) by (subst b; rewrite app_length, repeat_length; lia). cbn [Nat.eqb].
+    rewrite (nth_changed _ l). destruct (Nat.eqb_spec i (length b)) as [->|]; [|easy]. now rewrite nth_middle, <- app_assoc.
   Qed.
 
-  (** An open input has a list, and has given an element. *)
-  Definition sound c (row : option nat) := row <> None -> lists c <> [] /\ flag c = true.
+  Definition owes whole (debt : nat -> list element) :=
+    exists c sh s unread, whole = State sh (Some c) [s] /\ input_at c s unread /\ forall i, owed c unread i = debt i.
 
-  Lemma start_owed c row : sound c row -> wants_more size count c (at_row row) = true ->
-    lists (start_epoch c (at_row row)) <> [] /\ forall i, owed (start_epoch c (at_row row)) (Some (next_row row)) i = owed c row i.
+  Lemma owes_same whole debt debt' : owes whole debt -> (forall i, debt i = debt' i) -> owes whole debt'.
+  Proof. intros (c & sh & s & u & ? & ? & O) E. exists c, sh, s, u. do 2 (split; [easy|]). intros i. now rewrite O. Qed.
+
+  (** A read gives an element of the first epoch that is owed anything. *)
+  Lemma read_owes whole debt : owes whole debt ->
+    fst (read env p whole) = Ended /\ (forall i, debt i = []) \/
+    exists e j rest after, read env p whole = (Gave e, after) /\ (forall i, i < j -> debt i = []) /\ Permutation (debt j) (e :: rest) /\
+      owes after (fun i => if i =? j then rest else debt i).
   Proof.
-    intros S [[W _]%andb_prop _]%andb_prop. destruct row; [now split; [apply S|]|].
-    split; [cbn; now destruct (lists c) | now apply owed_by_new].
+    intros (c & sh & s & unread & -> & I & O).
+    destruct (fill_keeps (fun c u => forall i, owed c u i = debt i)) with (3 := limit_is_enough c s) (4 := I) as (d & t & u & F & I1 & O1 & W);
+      [intros; now rewrite owed_starting | intros; now rewrite owed_taking | easy|].
+    destruct (read_filled c sh s d t u F I1) as [[E ->]|(j & l & e & rest & later & d' & sh' & -> & I' & E & P & E' & Q)]; [left|right].
+    - split; [easy|]. intros i. unfold wants_more in W. rewrite E, (proj2 (Nat.ltb_lt (length []) size)), orb_true_r, !andb_true_r in W by apply valid.
+      apply orb_false_elim in W as [C B]. unfold input_at in I1. rewrite C in I1. destruct I1 as (_ & -> & _). rewrite <- O1. unfold owed, to_come.
+      rewrite nth_of_empties by (unfold all_lists; now rewrite concat_app, concat_empties). destruct (_ =? _), (Nat.leb_spec (position d) i); try easy.
+      destruct count; [|easy]. apply Nat.ltb_ge in B. cbn [below]. now rewrite (proj2 (Nat.ltb_ge _ _)) by lia.
+    - assert (L := proj1 I1). rewrite E, app_length, repeat_length in L. cbn [length] in L. set (k := position d - S (length later)).
+      assert (A : all_lists d = repeat [] k ++ l :: later).
+      { unfold all_lists. rewrite E, app_assoc, <- repeat_app, app_length, repeat_length. do 2 f_equal. cbn [length]. lia. }
+      assert (A' : all_lists d' = repeat [] k ++ rest :: later) by (unfold all_lists; now rewrite E', Q).
+      exists e, k, (rest ++ to_come (position d) u k). eexists. split; [reflexivity|]. split; [|split].
+      + intros i K. rewrite <- O1. unfold owed, to_come. rewrite A, app_nth1, nth_repeat by now rewrite repeat_length.
+        now rewrite (proj2 (Nat.eqb_neq _ _)), (proj2 (Nat.leb_gt _ _)) by lia.
+      + rewrite <- O1. unfold owed. now rewrite A, (nth_changed _ l), repeat_length, Nat.eqb_refl, P.
+      + exists d', sh', t, u. do 2 (split; [easy|]). intros i. rewrite <- O1. unfold owed. rewrite A, A', Q, (nth_changed _ l), repeat_length.
+        now destruct (Nat.eqb_spec i k) as [->|].
   Qed.
 
-  Lemma fill_owed n c row : sound c row -> exists c' row', fill n c (at_row row) = (false, c', at_row row') /\
-    sound c' row' /\ held c <= held c' /\ forall i, owed c' row' i = owed c row i.
+  (** The first epoch that is owed anything comes out whole, and the others stay as they are. *)
+  Lemma drain k n : forall whole debt, owes whole debt -> (forall i, i < k -> debt i = []) -> length (debt k) = n -> exists order,
+    Permutation (debt k) order /\ results env p n whole = map Gave order /\ owes (after_reads env p n whole) (fun i => if i =? k then [] else debt i).
   Proof.
-    intros S. apply (fill_ind (fun c' row' => sound c' row' /\ held c <= held c' /\ forall i, owed c' row' i = owed c row i)); [|easy].
-    intros d r (D & H & O) W. destruct (start_owed d r D W) as [N O']. unfold held in *. rewrite <- (concat_start d (at_row r)) in H.
-    unfold taking. set (d' := start_epoch d (at_row r)) in *. destruct (exists_last N) as (before & l & E).
-    assert (U := skipn_next (next_row r) xs). destruct (nth_error _ _) as [e|]; (split; [|split]); try easy; cbn [lists with_flag with_lists].
-    - intros _. cbn. rewrite E, append_to_snoc. now destruct before.
-    - rewrite concat_append, app_length. lia.
-    - intros i. rewrite <- O, <- O'. unfold owed. cbn [lists with_flag with_lists position unread]. rewrite E, append_to_snoc, U.
-      apply owed_by_last; now rewrite <- ?app_assoc.
-    - intros i. rewrite <- O, <- O'. unfold owed, unread. now rewrite U.
+    induction n; intros whole debt O B L.
+    - apply length_zero_iff_nil in L. exists []. rewrite L. repeat split; [easy|]. apply (owes_same _ _ _ O). intros i. now destruct (Nat.eqb_spec i k) as [->|].
+    - destruct (read_owes _ _ O) as [[_ N]|(e & j & rest & after & R & J & P & O')]; [now rewrite N in L|]. assert (j = k) as ->.
+      { destruct (Nat.lt_total j k) as [H|[|H]]; [rewrite B in P by easy; now apply Permutation_nil_cons in P|easy|now rewrite J in L]. }
+      destruct (IHn _ _ O') as (order & P' & R' & O''); rewrite ?Nat.eqb_refl in *.
+      + intros i I. rewrite (proj2 (Nat.eqb_neq _ _)); auto. lia.
+      + rewrite (Permutation_length P) in L. now injection L.
+      + exists (e :: order). cbn [results after_reads]. rewrite R. cbn [fst snd]. rewrite R', P, P'. repeat split; [easy|].
+        apply (owes_same _ _ _ O''). intros i. now destruct (i =? k).
   Qed.
 
-  Lemma owed_by_nothing opened : xs = [] \/ below opened count = false -> forall lists i, concat lists = [] -> owed_by lists [] opened i = [].
+  Lemma drain_epochs sh s (whole := open env p (over sh [s])) : before 0 = drop s -> forall k, (forall i, i < k -> below i count = true) -> exists orders,
+    Forall2 (@Permutation _) (map epoch (seq 0 k)) orders /\ results env p (length (concat orders)) whole = map Gave (concat orders) /\
+    owes (after_reads env p (length (concat orders)) whole) (fun i => if (k <=? i) && below i count then epoch i else []).
   Proof.
-    intros B. induction lists as [|l later IH]; intros i C.
-    - cbn. destruct B as [->|B]; [now destruct (below _ _)|]. destruct count; [|easy]. cbn [below] in *.
-      apply Nat.ltb_ge in B. now rewrite (proj2 (Nat.ltb_ge _ _)) by lia.
-    - apply app_eq_nil in C as [-> C]. destruct i, later; auto; now apply IH.
+    intros B. induction k; intros K.
+    - exists []. repeat split; [constructor|]. subst whole. destruct (open_shuffle sh s B) as (c & sh' & -> & L & Z & I).
+      exists c, sh', (drop s), []. do 2 (split; [easy|]). intros i. unfold owed, all_lists. rewrite L, Z. now destruct i.
+    - destruct IHk as (orders & F & R & O); [auto|]. destruct (drain k (length (epoch k)) _ _ O) as (order & P & R' & O'); cbn beta in *; rewrite ?Nat.leb_refl, ?(K k) in * by auto.
+      + intros i I. now rewrite (proj2 (Nat.leb_gt _ _)).
+      + easy.
+      + cbn [andb] in P. rewrite (Permutation_length P) in *. exists (orders ++ [order]). rewrite seq_S, concat_app. cbn [concat].
+        rewrite app_nil_r, app_length, results_add, after_reads_add, !map_app, R, R'. repeat split; [apply Forall2_app; [easy | now repeat constructor]|].
+        apply (owes_same _ _ _ O'). intros i. destruct (Nat.eqb_spec i k), (Nat.leb_spec k i), (Nat.leb_spec (S k) i); easy || lia.
   Qed.
 
-  Lemma wants_some c s : held c = 0 -> wants_more size count c s = (is_open s || below (position c) count)%bool.
-  Proof. intros H. unfold wants_more. now rewrite H, (proj2 (Nat.ltb_lt _ _) has_room), Bool.orb_true_r, !Bool.andb_true_r. Qed.
-
-  Lemma taking_holds n e c row c' s : sound c row -> fill n (taking e c row) (at_row (Some (S (next_row row)))) = (false, c', s) -> held c' <> 0.
+  Lemma permutes sh s k : before 0 = drop s -> (forall i, i < k -> below i count = true) -> exists orders,
+    Forall2 (@Permutation _) (map epoch (seq 0 k)) orders /\ starts_with env p (over sh [s]) (concat orders) /\
+    (count = Some k -> gives env p (over sh [s]) (concat orders)).
   Proof.
-    intros _ F. destruct (fill_owed n (taking e c row) (Some (S (next_row row)))) as (d & r & F' & _ & H & _).
-    - intros _. split; [|easy]. cbn. intros E%(f_equal (@concat _)). rewrite concat_append in E. now destruct (concat _) in E.
-    - rewrite F in F'. injection F' as <- _. unfold held in H at 1. cbn in H. rewrite concat_append, app_length in H. cbn in H. lia.
+    intros B K. destruct (drain_epochs sh s B k K) as (orders & F & R & O). exists orders. repeat split; try easy.
+    intros C. apply yields_of_results; [easy|]. destruct (read_owes _ _ O) as [[]|(e & j & rest & _ & _ & _ & P & _)]; [easy|].
+    rewrite C in P. cbn [below] in P. destruct (Nat.leb_spec k j), (Nat.ltb_spec j k); lia || now apply Permutation_nil_cons in P.
   Qed.
-
-  (** If filling finds nothing, nothing is owed. *)
-  Lemma fill_closed n c c' s : held c = 0 -> fill (S n) c (at_row None) = (false, c', s) -> held c' = 0 -> forall i, owed c None i = [].
-  Proof.
-    intros H F H' i. apply owed_by_nothing; [|now apply length_zero_iff_nil].
-    unfold fill in F. cbn [Dataset.fill] in F. rewrite wants_some, read_row in F by easy. cbn [is_open at_row fst orb] in F.
-    destruct (below _ _); [left|now right]. destruct (nth_error xs _) eqn:E; [|now destruct xs].
-    now apply (taking_holds n e c None) in F.
-  Qed.
-
-  Lemma fill_nothing c row c' row' : sound c row -> fill fuel c (at_row row) = (false, c', at_row row') -> held c' = 0 -> forall i, owed c row i = [].
-  Proof.
-    intros S F H'. assert (H : held c = 0).
-    { destruct (fill_owed fuel c row S) as (d & r & F' & _ & H & _). rewrite F in F'. injection F' as <- _. lia. }
-    destruct row as [n|]; [|now apply (fill_closed _ _ _ _ H F)].
-    change fuel with (Datatypes.S (Datatypes.S (fuel - 2))) in F. remember (Datatypes.S (fuel - 2)) as more eqn:M.
-    unfold fill in F. cbn [Dataset.fill] in F. rewrite wants_some, read_row in F by easy. cbn [is_open at_row fst orb next_row] in F.
-    unfold owed, unread. rewrite skipn_next. destruct (nth_error xs n) as [e|]; [now apply (taking_holds more e c (Some n)) in F|].
-    change (start_epoch c _) with c in F. rewrite (proj2 (S ltac:(easy))), M in F. now apply (fill_closed _ _ _ _ H F).
-  Qed.
-
-  Lemma read_owed c g row : sound c row -> exists r c' g' row', read sample p (whole c g row) = (r, whole c' g' row') /\ sound c' row' /\
-    (r = Ended /\ (forall i, owed c row i = []) \/
-     exists e j, r = Gave e /\ (forall i, i < j -> owed c row i = []) /\ Permutation (owed c row j) (e :: owed c' row' 0) /\
-       forall i, owed c' row' (S i) = owed c row (j + S i)).
-  Proof.
-    intros S. destruct (fill_owed fuel c row S) as (c1 & row1 & F & S1 & _ & O). rewrite (read_whole _ _ _ _ _ F).
-    destruct (Nat.eqb_spec (held c1) 0) as [Z|Z].
-    - exists Ended, c1, g, row1. eauto 6 using fill_nothing.
-    - destruct (draw_from_spec (lists c1) c1 g) as (j & l & e & rest & later & c' & g' & E & P & -> & E' & Q & G); [intros E; unfold held in Z; now rewrite E in Z|].
-      exists (Gave e), c', g', row1. split; [easy|]. split; [intros []%S1; split; now rewrite ?E', ?G|]. right. exists e, j.
-      repeat split; intros; rewrite <- O; unfold owed; rewrite E, ?E', ?Q, owed_by_skip.
-      + now rewrite (proj2 (Nat.ltb_lt _ _)).
-      + rewrite Nat.ltb_irrefl, Nat.sub_diag. destruct later; cbn; now rewrite P.
-      + rewrite (proj2 (Nat.ltb_ge _ _)) by lia. replace (j + Datatypes.S i - j) with (Datatypes.S i) by lia. now destruct later.
-  Qed.
-
-  Lemma results_add n : forall m s, results sample p (n + m) s = results sample p n s ++ results sample p m (after_reads sample p n s).
-  Proof. induction n; intros; cbn [Nat.add results after_reads app]; now rewrite ?IHn. Qed.
-
-  (** The first epoch that owes anything comes out whole, and the others stay as they are. *)
-  Lemma drain n : forall c g row j, sound c row -> (forall i, i < j -> owed c row i = []) -> length (owed c row j) = S n ->
-    exists order c' g' row', results sample p (S n) (whole c g row) = map Gave order /\ Permutation (owed c row j) order /\
-      after_reads sample p (S n) (whole c g row) = whole c' g' row' /\ sound c' row' /\
-      owed c' row' 0 = [] /\ forall i, owed c' row' (S i) = owed c row (j + S i).
-  Proof.
-    induction n as [n IH] using lt_wf_ind. intros c g row j So B L. cbn [results after_reads].
-    destruct (read_owed c g row So) as (r & c1 & g1 & row1 & -> & S1 & [[_ O]|(e & k & -> & K & P & O)]); [now rewrite O in L|].
-    assert (k = j) as ->.
-    { destruct (Nat.lt_total k j) as [H|[|H]]; [rewrite B in P by easy; now apply Permutation_nil_cons in P|easy|now rewrite K in L]. }
-    rewrite (Permutation_length P) in L. injection L as L. cbn [fst snd]. destruct n.
-    - apply length_zero_iff_nil in L. rewrite L in P. now exists [e], c1, g1, row1.
-    - destruct (IH n ltac:(lia) c1 g1 row1 0 S1 ltac:(lia) L) as (order & c' & g' & row' & -> & P' & A & S' & Z & O').
-      exists (e :: order), c', g', row'. rewrite P, P'. repeat split; try easy; try now apply S'. intros i. now rewrite O', <- O.
-  Qed.
-
-  Lemma drain_epochs (N : xs <> []) k : forall c g row j, sound c row -> (forall i, i < j -> owed c row i = []) -> (forall i, i < k -> owed c row (j + i) = xs) ->
-    exists orders, length orders = k /\ Forall (Permutation xs) orders /\
-      results sample p (k * length xs) (whole c g row) = map Gave (concat orders) /\
-      ((forall i, owed c row (j + k + i) = []) -> fst (read sample p (after_reads sample p (k * length xs) (whole c g row))) = Ended).
-  Proof.
-    induction k; intros c g row j So B X.
-    - exists []. repeat split; auto. intros Z. cbn [Nat.mul after_reads].
-      destruct (read_owed c g row So) as (r & c1 & g1 & row1 & -> & _ & [[-> _]|(e & k & _ & _ & P & _)]); [easy|].
-      replace (owed c row k) with (@nil element) in P; [now apply Permutation_nil_cons in P|].
-      destruct (le_lt_dec j k); [rewrite <- (Z (k - j)); f_equal; lia | now rewrite B].
-    - assert (J : owed c row j = xs) by (rewrite <- (X 0), Nat.add_0_r; easy || lia).
-      assert (L : length xs = S (length xs - 1)) by (destruct xs; cbn; easy || lia).
-      destruct (drain (length xs - 1) c g row j So B) as (order & c' & g' & row' & R & P & A & S' & Z & O); [now rewrite J|].
-      rewrite <- L, ?J in *. destruct (IHk c' g' row' 1 S') as (orders & K & F & R' & E).
-      + intros [|] ?; easy || lia.
-      + intros i I. cbn [Nat.add]. rewrite O. apply X. lia.
-      + exists (order :: orders). cbn [Nat.mul length concat]. rewrite results_add, R, A, R', map_app, K. repeat split; auto.
-        intros Y. replace (after_reads _ _ (_ + _) _) with (after_reads sample p (k * length xs) (whole c' g' row')).
-        * apply E. intros i. cbn [Nat.add]. rewrite O, <- (Y i). f_equal. lia.
-        * rewrite <- A. generalize (whole c g row), (k * length xs). clear. induction (length xs); intros; cbn [Nat.add after_reads]; auto.
-  Qed.
-
-  Lemma epochs g k (s := open sample p [g; 0]) (n := k * length xs) : match count with Some most => k <= most | None => True end ->
-    exists orders, length orders = k /\ Forall (Permutation xs) orders /\ results sample p n s = map Gave (concat orders) /\
-      (count = Some k -> fst (read sample p (after_reads sample p n s)) = Ended).
-  Proof.
-    subst s n. intros K. destruct (open_whole g) as (c & g' & -> & L & Z).
-    assert (O : forall i, owed c None i = if below i count then xs else []) by (intros; unfold owed; now rewrite L, Z).
-    assert (D : xs = [] \/ xs <> []) by (destruct xs; auto; now right). destruct D as [E|N].
-    - exists (repeat [] k). replace (k * length xs) with 0 by (rewrite E; cbn; lia). rewrite repeat_length, concat_empties. repeat split.
-      + apply Forall_forall. intros x ->%repeat_spec. now rewrite E.
-      + intros _. cbn [after_reads]. destruct (read_owed c g' None ltac:(easy)) as (r & c1 & g1 & row1 & -> & _ & [[-> _]|(e & j & _ & _ & P & _)]); [easy|].
-        rewrite O, E in P. destruct (below _ _); now apply Permutation_nil_cons in P.
-    - destruct (drain_epochs N k c g' None 0) as (orders & A & B & C & D); try easy.
-      + intros i I. rewrite O. destruct count; [|easy]. cbn [below Nat.add]. now rewrite (proj2 (Nat.ltb_lt _ _)) by lia.
-      + exists orders. repeat split; auto. intros E. apply D. intros i. rewrite O, E. cbn [below]. now rewrite (proj2 (Nat.ltb_ge _ _)) by lia.
-  Qed.
-End OfRows.
+End AnyInput.

@@ -1,16 +1,16 @@
-(** Everything that is proved of the queues and of skipping. To trust a statement, read it with Buffer.v,
-    Queue.v, Terms.v, [subsequence] in Lists.v and the definitions in Stream.v;
-    Coq checks the rest.
+(** Everything that is proved of the queues, of the checker's monitor and of skipping.
+    To trust a statement, read it with Buffer.v, Queue.v, Terms.v, Padding.v, Monitor.v,
+    [subsequence] in Lists.v and the definitions in Stream.v; Coq checks the rest.
 
     [c] is any kind, capacity and dialect. [h] is any sequence of arrivals,
     cancels and flushes by any number of clients, so it covers the split
     condition, and the atomic one as [atomically h].
 
-    spec/verify prints a line for each Theorem and Example in this file, once
-    Print Assumptions has shown that it rests on no axiom. *)
+    spec/verify prints a line for each Theorem, Corollary and Example in this file,
+    once Print Assumptions has shown that it rests on no axiom. *)
 
 From Coq Require Import Arith Lia List NArith Permutation ZArith.
-From Sluice Require Import Buffer BufferFacts Invariants Lists Moves Queue Stream Terms.
+From Sluice Require Import Buffer BufferFacts Invariants Lists Monitor MonitorFacts Moves Padding PaddingFacts Queue Stream Terms.
 Import ListNotations.
 
 (** * Conservation *)
@@ -113,6 +113,27 @@ Theorem priority_holds_nothing_while_parked c h :
   kind c = Priority -> Forall (fun d => held d = []) (dequeuers (run c h)).
 Proof. apply priority_parks_empty. Qed.
 
+(** * Padding *)
+
+(** A padded batch has a row for each element, and its rows have the least sizes that hold
+    them all. Each row has its element's items at their own indices, and zeros elsewhere. *)
+Theorem padding_keeps_the_data declared elements (batch := padded_batch declared elements) (sizes := tl (dims batch)) :
+  Forall (has_shape declared) elements ->
+  let holds_all bound := forall e, In e elements -> Forall2 le (dims e) bound in
+  dims batch = length elements :: sizes /\ length (items batch) = volume (dims batch) /\
+  holds_all sizes /\ (elements <> [] -> forall bound, holds_all bound -> Forall2 le sizes bound) /\
+  forall r e index, nth_error elements r = Some e -> inside index sizes = true ->
+    item_at batch (r :: index) = if inside index (dims e) then item_at e index else Some 0%Z.
+Proof.
+  intros F holds_all. repeat split; [now apply batch_length | exact (padded_dims_hold _ _ F) | intros; now apply padded_dims_least | now apply batch_items].
+Qed.
+
+(** * The checker's monitor *)
+
+(** If a simple history shows one of the patterns, no order of the queue's steps explains it. *)
+Theorem monitor_is_sound c calls : simple calls -> monitor (kind c) calls <> None -> ~ exists order, legal_order c calls order.
+Proof. intros S M [order L]. now apply M, no_pattern with order. Qed.
+
 (** * The random stream *)
 
 Theorem skip_equals_drawing block n s :
@@ -139,6 +160,38 @@ Example ties_as_in_tensorflow :
   map tag (delivered (run (Config Priority 10 TF2)
     (atomically [enqueue 0 (seq 0 10); Arrive 1 false (Dequeue false 10)]))) = [0; 2; 6; 9; 8; 5; 7; 4; 1; 3].
 Proof. vm_compute. reflexivity. Qed.
+
+(** A column and a row, in a queue of shape [-1, -1]. *)
+Example a_batch_is_padded :
+  let elements := [Dense [2; 1] [1; 2]%Z; Dense [1; 2] [3; 4]%Z] in
+  Forall (has_shape [None; None]) elements /\ padded_batch [None; None] elements = Dense [2; 2; 2] [1; 0; 2; 0; 3; 4; 0; 0]%Z.
+Proof. repeat constructor. Qed.
+
+Definition sent n := Call true (Elem n (Z.of_nat n)).
+Definition got n := Call false (Elem n (Z.of_nat n)).
+
+Ltac is_simple := intros j k J K; cbn in J, K; intuition (subst; easy).
+
+(** In the last, element 0 and then element 1 is there while element 2 is taken. *)
+Example each_pattern_shows :
+  let shows k calls pattern := simple calls /\ monitor k calls = Some pattern in
+  shows Fifo [got 0 0 1; sent 0 2 3] FromNowhere /\
+  shows Fifo [sent 0 0 1; sent 1 2 3; got 1 4 5] OutOfTurn /\
+  shows Priority [sent 2 0 1; sent 0 2 3; got 2 4 9; sent 1 5 6; got 0 7 8] NotSmallest.
+Proof. repeat split; is_simple. Qed.
+
+(** A dequeue parks, and gets the element of the later of two enqueues that overlap. *)
+Example a_history_is_legal :
+  let calls := [got 1 0 5; sent 0 1 4; sent 1 2 3] in
+  simple calls /\ exists order, legal_order (Config Fifo 2 TF2) calls order.
+Proof.
+  split; [is_simple|].
+  exists (fun t => nth t [[arrival (got 1 0 5); Flush]; []; [arrival (sent 1 2 3); arrival (sent 0 1 4); Flush]] []). repeat split.
+  - intros [|[|[|[]]]] a; cbn [nth In]; intuition (subst; auto); right; eexists; (split; [|split; [reflexivity|cbn; lia]]); auto.
+  - intros [|[|[|t]]]; unfold steps_before; cbn [seq flat_map nth]; [| | |rewrite <- !seq_shift, !flat_map_map, (flat_map_ext _ (fun _ => [])), flat_map_none by now intros []];
+      repeat constructor; cbn; lia.
+  - intros k [<-|[<-|[<-|[]]]]; vm_compute; auto.
+Qed.
 
 Example philox_as_in_tensorflow :
   samples (philox 1) 4 (start 2) = [3878945999; 2364392915; 1057429302; 168492509]%N.

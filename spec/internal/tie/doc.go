@@ -7,7 +7,10 @@
 //
 // # Notation
 //
-// The tables of datasets, counters and optionals are histories. A queue's table is lines of tokens. A token is a word, with an optional call id before
+// The tables of datasets, saves, counters, optionals and padding are histories. That of
+// the monitor is described and replayed in linearizability/internal/checking/monitor.
+//
+// A queue's table is lines of tokens. A token is a word, with an optional call id before
 // it and optional numbers and elements after it. An element is a number, and 7p2
 // is element 7 with priority 2.
 //
