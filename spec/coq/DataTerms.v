@@ -18,12 +18,14 @@ Section AnySetting.
   (** A new iterator, opened with the generators and caches of [s], gives [xs] and ends. *)
   Definition gives p s xs := exists t, yields p (open env p s) xs t.
 
-  (** Each of [inputs], from its own state, gives its own list. *)
-  Definition all_give inputs states (lists : list (list element)) :=
-    length lists = length inputs /\ forall i q, nth_error inputs i = Some q -> gives q (input i states) (nth i lists []).
-
   (** A new iterator starts with [xs], and need not end. *)
   Definition starts_with p s xs := results env p (length xs) (open env p s) = map Gave xs.
+
+  (** Each of [inputs], from its own state, gives its own list. One that does not end
+      there has a list that is long enough for [reads] reads. *)
+  Definition all_give reads inputs states (lists : list (list element)) :=
+    length lists = length inputs /\ forall i q, nth_error inputs i = Some q -> let xs := nth i lists [] in
+      gives q (input i states) xs \/ reads <= length xs /\ starts_with q (input i states) xs.
 
   (** [count] iterators, each opened when the one before has ended, give [epoch 0],
       [epoch 1] and so on. The epochs need not be alike. *)

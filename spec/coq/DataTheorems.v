@@ -8,13 +8,20 @@
 
 From Coq Require Import Lia List NArith Permutation ZArith.
 From Sluice Require Import Stream Bijection Counter Optional.
-From Sluice Require Import Element Pipeline Dataset Checkpoint DataTerms Reading ListFunctions StageFacts Shuffling CheckpointFacts.
+From Sluice Require Import Element Pipeline Dataset Checkpoint DataTerms Reading Fitting ListFunctions StageFacts Shuffling CheckpointFacts.
 Import ListNotations.
 
 (** [gives], in which the next theorems are stated, is about the results of reads. *)
 Theorem gives_means_reads env p s xs :
   gives env p s xs <-> results env p (S (length xs)) (open env p s) = map Gave xs ++ [Ended].
 Proof. split; [now intros [t Y%yields_results] | eexists; now apply yields_results]. Qed.
+
+(** A pipeline that ends from every state has any number of epochs, each of which is as
+    its single passes are. So what is proved of [gives] can be used for [gives_epochs]. *)
+Theorem finite_pipelines_have_epochs env q (P : list element -> Prop) :
+  (forall s, fits q s -> exists xs, gives env q s xs /\ P xs) ->
+  forall count s, fits q s -> exists epoch, gives_epochs env q s (Some count) epoch /\ forall i, i < count -> P (epoch i).
+Proof. apply have_epochs. Qed.
 
 (** * Shuffles *)
 
@@ -63,16 +70,20 @@ Theorem stages_keep_their_elements env sh
   (* Several passes. *)
   (forall q s count epoch, gives_epochs env q s (Some count) epoch -> stage_gives (Repeat (Some count)) [q] [s] (first_epochs epoch count)) /\
   (forall q s epoch k, gives_epochs env q s None epoch -> (forall i, epoch i <> []) -> stage_starts_with (Repeat None) [q] [s] (first_epochs epoch k)) /\
-  (* Several inputs. *)
+  (* Two inputs. *)
   (forall q s xs q' s' ys, gives env q s xs -> gives env q' s' ys -> stage_gives Concatenate [q; q'] [s; s'] (xs ++ ys)) /\
-  (forall inputs states xs others, all_give env inputs states (xs :: others) -> stage_gives Zip inputs states (zip_all xs others)) /\
-  (forall stop inputs states indices lists, length indices < limit env -> Forall (fun i => i < length lists) indices ->
-     all_give env inputs states (map (fun i => number (Z.of_nat i)) indices :: lists) ->
-     stage_gives (DirectedInterleave stop) inputs states (choose stop indices lists)).
+  (* Several inputs, which need not end. The end is known to follow if there is a read to spare. *)
+  (forall reads inputs states xs others, let zs := zip_all xs others in
+     length zs <= reads -> all_give env reads inputs states (xs :: others) ->
+     stage_starts_with Zip inputs states zs /\ (length zs < reads -> stage_gives Zip inputs states zs)) /\
+  (forall reads stop inputs states indices lists, let zs := choose stop indices lists in
+     length indices < limit env -> length indices <= reads -> Forall (fun i => i < length lists) indices ->
+     all_give env reads inputs states (map (fun i => number (Z.of_nat i)) indices :: lists) ->
+     stage_starts_with (DirectedInterleave stop) inputs states zs /\ (length indices < reads -> stage_gives (DirectedInterleave stop) inputs states zs)).
 Proof.
-  subst stage_gives stage_starts_with. cbv beta zeta. repeat split; intros;
+  subst stage_gives stage_starts_with. cbv beta zeta. repeat (apply conj || intro);
     auto using range_gives, slices_gives, take_gives, skip_gives, shard_gives, batch_gives, unbatch_gives, cache_gives, take_prefix,
-      repeat_gives, repeat_starts, concatenate_gives, zip_gives, interleave_gives.
+      repeat_gives, repeat_starts, concatenate_gives; try (now apply zip_gives with reads); try now apply interleave_gives with reads.
   - apply (random_starts env seeds (over sh [])).
   - eexists. now apply cache_complete.
 Qed.
@@ -156,6 +167,17 @@ Ltac by_reading := apply gives_means_reads; vm_compute; reflexivity.
 Example shuffle_as_in_tensorflow : new_gives (upto 5 |> Shuffle 5 (Some 2) seed42) (numbers [0; 4; 1; 3; 2; 3; 4; 1; 0; 2]%Z).
 Proof. by_reading. Qed.
 
+(** The theorems chain: a shuffled range ends from every state, each time with five elements. *)
+Example a_shuffle_always_ends s : fits shuffled s -> exists xs, gives real shuffled s xs /\ length xs = 5.
+Proof.
+  inversion 1 as [? ? sh c states G0 C O L F]. destruct states as [|u []]; try discriminate L.
+  destruct (finite_pipelines_have_epochs real (upto 5) (eq (range 0 5 1))) with (count := 1) (s := u) as (epoch & G & E);
+    [intros; eexists; split; [now apply range_gives|reflexivity] | exact (F 0 _ eq_refl)|].
+  destruct (shuffle_permutes_any_input real _ _ 5 _ seed42 sh _ 1 G) as (orders & P & _ & Ends); [repeat split; cbn; lia || discriminate | constructor|].
+  exists (concat orders). split; [exact (Ends eq_refl)|]. inversion P as [|? order ? ? Q N]. inversion N.
+  cbn [concat]. rewrite app_nil_r, <- Q, <- E; auto.
+Qed.
+
 (** An input whose two epochs have different elements. *)
 Example epochs_can_differ :
   let q := shuffled |> Take (Some 2) in
@@ -182,12 +204,13 @@ Example window_is_reached :
   let p := upto 5 |> Shuffle 2 (Some 1) seed42 in starts_with (Setting (fun _ _ => 1%N) 100) p (unused p) (numbers [1%Z]).
 Proof. reflexivity. Qed.
 
-(** A tree of two components, by way of [unbatch_undoes_batch]. *)
+(** By way of [unbatch_undoes_batch] and the clause on Zip, with one input that never ends. *)
 Example a_zip_is_batched_and_unbatched :
-  new_gives (Pipeline Zip [upto 3; shuffled] |> Batch 2 false |> Unbatch) (zip_all (numbers [0; 1; 2]%Z) [numbers [0; 4; 1; 3; 2]%Z]).
+  new_gives (Pipeline Zip [upto 3; shuffled |> Repeat None] |> Batch 2 false |> Unbatch) (zip_all (numbers [0; 1; 2]%Z) [numbers [0; 4; 1; 3; 2]%Z]).
 Proof.
-  apply (unbatch_undoes_batch real _ (over _ [unused (upto 3); unused shuffled])) with (dims := [[]; []]); [lia | cbn; lia | easy | repeat constructor|].
-  apply zip_gives. split; [easy|]. intros [|[|[]]] q [= <-]; by_reading.
+  apply (unbatch_undoes_batch real _ (over _ [unused (upto 3); unused (shuffled |> Repeat None)])) with (dims := [[]; []]); [lia | cbn; lia | easy | repeat constructor|].
+  apply (zip_gives real _ 4); [cbn; lia| |cbn; lia]. split; [easy|].
+  intros [|[|[]]] q [= <-]; [left; by_reading | right; split; [cbn; lia | vm_compute; reflexivity]].
 Qed.
 
 (** By way of the clause on DirectedInterleave. Input 0 ends, and is passed over. *)
@@ -195,8 +218,8 @@ Example a_selector_chooses :
   let selector := Pipeline (Slices [Rows (map Number [0; 1; 0; 1]%Z)]) [] in
   new_gives (Pipeline (DirectedInterleave false) [selector; upto 1; shuffled |> Shard 2 1]) (numbers [0; 4; 3]%Z).
 Proof.
-  apply (interleave_gives real _ false _ _ [0; 1; 0; 1] [numbers [0%Z]; numbers [4; 3]%Z]); [cbn; lia | repeat constructor|].
-  split; [easy|]. intros [|[|[|[]]]] q [= <-]; by_reading.
+  apply (interleave_gives real _ 5 false _ _ [0; 1; 0; 1] [numbers [0%Z]; numbers [4; 3]%Z]); [cbn; lia | cbn; lia | repeat constructor| |cbn; lia].
+  split; [easy|]. intros [|[|[|[]]]] q [= <-]; left; by_reading.
 Qed.
 
 Lemma reads_reach env p n : forall s, reachable env p s -> reachable env p (after_reads env p n s).

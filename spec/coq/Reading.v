@@ -28,6 +28,9 @@ Qed.
 Lemma replace_length {A} (x : A) l : forall i, length (replace i x l) = length l.
 Proof. induction l; intros []; cbn; auto. Qed.
 
+Lemma replace_same {A} (d : A) l : forall i, replace i (nth i l d) l = l.
+Proof. induction l; intros []; cbn; congruence. Qed.
+
 Lemma nth_replace {A} (x d : A) l : forall i j, nth j (replace i x l) d = if (j =? i) && (i <? length l) then x else nth j l d.
 Proof. induction l; intros [|i] [|j]; try easy; [now destruct (_ =? _) | apply IHl]. Qed.
 
@@ -123,6 +126,15 @@ Section AnySetting.
     fst (read env p (after_reads env p (length xs) s)) = Ended -> exists t, yields p s xs t.
   Proof.
     intros s R E. eexists. apply yields_results. split; [|reflexivity]. rewrite <- Nat.add_1_r, results_add, R. cbn [results]. now rewrite E.
+  Qed.
+
+  (** [yields_by], where the end is known to follow only if [ends]. *)
+  Lemma starts_by p (ends : Prop) (R : state -> list element -> Prop) :
+    (forall s xs, R s xs -> match xs with [] => ends -> fst (read env p s) = Ended | e :: xs => exists s', read env p s = (Gave e, s') /\ R s' xs end) ->
+    forall xs s, R s xs -> results env p (length xs) s = map Gave xs /\ (ends -> exists t, yields p s xs t).
+  Proof.
+    intros H. induction xs as [|e xs IH]; intros s Hs%H; [split; auto using yields_of_results|].
+    destruct Hs as (s' & E & [Rs Y]%IH). cbn [length results]. rewrite E. cbn [fst snd]. rewrite Rs. split; [easy|]. intros [t ?]%Y. eauto using yields_next.
   Qed.
 
   (** A read of a stage with one input, in terms of [step_one]. *)

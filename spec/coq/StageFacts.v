@@ -279,25 +279,32 @@ Section AnySetting.
     Variable inputs : list pipeline.
     Notation reader := (fun i => nth i (map (read env) inputs) (pair Ended)).
 
-    (** Input [i] has list [i] left to give. *)
-    Definition all_yield states (all : list (list element)) := length states = length inputs /\ length all = length inputs /\
-      forall i q, nth_error inputs i = Some q -> exists t, yields q (input i states) (nth i all []) t.
+    (** [xs] tells the results of the next [reads] reads. *)
+    Definition supplies reads q s xs := (exists t, yields q s xs t) \/ reads <= length xs /\ results env q (length xs) s = map Gave xs.
 
-    Lemma read_input_at states all i : all_yield states all -> i < length inputs -> exists s,
+    Definition all_supply (reads : nat -> nat) states (all : list (list element)) := length states = length inputs /\ length all = length inputs /\
+      forall i q, nth_error inputs i = Some q -> supplies (reads i) q (input i states) (nth i all []).
+
+    Lemma fewer_reads reads reads' states all : all_supply reads states all -> (forall i, reads' i <= reads i) -> all_supply reads' states all.
+    Proof. intros (? & ? & A) L. repeat split; try easy. intros i q [|[]]%A; [now left|right]. specialize (L i). split; easy || lia. Qed.
+
+    Lemma read_input_at reads states all i : all_supply reads states all -> i < length inputs -> 0 < reads i -> exists s,
       dropping_at_end (reader i) (input i states) = (head_result (nth i all []), s) /\
-      is_open s = (if nth i all [] then false else true) /\ forall q, nth_error inputs i = Some q -> exists t, yields q s (tl (nth i all [])) t.
+      is_open s = (if nth i all [] then false else true) /\ forall q, nth_error inputs i = Some q -> supplies (reads i - 1) q s (tl (nth i all [])).
     Proof.
-      intros (_ & _ & A) I%nth_error_Some. destruct (nth_error inputs i) as [q|] eqn:N; [|easy].
-      rewrite (nth_error_nth _ _ _ (map_nth_error _ _ _ N)). destruct (A i q N) as [t Y], (nth i all []).
+      intros (_ & _ & A) I%nth_error_Some P. destruct (nth_error inputs i) as [q|] eqn:N; [|easy]. unfold supplies.
+      rewrite (nth_error_nth _ _ _ (map_nth_error _ _ _ N)). destruct (A i q N) as [[t Y]|[L R]], (nth i all []); cbn [length results map] in *; [| |lia|].
       - destruct (input_ends _ _ _ _ Y) as (-> & ? & ?). exists t. repeat split; [easy|]. intros ? [= <-]. eauto.
       - destruct (input_gives _ _ _ _ _ _ Y) as (s & -> & ? & _ & ?). exists s. repeat split; [easy|]. intros ? [= <-]. eauto.
+      - unfold dropping_at_end. destruct (read env q _) as [r s] eqn:E. injection R as -> R. exists s. repeat split; [now apply gave_is_open in E|].
+        intros ? [= <-]. right. split; [cbn; lia|easy].
     Qed.
 
-    Lemma zip_reads states all : all_yield states all -> exists states',
+    Lemma zip_reads n states all : all_supply (fun _ => n) states all -> 0 < n -> exists states',
       zip reader states = (fold_right join (Gave []) (map head_result all), states') /\
-      (Forall (fun l => l <> []) all -> all_yield states' (map (@tl _) all)).
+      (Forall (fun l => l <> []) all -> all_supply (fun _ => n - 1) states' (map (@tl _) all)).
     Proof.
-      intros A. assert (R := fun i => read_input_at states all i A). destruct A as (LS & LA & _). unfold zip. set (l := map_from _ _ _).
+      intros A P. assert (R := fun i I => read_input_at _ states all i A I P). destruct A as (LS & LA & _). unfold zip. set (l := map_from _ _ _).
       assert (LF := split_length_l l). assert (LR := split_length_r l). assert (N := fun i => split_nth l i (Ended, input 0 [])).
       destruct (split l) as [parts after]. cbn [fst snd] in *. subst l. rewrite map_from_length in *.
       assert (E : forall i, i < length inputs -> dropping_at_end (reader i) (input i states) = (nth i parts Ended, input i after)).
@@ -312,84 +319,84 @@ Section AnySetting.
           rewrite Forall_nth in F. specialize (F i [] ltac:(lia)). now destruct (nth i all []).
     Qed.
 
-    Lemma read_at_yields states all i : all_yield states all -> i < length inputs -> exists states',
-      read_at reader i states = (head_result (nth i all []), states') /\ all_yield states' (replace i (tl (nth i all [])) all) /\
+    Lemma read_at_supplies reads states all i : all_supply reads states all -> i < length inputs -> 0 < reads i -> exists states',
+      read_at reader i states = (head_result (nth i all []), states') /\
+      all_supply (fun j => if j =? i then reads i - 1 else reads j) states' (replace i (tl (nth i all [])) all) /\
       forall j, is_open (input j states') = if j =? i then if nth i all [] then false else true else is_open (input j states).
     Proof.
-      intros A I. unfold read_at. destruct (read_input_at _ _ i A I) as (s & -> & O & Y). destruct A as (LS & LA & A). apply Nat.ltb_lt in I.
+      intros A I P. unfold read_at. destruct (read_input_at _ _ _ i A I P) as (s & -> & O & Y). destruct A as (LS & LA & A). apply Nat.ltb_lt in I.
       eexists. repeat split; rewrite ?replace_length; auto; intros j; unfold input; rewrite !nth_replace, ?LS, ?LA, I, andb_true_r;
         destruct (Nat.eqb_spec j i) as [->|]; auto. apply A.
     Qed.
 
-    Lemma not_open_has_nothing states all i : all_yield states all -> is_open (input i states) = false -> nth i all [] = [].
+    Lemma not_open_has_nothing reads states all i : all_supply reads states all -> is_open (input i states) = false -> nth i all [] = [].
     Proof.
       intros (_ & L & A) C. destruct (nth_error inputs i) as [q|] eqn:N; [|apply nth_error_None in N; apply nth_overflow; lia].
-      destruct (A i q N) as [t Y]. now apply yields_not_open in Y.
+      destruct (A i q N) as [[t Y]|[_ R]]; [now apply yields_not_open in Y|]. destruct (nth i all []); [easy|].
+      cbn [length results] in R. now rewrite read_not_open in R.
     Qed.
 
-    Definition directing stop states indices all :=
-      all_yield states (map (fun i => number (Z.of_nat i)) indices :: all) /\ Forall (fun i => i < length all) indices /\
+    (** [spare] is how many reads the inputs can supply beyond those that give the result. *)
+    Definition directing spare stop states indices all :=
+      all_supply (fun _ => length indices + spare) states (map (fun i => number (Z.of_nat i)) indices :: all) /\ Forall (fun i => i < length all) indices /\
       (stop = true -> forall i, i < length all -> is_open (input (S i) states) = true).
 
-    Lemma replace_same {A} (d : A) l : forall i, replace i (nth i l d) l = l.
-    Proof. induction l; intros []; cbn; congruence. Qed.
-
-    Lemma interleave_next stop all indices : forall turns states, length indices < turns -> directing stop states indices all ->
-      let (r, states') := interleave reader turns stop states in
-      match choose stop indices all with
-      | [] => r = Ended
-      | e :: ys => r = Gave e /\ exists indices' all', directing stop states' indices' all' /\ length indices' <= length indices /\ ys = choose stop indices' all'
+    Definition directed_rightly spare stop most (out : result * list state) ys :=
+      match ys with
+      | [] => 0 < spare -> fst out = Ended
+      | e :: ys => fst out = Gave e /\ exists indices all, directing spare stop (snd out) indices all /\ length indices <= most /\ ys = choose stop indices all
       end.
+
+    Lemma interleave_next spare stop all most indices : forall turns states, length indices < turns -> length indices <= most ->
+      directing spare stop states indices all -> directed_rightly spare stop most (interleave reader turns stop states) (choose stop indices all).
     Proof.
-      induction indices as [|i indices IH]; intros [|turns] states L (A & F & O); try easy; cbn [interleave choose length] in *;
-        assert (LA := proj1 (proj2 A)); cbn [length] in LA; destruct (read_at_yields _ _ 0 A) as (s1 & -> & A1 & O1); try lia; [easy|].
+      induction indices as [|i indices IH]; intros [|turns] states L M (A & F & O); try easy; cbn [interleave choose length] in *;
+        assert (LA := proj1 (proj2 A)); cbn [length] in LA; [intros Spare|]; destruct (read_at_supplies _ _ _ 0 A) as (s1 & -> & A1 & O1); try lia; [easy|].
       cbn [nth map head_result tl replace] in *. apply Forall_cons_iff in F as [I F]. unfold selected, number at 1.
       rewrite (proj1 A1), (proj2 (Z.leb_le _ _)), (proj2 (Z.ltb_lt _ _)), Nat2Z.id by lia. cbn [andb].
-      assert (Later : forall s, all_yield s (map (fun i => number (Z.of_nat i)) indices :: all) -> stop = false ->
-        let (r, states') := interleave reader turns stop s in
-        match choose stop indices all with
-        | [] => r = Ended
-        | e :: ys => r = Gave e /\ exists indices' all', directing stop states' indices' all' /\ length indices' <= S (length indices) /\ ys = choose stop indices' all'
-        end).
-      { intros s As ->. specialize (IH turns s ltac:(lia) ltac:(now split)). destruct (interleave _ _ _ _), (choose _ _ _); [easy|].
-        destruct IH as (-> & ? & ? & ? & ? & ?). eauto 7. }
       destruct (is_open (input (S i) s1)) eqn:Open.
-      - destruct (read_at_yields _ _ (S i) A1) as (s2 & -> & A2 & O2); [lia|]. cbn [nth replace] in *. destruct (nth i all []) as [|e rest] eqn:N; cbn [head_result tl] in *.
-        + rewrite <- N, replace_same in A2. destruct stop; [easy|]. destruct (existsb _ _) eqn:X; cbn [orb negb]; [now apply Later|].
-          rewrite choose_nothing; [easy|]. intros j. apply (not_open_has_nothing _ _ (S j) A2). destruct s2 as [|? s2]; [easy|].
+      - destruct (read_at_supplies _ _ _ (S i) A1) as (s2 & -> & A2 & O2); [lia|cbn; lia|].
+        apply fewer_reads with (reads' := fun _ => length indices + spare) in A2; [|intros j; destruct (j =? S i), (j =? 0); cbn; lia].
+        cbn [nth replace] in *. destruct (nth i all []) as [|e rest] eqn:N; cbn [head_result tl] in *.
+        + rewrite <- N, replace_same in A2. destruct stop; [easy|]. destruct (existsb _ _) eqn:X; cbn [orb negb]; [apply IH; [lia|lia|now split]|].
+          rewrite choose_nothing; [easy|]. intros j. apply (not_open_has_nothing _ _ _ (S j) A2). destruct s2 as [|? s2]; [easy|].
           unfold input. cbn [nth tl] in *. destruct (le_lt_dec (length s2) j); [now rewrite nth_overflow | now apply existsb_nth].
-        + split; [easy|]. exists indices, (replace i rest all). split; [|auto]. split; [easy|]. rewrite replace_length. split; [easy|].
-          intros Stop j J. rewrite O2, O1. destruct (S j =? S i); cbn; auto.
-      - assert (N := not_open_has_nothing _ _ _ A1 Open). cbn [nth] in N. rewrite N. destruct stop; [|now apply Later].
-        rewrite O1 in Open. cbn in Open. now rewrite O in Open.
+        + split; [easy|]. exists indices, (replace i rest all). split; [|auto with arith]. split; [easy|]. rewrite replace_length. split; [easy|].
+          intros Stop j J. cbn [snd]. rewrite O2, O1. destruct (S j =? S i); cbn; auto.
+      - assert (N := not_open_has_nothing _ _ _ _ A1 Open). cbn [nth] in N. rewrite N. destruct stop; [rewrite O1 in Open; cbn in Open; now rewrite O in Open|].
+        apply IH; [lia|lia|]. split; [|easy]. apply (fewer_reads _ _ _ _ A1). intros []; cbn; lia.
     Qed.
 
-    Lemma all_open st sh states all : (forall i, opens_input st sh i = true) -> all_give env inputs states all ->
-      all_yield (inputs_of (open env (Pipeline st inputs) (over sh states))) all.
+    Lemma all_open st sh reads states all : (forall i, opens_input st sh i = true) -> all_give env reads inputs states all ->
+      all_supply (fun _ => reads) (inputs_of (open env (Pipeline st inputs) (over sh states))) all.
     Proof.
       intros O [L G]. cbn. repeat split; [apply map_from_length|easy|]. intros i q N. rewrite (input_map_from _ _ _ _ N), O. now apply G.
     Qed.
 
-    Lemma zip_gives sh states xs others : all_give env inputs states (xs :: others) -> gives (Pipeline Zip inputs) (over sh states) (zip_all xs others).
+    Lemma zip_gives reads sh states xs others (zs := zip_all xs others) : length zs <= reads -> all_give env reads inputs states (xs :: others) ->
+      starts_with env (Pipeline Zip inputs) (over sh states) zs /\ (length zs < reads -> gives (Pipeline Zip inputs) (over sh states) zs).
     Proof.
-      intros G%(all_open Zip sh); [|easy].
-      apply (yields_by env _ (fun s zs => exists states xs others, s = State sh (Some start) states /\ all_yield states (xs :: others) /\ zs = zip_all xs others));
-        [|do 3 eexists; now split; [|split; [exact G|]]].
-      clear. intros ? ? (states & xs & others & -> & A & ->). cbn [read step]. destruct (zip_reads _ _ A) as (after & -> & A').
-      destruct (zip_all_next others xs) as [-> T]. destruct (zip_all xs others); [easy|]. destruct T as [F T]; [easy|]. eauto 10.
+      intros L G%(all_open Zip sh); [|easy].
+      apply (starts_by env _ _ (fun s ys => exists states xs others, s = State sh (Some start) states /\
+        all_supply (fun _ => length ys + (reads - length zs)) states (xs :: others) /\ ys = zip_all xs others)).
+      - clearbody zs. clear. intros ? ys (states & xs & others & -> & A & Y). cbn [read step]. destruct (zip_all_next others xs) as [H T]. rewrite <- Y in H, T.
+        destruct ys; [intros L|]; destruct (zip_reads _ _ _ A) as (after & -> & A'); try (cbn; lia); rewrite H; [easy|].
+        destruct T as [F T]; [easy|]. eexists. split; [reflexivity|]. do 3 eexists. split; [reflexivity|]. split; [|exact T]. apply (fewer_reads _ _ _ _ (A' F)). cbn. lia.
+      - eexists _, xs, others. split; [reflexivity|]. split; [|easy]. apply (fewer_reads _ _ _ _ G). lia.
     Qed.
 
-    Lemma interleave_gives stop sh states indices all : length indices < limit env -> Forall (fun i => i < length all) indices ->
-      all_give env inputs states (map (fun i => number (Z.of_nat i)) indices :: all) ->
-      gives (Pipeline (DirectedInterleave stop) inputs) (over sh states) (choose stop indices all).
+    Lemma interleave_gives reads stop sh states indices all (p := Pipeline (DirectedInterleave stop) inputs) :
+      length indices < limit env -> length indices <= reads -> Forall (fun i => i < length all) indices ->
+      all_give env reads inputs states (map (fun i => number (Z.of_nat i)) indices :: all) ->
+      starts_with env p (over sh states) (choose stop indices all) /\ (length indices < reads -> gives p (over sh states) (choose stop indices all)).
     Proof.
-      intros L F G%(all_open (DirectedInterleave stop) sh); [|easy].
-      apply (yields_by env _ (fun s zs => exists states indices all, s = State sh (Some start) states /\ directing stop states indices all /\
-        length indices < limit env /\ zs = choose stop indices all)).
-      - clear. intros ? ? (states & indices & all & -> & D & L & ->). cbn [read step]. generalize (interleave_next stop all indices _ states L D).
-        destruct (interleave _ _ _ _) as [r after], (choose _ _ _); [easy|]. intros (-> & later & rest & ? & ? & ->).
-        eexists. split; [easy|]. exists after, later, rest. repeat (split; [easy || lia|]). easy.
-      - eexists _, indices, all. split; [reflexivity|]. split; [|easy]. split; [exact G|]. split; [easy|]. intros _ i I.
+      intros L R F G%(all_open (DirectedInterleave stop) sh); [|easy]. subst p. set (most := length indices) in *.
+      apply (starts_by env _ _ (fun s zs => exists states indices all, s = State sh (Some start) states /\ directing (reads - most) stop states indices all /\
+        length indices <= most /\ zs = choose stop indices all)).
+      - clearbody most. clear - L. intros ? ? (states & indices & all & -> & D & M & ->). cbn [read step].
+        generalize (interleave_next _ stop all most indices (limit env) states ltac:(lia) M D).
+        destruct (interleave _ _ _ _) as [r after], (choose _ _ _); cbn; [intros E ?; apply E; lia|]. intros (-> & later & rest & ?). eauto 8.
+      - eexists _, indices, all. split; [reflexivity|]. split; [|easy]. split; [apply (fewer_reads _ _ _ _ G); lia|]. split; [easy|]. intros _ i I.
         destruct (nth_error inputs (S i)) eqn:N; [rewrite (input_map_from _ _ _ _ N); apply open_is_open|].
         apply nth_error_None in N. destruct G as (_ & G & _). cbn in G. lia.
     Qed.
