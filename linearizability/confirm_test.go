@@ -33,7 +33,7 @@ func TestAShortcutsVerdictIsConfirmedOrSaysThatItIsNot(t *testing.T) {
 		"confirm it from the elements of the calls on lines 202, 204, 506, 508": altered("fifo", swap),
 		"confirm it on lines 304 to 305, for every count":                       altered("fifo", resize),
 		"confirm it on the whole history":                                       altered("seeded", swap),
-		"could not confirm it, so it rests on the monitor alone":           wide,
+		"could not confirm it, so it rests on the monitor alone":                wide,
 	} {
 		report := wantVerdict(t, h, linearizability.Options{}, linearizability.Illegal)
 		var text strings.Builder

@@ -2,6 +2,7 @@ package linearizability_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -105,6 +106,15 @@ var queueGrowths = map[string]func(w *queueWriter, n int){
 			w.idle()
 		}
 	},
+	"leaving": func(w *queueWriter, n int) {
+		w.park(n)
+		for i := range n {
+			w.write(history.Event{Kind: history.Cancel, ID: spec.ID(i + 2)})
+		}
+		for ; n > 0; n-- {
+			w.fail(spec.ID(n + 1))
+		}
+	},
 	"closing": func(w *queueWriter, n int) {
 		w.park(n)
 		w.give(w.call("Close"))
@@ -146,5 +156,27 @@ func TestLongHistoriesOfAnOrdinaryQueueNeedLittleMemory(t *testing.T) {
 	opts.MemoryLimit = 64 << 10
 	if r := wantVerdict(t, grownQueue("backlog", n), opts, linearizability.Undecided); !strings.Contains(r.Reason, "--memory") {
 		t.Errorf("the reason %q does not name the limit", r.Reason)
+	}
+}
+
+func TestTheMemoryLimitHoldsWhereThousandsOfCallsOverlap(t *testing.T) {
+	const n = 20_000
+	h := new(history.History)
+	call := func(c spec.Call) { h.Events = append(h.Events, history.Event{Kind: history.Call, ID: c.ID, Call: &c}) }
+	call(spec.Call{ID: 1, Op: spec.Variable, Inputs: scalars([]int{0})})
+	h.Events = append(h.Events, history.Event{Kind: history.Return, ID: 1})
+	for id := range spec.ID(n) {
+		call(spec.Call{ID: id + 2, Op: spec.ReadVariable, On: 1})
+	}
+	for id := range spec.ID(n) {
+		h.Events = append(h.Events, history.Event{Kind: history.Return, ID: n + 1 - id, Result: spec.Result{Outputs: scalars([]int{0})}})
+	}
+	const limit = 128 << 20
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	wantVerdict(t, h, linearizability.Options{MemoryLimit: limit}, linearizability.Undecided)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 3*limit {
+		t.Errorf("the search allocates %d bytes over its rounds, with a limit of %d", allocated, limit)
 	}
 }

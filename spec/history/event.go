@@ -122,7 +122,9 @@ func (d *decoder) scan(data []byte) *jsontext.Decoder {
 func (d *decoder) event(line []byte) (e Event, err error) {
 	switch e.Kind, err = d.kind(line); e.Kind {
 	case Begin:
-		e.Header, err = decodeBegin(line)
+		if e.Header, err = decodeBegin(line); err != nil {
+			return Event{}, err // a newer format may have other fields
+		}
 	case Call:
 		err = d.call(line, &e)
 	case Return:

@@ -24,14 +24,13 @@ func (d *decoder) misspelt(line []byte, fields []string) error {
 	for len(fields) > 0 && tokens.PeekKind() == '"' {
 		token, _ := tokens.ReadToken()
 		name := token.String()
+		greeting := name == "dialects" && tokens.PeekKind() == '[' // which is an adapter's field
 		if tokens.SkipValue() != nil {
 			break
 		}
 		if slices.Contains(fields, name) {
 			given = append(given, name)
-		} else if name == "dialects" {
-			continue // which is a field of an adapter's greeting
-		} else if i := slices.IndexFunc(fields, func(field string) bool { return nearly(name, field) }); i >= 0 {
+		} else if i := slices.IndexFunc(fields, func(field string) bool { return nearly(name, field) }); i >= 0 && !greeting {
 			near, meant = append(near, name), append(meant, fields[i])
 		}
 	}

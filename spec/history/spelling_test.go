@@ -13,6 +13,8 @@ func TestAFieldThatIsNearlyAKnownOneIsRefused(t *testing.T) {
 		`{"event":"begin","format":2,"object":"queue","promise":"Fair"}`: `unknown field "promise": write "promises"`,
 		`{"event":"begin","Dialect":"tf0"}`:                              `"Dialect": write "dialect"`,
 		`{"event":"begin","dialekt":"tf0"}`:                              `"dialekt": write "dialect"`,
+		`{"event":"begin","dialects":"tf0"}`:                             `"dialects": write "dialect"`,
+		`{"event":"begin","format":3,"objects":[]}`:                      "format 3 is newer",
 		call + `"canceled":true}`:                                        `"canceled": write "cancelled"`,
 		call + `"atrts":{}}`:                                             `"atrts": write "attrs"`,
 		`{"event":"call","id":1,"op":"Put","input":[7]}`:                 `"input": write "inputs"`,

@@ -43,12 +43,17 @@ const work = 1 << 18
 
 // Illegal tries to confirm that a queue's part is illegal because of the return or idle at the given time.
 func Illegal(ctx context.Context, p *part.Part, offence int, rules machine.Rules, memory int64) Result {
-	if r, err := ByExcerpt(ctx, p, offence, rules, work, memory); r.Outcome != Unconfirmed || err != nil {
-		return r // if a window is too much for porcupine, so is the whole
+	r, err := ByExcerpt(ctx, p, offence, rules, work, memory)
+	if r.Outcome != Unconfirmed {
+		return r
 	}
 	const perStep = 8 // which is enough if no calls race
 	m, steps := machine.New(p, nil, rules), p.Steps()
-	switch r, err := search.Porcupine(m, steps, budget.New(ctx, work+perStep*len(steps), memory)); {
+	allowed := perStep * len(steps)
+	if err == nil { // no window has been too wide, so a search of the races has a chance
+		allowed += work
+	}
+	switch r, err := search.Porcupine(m, steps, budget.New(ctx, allowed, memory)); {
 	case r.End != nil:
 		return Result{Outcome: Refuted}
 	case err == nil && m.Incomplete == nil:

@@ -19,7 +19,7 @@ import (
 // dequeues can stand for them. The calls that are open at that line race with those, and
 // can then get as far as they really had. Where a cancel leaves the number in doubt, each is tried.
 
-// longestWindow bounds the events from the start of a window to the offence.
+// longestWindow is the most events that a window is asked to go back. A Close or a cancel may take it further.
 const longestWindow = 1 << 10
 
 // byCounts looks for a time from which no order gets past the offence.

@@ -30,14 +30,17 @@ func byElements(ev *evidence.Evidence, offence int, b *budget.Budget) []int {
 	rivals := f.rivals(culprit)
 	f.follow(slices.Concat(ev.Of(culprit), rivals))
 	for _, item := range ev.Of(culprit) {
+		if !f.known(item) {
+			continue
+		}
 		// The element by itself, with each rival, and with several that may take turns to be ahead of it.
 		sets := [][]int32{{item}}
 		for _, rival := range rivals {
 			sets = append(sets, []int32{item, rival})
 		}
 		for _, kept := range append(sets, append([]int32{item}, rivals[:min(len(rivals), 6)]...)) {
-			if !f.known(item) || b.Spend() {
-				break
+			if b.Spend() {
+				return nil
 			}
 			if x, times := f.keep(kept); x.illegal(machine.Rules{AnyOrder: true}, b) {
 				return times

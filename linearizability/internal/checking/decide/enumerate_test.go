@@ -186,7 +186,9 @@ type ending struct {
 // results returns the ways in which a call may be said to end. A single dequeue gives any element, even
 // one that has come out before or has yet to be offered. A batch has one or two different ones that are left.
 func (e *enumeration) results(p point, call *spec.Call) (all []ending) {
-	ok := func(out uint, outputs ...tensor.Tensor) { all = append(all, ending{spec.Result{Outputs: outputs}, out}) }
+	ok := func(out uint, outputs ...tensor.Tensor) {
+		all = append(all, ending{spec.Result{Outputs: outputs}, out})
+	}
 	codes := []status.Code{status.Cancelled, status.OutOfRange}
 	switch call.Op {
 	case spec.QueueDequeue:

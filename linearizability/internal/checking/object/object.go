@@ -96,12 +96,15 @@ type Shortcut[S any] struct {
 	// MayWait is asked about the oldest parked call of each op, and about each call at its first
 	// idle, and its first after a cancel.
 	Thin bool
+
+	// OnlyCancelsFail says that the model lets no parked call fail, unless it has been cancelled.
+	OnlyCancelsFail bool
 }
 
 // A way is how one search treats a history.
 type way struct {
 	until     int  // it looks only at earlier events
-	hindsight bool // it uses all of the Shortcut, and not just Thin
+	hindsight bool // it uses the Shortcut's Model and NotBefore too
 	open      bool // calls that never return may have an effect
 }
 
@@ -124,7 +127,7 @@ func (c Of[S]) search(ctx context.Context, log *part.Log, memory int64, w way) *
 			}
 		}
 	}
-	s.order(w.open)
+	s.order(w.open, shortcut.OnlyCancelsFail)
 	s.listParked(shortcut.Thin)
 	s.listOverlaps(shortcut.Thin)
 	return s
@@ -135,6 +138,9 @@ var errRunning = errors.New("calls are still running where the history stops, an
 
 // Judge implements [Checker].
 func (c Of[S]) Judge(ctx context.Context, log *part.Log, memory int64) (legal bool, err error) {
+	if log.Len() == 1 && log.Calls[0].Op == New {
+		return true, nil // the object is still being made, so nothing can be wrong yet
+	}
 	legal, err = c.judge(ctx, log, memory, way{until: log.Len(), hindsight: true})
 	until := settled(log)
 	if _, malformed := errors.AsType[*history.Error](err); legal || malformed || until == log.Len() {

@@ -100,12 +100,12 @@ func (s *search[S]) take(st state[S], next *step) (state[S], objection) {
 			return st, o
 		}
 		st.failing = next.idle.failing
-	case next.failed() && next.parked != never && waiting < 0:
+	case next.failing && waiting < 0:
 		return st, objection{} // it has had its reason
 	case next.gaveUp():
 		st.taken = &node{next, st.taken}
 		if waiting >= 0 {
-			st.failing = without(st.failing, waiting)
+			st.failing = s.without(st.failing, waiting)
 		}
 	default:
 		after, o := s.call(st, next)
@@ -118,20 +118,21 @@ func (s *search[S]) take(st state[S], next *step) (state[S], objection) {
 		}
 	}
 	// A parked call that fails does so as soon as the model lets it.
-	for i := 0; i < len(st.failing); i++ {
+	for i := 0; i < len(st.failing) && !s.budget.Spend(); i++ {
 		if _, o := s.call(st, st.failing[i]); o == nil {
 			st.taken = &node{st.failing[i], st.taken}
-			st.failing, i = without(st.failing, i), -1
+			st.failing, i = s.without(st.failing, i), -1
 		}
 	}
 	return st, objection{}
 }
 
 // without returns the steps other than step i, and leaves the list as it is.
-func without(steps []*step, i int) []*step {
+func (s *search[S]) without(steps []*step, i int) []*step {
 	if i == 0 {
 		return steps[1:]
 	}
+	s.budget.Memory -= 8 * int64(len(steps))
 	return slices.Concat(steps[:i], steps[i+1:])
 }
 
@@ -163,6 +164,9 @@ func (s *search[S]) rest(st state[S], idle *step) objection {
 		}
 		c := p.view()
 		c.Results, c.Failed, c.Cancelled, c.Returned, c.Overlaps, c.Pending = nil, false, never, never, others, s.pending
+		if s.Audit != nil {
+			c.Overlaps = slices.Clone(others) // a user's model might reorder it
+		}
 		var o *blocking.Objection
 		switch op := s.Ops[p.op]; {
 		case p.cancelled < idle.to:
@@ -274,7 +278,9 @@ func (s *search[S]) explain() (fault *Fault) {
 				}
 			})
 		}
-		if fault != nil {
+		if s.budget.Err != nil {
+			fault = nil // which may be that of a wrong guess
+		} else if fault != nil {
 			fault.State = fmt.Sprintf("%+v", last.model)
 		}
 	})

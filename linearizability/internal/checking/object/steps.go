@@ -29,6 +29,7 @@ type step struct {
 	parked, cancelled, returned int32 // or never
 	wakes                       int32 // the call has no effect before this, as it is parked or has not begun
 	from, to                    int32 // when porcupine may place the step
+	failing                     bool  // an idle lists it as such
 }
 
 // An idle has the calls that are parked, and those of them that fail before the next idle.
@@ -134,8 +135,8 @@ func (ix *index) stepOf(c *blocking.Call) *step {
 }
 
 // order makes the steps. With open set, a call that never returns gets one too, which
-// an order may leave out.
-func (ix *index) order(open bool) {
+// an order may leave out. See [Shortcut] for onlyCancelsFail.
+func (ix *index) order(open, onlyCancelsFail bool) {
 	ix.steps = append(make([]*step, 0, len(ix.idles)+len(ix.calls)), ix.idles...)
 	for i := range ix.calls {
 		if s := &ix.calls[i]; s.returned != never || open {
@@ -152,9 +153,9 @@ func (ix *index) order(open bool) {
 		}
 		// What fails has no effect, so there is no need to try it at each place in
 		// the order. That would take 2^n steps when a crowd gives up or is sent away.
-		if s.call != nil && s.failed() && s.parked != never {
+		if s.call != nil && s.failed() && s.parked != never && !(onlyCancelsFail && s.gaveUp()) {
 			last := ix.idles[ix.idleAfter(s.returned)-1].idle
-			last.failing, s.from = append(last.failing, s), s.returned
+			last.failing, s.failing, s.from = append(last.failing, s), true, s.returned
 		}
 		if s.call != nil && s.gaveUp() {
 			s.from = max(s.cancelled, s.wakes)

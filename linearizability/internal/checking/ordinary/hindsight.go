@@ -23,14 +23,15 @@ type life struct {
 // its element has been offered, and refuses a Put at once if another must go in first.
 func (p Promises) shortcut(capacity int, calls iter.Seq[call]) object.Shortcut[state] {
 	unordered := blocking.NoTime // when the order stops mattering
-	lives := map[int]life{}
+	lives, closes, repeats := map[int]life{}, false, false
 	for c := range calls {
 		switch {
-		case c.Op == Close && p.has(CloseDropsItems):
-			unordered = c.Began
+		case c.Op == Close:
+			if closes = true; p.has(CloseDropsItems) {
+				unordered = c.Began
+			}
 		case isPut(&c) && (lives[c.Arg].offered || c.Arg == unseen):
-			// Elements cannot be told apart. At a rendezvous, any Get that overlaps a Put may then pass for its taker.
-			return object.Shortcut[state]{Model: p.Model(), NotBefore: func(call) int { return 0 }, Thin: !p.rendezvous(state{capacity: capacity})}
+			repeats = true
 		case isPut(&c):
 			l := lives[c.Arg]
 			l.offered, l.put = true, int32(c.Began)
@@ -45,14 +46,16 @@ func (p Promises) shortcut(capacity int, calls iter.Seq[call]) object.Shortcut[s
 			}
 		}
 	}
-	shortcut := object.Shortcut[state]{Model: p.Model(), Thin: true, NotBefore: func(c call) (time int) {
-		for i := 0; isGet(&c) && i < len(c.Results); i++ {
+	// Where values repeat at a rendezvous, any Get that overlaps a Put may pass for its taker.
+	thin := !repeats || !p.rendezvous(state{capacity: capacity})
+	shortcut := object.Shortcut[state]{Model: p.Model(), Thin: thin, OnlyCancelsFail: !closes, NotBefore: func(c call) (time int) {
+		for i := 0; !repeats && isGet(&c) && i < len(c.Results); i++ {
 			time = max(time, int(lives[c.Results[i]].put))
 		}
 		return time
 	}}
-	if p.has(Priority|Unordered) || lives[unseen].seen {
-		return shortcut // the order of Puts leaves no trace, or there is no name for what is unseen
+	if p.has(Priority|Unordered) || repeats || lives[unseen].seen {
+		return shortcut // the order of Puts leaves no trace, or elements cannot be told apart
 	}
 
 	// precedes reports whether one element came out before the other could.

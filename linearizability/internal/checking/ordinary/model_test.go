@@ -143,6 +143,15 @@ func TestAResultBesideARunningCallIsNotPassedUnseen(t *testing.T) {
 	}
 }
 
+// A constructor that panics or hangs leaves this, and its report must not give way to an error.
+func TestAHistoryMayStopInNew(t *testing.T) {
+	h := parse(1, 0, "")
+	h.Events = h.Events[:1]
+	if report, err := linearizability.Check(t.Context(), h, linearizability.Options{}); err != nil || report.Verdict != linearizability.Legal {
+		t.Errorf("got %+v and %v, want legal", report, err)
+	}
+}
+
 func TestHints(t *testing.T) {
 	for text, want := range map[string]string{
 		"a:get idle a:cancel idle":        "this would be legal with GetIgnoresContext",

@@ -18,9 +18,11 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 )
 
-// Size is the usual least number of steps in a segment. None has over twice as many,
-// unless they end at the same time.
+// Size is the least number of steps in a segment other than the last. None has over twice as many.
 const Size = 1024
+
+// laterBytes is what a step costs each earlier segment that its window reaches into.
+const laterBytes = 256
 
 // A Search looks for an order of steps, which it knows by their indexes.
 type Search[S any] struct {
@@ -36,8 +38,8 @@ type Search[S any] struct {
 	Bytes func(S) int64  // what keeping a state costs
 
 	// Budget ends the search. Next and Equal spend it, and take off the memory of the
-	// states that porcupine keeps. Each segment may use all the memory that is not needed
-	// for the states between segments.
+	// states that porcupine keeps, with a bit for each of a segment's own steps. Each segment may
+	// use all the memory that is not needed for the states between segments.
 	Budget *budget.Budget
 
 	// Size takes the place of the constant, unless it is 0.
@@ -73,7 +75,9 @@ type attempt[S any] struct {
 // Run returns the last state of an order that works, if there is one. A failure means
 // nothing if the budget has run out.
 func (s *Search[S]) Run(first S) (last S, found bool) {
-	s.cut()
+	if s.cut(); s.Budget.Spend() {
+		return last, false
+	}
 	s.free = s.Budget.Memory
 	s.segments[0].starts = []start[S]{{state: first}}
 	s.segments[0].todo = []attempt[S]{{s.segments[0].starts[0], 1}}
@@ -134,8 +138,9 @@ func (s *Search[S]) cut() {
 	real := s.segments[:len(s.segments)-1]
 	for k, g := range real {
 		real[k].inTurn = len(real) > 1 && slices.Max(open[g.first:g.end+1]) == 0
+		s.Budget.Memory -= laterBytes * int64(open[g.end])
 	}
-	for step := range s.Steps {
+	for step := 0; step < s.Steps && s.Budget.Memory >= 0; step++ {
 		since := firstOpen(step)
 		k := sort.Search(len(real), func(k int) bool { return real[k].end > since })
 		for ; k < len(real) && real[k].end <= step; k++ {
@@ -212,7 +217,9 @@ func (s *Search[S]) porcupine(g *segment[S], from start[S], enough func(start[S]
 			if !ok {
 				return false, nil
 			}
+			s.Budget.Memory -= int64(len(g.later) / 8)
 			if step >= g.end {
+				s.Budget.Memory -= 8 * int64(len(p.early))
 				at, _ := slices.BinarySearch(p.early, step)
 				return true, &place[S]{start[S]{next, slices.Insert(slices.Clip(p.early), at, step)}, p.left}
 			}
