@@ -30,9 +30,9 @@ func Shrink(s Script, fails func(Script) bool, over func() bool) Script {
 		return false
 	}
 	run := len(s.Steps()) / 2
-	// Cheap and drastic first. The last three get out of local minima: an enqueue
-	// can often go only with its dequeue, with a place in the queue, or with other seeds.
-	for try(s.cuts(&run)) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) || try(s.then(Script.reseeded)) {
+	// Cheap and drastic first. The last four get out of local minima: an enqueue can often go
+	// only with its dequeue, with a place in the queue, with all the steps around it, or with other seeds.
+	for try(s.cuts(&run)) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) || try(s.everyCut) || try(s.then(Script.reseeded)) {
 	}
 	if r := s.renumbered(); !reflect.DeepEqual(r, s) && fails(r) {
 		return r
@@ -55,6 +55,21 @@ func (s Script) cuts(run *int) iter.Seq[Script] {
 	}
 }
 
+// short is the most steps for which it pays to try every pair of changes.
+const short = 20
+
+// everyCut yields a short script without each run of three steps or more, the longest first.
+func (s Script) everyCut(yield func(Script) bool) {
+	n := len(s.Steps())
+	for run := n - 1; run >= 3 && n <= short; run-- {
+		for end := n; end >= run; end-- {
+			if !yield(s.without(end-run, end)) {
+				return
+			}
+		}
+	}
+}
+
 func (s Script) singleCuts() iter.Seq[Script] {
 	return func(yield func(Script) bool) {
 		for i := len(s.Steps()) - 1; i >= 0 && yield(s.without(i, i+1)); i-- {
@@ -66,7 +81,7 @@ func (s Script) singleCuts() iter.Seq[Script] {
 // pairs, so it yields none for a long script.
 func (s Script) then(changes func(Script) iter.Seq[Script]) iter.Seq[Script] {
 	return func(yield func(Script) bool) {
-		if len(s.Steps()) > 20 {
+		if len(s.Steps()) > short {
 			return
 		}
 		for changed := range changes(s) {
