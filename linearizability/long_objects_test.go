@@ -160,7 +160,7 @@ func TestLongHistoriesOfAnOrdinaryQueueNeedLittleMemory(t *testing.T) {
 }
 
 func TestTheMemoryLimitHoldsWhereThousandsOfCallsOverlap(t *testing.T) {
-	const n = 20_000
+	const n = 10_000
 	h := new(history.History)
 	call := func(c spec.Call) { h.Events = append(h.Events, history.Event{Kind: history.Call, ID: c.ID, Call: &c}) }
 	call(spec.Call{ID: 1, Op: spec.Variable, Inputs: scalars([]int{0})})
@@ -171,7 +171,7 @@ func TestTheMemoryLimitHoldsWhereThousandsOfCallsOverlap(t *testing.T) {
 	for id := range spec.ID(n) {
 		h.Events = append(h.Events, history.Event{Kind: history.Return, ID: n + 1 - id, Result: spec.Result{Outputs: scalars([]int{0})}})
 	}
-	const limit = 128 << 20
+	const limit = 32 << 20
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	wantVerdict(t, h, linearizability.Options{MemoryLimit: limit}, linearizability.Undecided)

@@ -39,7 +39,7 @@ type Result struct {
 }
 
 // work is how many steps of the model each way of confirming may take.
-const work = 1 << 18
+const work = 1 << 16
 
 // Illegal tries to confirm that a queue's part is illegal because of the return or idle at the given time.
 func Illegal(ctx context.Context, p *part.Part, offence int, rules machine.Rules, memory int64) Result {

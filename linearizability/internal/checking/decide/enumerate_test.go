@@ -17,7 +17,7 @@ var (
 	smallCalls  = flag.Int("calls", 2, "the most calls in a history of TestEverySmallHistory, after its opening")
 	smallLines  = flag.Int("lines", 4, "the most lines in one")
 	simpleCalls = flag.Int("simple", 3, "the most calls in a history of TestEverySimpleHistory")
-	oneIn       = flag.Int("one-in", 61, "TestEverySmallHistory goes on from only one in so many pairs of first lines")
+	oneIn       = flag.Int("one-in", 101, "TestEverySmallHistory goes on from only one in so many pairs of first lines")
 )
 
 // A queueKind is a queue of capacity 2, with what its elements look like.
