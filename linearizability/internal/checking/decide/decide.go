@@ -145,6 +145,9 @@ func (d *decider) race(ctx context.Context, engines []engine, rounds int) (Answe
 // does the given fraction of its share.
 func (d *decider) porcupine(rules machine.Rules, divisor int) engine {
 	return func(ctx context.Context, work int, memory int64) (Answer, error) {
+		if !d.part.IsQueue() {
+			work += 32 * len(d.steps()) // each round starts afresh, so the first should get to the end
+		}
 		m := machine.New(d.part, d.ev, rules)
 		switch r, err := search.Porcupine(m, d.steps(), budget.New(ctx, work/divisor, memory)); {
 		case err != nil:
