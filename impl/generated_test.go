@@ -11,6 +11,7 @@ import (
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/conformance"
 	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -25,7 +26,7 @@ func newResources(dialect spec.Dialect) spec.Subject { return impl.New(impl.Conf
 // left over and, at its full size, if stepped scripts miss a situation.
 func TestGeneratedScriptsConform(t *testing.T) {
 	t.Run("tf2", func(t *testing.T) {
-		// Package conformance's own TestImpl runs this one at full size.
+		// Package conformance's own TestImpl runs this one at a larger size.
 		rules := conformance.Rules{Atomic: true, Messages: true}
 		conformance.TestSubject(t, newResources, rules, conformance.Options{Seed: 2, Runs: 30})
 	})
@@ -33,7 +34,11 @@ func TestGeneratedScriptsConform(t *testing.T) {
 		// The dialect changes only the queues.
 		ops := slices.DeleteFunc(spec.Ops(), func(op spec.Op) bool { return op.Makes() != spec.Queue && op.On() != spec.Queue })
 		rules := conformance.Rules{Dialect: spec.TF0, Ops: ops, Atomic: true, Messages: true}
-		conformance.TestSubject(t, newResources, rules, conformance.Options{})
+		options := conformance.Options{Runs: 100}
+		if schedule.Enabled() { // as in CI, which has the time for the full size
+			options.Runs = 0
+		}
+		conformance.TestSubject(t, newResources, rules, options)
 	})
 }
 

@@ -2,6 +2,7 @@ package conformance_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -15,15 +16,25 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluice/sluice/linearizability/conformance"
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec"
 )
 
-// The examples. TestImpl is the default suite in full.
+// The examples.
 func TestPipe(t *testing.T)       { checkPipe(t) }
 func TestBatchQueue(t *testing.T) { checkBatchQueue(t) }
-func TestImpl(t *testing.T)       { checkImpl(t) }
 func FuzzPipe(f *testing.F)       { fuzzPipe(f) }
 func FuzzCounters(f *testing.F)   { fuzzCounters(f) }
+
+// TestImpl is the default suite. CI runs it in full under sluice test, which makes go test's
+// run too. By itself, go test runs a fifth.
+func TestImpl(t *testing.T) {
+	if runs := flag.Lookup("sluice.runs").Value; !schedule.Enabled() && runs.String() == "0" {
+		runs.Set("100")
+		defer runs.Set("0")
+	}
+	checkImpl(t)
+}
 
 // goTest runs a few histories of a test in a child process, since only go test can supply a
 // *testing.T. It prints the verdict, or all the output unless that is a pass.
