@@ -138,7 +138,7 @@ var errRunning = errors.New("calls are still running where the history stops, an
 
 // Judge implements [Checker].
 func (c Of[S]) Judge(ctx context.Context, log *part.Log, memory int64) (legal bool, err error) {
-	if log.Len() == 1 && log.Calls[0].Op == New {
+	if log.Len() == 1 && len(log.Calls) == 1 && log.Calls[0].Op == New {
 		return true, nil // the object is still being made, so nothing can be wrong yet
 	}
 	legal, err = c.judge(ctx, log, memory, way{until: log.Len(), hindsight: true})

@@ -152,6 +152,15 @@ func TestAHistoryMayStopInNew(t *testing.T) {
 	}
 }
 
+func TestAHistoryMayHaveNoCall(t *testing.T) {
+	for _, events := range [][]history.Event{nil, {{Kind: history.Idle}}, {{Kind: history.Idle}, {Kind: history.Idle}}} {
+		h := &history.History{Header: history.Header{Object: "queue"}, Events: events}
+		if report, err := linearizability.Check(t.Context(), h, linearizability.Options{}); err != nil || report.Verdict != linearizability.Legal {
+			t.Errorf("%d idles: got %+v and %v, want legal", len(events), report, err)
+		}
+	}
+}
+
 func TestHints(t *testing.T) {
 	for text, want := range map[string]string{
 		"a:get idle a:cancel idle":        "this would be legal with GetIgnoresContext",
