@@ -176,11 +176,16 @@ func judge(ctx context.Context, h *history.History, opts Options) (Report, culpr
 		return Report{}, culprit{}, err
 	}
 	log := part.LogOf(h.Header, h.Events)
-	if h.Object != "" {
+	return judgeLog(ctx, log, log.Split, opts)
+}
+
+// judgeLog judges a well-formed history. It asks for the parts only if the calls are TensorFlow's.
+func judgeLog(ctx context.Context, log *part.Log, parts func() []*part.Part, opts Options) (Report, culprit, error) {
+	if log.Object != "" {
 		report, err := judgeObject(ctx, log, opts)
 		return report, culprit{}, err
 	}
-	report, c := judgeParts(ctx, log.Split(), opts)
+	report, c := judgeParts(ctx, parts(), opts)
 	return report, c, nil
 }
 

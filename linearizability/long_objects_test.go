@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"
-	"github.com/sluice/sluice/spec/tensor"
 )
 
 // A queueWriter writes the history of an ordinary queue.
@@ -19,23 +19,16 @@ type queueWriter struct {
 	lastID spec.ID
 }
 
-func scalars(values []int) (all []tensor.Tensor) {
-	for _, v := range values {
-		all = append(all, tensor.Scalar(int64(v)))
-	}
-	return all
-}
-
 func (w *queueWriter) write(e history.Event) { w.Events = append(w.Events, e) }
 
 func (w *queueWriter) call(op spec.Op, inputs ...int) spec.ID {
 	w.lastID++
-	w.write(history.Event{Kind: history.Call, OfObject: true, ID: w.lastID, Call: &spec.Call{ID: w.lastID, Op: op, Inputs: scalars(inputs)}})
+	w.write(history.Event{Kind: history.Call, OfObject: true, ID: w.lastID, Call: &spec.Call{ID: w.lastID, Op: op, Inputs: object.Scalars(inputs...)}})
 	return w.lastID
 }
 
 func (w *queueWriter) give(id spec.ID, outputs ...int) {
-	w.write(history.Event{Kind: history.Return, OfObject: true, ID: id, Result: spec.Result{Outputs: scalars(outputs)}})
+	w.write(history.Event{Kind: history.Return, OfObject: true, ID: id, Result: spec.Result{Outputs: object.Scalars(outputs...)}})
 }
 
 func (w *queueWriter) fail(id spec.ID) {
@@ -163,13 +156,13 @@ func TestTheMemoryLimitHoldsWhereThousandsOfCallsOverlap(t *testing.T) {
 	const n = 10_000
 	h := new(history.History)
 	call := func(c spec.Call) { h.Events = append(h.Events, history.Event{Kind: history.Call, ID: c.ID, Call: &c}) }
-	call(spec.Call{ID: 1, Op: spec.Variable, Inputs: scalars([]int{0})})
+	call(spec.Call{ID: 1, Op: spec.Variable, Inputs: object.Scalars(0)})
 	h.Events = append(h.Events, history.Event{Kind: history.Return, ID: 1})
 	for id := range spec.ID(n) {
 		call(spec.Call{ID: id + 2, Op: spec.ReadVariable, On: 1})
 	}
 	for id := range spec.ID(n) {
-		h.Events = append(h.Events, history.Event{Kind: history.Return, ID: n + 1 - id, Result: spec.Result{Outputs: scalars([]int{0})}})
+		h.Events = append(h.Events, history.Event{Kind: history.Return, ID: n + 1 - id, Result: spec.Result{Outputs: object.Scalars(0)}})
 	}
 	const limit = 32 << 20
 	var before, after runtime.MemStats

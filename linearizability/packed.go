@@ -52,14 +52,7 @@ func (p *Packed) History() *history.History { return p.unpack() }
 
 // Check is [Check] of p's History, which it builds only to explain a violation.
 func (p *Packed) Check(ctx context.Context, opts Options) (Report, error) {
-	var report Report
-	var c culprit
-	var err error
-	if p.Object != "" {
-		report, err = judgeObject(ctx, p.log, opts)
-	} else {
-		report, c = judgeParts(ctx, p.parts(), opts)
-	}
+	report, c, err := judgeLog(ctx, p.log, p.parts, opts)
 	if malformed, ok := errors.AsType[*history.Error](err); ok {
 		malformed.File = p.file
 	}
