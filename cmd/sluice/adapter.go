@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice/sluice/impl"
 	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -110,7 +111,7 @@ func again(cmd *cobra.Command, words, flags []string, files ...string) string {
 		}
 		words = append(words, file)
 	}
-	return spec.ShellWords(words...)
+	return testrun.ShellWords(words...)
 }
 
 var escapeBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `{`, `\{`)

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -98,7 +99,7 @@ func (c *checkCommand) run(cmd *cobra.Command, files []string) error {
 		return err
 	}
 	if !c.json && total > 0 {
-		fmt.Fprintf(cmd.OutOrStdout(), "%s: %d legal, %d illegal, %d undecided\n", counted(total, "history", "histories"),
+		fmt.Fprintf(cmd.OutOrStdout(), "%s: %d legal, %d illegal, %d undecided\n", testrun.Count(total, "history", "histories"),
 			verdicts[linearizability.Legal], verdicts[linearizability.Illegal], verdicts[linearizability.Undecided])
 	}
 	switch {
@@ -163,7 +164,7 @@ func (c *checkCommand) print(cmd *cobra.Command, r checked, page string) error {
 	out := cmd.OutOrStdout()
 	var pageLine string
 	if page != "" {
-		pageLine = "  page:   " + spec.ShellWords(page) + "\n"
+		pageLine = "  page:   " + testrun.ShellWords(page) + "\n"
 	}
 	switch v := r.report.Violation; {
 	case c.json:

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -44,7 +45,7 @@ func start(t *testing.T, prefix string, stdout *os.File, args []string, edits ..
 	}
 	adapter := exampleAdapter(t, append(edits, "Json = ",
 		"import os, signal, time\nwitness = open(os.environ['WITNESS'], 'w')\nJson = ")...)
-	p := &process{Cmd: exec.CommandContext(t.Context(), "sh", "-c", prefix+"exec "+spec.ShellWords(slices.Concat(os.Args[:1], args, []string{"--adapter", adapter})...))}
+	p := &process{Cmd: exec.CommandContext(t.Context(), "sh", "-c", prefix+"exec "+testrun.ShellWords(slices.Concat(os.Args[:1], args, []string{"--adapter", adapter})...))}
 	p.Env, p.Stdout, p.Stderr = append(os.Environ(), asSluice+"=1", "WITNESS="+fifo), &p.output, &p.output
 	if stdout != nil {
 		p.Stdout = stdout
@@ -110,7 +111,7 @@ func TestInterruptNamesTheUnansweredHistory(t *testing.T) {
 
 func TestShellWordsAreTextInAPOSIXShell(t *testing.T) {
 	words := []string{"", "a b", "it's\t;echo no'", "-\x1b[2J%s\\n", "$(no) `no` \"\n*", "ends\n\n", "\t\n", "é\xff\u202e", "~", "#"}
-	line := spec.ShellWords(words...)
+	line := testrun.ShellWords(words...)
 	out, err := exec.Command("sh", "-c", `printf '%s\0' `+line).Output()
 	if got := strings.Split(string(out), "\x00"); err != nil || !slices.Equal(got[:len(got)-1], words) {
 		t.Errorf("sh reads %s as %q (%v), want %q", line, got, err, words)

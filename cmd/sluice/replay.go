@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/vectors"
@@ -115,7 +116,7 @@ func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
 		for _, reason := range slices.Sorted(maps.Keys(skips)) {
 			fmt.Fprintf(out, "%5d skipped: %s\n", skips[reason], reason)
 		}
-		fmt.Fprintf(out, "%s: %d pass, %d fail, %d skipped", counted(total, "history", "histories"),
+		fmt.Fprintf(out, "%s: %d pass, %d fail, %d skipped", testrun.Count(total, "history", "histories"),
 			verdicts[drive.Pass], verdicts[drive.Fail], verdicts[drive.Skipped])
 		if n := verdicts[drive.Undecided]; n > 0 {
 			fmt.Fprintf(out, ", %d undecided", n)
@@ -207,12 +208,4 @@ func printFailure(out io.Writer, h *history.History, report linearizability.Repo
 		fmt.Fprintln(out, stack)
 	}
 	return linearizability.WriteText(out, h, report)
-}
-
-// counted returns "1 history" or "2 histories".
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }

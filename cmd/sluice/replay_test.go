@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
 
 // driven runs sluice, and returns all that it printed and its exit status.
@@ -120,7 +120,7 @@ func pythonAdapter(t *testing.T, example string, edits ...string) string {
 	if err := os.WriteFile(path, []byte(strings.NewReplacer(edits...).Replace(string(source))), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return "python3 " + spec.ShellWords(path)
+	return "python3 " + testrun.ShellWords(path)
 }
 
 func TestExampleAdapter(t *testing.T) {

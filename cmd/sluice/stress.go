@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/drive"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"
@@ -131,7 +132,7 @@ func (s *stressCommand) run(cmd *cobra.Command, _ []string) error {
 	if h := sum.Unfinished; h != nil && len(h.Events) > 0 {
 		path, saveErr := s.save(cmd, h)
 		if err = errors.Join(err, saveErr); saveErr == nil {
-			fmt.Fprintf(out, "the history that was under way is saved in %s\n", spec.ShellWords(path))
+			fmt.Fprintf(out, "the history that was under way is saved in %s\n", testrun.ShellWords(path))
 		}
 	}
 	if sum.Histories > 0 || err == nil {
@@ -160,7 +161,7 @@ func (s *stressCommand) summarize(out io.Writer, sum drive.Summary) {
 		}
 	}
 	fmt.Fprintf(out, "%s (%d racing) of %s in %v, seed %d: %d legal, %d illegal, %d undecided\n",
-		counted(sum.Histories, "history", "histories"), sum.Racing, counted(sum.Calls, "call", "calls"),
+		testrun.Count(sum.Histories, "history", "histories"), sum.Racing, testrun.Count(sum.Calls, "call", "calls"),
 		sum.Elapsed.Round(100*time.Millisecond), s.config.Seed, sum.Histories-illegal-sum.Undecided, illegal, sum.Undecided)
 }
 
@@ -210,7 +211,7 @@ func (s *stressCommand) saveFailure(cmd *cobra.Command, out io.Writer, f *drive.
 	}); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "  page:   %s\n", spec.ShellWords(path))
+	fmt.Fprintf(out, "  page:   %s\n", testrun.ShellWords(path))
 	return nil
 }
 

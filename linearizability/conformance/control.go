@@ -64,18 +64,18 @@ func (s *suite) underControl(ctx context.Context, t harness.Trial) harness.Trial
 
 // record tells sluice test what a subtest has done.
 func (s *suite) record(count *tally) error {
-	return testrun.Record(func(summary *testrun.Summary) {
-		if summary.Tests[s.test] = ""; s.Opaque {
-			summary.Tests[s.test] = "Opaque"
-		} else if s.NoBubble {
-			summary.Tests[s.test] = "NoBubble"
-		} else if !schedule.Enabled() {
-			summary.Tests[s.test] = "it imports another release of sluice than this command"
-		}
-		summary.Schedules, summary.Lost = summary.Schedules+count.Schedules, summary.Lost+count.Lost
-		summary.Plain += max(count.Legal+count.Undecided-count.Schedules, 0)
-		summary.AddLeft(count.Left)
-	})
+	summary := testrun.Summary{Schedules: count.Schedules, Plain: max(count.Legal+count.Undecided-count.Schedules, 0), Lost: count.Lost, Left: count.Left}
+	switch {
+	case s.Opaque:
+		summary.Uncontrolled = []string{s.test + " (Opaque)"}
+	case s.NoBubble:
+		summary.Uncontrolled = []string{s.test + " (NoBubble)"}
+	case !schedule.Enabled():
+		summary.Uncontrolled = []string{s.test + " (it imports another release of sluice than this command)"}
+	default:
+		summary.Controlled = []string{s.test}
+	}
+	return testrun.Record(summary)
 }
 
 // logControl says so if the schedule is Go's.
@@ -129,6 +129,6 @@ func (s *suite) addExhaustive(name string, small func() []script.Script) {
 			}
 		}
 		count.note = fmt.Sprintf("%d of %d scripts were explored", explored, len(all))
-		return errors.Join(incomplete, testrun.Record(func(summary *testrun.Summary) { summary.Enumerated = true }))
+		return errors.Join(incomplete, testrun.Record(testrun.Summary{Enumerated: true}))
 	}})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/linearizability/internal/reporting/table"
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -199,11 +200,10 @@ func (p *property) try(t *rapid.T, s script.Script) harness.Trial {
 // draw has rapid draw a script, with one logged draw for each step.
 func (p *property) draw(t *rapid.T) script.Script {
 	var b workload.Builder
-	var switches [][]script.Switch // for each step
+	var switches []schedule.Switch
 	p.choices = p.choices[:0]
 	p.logged(t, "start", func(c workload.Chooser) []script.Step {
 		b = p.generators[c.Intn(len(p.generators))].Build(c)
-		switches = make([][]script.Switch, len(b.Script().Steps()))
 		return b.Script().Steps()
 	})
 	add := func(racing bool) func(*rapid.T) {
@@ -212,7 +212,9 @@ func (p *property) draw(t *rapid.T) script.Script {
 			p.logged(t, "step", func(c workload.Chooser) []script.Step {
 				step := b.Add(c, racing)
 				step.Switches = drawSwitches(c)
-				switches = append(switches, step.Switches)
+				for _, sw := range step.Switches {
+					switches = append(switches, schedule.Switch{Task: len(b.Script().Steps()) - 1, At: sw.At, To: sw.To})
+				}
 				return []script.Step{step}
 			})
 		}
@@ -220,7 +222,7 @@ func (p *property) draw(t *rapid.T) script.Script {
 	t.Repeat(map[string]func(*rapid.T){"alone": add(false), "racing": add(true)})
 
 	// The draws are the same with and without the scheduler, so a fail file serves both.
-	s := b.Script().WithSwitches(func(step int) []script.Switch { return switches[step] })
+	s := b.Script().WithSchedule(switches)
 	t.Logf("the script has %d calls", s.Calls())
 	s.Name = "rapid"
 	return s

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,7 +15,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/schedule/testrun"
-	"github.com/sluice/sluice/spec"
+	"github.com/sluice/sluice/spec/history"
 )
 
 // This file saves failures, and runs them again.
@@ -22,33 +23,32 @@ import (
 // folder returns where the failures of this suite's test are kept.
 func (s *suite) folder() string { return testrun.Folder(s.Dir, s.test) }
 
-// save writes a failure to files that outlive the test, and returns the lines that
-// say where, and how to repeat it.
+// save writes a failure's history, and its script with any switches, to files that outlive
+// the test. It returns the lines that say where, and how to repeat it.
 func (s *suite) save(t *testing.T, trial harness.Trial) string {
-	fuzzing := strings.HasPrefix(t.Name(), "Fuzz") // go test then keeps the input, and prints the command
-	var history, schedule string
-	err := errors.ErrUnsupported
-	if !fuzzing || s.Dir != "" {
-		history, schedule, err = trial.Save(s.folder(), s.source)
+	folder, fuzzing := s.folder(), strings.HasPrefix(t.Name(), "Fuzz") // go test then keeps the input, and prints the command
+	if fuzzing && s.Dir == "" {
+		folder = ""
 	}
+	saved := *trial.History
+	saved.Source = "a failure in package conformance"
+	var name string
+	var events, steps bytes.Buffer
+	err := errors.Join(history.Write(&events, &saved), trial.Script.Write(&steps))
+	if err == nil {
+		_, unnamed, _ := bytes.Cut(steps.Bytes(), []byte("\n"))
+		name, err = testrun.Save(folder, unnamed, map[string][]byte{".jsonl": events.Bytes(), testrun.SuiteExtension: steps.Bytes()})
+	}
+	where, schedule := testrun.ShellWords(testrun.InPackage(name+".jsonl")), ""
 	if err != nil {
-		var dir string
-		if dir, err = os.MkdirTemp("", "sluice-"); err == nil {
-			history, schedule, err = trial.Save(dir, s.source)
-		}
-	}
-	history, _ = filepath.Abs(history)
-	text := fmt.Sprintf("  saved:  %s\n", spec.ShellWords(history))
-	if err != nil {
-		text = fmt.Sprintf("  saved:  nowhere: %v\n", err)
-	}
-	if err != nil || trial.Schedule == nil {
-		schedule = ""
+		where = "nowhere: " + err.Error()
+	} else if trial.Schedule != nil {
+		schedule = name + testrun.SuiteExtension
 	}
 	if fuzzing {
-		return text
+		return testrun.Field("saved", where)
 	}
-	return text + s.again(t, schedule)
+	return testrun.Field("saved", where) + s.again(t, schedule)
 }
 
 var errOtherSubject = errors.New("it is not a script for this subject")
@@ -58,7 +58,7 @@ const savedSchedules, savedRuns, savedTime = 3000, 100, 5 * time.Second
 
 // replay runs a saved schedule.
 func (s *suite) replay(ctx context.Context, file string) (tally, error) {
-	f, err := os.Open(file)
+	f, err := os.Open(testrun.InPackage(file))
 	if err != nil {
 		return tally{}, err
 	}
@@ -100,17 +100,13 @@ func (s *suite) replayNamed(ctx context.Context) (tally, error) {
 	case err != nil:
 		return count, fmt.Errorf("-sluice.schedule: %w", err)
 	}
-	return count, testrun.Record(func(summary *testrun.Summary) { summary.Replayed = true })
+	return count, testrun.Record(testrun.Summary{Replayed: true})
 }
 
 // replaySaved tries the failures of earlier runs, and reports whether all now pass.
 func (s *suite) replaySaved(t *testing.T) bool {
-	entries, _ := os.ReadDir(s.folder())
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != harness.ScheduleExtension {
-			continue
-		}
-		count, err := s.replay(t.Context(), filepath.Join(s.folder(), entry.Name()))
+	for _, file := range testrun.Saved(s.folder(), testrun.SuiteExtension) {
+		count, err := s.replay(t.Context(), file)
 		if errors.Is(err, errOtherSubject) { // the test has several suites, or the subject has changed
 			t.Log(err)
 		} else if s.conclude(t, count, err); count.failure != nil {

@@ -94,7 +94,7 @@ type offer struct {
 
 // addTensorFlow adds the subtests that hold a subject to TensorFlow's rules.
 func (s *suite) addTensorFlow(rules Rules, o offer) error {
-	s.Contract = harness.TensorFlow{Options: linearizability.Options{Atomic: rules.Atomic, AnyOrder: rules.AnyOrder}, Messages: rules.Messages}
+	s.Contract = harness.Rules{Options: linearizability.Options{Atomic: rules.Atomic, AnyOrder: rules.AnyOrder}, Messages: rules.Messages}
 
 	s.plays = func(saved script.Script) bool {
 		return saved.Dialect == rules.Dialect && o.hasOpsOf(saved) && (s.Admits == nil || s.Admits(saved))

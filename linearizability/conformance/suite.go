@@ -26,7 +26,6 @@ type suite struct {
 	Options
 	harness.Harness
 	local      runner.Local
-	source     string // describes the suite in a saved history
 	test       string // the name of the test that runs it
 	subtests   []subtest
 	generators []workload.Generator     // of all that the subject has, for rapid
@@ -72,7 +71,7 @@ func newSuite(bubble func(func()), options Options, build builder) (*suite, erro
 		return nil, err
 	}
 	showLabels()
-	s := &suite{Options: options, source: "a failure in package conformance"}
+	s := &suite{Options: options}
 	s.local, s.Harness.Patience = runner.Local{Timeout: s.Timeout, Opaque: s.Opaque}, *options.Patience
 	s.Excuses = func(f *runner.Fault) bool { return f.Kind == runner.Leak && s.AllowLeaks }
 	s.runIn(bubble)

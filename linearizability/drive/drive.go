@@ -52,12 +52,12 @@ type Target struct {
 	close   func()
 }
 
-// under returns the target's harness, holding it to the given rules.
+// harnessFor returns the target's harness, holding it to the given rules.
 func (t *Target) harnessFor(rules linearizability.Options) (*harness.Harness, error) {
 	if t.harness.Target == nil {
 		return nil, errNoSubject
 	}
-	t.harness.Contract, t.harness.Admits = harness.TensorFlow{Options: rules}, nil
+	t.harness.Contract, t.harness.Usage, t.harness.Admits = harness.Rules{Options: rules}, nil, nil
 	return &t.harness, nil
 }
 

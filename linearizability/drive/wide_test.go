@@ -13,7 +13,7 @@ import (
 
 // always is a contract that gives every history one verdict.
 type always struct {
-	harness.TensorFlow
+	harness.Rules
 	verdict linearizability.Verdict
 }
 

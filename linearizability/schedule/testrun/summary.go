@@ -7,21 +7,18 @@ import (
 	"strings"
 )
 
-// A Summary says what one test binary has done.
+// A Summary says what tests have done.
 type Summary struct {
-	Folder string // of its package
-
-	// Tests has each that could have been controlled, with the reason if it was not.
-	Tests map[string]string
-
-	Doubts []Doubt
+	Controlled   []string // tests that have run under the scheduler; [Record] adds their package's folder
+	Uncontrolled []string // tests that could have and did not, each with the reason
+	Left         []string // packages that synchronised, but have no points
+	Doubts       []Doubt
 
 	Sampled, Complete int // bubbles
 
 	Schedules int
-	Plain     int      // histories that were left to Go's own scheduler
-	Lost      int      // runs in which the scheduler lost control for a while
-	Left      []string // packages that synchronised, but have no points
+	Plain     int // histories that were left to Go's own scheduler
+	Lost      int // runs in which the scheduler lost control for a while
 
 	Replayed, Enumerated bool // -sluice.schedule and -sluice.exhaustive have had their effect
 }
@@ -29,49 +26,43 @@ type Summary struct {
 // A Doubt says why there is no verdict on a bubble.
 type Doubt struct{ Bubble, Why string }
 
-// AddLeft adds to Left the packages that it lacks.
-func (s *Summary) AddLeft(packages []string) {
-	s.Left = slices.Compact(slices.Sorted(slices.Values(append(s.Left, packages...))))
+// Add adds what another summary says.
+func (s *Summary) Add(o Summary) {
+	s.Controlled, s.Uncontrolled, s.Left = union(s.Controlled, o.Controlled), union(s.Uncontrolled, o.Uncontrolled), union(s.Left, o.Left)
+	s.Doubts, s.Sampled, s.Complete = append(s.Doubts, o.Doubts...), s.Sampled+o.Sampled, s.Complete+o.Complete
+	s.Schedules, s.Plain, s.Lost = s.Schedules+o.Schedules, s.Plain+o.Plain, s.Lost+o.Lost
+	s.Replayed, s.Enumerated = s.Replayed || o.Replayed, s.Enumerated || o.Enumerated
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(a, b...))))
 }
 
 // Conclude words what a run of sluice test has done. The doubt is "" unless that is
 // too little for a pass.
-func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []string, doubt string) {
-	var all Summary
-	controlled, uncontrolled := map[[2]string]bool{}, map[string]bool{}
-	for _, one := range summaries {
-		for test, why := range one.Tests {
-			if why == "" {
-				controlled[[2]string{one.Folder, test}] = true
-			} else {
-				uncontrolled[fmt.Sprintf("%s (%s)", test, why)] = true
-			}
-		}
-		for _, pkg := range one.Left {
-			uncontrolled[fmt.Sprintf("package %s (left out by -deps)", pkg)] = true
-		}
-		all.Doubts, all.Sampled, all.Complete = append(all.Doubts, one.Doubts...), all.Sampled+one.Sampled, all.Complete+one.Complete
-		all.Schedules, all.Plain, all.Lost = all.Schedules+one.Schedules, all.Plain+one.Plain, all.Lost+one.Lost
-		all.Replayed, all.Enumerated = all.Replayed || one.Replayed, all.Enumerated || one.Enumerated
+func (s Settings) Conclude(all Summary, raceDetector bool) (lines []string, doubt string) {
+	uncontrolled := slices.Clone(all.Uncontrolled)
+	for _, pkg := range all.Left {
+		uncontrolled = append(uncontrolled, fmt.Sprintf("package %s (left out by -deps)", pkg))
 	}
 	if all.Lost > 0 {
-		uncontrolled[count(all.Lost, "run that stalled or was too long", "runs that stalled or were too long")] = true
+		uncontrolled = append(uncontrolled, Count(all.Lost, "run that stalled or was too long", "runs that stalled or were too long"))
 	}
 
-	done := fmt.Sprintf("%s in %s", count(all.Schedules, "schedule", "schedules"), count(len(controlled), "test", "tests"))
+	done := fmt.Sprintf("%s in %s", Count(all.Schedules, "schedule", "schedules"), Count(len(all.Controlled), "test", "tests"))
 	if all.Plain > 0 {
-		done += fmt.Sprintf(", and %s under Go's own scheduler", count(all.Plain, "history", "histories"))
+		done += fmt.Sprintf(", and %s under Go's own scheduler", Count(all.Plain, "history", "histories"))
 	}
 	if s.Seed != 0 {
 		done += fmt.Sprint(", with seed ", s.Seed)
 	}
 	if all.Sampled+all.Complete > 0 {
-		done += fmt.Sprintf("; %s sampled, %d searched completely", count(all.Sampled, "bubble", "bubbles"), all.Complete)
+		done += fmt.Sprintf("; %s sampled, %d searched completely", Count(all.Sampled, "bubble", "bubbles"), all.Complete)
 	}
 	if !raceDetector {
 		done += "; data races need -race"
 	}
-	lines = []string{done, "not controlled: " + strings.Join(append(few(slices.Collect(maps.Keys(uncontrolled))), "code outside synctest bubbles and sluice's suites"), ", ")}
+	lines = []string{done, "not controlled: " + strings.Join(append(few(uncontrolled), "code outside synctest bubbles and sluice's suites"), ", ")}
 	doubted := map[string][]string{}
 	for _, d := range all.Doubts {
 		doubted[d.Why] = append(doubted[d.Why], d.Bubble)
@@ -86,7 +77,7 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 	case s.Exhaustive > 0 && !all.Enumerated:
 		doubt = "no test has made the search that -sluice.exhaustive asks for"
 	case all.Doubts != nil:
-		doubt = "there is no verdict on " + count(len(all.Doubts), "bubble", "bubbles")
+		doubt = "there is no verdict on " + Count(len(all.Doubts), "bubble", "bubbles")
 	case all.Schedules == 0:
 		doubt = "no test ran under the scheduler, so this says no more than go test"
 	}
@@ -96,15 +87,8 @@ func (s Settings) Conclude(summaries []Summary, raceDetector bool) (lines []stri
 // few sorts names, and cuts a long list short.
 func few(names []string) []string {
 	const shown = 5
-	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > shown+1 {
+	if names = union(names, nil); len(names) > shown+1 {
 		return append(names[:shown], fmt.Sprint(len(names)-shown, " more"))
 	}
 	return names
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }

@@ -54,9 +54,9 @@ var own struct {
 	file *os.File
 }
 
-// Record lets f add to the summary of this process, and passes that on at once, since
+// Record adds to the summary of this process, and passes that on at once, since
 // the process may not end in good order.
-func Record(f func(*Summary)) error {
+func Record(more Summary) error {
 	// go test notes that a test has read the variable, and so never gives a cached
 	// result for it, which would have no summary.
 	folder := os.Getenv(folderVariable)
@@ -65,10 +65,10 @@ func Record(f func(*Summary)) error {
 	}
 	own.Lock()
 	defer own.Unlock()
-	if own.Tests == nil {
-		own.Tests, own.Folder = map[string]string{}, packageFolder
+	for i, test := range more.Controlled {
+		more.Controlled[i] = packageFolder + " " + test
 	}
-	f(&own.Summary)
+	own.Add(more)
 	data, err := json.Marshal(own.Summary)
 	if own.file == nil && err == nil {
 		own.file, err = os.CreateTemp(folder, summaryFiles)
@@ -80,8 +80,8 @@ func Record(f func(*Summary)) error {
 	return err
 }
 
-// Collect reads the summaries in a folder.
-func Collect(folder string) (all []Summary, err error) {
+// Collect adds up the summaries in a folder.
+func Collect(folder string) (all Summary, err error) {
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
 		if is, _ := filepath.Match(summaryFiles, entry.Name()); is {
@@ -89,7 +89,7 @@ func Collect(folder string) (all []Summary, err error) {
 			if data, readErr := os.ReadFile(filepath.Join(folder, entry.Name())); readErr != nil || json.Unmarshal(data, &s) != nil {
 				err = fmt.Errorf("a test binary has left a damaged summary: %w", errors.Join(readErr, errors.New(entry.Name())))
 			}
-			all = append(all, s)
+			all.Add(s)
 		}
 	}
 	return all, err

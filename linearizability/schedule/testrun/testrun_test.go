@@ -1,15 +1,15 @@
 package testrun
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"mvdan.cc/sh/v3/shell"
 )
 
 func TestConclude(t *testing.T) {
-	ran := Summary{Tests: map[string]string{"TestA": "", "TestB": "NoBubble"}, Schedules: 7, Sampled: 1}
+	ran := Summary{Controlled: []string{"TestA"}, Uncontrolled: []string{"TestB (NoBubble)"}, Schedules: 7, Sampled: 1}
 	doubted := Summary{Doubts: []Doubt{{"TestD", "it keeps state"}, {"TestC", "it keeps state"}}}
 	for _, c := range []struct {
 		flags        Flags
@@ -23,18 +23,27 @@ func TestConclude(t *testing.T) {
 		{Flags{Schedule: "f"}, []Summary{ran, {Replayed: true}}, "", ""},
 		{Flags{Exhaustive: 1}, []Summary{ran}, "", "no test has made the search"},
 	} {
-		lines, doubt := Settings{Flags: c.flags}.Conclude(c.summaries, false)
+		var all Summary
+		for _, one := range c.summaries {
+			all.Add(one)
+		}
+		lines, doubt := Settings{Flags: c.flags}.Conclude(all, false)
 		if !strings.Contains(strings.Join(lines, "\n"), c.says) || !strings.Contains(doubt, c.doubts) || (doubt == "") != (c.doubts == "") {
 			t.Errorf("got %q and the doubt %q, want %q and %q", lines, doubt, c.says, c.doubts)
 		}
 	}
 }
 
-func TestShellWordsStayWords(t *testing.T) {
-	words := []string{"-run", "^Test$/a b", "it's", "$(true)", "\x1b[31m'\\\n", "é", ""}
-	line := ShellWords(words...)
-	if got, err := shell.Fields(line, nil); err != nil || !slices.Equal(got, words) || strings.ContainsAny(line, "\x1b\n") {
-		t.Errorf("%q reads as %q, with the error %v", line, got, err)
+func TestAFailureIsSavedEvenIfItsFolderCannotBeMade(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	folder, files := filepath.Join(t.TempDir(), "TestA"), map[string][]byte{".a": []byte("one"), ".b": nil}
+	name, err := Save(folder, []byte("key"), files)
+	if got := Saved(folder, ".a"); err != nil || !slices.Equal(got, []string{name + ".a"}) {
+		t.Fatalf("%s has %q, want only %s.a (%v)", folder, got, name, err)
+	}
+	other, err := Save(name+".a", []byte("key"), files) // which is a file
+	if data, _ := os.ReadFile(other + ".a"); err != nil || string(data) != "one" || filepath.Base(other) != filepath.Base(name) {
+		t.Errorf("%s.a has %q (%v), want the same name and content in another folder", other, data, err)
 	}
 }
 

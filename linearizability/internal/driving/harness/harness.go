@@ -1,7 +1,7 @@
 // Package harness tries scripts on a target and holds their histories to a
 // contract. It confirms, shrinks and explains what fails, and returns values.
 //
-//	h := harness.Harness{Contract: harness.TensorFlow{}, Target: target}
+//	h := harness.Harness{Contract: harness.Rules{}, Target: target}
 //	trial, err := h.Try(ctx, s)
 //	if trial.Failed() {
 //		trial, err = h.Shrink(ctx, trial, time.Minute)
@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability"
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/watchdog"
@@ -27,20 +28,13 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-// A Contract says which histories are legal, and words its verdicts.
-type Contract interface {
-	// Judge gives the verdict, and the reason if that is undecided.
-	Judge(context.Context, *history.History) (linearizability.Report, error)
-	// Explain says what is wrong with an illegal history.
-	Explain(context.Context, *history.History) linearizability.Report
-	// Hint names a nearby contract under which a failure would be none, or is "".
-	Hint(context.Context, *history.History) string
-}
-
 // A Harness holds one target to one contract. It serves one goroutine at a time.
 type Harness struct {
 	Contract
 	Target runner.Target
+
+	// Usage is nil for TensorFlow's ops. For a blocking object, it says how scripts may use the target.
+	Usage *object.Definition
 
 	// Patience is how much of a bubble's clock a call may take once it has to return.
 	Patience time.Duration
@@ -110,10 +104,7 @@ func (h *Harness) Try(ctx context.Context, s script.Script) (Trial, error) {
 // run runs s once. Unless the options have a strategy, it takes the script's own
 // schedule, or samples one.
 func (h *Harness) run(ctx context.Context, s script.Script, opts runner.Options) (t Trial, err error) {
-	if o, ok := h.Contract.(Object); ok {
-		s.Object = o.Usage
-	}
-	s.QuietTime = opts.QuietTime
+	s.Object, s.QuietTime = h.Usage, opts.QuietTime
 	t.Script, t.spinRounds = s, opts.SpinRounds
 	if h.Schedules == nil || opts.Strategy != nil {
 		t.Record, err = h.Target.Run(ctx, s, opts)

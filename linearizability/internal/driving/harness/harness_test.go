@@ -25,7 +25,7 @@ func (m *modelTarget) Run(_ context.Context, s script.Script, _ runner.Options) 
 }
 
 // neverShort is a contract under which no dequeue may fall short.
-type neverShort struct{ harness.TensorFlow }
+type neverShort struct{ harness.Rules }
 
 func (neverShort) Judge(_ context.Context, h *history.History) (linearizability.Report, error) {
 	if slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Result.Code == status.OutOfRange }) {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/blocking"
 	"github.com/sluice/sluice/linearizability/internal/reporting/table"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -34,25 +35,26 @@ func (h *Harness) Report(ctx context.Context, t Trial) linearizability.Report {
 
 // Describe says what went wrong in a failed trial, and shows its history.
 func (h *Harness) Describe(ctx context.Context, t Trial) string {
-	text := h.describe(ctx, t) + labelled("clock:", clock(t))
+	text := h.describe(ctx, t) + labelled("clock", clock(t))
 	if t.Schedule == nil {
 		return text
 	}
 	if t.Verdict == linearizability.Illegal && t.Schedule.LockWaits != nil {
-		text += labelled("locks:", t.Schedule.LockWaits())
+		text += labelled("locks", t.Schedule.LockWaits())
 	}
-	if text += labelled("order:", t.Schedule.Story()); t.Unrepeatable {
-		text += labelled("note:", "this did happen, but not again under the same schedule, so something else has a say in it:\nthe order of a map, random numbers, or state that outlives a history")
+	if text += labelled("order", t.Schedule.Story()); t.Unrepeatable {
+		text += labelled("note", "this did happen, but not again under the same schedule, so something else has a say in it:\nthe order of a map, random numbers, or state that outlives a history")
 	}
 	return text
 }
 
-func labelled(label, lines string) (text string) {
-	for line := range strings.Lines(lines) {
-		text += fmt.Sprintf("  %-7s %s\n", label, spec.Printable(strings.TrimSuffix(line, "\n")))
-		label = ""
+// labelled is [testrun.Field] for lines that may have a subject's own text.
+func labelled(label, text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = spec.Printable(line)
 	}
-	return text
+	return testrun.Field(label, strings.Join(lines, "\n"))
 }
 
 // clock says what the table does not show about the passing of time.
@@ -90,7 +92,7 @@ func (h *Harness) describe(ctx context.Context, t Trial) string {
 		fmt.Fprintf(&text, "The history so far:\n%s\n", table.Format(table.Rows(t.History, last, nil)))
 	}
 	if text.WriteString(strings.TrimSpace(t.Fault.Stacks()) + "\n\n"); !explained {
-		text.WriteString(labelled("hint:", report.Violation.Hint))
+		text.WriteString(labelled("hint", report.Violation.Hint))
 	}
 	return text.String()
 }

@@ -103,7 +103,7 @@ func (s *Session) neverParks(c openCall) bool {
 	return c.Op.On() != spec.Queue || c.Op == spec.QueueSize || c.Op == spec.QueueIsClosed
 }
 
-// watch sees whether the idle that has just been recorded in real time was true, if
+// recheckIdle sees whether the idle that has just been recorded in real time was true, if
 // the session's options ask for that.
 func (s *Session) recheckIdle() error {
 	if s.Wait != nil || s.Options.IdleRecheck == 0 || s.active.Load() == 0 {

@@ -64,7 +64,7 @@ func (s *Session) Open(ctx context.Context, dialect spec.Dialect) error {
 	return s.runToEnd(ctx, "making the subject", func() { s.subject = s.New(dialect) })
 }
 
-// alone runs code of the subject's that is no call, and waits for its end.
+// runToEnd runs code of the subject's that is no call, and waits for its end.
 func (s *Session) runToEnd(ctx context.Context, doing string, f func()) error {
 	done := make(chan struct{})
 	s.Go(func() {

@@ -13,28 +13,21 @@ type Switch struct {
 	To int `json:"to"`
 }
 
-// WithSwitches returns s with a fixed schedule. The function gives the switches of
-// each step, by its index in [Script.Steps].
-func (s Script) WithSwitches(of func(step int) []Switch) Script {
-	s.Bursts, s.Scheduled = slices.Clone(s.Bursts), true
-	index := 0
-	for i, burst := range s.Bursts {
-		s.Bursts[i] = slices.Clone(burst)
-		for j := range burst {
-			s.Bursts[i][j].Switches = of(index)
-			index++
-		}
-	}
-	return s
-}
-
 // WithSchedule returns s with the switches of a scheduler, whose tasks are its steps.
 func (s Script) WithSchedule(switches []schedule.Switch) Script {
 	of := map[int][]Switch{}
 	for _, sw := range switches {
 		of[sw.Task] = append(of[sw.Task], Switch{At: sw.At, To: sw.To})
 	}
-	return s.WithSwitches(func(step int) []Switch { return of[step] })
+	s.Bursts, s.Scheduled = slices.Clone(s.Bursts), true
+	for i := range s.Bursts {
+		s.Bursts[i] = slices.Clone(s.Bursts[i])
+	}
+	task := 0
+	for step := range s.All {
+		step.Switches, task = of[task], task+1
+	}
+	return s
 }
 
 // Schedule is the reverse of [Script.WithSchedule].
@@ -48,9 +41,4 @@ func (s Script) Schedule() (switches []schedule.Switch) {
 }
 
 // Switches returns the number of switches in s.
-func (s Script) Switches() (n int) {
-	for _, step := range s.Steps() {
-		n += len(step.Switches)
-	}
-	return n
-}
+func (s Script) Switches() int { return len(s.Schedule()) }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -111,22 +112,6 @@ type items struct {
 
 func build(d tensor.DType, shape tensor.Shape, from items) tensor.Tensor {
 	switch d {
-	case tensor.Int8:
-		return fill(shape, func() int8 { return int8(from.integer()) })
-	case tensor.Int16:
-		return fill(shape, func() int16 { return int16(from.integer()) })
-	case tensor.Int32:
-		return fill(shape, func() int32 { return int32(from.integer()) })
-	case tensor.Int64:
-		return fill(shape, from.integer)
-	case tensor.Uint8:
-		return fill(shape, func() uint8 { return uint8(from.integer()) })
-	case tensor.Uint16:
-		return fill(shape, func() uint16 { return uint16(from.integer()) })
-	case tensor.Uint32:
-		return fill(shape, func() uint32 { return uint32(from.integer()) })
-	case tensor.Uint64:
-		return fill(shape, func() uint64 { return uint64(from.integer()) })
 	case tensor.Bool:
 		return fill(shape, func() bool { return from.integer()%2 != 0 })
 	case tensor.Float16:
@@ -143,9 +128,14 @@ func build(d tensor.DType, shape tensor.Shape, from items) tensor.Tensor {
 		return fill(shape, func() complex128 { return complex(from.float(), from.float()) })
 	case tensor.String:
 		return fill(shape, from.text)
-	default:
+	case tensor.Variant:
 		return fill(shape, from.optional)
 	}
+	var data []byte // of integers, each cut to the dtype's size
+	for range must(shape.Len()) {
+		data = binary.LittleEndian.AppendUint64(data, uint64(from.integer()))[:len(data)+d.Size()]
+	}
+	return must(tensor.FromBytes(d, shape, string(data)))
 }
 
 func fill[T tensor.Value](shape tensor.Shape, item func() T) tensor.Tensor {

@@ -86,12 +86,13 @@ func Explore(t *testing.T, f func(*testing.T), patched Testing) (done bool, then
 	if err := b.Validate(); err != nil {
 		t.Fatal(err)
 	} else if driver != "" {
-		b.record(driver)
+		b.summary.Uncontrolled = []string{fmt.Sprintf("%s (%s)", t.Name(), driver)}
+		b.record()
 		return false, nothing
 	}
 	b.ordinal = ordinalIn(t)
 	v := b.explore()
-	b.record("")
+	b.record()
 	if v.failure != nil {
 		b.fail(v)
 	} else if v.doubt != "" {
@@ -110,7 +111,7 @@ func Explore(t *testing.T, f func(*testing.T), patched Testing) (done bool, then
 // doubt says that there is no verdict. The test goes on, but cannot pass.
 func (b *bubble) doubt(why, evidence string) {
 	fmt.Fprintf(b.t.Output(), "sluice has no verdict on this bubble: %s\n%s", why, evidence)
-	err := testrun.Record(func(all *testrun.Summary) { all.Doubts = append(all.Doubts, testrun.Doubt{Bubble: b.name(), Why: why}) })
+	err := testrun.Record(testrun.Summary{Doubts: []testrun.Doubt{{Bubble: b.name(), Why: why}}})
 	if err != nil {
 		b.t.Error(err)
 	} else if testrun.Current() == nil {
@@ -163,18 +164,14 @@ func (b *bubble) name() string {
 	return b.t.Name()
 }
 
-// record tells sluice test what has been done, or why nothing has.
-func (b *bubble) record(uncontrolled string) {
-	err := testrun.Record(func(all *testrun.Summary) {
-		if one := &b.summary; one.Sampled+one.Complete > 0 || uncontrolled != "" {
-			all.Tests[b.t.Name()] = uncontrolled
-			all.Schedules, all.Sampled, all.Complete = all.Schedules+b.runs-one.Lost, all.Sampled+one.Sampled, all.Complete+one.Complete
-		}
-		all.Lost += b.summary.Lost
-		all.Replayed, all.Enumerated = all.Replayed || b.summary.Replayed, all.Enumerated || b.Exhaustive > 0 && b.runs > 0
-		all.AddLeft(b.summary.Left)
-	})
-	if err != nil {
+// record tells sluice test what has been done.
+func (b *bubble) record() {
+	s := b.summary
+	if s.Sampled+s.Complete > 0 {
+		s.Controlled, s.Schedules = []string{b.t.Name()}, b.runs-s.Lost
+	}
+	s.Enumerated = b.Exhaustive > 0 && b.runs > 0
+	if err := testrun.Record(s); err != nil {
 		b.t.Fatal(err)
 	}
 }

@@ -41,7 +41,7 @@ func (b *bubble) fail(v verdict) {
 		if v.file != "" {
 			text = "a saved schedule: " + v.failure.describe()
 		}
-		io.WriteString(b.t.Output(), text+field("note", v.note)+b.again(v))
+		io.WriteString(b.t.Output(), text+testrun.Field("note", v.note)+b.again(v))
 	}
 	if r := v.failure.result; r == deadlocked || r == leaked {
 		// A test may expect the panic, and recover it.
@@ -72,9 +72,9 @@ func (b *bubble) again(v verdict) string {
 		file, err = b.save(v.failure)
 	}
 	if err != nil {
-		return field("saved", "nowhere: "+err.Error()) + testrun.Again(true, b.t.Name(), fmt.Sprint("-sluice.seed=", b.Seed))
+		return testrun.Field("saved", "nowhere: "+err.Error()) + testrun.Again(true, b.t.Name(), fmt.Sprint("-sluice.seed=", b.Seed))
 	}
-	return field("saved", testrun.ShellWords(testrun.InPackage(file))) + testrun.Again(true, b.t.Name(), "-sluice.schedule="+file)
+	return testrun.Field("saved", testrun.ShellWords(testrun.InPackage(file))) + testrun.Again(true, b.t.Name(), "-sluice.schedule="+file)
 }
 
 // describe says how a run has failed, and what has led there.
@@ -83,27 +83,19 @@ func (o *outcome) describe() string {
 	if o.result != panicked {
 		headline = headlines[o.result]
 	}
-	text := headline + "\n" + field("log", o.logs) + field("stack", stack)
+	text := headline + "\n" + testrun.Field("log", o.logs) + testrun.Field("stack", stack)
 	if o.locks != nil {
-		text += field("locks", o.locks())
+		text += testrun.Field("locks", o.locks())
 	}
 	if o.goroutines != nil && o.result > panicked {
-		text += field("left", o.goroutines())
+		text += testrun.Field("left", o.goroutines())
 	}
 	if o.story != nil && len(o.switches) > 0 {
-		text += field("order", o.story())
+		text += testrun.Field("order", o.story())
 	} else if o.story != nil {
-		text += field("order", "no switch is needed: each goroutine runs until it blocks, in the order in which they became ready")
+		text += testrun.Field("order", "no switch is needed: each goroutine runs until it blocks, in the order in which they became ready")
 	}
 	return text
-}
-
-// field returns lines of a report, with a label before the first.
-func field(label, text string) string {
-	if text = strings.TrimRight(text, "\n"); text == "" {
-		return ""
-	}
-	return fmt.Sprintf("  %-8s%s\n", label+":", strings.ReplaceAll(text, "\n", "\n          "))
 }
 
 // printable keeps a panic's value on one line, and its escapes from the terminal.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
 
 // This file runs a bubble once.
@@ -105,7 +106,7 @@ func (b *bubble) run(strategy schedule.Strategy, seed uint64) *outcome {
 	}()
 	o := r.watch(ended, strategy == nil)
 	if len(o.left) > 0 {
-		b.summary.AddLeft(o.left)
+		b.summary.Add(testrun.Summary{Left: o.left})
 	}
 	if o.seed = seed; o.result == passed && !o.released {
 		b.steps, b.time = max(b.steps, o.steps), max(b.time, time.Since(start))

@@ -2,7 +2,6 @@ package bubble
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
 
-// A saved is the schedule of a failure, as docs/schedules.md defines its file.
+// A saved is the schedule of a failure, as docs/bubbles.md defines its file.
 type saved struct {
 	Format   int           `json:"bubble_schedule"`
 	Test     string        `json:"test"`
@@ -54,33 +53,16 @@ func (b *bubble) save(o *outcome) (file string, err error) {
 	if err != nil {
 		return "", err
 	}
-	write := func(folder string) error {
-		file = filepath.Join(folder, fmt.Sprintf("%.6x%s", sha256.Sum256(data), testrun.BubbleExtension))
-		return errors.Join(os.MkdirAll(testrun.InPackage(folder), 0o777), os.WriteFile(testrun.InPackage(file), append(data, '\n'), 0o666))
-	}
-	if write(testrun.Folder("", s.Test)) == nil {
-		return file, nil
-	}
-	folder, err := os.MkdirTemp("", "sluice-")
-	if err == nil {
-		err = write(folder)
-	}
-	return file, err
+	file, err = testrun.Save(testrun.Folder("", s.Test), data, map[string][]byte{testrun.BubbleExtension: append(data, '\n')})
+	return file + testrun.BubbleExtension, err
 }
 
 // loadSaved returns the bubble's failures of earlier runs, with the one that
 // -sluice.schedule names first. A file that cannot be read fails the test.
 func (b *bubble) loadSaved() (all []saved) {
-	var files []string
+	files := testrun.Saved(testrun.Folder("", b.t.Name()), testrun.BubbleExtension)
 	if filepath.Ext(b.Schedule) == testrun.BubbleExtension {
-		files = append(files, b.Schedule)
-	}
-	folder := testrun.Folder("", b.t.Name())
-	entries, _ := os.ReadDir(testrun.InPackage(folder))
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == testrun.BubbleExtension {
-			files = append(files, filepath.Join(folder, entry.Name()))
-		}
+		files = slices.Insert(files, 0, b.Schedule)
 	}
 	for _, file := range files {
 		s, err := load(testrun.InPackage(file))
