@@ -17,8 +17,9 @@ type queues struct {
 	kind spec.Op
 	all  []*queue // the swarm's level is that of the first
 
-	priorities int // how many there are; few make ties
-	serial     int // of the last element
+	priorities int   // how many there are; few make ties
+	drawn      int64 // how many a wide race has had
+	serial     int   // of the last element
 }
 
 type queue struct {
@@ -235,7 +236,12 @@ func (t *queues) elementShape(q *queue, component int) tensor.Shape {
 }
 
 func (t *queues) priority() int64 {
-	if t.oneIn(16) {
+	if t.wide && t.racing {
+		// These all differ. The order of ties follows from a heap's layout, and so from the
+		// order of every earlier race, which the checker would have to guess.
+		t.drawn++
+		return int64(t.Intn(t.priorities))<<20 + t.drawn
+	} else if t.oneIn(16) {
 		return pick[int64](t, -1, math.MinInt64, math.MaxInt64) // these defeat comparing by subtraction
 	}
 	return int64(t.Intn(t.priorities))

@@ -44,15 +44,11 @@ func (cfg Config) Generate(c Chooser, style Style) script.Script {
 		return g.Script()
 	}
 	t.open()
-	q, queue := t.(*queues)
+	_, queue := t.(*queues)
 	if g.drawMix(style.Wide && queue); !g.wide {
 		// A call may move a whole batch, so fewer calls may overlap than on an object.
 		g.maxBurst, g.jumpOneIn = maxBurstSteps, 0
 		g.noFinalOneIn, g.afterFinal = 10, 6 // many of a queue's rules are about closing
-	} else if q.kind == spec.PriorityQueue {
-		// A wrong guess at a heap's layout shows only a backlog later, so the checker is
-		// slow on wide races, and gives up on some.
-		g.racing = false
 	}
 	if !g.wide || !g.racing {
 		g.timeoutOneIn = 0 // a deadline that passes within a burst is a race

@@ -225,3 +225,19 @@ func TestSituations(t *testing.T) {
 		}
 	}
 }
+
+func TestWidePriorityScriptsRaceWithoutTies(t *testing.T) {
+	for seed := range 20 {
+		s := workload.Config{Family: workload.Priority, Plain: true}.Generate(seeded(seed), workload.Style{Racing: true, Wide: true})
+		var priorities []int64
+		for step := range s.All {
+			if inputs := step.Call.Inputs; inputs != nil {
+				items, _ := tensor.Items[int64](inputs[0])
+				priorities = append(priorities, items...)
+			}
+		}
+		if distinct := len(slices.Compact(slices.Sorted(slices.Values(priorities)))); s.Stepped() || distinct != len(priorities) {
+			t.Errorf("seed %d: stepped = %v, and %d of %d priorities differ; want a race, and all", seed, s.Stepped(), distinct, len(priorities))
+		}
+	}
+}
