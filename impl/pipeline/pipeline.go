@@ -28,6 +28,7 @@ import (
 	"github.com/sluice/sluice/impl/internal/seeds"
 	"github.com/sluice/sluice/impl/internal/wire"
 	"github.com/sluice/sluice/spec/status"
+	"github.com/sluice/sluice/spec/tensor"
 )
 
 // ErrUnsure matches, by [errors.Is], the errors that say that TensorFlow may give
@@ -188,12 +189,9 @@ func (r Reading) loops(ctx context.Context, c Config, load func() (*plan.Plan, e
 // values end after an error.
 func Values(text string, c Config, note func(string)) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		for t, err := range frompython.Values(text, c.python(false), c.setting(note).Policy) {
-			if err != nil {
-				yield(nil, err)
-			} else if !yield(plan.AppendTensor(nil, t, true), nil) {
-				return
-			}
+		write := func(t tensor.Tensor) bool { return yield(plan.AppendTensor(nil, t, true), nil) }
+		if err := frompython.Values(text, c.python(false), c.setting(note).Policy, write); err != nil {
+			yield(nil, err)
 		}
 	}
 }

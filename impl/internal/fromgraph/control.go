@@ -51,10 +51,8 @@ func (o *op) branch() []value {
 	for i, name := range []string{"then_branch", "else_branch"} {
 		var e effects
 		// A mistake in a branch is none of the graph's, since the branch may never run.
-		if stopped := problem.Attempt(func() { sides[i] = o.call(o.at, o.callee(name), slices.Clone(o.in[1:]), &e) }); stopped != nil && o.IsSpent() {
-			panic(stopped)
-		} else if stopped != nil {
-			problem.GiveUp(stopped.At, "%s", stopped.Message)
+		if stopped := o.Attempt(func() { sides[i] = o.call(o.at, o.callee(name), slices.Clone(o.in[1:]), &e) }); stopped != nil {
+			stopped.GiveUp()
 		}
 		o.unknownOp, passed[i] = cmp.Or(o.unknownOp, e.unknownOp), traced.Integer(tensor.Bool, 1)
 		for _, check := range e.checks {

@@ -62,12 +62,12 @@ func (o *op) trace(attr string, settings int) *trace {
 }
 
 // doubts returns those about a function of which some ops are unknown.
-func (t *trace) doubts(o *op, unknown *plan.Reason) (doubts []*problem.Doubt) {
+func (t *trace) doubts(o *op, unknown *problem.Reason) (doubts []*problem.Doubt) {
 	if t.unknownOp != nil && unknown == nil {
 		doubts = append(doubts, plan.MayFail(o.site(), t.unknownOp))
 	}
 	if why := cmp.Or(unknown, t.unknownOp); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
-		doubts = append(doubts, problem.Assumption(o.at, "this changes no order", "the function of %s may read a dataset: at %v, %s", o.Op, why.At, why.Why))
+		doubts = append(doubts, problem.Assumption(o.at, "this changes no order", "the function of %s may read a dataset: %v", o.Op, why))
 	}
 	return doubts
 }
@@ -84,7 +84,7 @@ func (o *op) mapping(settings int, p plan.Parallel) []value {
 		if v.tensor != nil {
 			m.Results, parts = append(m.Results, v.tensor), append(parts, &plan.Layout{Column: v.tensor.Column})
 		} else {
-			m.Unknown = cmp.Or(m.Unknown, v.unknown, &plan.Reason{At: o.at, Why: "the function returns a dataset or a handle"})
+			m.Unknown = cmp.Or(m.Unknown, v.unknown, &problem.Reason{At: o.at, Why: "the function returns a dataset or a handle"})
 		}
 	}
 	switch {

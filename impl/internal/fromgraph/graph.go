@@ -35,7 +35,7 @@ type value struct {
 	tensor  *traced.Tensor
 	dataset *dataset
 	handle  *handle
-	unknown *plan.Reason
+	unknown *problem.Reason
 
 	literal bool           // the tensor is a Const, whose value the rewrites see
 	draw    *traced.Tensor // the tensor's one item, if it is a multinomial draw
@@ -62,14 +62,15 @@ type body struct {
 // effects are what a function does besides giving its results.
 type effects struct {
 	checks    []*traced.Tensor
-	unknownOp *plan.Reason // an op that runs, and that sluice does not evaluate
+	unknownOp *problem.Reason // an op that runs, and that sluice does not evaluate
 }
 
 // Load returns the plan whose one root is the result of the graph.
 func Load(data []byte) (p *plan.Plan, err error) {
+	defer problem.Catch(&err)
 	g, err := wire.UnmarshalGraph(data)
 	if err != nil {
-		return nil, problem.Mistake(place{}, "it is no serialized GraphDef that sluice can read: %v", err)
+		problem.Fail(place{}, "it is no serialized GraphDef that sluice can read: %v", err)
 	}
 	r := &reader{
 		Builder: plan.NewBuilder(), functions: make(map[string]*wire.Function),
@@ -78,19 +79,16 @@ func Load(data []byte) (p *plan.Plan, err error) {
 	for _, f := range g.Functions {
 		r.functions[f.Name] = f
 	}
-	err = problem.Guard(func() {
-		results := slices.DeleteFunc(slices.Clone(g.Nodes), func(n *wire.Node) bool { return n.Op != "_Retval" })
-		if len(results) != 1 {
-			problem.Fail(place{}, "it has %d results, want one dataset: write it with DatasetToGraphV2", len(results))
-		}
-		var e effects
-		root := r.newBody("", g.Nodes, &e).start(results[0]).dataset(0)
-		if e.unknownOp != nil { // an op that has to run first
-			problem.GiveUp(e.unknownOp.At, "%s", e.unknownOp.Why)
-		}
-		p = &plan.Plan{Builder: r.Builder, Roots: []*plan.Node{root.Node}}
-	})
-	return p, err
+	results := slices.DeleteFunc(slices.Clone(g.Nodes), func(n *wire.Node) bool { return n.Op != "_Retval" })
+	if len(results) != 1 {
+		problem.Fail(place{}, "it has %d results, want one dataset: write it with DatasetToGraphV2", len(results))
+	}
+	var e effects
+	root := r.newBody("", g.Nodes, &e).start(results[0]).dataset(0)
+	if e.unknownOp != nil { // an op that has to run first
+		e.unknownOp.GiveUp()
+	}
+	return &plan.Plan{Builder: r.Builder, Roots: []*plan.Node{root.Node}}, nil
 }
 
 func (r *reader) newBody(function string, nodes []*wire.Node, e *effects) *body {
@@ -141,7 +139,7 @@ func (b *body) evaluate(at place, name string) []value {
 	b.outputs[name] = nil
 	o := b.start(n)
 	if gaveUp := problem.Try(func() { outputs = o.run() }); gaveUp != nil {
-		outputs = []value{{unknown: &plan.Reason{At: gaveUp.At, Why: gaveUp.Message}}}
+		outputs = []value{{unknown: gaveUp}}
 	}
 	b.outputs[name] = append([]value{}, outputs...)
 	return b.outputs[name]

@@ -44,7 +44,7 @@ func (o *op) value(i int) value {
 func (o *op) known(i int) value {
 	v := o.value(i)
 	if v.unknown != nil {
-		problem.GiveUp(v.unknown.At, "%s", v.unknown.Why)
+		v.unknown.GiveUp()
 	}
 	return v
 }

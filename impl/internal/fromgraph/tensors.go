@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/impl/internal/wire"
@@ -126,7 +125,7 @@ func (o *op) constant() value {
 	t, err := wire.Unmarshal(written, fill)
 	switch {
 	case err != nil && o.dtype("dtype") == tensor.Variant:
-		return value{unknown: &plan.Reason{At: o.at, Why: fmt.Sprintf("sluice reads no variant but an optional: %v", err)}}
+		return value{unknown: &problem.Reason{At: o.at, Why: fmt.Sprintf("sluice reads no variant but an optional: %v", err)}}
 	case err != nil:
 		problem.Fail(o.at, "the constant is damaged: %v", err)
 	case t.DType() != o.dtype("dtype"):

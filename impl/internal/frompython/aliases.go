@@ -54,7 +54,7 @@ func (m *machine) current(v value) value {
 		return u
 	}
 	if by := m.suspected[v]; by != nil {
-		return m.doubted(v, problem.Assumption(by.at, "it does not", "%s, and that code may change %s that it can get at", by.why, v.kind()))
+		return m.doubted(v, problem.Assumption(by.At, "it does not", "%s, and that code may change %s that it can get at", by.Why, v.kind()))
 	}
 	return v
 }
@@ -62,7 +62,7 @@ func (m *machine) current(v value) value {
 // spoil notes that v has changed, and its views with it.
 func (m *machine) spoil(v value, by *unknown) {
 	m.withViews(v, m.spoilt, func(v value) *unknown {
-		m.forgotten[by.at] = true
+		m.forgotten[by.At] = true
 		return by.holding(v)
 	})
 }
@@ -70,7 +70,7 @@ func (m *machine) spoil(v value, by *unknown) {
 // suspect notes that the unknown code may have changed v.
 func (m *machine) suspect(v value, code *unknown) {
 	m.withViews(v, m.suspected, func(value) *unknown {
-		m.forgotten[code.at] = true
+		m.forgotten[code.At] = true
 		return code
 	})
 }

@@ -91,7 +91,7 @@ func (c *call) rowMethod(data value) value {
 	}
 	if len(c.args) <= 1 { // it is a copy
 		c.release(everything)
-		u = &unknown{at: u.at, why: u.why}
+		u = &unknown{Reason: u.Reason}
 	}
 	if e, isReal := data.(*expr); isReal && c.name == "copy" && e.numpy {
 		return new(*e)

@@ -241,7 +241,7 @@ func (c *call) len() value {
 	}
 	c.release(everything)
 	u := cmp.Or(unknownOf(c.at, v), unknownAt(c.at, "sluice does not know the length of %s", v.kind()))
-	return &unknown{at: u.at, why: u.why, name: u.name, doubt: u.doubt}
+	return &unknown{Reason: u.Reason, name: u.name, doubt: u.doubt}
 }
 
 func (c *call) collect(tuple bool) value {
@@ -353,7 +353,7 @@ func (c *call) method(of value) value {
 	}
 	if result = c.unknownMethod(of, result); readsDataset[c.name] {
 		c.release(everything)
-		return &unknown{at: result.at, why: result.why, foreign: result.foreign, plain: true}
+		return &unknown{Reason: result.Reason, foreign: result.foreign, plain: true}
 	}
 	return result
 }

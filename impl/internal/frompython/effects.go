@@ -31,7 +31,7 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 	if e == 0 {
 		return
 	}
-	code = &unknown{at: at, why: code.why}
+	code = unknownAt(at, "%s", code.Why)
 	reached, calls := m.reach(at, values...), e&(mayCall|mayChange) != 0
 	for _, v := range reached {
 		switch v := v.(type) {
@@ -88,7 +88,7 @@ func (m *machine) runs(code *unknown, w python.Words) {
 		if word == "set_seed" || word == "set_random_seed" {
 			m.graph.maybeSet = cmp.Or(m.graph.maybeSet, code)
 		} else if word == "global" || word == "nonlocal" || reachesEverything[word] {
-			m.unsettle(code.at, "%s, and that code has %q", code.why, word)
+			m.unsettle(code.At, "%s, and that code has %q", code.Why, word)
 		}
 	}
 }

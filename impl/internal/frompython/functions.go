@@ -42,13 +42,13 @@ func (c *call) trace(name string, in *plan.Layout) *trace {
 		}
 		// What an unknown function made may be a tuple of any length.
 		if own, ok := f.(*closure); ok && in.StandIn != nil && (len(own.Params) != 1 || own.Params[0].Stars != "") {
-			part := &unknown{at: in.StandIn.At, why: in.StandIn.Why, layout: new(plan.Layout)}
+			part := &unknown{Reason: *in.StandIn, layout: new(plan.Layout)}
 			t.args = slices.Repeat([]value{part}, len(own.Params)-len(own.defaults))
 		}
 		c.Allocate(c.at, int64(len(t.parameters)), 8*bytesPerValue)
 		at := c.named[name].at
 		if gaveUp := problem.Try(func() { t.result = c.apply(at, f, t.args...) }); gaveUp != nil {
-			u := unknownAt(gaveUp.At, "%s", gaveUp.Message)
+			u := &unknown{Reason: *gaveUp}
 			c.handOver(at, u, anything, f) // the rest of it has not been evaluated
 			t.result = u
 		}
@@ -67,7 +67,7 @@ func (t *trace) valueOf(l *plan.Layout) value {
 		}
 		own := new(*l)
 		t.standIns[own] = t.parameters[first:]
-		return &unknown{at: l.StandIn.At, why: l.StandIn.Why, layout: own}
+		return &unknown{Reason: *l.StandIn, layout: own}
 	}
 	tuple := tupleOf()
 	for _, item := range l.Items {
@@ -89,7 +89,7 @@ func (t *trace) mayFail(c *call) []*problem.Doubt {
 	if t.unknownOp == nil {
 		return nil
 	}
-	return []*problem.Doubt{plan.MayFail(c.site(), t.unknownOp.reason())}
+	return []*problem.Doubt{plan.MayFail(c.site(), &t.unknownOp.Reason)}
 }
 
 func (c *call) mapOver(in *plan.Node) *plan.Node {
@@ -113,14 +113,14 @@ func (c *call) mapOver(in *plan.Node) *plan.Node {
 		})
 	})
 	if u != nil {
-		m.Layout, m.Results, m.Unknown = t.passedThrough(in.Layout, u), nil, u.reason()
+		m.Layout, m.Results, m.Unknown = t.passedThrough(in.Layout, u), nil, &u.Reason
 	}
 	switch same := slices.Equal(m.Results, t.parameters); {
 	case t.stays || changes || u == nil && !same:
 	case u == nil && t.busy == nil:
 		m.Noop = true
 	default:
-		m.MaybeNoop = cmp.Or(u, t.busy).reason()
+		m.MaybeNoop = &cmp.Or(u, t.busy).Reason
 	}
 	n := c.site().Map(in, m)
 	if u == nil {
@@ -144,7 +144,7 @@ func (t *trace) output(c *call, v value, results *[]*traced.Tensor) *plan.Layout
 		return u.layout
 	}
 	if u := c.unknownIn(c.at, v); u != nil {
-		problem.GiveUp(u.at, "%s", u.why)
+		u.GiveUp()
 	}
 	switch v.(type) {
 	case none, dataset, *closure, *namespace:
@@ -160,12 +160,12 @@ func (t *trace) output(c *call, v value, results *[]*traced.Tensor) *plan.Layout
 func (t *trace) passedThrough(in *plan.Layout, u *unknown) *plan.Layout {
 	result, ok := t.result.(*list)
 	if !ok || !in.IsTuple() || in.StandIn != nil || len(result.items) != len(in.Items) {
-		return in.StandingIn(u.reason())
+		return in.StandingIn(&u.Reason)
 	}
 	l := &plan.Layout{Items: slices.Clone(in.Items)}
 	for i, item := range result.items {
 		if _, isTensor := item.(*expr); !isTensor || item != t.args[i] {
-			l.Items[i] = l.Items[i].StandingIn(u.reason())
+			l.Items[i] = l.Items[i].StandingIn(&u.Reason)
 		}
 	}
 	return l

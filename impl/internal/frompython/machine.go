@@ -127,22 +127,22 @@ func (m *machine) busy(at problem.Place, why string) {
 func need(at problem.Place, what string, u *unknown) {
 	u.refuseIfDoubted()
 	if u.name != "" {
-		problem.GiveUp(u.at, "the name %.60q is not defined. Stand in for it, with `%.60[1]s = range(60000)` for data or `%.60[1]s = 32` for a number", u.name)
+		problem.GiveUp(u.At, "the name %.60q is not defined. Stand in for it, with `%.60[1]s = range(60000)` for data or `%.60[1]s = 32` for a number", u.name)
 	}
-	problem.GiveUp(at, "%s is not known, because at %v, %s. Use --graphdef, or stand in for a number with its value, and for data with a line such as "+
-		"`xs = range(60000)`, which gives positions in it; leaving out a step that reorders or drops data would change the order", what, u.at, u.why)
+	problem.GiveUp(at, "%s is not known, because %v. Use --graphdef, or stand in for a number with its value, and for data with a line such as "+
+		"`xs = range(60000)`, which gives positions in it; leaving out a step that reorders or drops data would change the order", what, u.Reason)
 }
 
 // decidedBy gives up because the unknown u decides what.
 func decidedBy(at problem.Place, what string, u *unknown) {
 	u.refuseIfDoubted()
-	plan.DecidedBy(at, what, u.reason())
+	plan.DecidedBy(at, what, &u.Reason)
 }
 
 // orUnknown returns an unknown if f gives up.
 func orUnknown(f func() value) (result value) {
 	if gaveUp := problem.Try(func() { result = f() }); gaveUp != nil {
-		return unknownAt(gaveUp.At, "%s", gaveUp.Message)
+		return &unknown{Reason: *gaveUp}
 	}
 	return result
 }
@@ -160,7 +160,7 @@ func (m *machine) doubt(d *problem.Doubt) {
 func (m *machine) doubted(v value, doubts ...*problem.Doubt) value {
 	for _, d := range doubts {
 		if !m.config.Assume || d.Level > problem.Assumed {
-			return &unknown{at: d.At, why: d.Why, doubt: d, holds: []value{v}}
+			return &unknown{Reason: problem.Reason{At: d.At, Why: d.Why}, doubt: d, holds: []value{v}}
 		}
 	}
 	for _, d := range doubts {

@@ -38,28 +38,25 @@ func (m *machine) repeatedly(u *unknown, f func()) {
 // jump that leaves it, if any. loops says that the statement is a loop.
 func (m *machine) perhapsRun(at python.Pos, w python.Words, u *unknown, in *scope, loops bool, body func() *jump) {
 	if m.isTracing() {
-		problem.GiveUp(u.at, "%s", u.why)
+		u.GiveUp()
 	}
 	before := m.absorbs
 	defer func() { m.absorbs = before }()
 	m.absorbs = m.absorbs || loops
 	returns := false
 	turn := func() { returns = body() != nil || returns }
-	stopped := problem.Attempt(func() {
+	stopped := m.Attempt(func() {
 		if loops {
 			m.repeatedly(u, turn)
 		} else {
 			m.perhaps(u, turn)
 		}
 	})
-	if stopped != nil && m.IsSpent() {
-		panic(stopped)
-	}
 	if returns || stopped != nil && mayLeave(w, m.absorbs) {
 		need(at, "the course of the program", u)
 	}
 	if stopped != nil {
-		m.skip(at, w, unknownAt(stopped.At, "sluice cannot follow this code (%s)", stopped.Message), in)
+		m.skip(at, w, unknownAt(stopped.At, "sluice cannot follow this code (%s)", stopped.Why), in)
 	}
 }
 
@@ -98,7 +95,7 @@ func (m *machine) either(at python.Pos, before, after value) *unknown {
 		m.forgotten[at] = true
 	}
 	m.Allocate(at, 2, bytesPerValue)
-	return &unknown{at: m.perhapsNot.at, why: m.perhapsNot.why, doubt: m.perhapsNot.doubt, holds: []value{before, after}, dataset: seemsDataset(before) || seemsDataset(after)}
+	return &unknown{Reason: m.perhapsNot.Reason, doubt: m.perhapsNot.doubt, holds: []value{before, after}, dataset: seemsDataset(before) || seemsDataset(after)}
 }
 
 func seemsDataset(v value) bool {

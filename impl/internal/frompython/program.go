@@ -7,14 +7,10 @@
 package frompython
 
 import (
-	"iter"
-	"slices"
-
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
 	"github.com/sluice/sluice/impl/internal/seeds"
-	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -28,30 +24,13 @@ type Config struct {
 
 var start = python.Pos{Line: 1, Column: 1}
 
-func parse(text string) ([]python.Node, error) {
-	program, err := python.Parse(text)
-	if err != nil {
-		return nil, status.Errorf(status.InvalidArgument, "%w", err)
-	}
-	return program, nil
-}
-
 // Load evaluates a program. The roots of the plan are the named variables or, if
 // there are no names, the last dataset.
-func Load(text string, c Config, names []string) (p *plan.Plan, err error) {
-	program, err := parse(text)
-	if err != nil {
-		return nil, err
-	}
-	m := newMachine(c)
-	err = problem.Guard(func() {
-		m.run(program)
-		p = m.plan(names)
-	})
-	return p, err
-}
+func Load(text string, c Config, names []string) (_ *plan.Plan, err error) {
+	defer problem.Catch(&err)
+	program, m := python.Parse(text), newMachine(c)
+	m.run(program)
 
-func (m *machine) plan(names []string) *plan.Plan {
 	var roots []candidate
 	for _, name := range names {
 		if _, ok := m.globals.names[name]; !ok {
@@ -62,12 +41,12 @@ func (m *machine) plan(names []string) *plan.Plan {
 	if len(names) == 0 {
 		if u := unknownOf(m.lastValue.at, m.lastValue.value); u != nil && m.result.value == nil {
 			u.refuseIfDoubted()
-			problem.GiveUp(u.at, "%s, and so the program makes no dataset. Start one with range, from_tensor_slices or another source", u.why)
+			problem.GiveUp(u.At, "%s, and so the program makes no dataset. Start one with range, from_tensor_slices or another source", u.Why)
 		} else if m.result.value == nil {
 			problem.Fail(start, "the program makes no dataset: start one with range, from_tensor_slices or another source of tf.data.Dataset")
 		}
 		if u, ok := m.rival.value.(*unknown); ok {
-			m.doubt(problem.Assumption(m.rival.at, "it is not", "this value may be the dataset to print, but %s. Name the dataset in the last line", u.why))
+			m.doubt(problem.Assumption(m.rival.at, "it is not", "this value may be the dataset to print, but %s. Name the dataset in the last line", u.Why))
 		}
 		roots = []candidate{m.result}
 	}
@@ -83,38 +62,28 @@ func (m *machine) plan(names []string) *plan.Plan {
 		p.Uses[i].Later = true
 	}
 	p.Doubts = m.doubts
-	return p
+	return p, nil
 }
 
-// Values evaluates a program, and then its last line again and again. That must give
-// a tensor. The policy weighs the doubts about each, and the values end after an error.
-func Values(text string, c Config, policy *plan.Policy) iter.Seq2[tensor.Tensor, error] {
-	return func(yield func(tensor.Tensor, error) bool) {
-		program, err := parse(text)
-		if err == nil && len(program) == 0 {
-			err = problem.Mistake(start, "there is no expression")
+// Values evaluates a program, and then its last line again and again, until yield returns
+// false or there is an error. That line must give a tensor. The policy weighs the doubts about each.
+func Values(text string, c Config, policy *plan.Policy, yield func(tensor.Tensor) bool) (err error) {
+	defer problem.Catch(&err)
+	program := python.Parse(text)
+	if len(program) == 0 {
+		problem.Fail(start, "there is no expression")
+	}
+	m, last := newMachine(c), program[len(program)-1]
+	m.nearEnough = true
+	if s, ok := last.(*python.Assign); ok && !s.Augmented {
+		last = s.Value
+	}
+	m.run(program[:len(program)-1])
+	for spent := m.Budget; ; m.Budget, m.operands = spent, nil {
+		t := m.tensorValue(last)
+		if err := policy.Weigh(m.doubts...); err != nil || !yield(t) {
+			return err
 		}
-		if err != nil {
-			yield(tensor.Tensor{}, err)
-			return
-		}
-		m, last := newMachine(c), program[len(program)-1]
-		m.nearEnough = true
-		if s, ok := last.(*python.Assign); ok && !s.Augmented {
-			last = s.Value
-		}
-		err = problem.Guard(func() { m.run(slices.Clip(program[:len(program)-1])) })
-		for spent := m.Budget; err == nil; m.Budget, m.operands = spent, nil {
-			var t tensor.Tensor
-			err = problem.Guard(func() {
-				t = m.tensorValue(last)
-				problem.Check(policy.Weigh(m.doubts...))
-			})
-			if err == nil && !yield(t, nil) {
-				return
-			}
-		}
-		yield(tensor.Tensor{}, err)
 	}
 }
 
@@ -122,7 +91,7 @@ func (m *machine) tensorValue(n python.Node) tensor.Tensor {
 	v := m.evaluate(n, m.globals)
 	if u := m.unknownIn(n.At(), v); u != nil {
 		u.refuseIfDoubted()
-		problem.GiveUp(u.at, "%s. It evaluates tf.random.uniform, normal, shuffle, stateless_uniform and stateless_normal", u.why)
+		problem.GiveUp(u.At, "%s. It evaluates tf.random.uniform, normal, shuffle, stateless_uniform and stateless_normal", u.Why)
 	}
 	if _, ok := v.(dataset); ok {
 		problem.Fail(n.At(), "got a dataset, want a tensor: sluice order reads datasets")

@@ -89,15 +89,15 @@ func (m *machine) deriveSeeds(at python.Pos, op *big.Int) (seed, seed2 int64, do
 	g := m.graph
 	if u := g.maybeSet; u != nil {
 		doubts = append(doubts, &problem.Doubt{Level: problem.Unknowable, At: at, Why: fmt.Sprintf(
-			"the global seed is not known, because at %v, %s. Call tf.random.set_seed with a number after that, or use --graphdef", u.at, u.why)})
+			"the global seed is not known, because %v. Call tf.random.set_seed with a number after that, or use --graphdef", u.Reason)})
 	}
 	if u := g.reseeded; u != nil {
 		doubts = append(doubts, problem.Assumption(at, "it does not", "this op depends on the global seed. At %v, %s, and that code may set it. "+
-			"Call tf.random.set_seed after it, or use --graphdef", u.at, u.why))
+			"Call tf.random.set_seed after it, or use --graphdef", u.At, u.Why))
 	}
 	if u := g.drawn; u != nil && op == nil && g.seeds.HasGlobal() {
 		doubts = append(doubts, problem.Assumption(at, "it does not", "this op takes the next seed from the global one. At %v, %s, and that code may "+
-			"use one up. Give the op a seed, or use --graphdef", u.at, u.why))
+			"use one up. Give the op a seed, or use --graphdef", u.At, u.Why))
 	}
 	if op == nil {
 		g.drawn = cmp.Or(g.drawn, m.perhapsNot)
@@ -162,7 +162,7 @@ func (c *call) generator(op string, dtype, shapeType tensor.DType) *random.Gener
 	key.seed, key.seed2, c.unsure = c.deriveSeeds(c.at, c.bigInt("seed"))
 	if u := c.opsMoved; u != nil && c.given("seed") {
 		c.unsure = append(c.unsure, problem.Assumption(c.at, "it does not", "each evaluation of an op with this seed moves its stream on. "+
-			"At %v, %s, and that code may evaluate one", u.at, u.why))
+			"At %v, %s, and that code may evaluate one", u.At, u.Why))
 	}
 	if key.seed == 0 && key.seed2 == 0 {
 		c.unsure = append(c.unsure, plan.Unseeded(c.at))

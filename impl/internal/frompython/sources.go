@@ -103,8 +103,8 @@ func (c *call) fromTensors(sliced bool) *plan.Node {
 	l := c.nest(at, c.raw("tensors"), func(v value) *plan.Layout {
 		l := new(plan.Layout)
 		if a, ok := v.(*array); ok && sliced {
-			v, l.StandIn = a.rows, a.why.reason()
-			doubts = append(doubts, problem.StandIn(at, "shows the positions of the rows", "sluice does not know the data, because at %v, %s", a.why.at, a.why.why))
+			v, l.StandIn = a.rows, &a.why.Reason
+			doubts = append(doubts, problem.StandIn(at, "shows the positions of the rows", "sluice does not know the data, because %v", l.StandIn))
 		}
 		if u := c.unknownIn(at, v); u != nil {
 			need(at, "the data", u)

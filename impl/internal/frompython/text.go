@@ -63,7 +63,9 @@ func (m *machine) formatString(n *python.String, in *scope) value {
 			return field[:1]
 		}
 		s, ok := "", false
-		if e, format, err := python.ParseField(field[1:len(field)-1], n.Pos); err == nil {
+		var e python.Node
+		var format string
+		if m.Attempt(func() { e, format = python.ParseField(field[1:len(field)-1], n.Pos) }) == nil {
 			s, ok = formatted(m.evaluate(e, in), format)
 		} else {
 			unparsed = true

@@ -77,8 +77,7 @@ type (
 	// An unknown is a value that sluice cannot work out. That is an error only
 	// where the order depends on it.
 	unknown struct {
-		at    problem.Place
-		why   string
+		problem.Reason
 		name  string         // if it is an undefined name
 		doubt *problem.Doubt // if --assume would give its value
 
@@ -136,12 +135,12 @@ func (d *dict) remove(key string) {
 func positions(n int64) *span { return &span{Span: traced.Span{Step: 1, Size: n}} }
 
 func unknownAt(at problem.Place, format string, args ...any) *unknown {
-	return &unknown{at: at, why: fmt.Sprintf(format, args...)}
+	return &unknown{Reason: problem.Reason{At: at, Why: fmt.Sprintf(format, args...)}}
 }
 
 // derived returns the unknown that is computed from u.
 func (u *unknown) derived() *unknown {
-	return &unknown{at: u.at, why: u.why, doubt: u.doubt, holds: u.holds, foreign: u.foreign, active: u.active, dataset: u.dataset}
+	return &unknown{Reason: u.Reason, doubt: u.doubt, holds: u.holds, foreign: u.foreign, active: u.active, dataset: u.dataset}
 }
 
 // holding is derived, for a value that may also be or contain the given ones.
@@ -151,12 +150,10 @@ func (u *unknown) holding(values ...value) *unknown {
 	return h
 }
 
-func (u *unknown) reason() *plan.Reason { return &plan.Reason{At: u.at, Why: u.why} }
-
 // refuseIfDoubted stops with the doubt about u, if that is all that makes it unknown.
 func (u *unknown) refuseIfDoubted() {
 	if u.doubt != nil {
-		problem.Check(u.doubt.Refusal())
+		u.doubt.Refuse()
 	}
 }
 

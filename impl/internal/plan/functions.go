@@ -19,13 +19,13 @@ type Mapping struct {
 	// Results has a tensor for each column of the layout, unless Unknown says why
 	// not. The elements then pass through, and stand in for the results.
 	Results []*traced.Tensor
-	Unknown *Reason
+	Unknown *problem.Reason
 
 	// Noop says that the function returns its arguments, and has no captured tensor
 	// and no op with an effect, so that TensorFlow removes the map. MaybeNoop says
 	// why sluice cannot tell.
 	Noop      bool
-	MaybeNoop *Reason
+	MaybeNoop *problem.Reason
 
 	Parallel    Parallel
 	Synchronous bool // the rewrites give it no thread
@@ -38,11 +38,11 @@ func (s Site) Map(in *Node, m Mapping) *Node {
 	n.Layout, n.maps, n.noop = m.Layout, !m.Synchronous, m.Noop
 	if why := m.MaybeNoop; why != nil {
 		n.maybeNoop = problem.Assumption(s.At, "the map stays", "TensorFlow removes a map that does nothing, and then fuses the shuffle "+
-			"before it with the repeat after it, which changes later loops. sluice cannot tell whether this is one, because at %v, %s", why.At, why.Why)
+			"before it with the repeat after it, which changes later loops. sluice cannot tell whether this is one, because %v", why)
 	}
 	if why := m.Unknown; why != nil {
 		n.Doubts = append(n.Doubts, problem.StandIn(s.At, "passes the elements through unchanged",
-			"sluice cannot work out the function of %s, because at %v, %s", s.Name, why.At, why.Why))
+			"sluice cannot work out the function of %s, because %v", s.Name, why))
 	}
 	if m.Unknown == nil && !m.Noop || len(m.Function.Checks) > 0 || m.Uncounted {
 		n.stage = mapStage(m)
@@ -57,33 +57,30 @@ func (s Site) mapped(n, in *Node, f *traced.Function, result *traced.Tensor) *No
 	return s.add(n, in)
 }
 
-func mapStage(m Mapping) func(*compiler) (kernel.Stage, error) {
+func mapStage(m Mapping) func(*compiler) kernel.Stage {
 	f, results, columns, cost := m.Function, m.Results, m.Layout.Columns(), m.Function.Cost(m.Results...)
-	part := func(t *traced.Tensor, in traced.Frame) (kernel.Element, error) {
+	part := func(t *traced.Tensor, in traced.Frame) kernel.Element {
 		if t.DType == tensor.Int64 && t.IsInteger() {
-			n, err := t.Int(in)
-			return kernel.Number(n), err
+			return kernel.Number(t.Int(in))
 		}
-		v, err := t.Value(in)
-		return kernel.Of([]tensor.Tensor{v}), err
+		return kernel.Of([]tensor.Tensor{t.Value(in)})
 	}
-	return func(c *compiler) (kernel.Stage, error) {
+	return func(c *compiler) kernel.Stage {
 		return &kernel.Map{Columns: columns, Cost: cost, Uncounted: m.Uncounted, Apply: func(e kernel.Element, effort *kernel.Effort) (_ kernel.Element, err error) {
+			defer problem.Catch(&err)
 			in := c.call(f, e, effort)
-			if err := f.Check(in); err != nil || len(results) == 0 {
-				return e, err
-			}
-			if len(results) == 1 {
-				return part(results[0], in)
+			switch len(results) {
+			case 0:
+				return e, nil
+			case 1:
+				return part(results[0], in), nil
 			}
 			parts := make([]kernel.Element, len(results))
 			for i, result := range results {
-				if parts[i], err = part(result, in); err != nil {
-					return e, err
-				}
+				parts[i] = part(result, in)
 			}
 			return kernel.Join(parts), nil
-		}}, nil
+		}}
 	}
 }
 
@@ -92,15 +89,11 @@ func (s Site) Filter(in *Node, f *traced.Function, keep *traced.Tensor) *Node {
 	if keep.DType != tensor.Bool || !keep.IsInteger() {
 		problem.Fail(s.At, "the function of filter must return a bool scalar, not %v%v", keep.DType, keep.Shape)
 	}
-	return s.add(&Node{stage: func(c *compiler) (kernel.Stage, error) {
-		return &kernel.Filter{Cost: f.Cost(keep), Keep: func(e kernel.Element, effort *kernel.Effort) (bool, error) {
-			in := c.call(f, e, effort)
-			if err := f.Check(in); err != nil {
-				return false, err
-			}
-			truth, err := keep.Int(in)
-			return truth != 0, err
-		}}, nil
+	return s.add(&Node{stage: func(c *compiler) kernel.Stage {
+		return &kernel.Filter{Cost: f.Cost(keep), Keep: func(e kernel.Element, effort *kernel.Effort) (_ bool, err error) {
+			defer problem.Catch(&err)
+			return keep.Int(c.call(f, e, effort)) != 0, nil
+		}}
 	}}, in)
 }
 
@@ -124,28 +117,24 @@ func (s Site) Interleave(in *Node, f *traced.Function, inner *Node, cycle, block
 	s.Step(s.At, int64(len(n.Doubts)))
 	n.Layout, n.expands = inner.Layout, true
 	columns := inner.Layout.Columns()
-	n.stage = func(c *compiler) (kernel.Stage, error) {
+	n.stage = func(c *compiler) kernel.Stage {
 		for _, captured := range inputs[1:] {
-			if d, _ := c.captured().compile(captured); p != Sequential && d.Varies() { // it is an input, and so is built
-				return nil, problem.Guard(func() {
-					NotFixed(s.At, "the parallel calls of interleave race for the seeds of a dataset that they share")
-				})
+			if p != Sequential && c.captured().compile(captured).Varies() {
+				NotFixed(s.At, "the parallel calls of interleave race for the seeds of a dataset that they share")
 			}
 		}
-		return &kernel.Interleave{Columns: columns, Cycle: cycle, Block: block, Expand: func(e kernel.Element, effort *kernel.Effort) (*kernel.Dataset, error) {
+		return &kernel.Interleave{Columns: columns, Cycle: cycle, Block: block, Expand: func(e kernel.Element, effort *kernel.Effort) (_ *kernel.Dataset, err error) {
+			defer problem.Catch(&err)
 			call := newCompiler(c.settings)
 			call.outer, call.frame = c, c.call(f, e, effort)
-			if err := f.Check(call.frame); err != nil {
-				return nil, err
-			}
 			effort.Items += int64(len(columns)) * int64(inner.stages) // each stage describes its columns
-			return call.compile(inner)
-		}}, nil
+			return call.compile(inner), nil
+		}}
 	}
 	return s.add(n, inputs...)
 }
 
 // MayFail returns the doubt about a function that runs something unknown besides giving its results.
-func MayFail(s Site, why *Reason) *problem.Doubt {
-	return problem.StandIn(s.At, "takes it not to", "the function of %s may fail for some element, because at %v, %s", s.Name, why.At, why.Why)
+func MayFail(s Site, why *problem.Reason) *problem.Doubt {
+	return problem.StandIn(s.At, "takes it not to", "the function of %s may fail for some element, because %v", s.Name, why)
 }

@@ -19,13 +19,7 @@ type Layout struct {
 	Order  []string // the same keys, as the program wrote them
 	// StandIn is set if an unknown function made this part. The components are
 	// then those that it was given.
-	StandIn *Reason
-}
-
-// A Reason says why sluice does not know a value.
-type Reason struct {
-	At  problem.Place
-	Why string
+	StandIn *problem.Reason
 }
 
 var numberLayout = &Layout{Column: kernel.Column{DType: tensor.Int64, Shape: tensor.Partial()}}
@@ -70,7 +64,7 @@ func (l *Layout) Reshaped(change func(dims []int) []int) *Layout {
 }
 
 // AnyStandIn returns why some part of l is a stand-in, or nil.
-func (l *Layout) AnyStandIn() *Reason {
+func (l *Layout) AnyStandIn() *problem.Reason {
 	u := l.StandIn
 	for _, item := range l.Items {
 		u = cmp.Or(u, item.AnyStandIn())
@@ -79,7 +73,7 @@ func (l *Layout) AnyStandIn() *Reason {
 }
 
 // StandingIn returns l as a stand-in for an unknown result.
-func (l *Layout) StandingIn(u *Reason) *Layout {
+func (l *Layout) StandingIn(u *problem.Reason) *Layout {
 	c := *l
 	c.StandIn = cmp.Or(l.StandIn, u)
 	return &c

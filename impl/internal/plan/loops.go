@@ -41,11 +41,9 @@ type loops struct {
 }
 
 // Loops returns the loops over the roots, without end, and the elements of each as JSON.
-func (p *Plan) Loops(ctx context.Context, setting Setting, r Reading) (iter.Seq[iter.Seq2[[]byte, error]], error) {
-	s, err := p.start(setting, true)
-	if err != nil {
-		return nil, err
-	}
+func (p *Plan) Loops(ctx context.Context, setting Setting, r Reading) (_ iter.Seq[iter.Seq2[[]byte, error]], err error) {
+	defer problem.Catch(&err)
+	s := p.start(setting, true)
 	if err := s.Weigh(s.doubts...); err != nil {
 		// The refusal may say that the order is certain, which only reading can show.
 		if setting.Accepts == problem.Exact {

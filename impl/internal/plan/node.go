@@ -25,7 +25,7 @@ type Node struct {
 	state  *State
 
 	// stage returns the kernel's arguments. It is nil if the elements pass through.
-	stage func(*compiler) (kernel.Stage, error)
+	stage func(*compiler) kernel.Stage
 
 	noop      bool            // TensorFlow's rewrites remove it
 	maybeNoop *problem.Doubt  // why sluice cannot tell
@@ -89,8 +89,7 @@ func (s Site) add(n *Node, inputs ...*Node) *Node {
 	}
 	s.Step(s.At, int64(len(n.Layout.Columns())))
 	if s.Scope == nil {
-		_, err := s.checked.compile(n)
-		problem.Check(err)
+		s.checked.compile(n)
 	}
 	return n
 }
@@ -100,8 +99,7 @@ func (s Site) Cardinality(n *Node) int64 {
 	if n.scope != nil {
 		problem.GiveUp(s.At, "sluice does not count a dataset that a dataset's function makes")
 	}
-	d, _ := s.checked.compile(n) // it was checked when it was made
-	return d.Cardinality()
+	return s.checked.compile(n).Cardinality()
 }
 
 // A Count is an integer argument of a stage.
@@ -115,54 +113,42 @@ type Count struct {
 
 func (n Count) is(k int64) bool { return n.Computed == nil && n.Fixed == k }
 
-// constant returns the count if it is the same for every element.
-func (n Count) constant() (k int64, ok bool) {
-	if n.Computed != nil && !n.Computed.IsConstant() {
-		return 0, false
-	}
-	k, _ = n.of(traced.Frame{})
-	return k, true
-}
+// varies reports whether the count depends on the element.
+func (n Count) varies() bool { return n.Computed != nil && !n.Computed.IsConstant() }
 
-func (n Count) of(in traced.Frame) (int64, error) {
+// of returns the count in one call of the function. Any frame will do unless it varies.
+func (n Count) of(in traced.Frame) int64 {
 	if n.Computed != nil {
 		return n.Computed.Int(in)
 	}
-	return n.Fixed, nil
-}
-
-// fixed is the stage of a node whose arguments do not depend on an element.
-func fixed(stage func() kernel.Stage) func(*compiler) (kernel.Stage, error) {
-	return func(*compiler) (kernel.Stage, error) { return stage(), nil }
+	return n.Fixed
 }
 
 // counted gives n a stage with integer arguments, and returns n.
 func (s Site) counted(n *Node, stage func(k []int64) kernel.Stage, counts ...Count) *Node {
-	known, constant := make([]int64, len(counts)), true
-	for i, count := range counts {
-		var ok bool
-		known[i], ok = count.constant()
-		constant = constant && ok
-	}
-	if constant {
-		if how := kernel.Differs(stage(known)); how != "" {
-			n.Doubts = append(n.Doubts, problem.Difference(s.At, how))
-		}
-		n.stage = fixed(func() kernel.Stage { return stage(known) })
-		return n
-	}
-	n.stage = func(c *compiler) (_ kernel.Stage, err error) {
+	build := func(in traced.Frame) (kernel.Stage, *problem.Doubt) {
 		k := make([]int64, len(counts))
-		for i := range k {
-			if k[i], err = counts[i].of(c.frame); err != nil {
-				return nil, err
-			}
+		for i, count := range counts {
+			k[i] = count.of(in)
 		}
 		made := stage(k)
 		if how := kernel.Differs(made); how != "" {
-			c.frame.Effort.Doubt = problem.Difference(s.At, how)
+			return made, problem.Difference(s.At, how)
 		}
 		return made, nil
+	}
+	varies := slices.ContainsFunc(counts, Count.varies)
+	if !varies {
+		if _, doubt := build(traced.Frame{}); doubt != nil {
+			n.Doubts = append(n.Doubts, doubt)
+		}
+	}
+	n.stage = func(c *compiler) kernel.Stage {
+		stage, doubt := build(c.frame)
+		if varies && doubt != nil { // it shows only in this call of the function
+			c.frame.Effort.Doubt = doubt
+		}
+		return stage
 	}
 	return n
 }

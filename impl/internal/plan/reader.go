@@ -32,8 +32,7 @@ type reader struct {
 // restart is what Keras does before fit, and before each evaluation.
 func (r *reader) restart() {
 	r.drop()
-	d, _ := r.checked.compile(r.node) // it was checked when it was made
-	r.batches = max(d.Cardinality(), 0)
+	r.batches = max(r.checked.compile(r.node).Cardinality(), 0)
 }
 
 // begin starts a loop or an epoch. Only steps_per_epoch keeps the iterator.
@@ -44,21 +43,18 @@ func (r *reader) begin() error {
 	return r.open()
 }
 
-func (r *reader) open() error {
+func (r *reader) open() (err error) {
+	defer problem.Catch(&err)
 	r.drop()
 	if r.Graph { // running the initializer makes the datasets anew
 		r.reset()
 	}
-	var d *kernel.Dataset
-	err := problem.Guard(func() {
-		if d = r.compile(r.node); r.skip == math.MaxInt64 && r.steps == 0 && d.Cardinality() == kernel.Infinite {
-			problem.Fail(r.node.at, "the dataset has no end, so a whole loop over it cannot be skipped")
-		}
-	})
-	if err == nil {
-		r.iterator, err = d.Iterator()
-	}
 	r.seen, r.weighed = 0, 0
+	d := r.compile(r.node)
+	if r.skip == math.MaxInt64 && r.steps == 0 && d.Cardinality() == kernel.Infinite {
+		problem.Fail(r.node.at, "the dataset has no end, so a whole loop over it cannot be skipped")
+	}
+	r.iterator, err = d.Iterator()
 	return err
 }
 

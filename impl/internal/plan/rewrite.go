@@ -32,9 +32,13 @@ func newCompiler(s settings) *compiler {
 	}
 }
 
-// call returns the frame for one call of a function of c's datasets.
+// call starts one call of a function of c's datasets: it runs the assertions, and returns the frame.
 func (c *compiler) call(f *traced.Function, e kernel.Element, effort *kernel.Effort) traced.Frame {
-	return traced.Frame{Function: f, Element: e, Outer: &c.frame, Effort: effort}
+	in := traced.Frame{Function: f, Element: e, Outer: &c.frame, Effort: effort}
+	for _, check := range f.Checks {
+		check.Int(in)
+	}
+	return in
 }
 
 // captured returns the compiler of the datasets that a function of c's takes from
@@ -52,22 +56,19 @@ func (c *compiler) captured() *compiler {
 
 func (c *compiler) owns(n *Node) bool { return c.outer == nil || n.scope == c.frame.Function }
 
-func (c *compiler) compile(n *Node) (*kernel.Dataset, error) {
+func (c *compiler) compile(n *Node) *kernel.Dataset {
 	if !c.owns(n) {
 		return c.outer.captured().compile(n)
 	}
 	if d, ok := c.built[n]; ok && !c.copies {
-		return d, nil
+		return d
 	}
-	d, err := c.build(n)
-	if err != nil {
-		return nil, err
-	}
+	d := c.build(n)
 	if err := d.Err(); err != nil {
-		return nil, problem.Mistake(n.at, "%s: %v", n.name, err)
+		problem.Fail(n.at, "%s: %v", n.name, err)
 	}
 	c.built[n] = d
-	return d, nil
+	return d
 }
 
 // withoutNoops returns the node that stands for n after the removal of no-ops.
@@ -89,7 +90,7 @@ func (c *compiler) maybeFused(n *Node) (why *problem.Doubt) {
 	return nil
 }
 
-func (c *compiler) build(n *Node) (*kernel.Dataset, error) {
+func (c *compiler) build(n *Node) *kernel.Dataset {
 	if kept := c.withoutNoops(n); kept != n {
 		return c.compile(kept)
 	}
@@ -108,10 +109,7 @@ func (c *compiler) build(n *Node) (*kernel.Dataset, error) {
 		if n.expands && i > 0 {
 			from = c.captured()
 		}
-		var err error
-		if inputs[i], err = from.compile(in); err != nil {
-			return nil, err
-		}
+		inputs[i] = from.compile(in)
 	}
 	if n.maps && c.parallelMaps && c.outer == nil {
 		inputs[0] = c.readAhead(n.at, n.name, inputs[0], maxAhead)
@@ -119,22 +117,19 @@ func (c *compiler) build(n *Node) (*kernel.Dataset, error) {
 		inputs[0] = c.readAhead(n.at, n.name, inputs[0], n.ahead)
 	}
 	if n.stage == nil {
-		return inputs[0], nil
+		return inputs[0]
 	}
-	stage, err := n.stage(c)
+	stage := n.stage(c)
 	if shuffle, ok := stage.(*kernel.Shuffle); ok && fused != nil {
 		shuffle.Fused = true
-		shuffle.Count, err = fused.of(c.frame)
-	}
-	if err != nil {
-		return nil, err
+		shuffle.Count = fused.of(c.frame)
 	}
 	d := kernel.NewSharing(c.sharedOf(n, stage), stage, inputs...)
 	if maybeFused != nil && c.watch && d.Varies() {
 		// Both forms give the same elements, but leave the seed generators in different states.
 		d = d.ReadAhead(&kernel.Ahead{Abandoned: maybeFused, Racing: maybeFused, Always: true})
 	}
-	return d, nil
+	return d
 }
 
 // sharedOf returns the seed generator or cache of n, or nil for one of its own.

@@ -63,17 +63,15 @@ type session struct {
 }
 
 // start returns a session in the state that the program leaves its datasets in.
-func (p *Plan) start(setting Setting, watch bool) (*session, error) {
+func (p *Plan) start(setting Setting, watch bool) *session {
 	s := &session{Plan: p, Setting: setting, watch: watch, chosen: make(map[*State]bool), doubts: slices.Clone(p.Doubts)}
 	s.reset()
-	err := problem.Guard(func() {
-		for _, root := range p.Roots {
-			s.compile(root)
-			s.doubts = append(s.doubts, root.doubts()...)
-		}
-		s.replay()
-	})
-	return s, err
+	for _, root := range p.Roots {
+		s.compile(root)
+		s.doubts = append(s.doubts, root.doubts()...)
+	}
+	s.replay()
+	return s
 }
 
 // reset forgets what has been read.
@@ -88,8 +86,7 @@ func (s *session) compile(n *Node) *kernel.Dataset {
 	}
 	c := newCompiler(settingsOf(n, s.NoRewrites))
 	c.shared, c.watch, c.copies = s.shared, s.watch, s.Graph
-	d, err := c.compile(n)
-	problem.Check(err)
+	d := c.compile(n)
 	if last := c.withoutNoops(n); c.prefetch && last.ahead == 0 {
 		d = c.readAhead(n.at, "the prefetch that TensorFlow adds after "+n.name, d, maxAhead)
 	}
@@ -109,7 +106,7 @@ func (s *session) countChoices(n *Node) {
 	if !n.chooses {
 		return
 	}
-	choices, _ := s.checked.compile(n.inputs[0])
+	choices := s.checked.compile(n.inputs[0])
 	for _, part := range n.inputs[0].all() {
 		if part.state != nil && s.chosen[part.state] && choices.Varies() {
 			s.doubts = append(s.doubts, problem.Assumption(n.at, "it is kept", "TensorFlow's order is not fixed: this is read in two places, "+
@@ -122,11 +119,9 @@ func (s *session) countChoices(n *Node) {
 // Dataset returns the first root, and whether a stage of it has no seeds. Unless
 // the policy accepts assumptions, a read fails once its result is in doubt.
 func (p *Plan) Dataset(setting Setting) (d *kernel.Dataset, unseeded bool, err error) {
+	defer problem.Catch(&err)
 	strict := setting.Accepts < problem.Assumed
-	s, err := p.start(setting, strict)
-	if err != nil {
-		return nil, false, err
-	}
+	s := p.start(setting, strict)
 	if d = s.compile(p.Roots[0]); strict {
 		d = d.Strict()
 	}

@@ -47,9 +47,9 @@ func Unseeded(at problem.Place) *problem.Doubt {
 func (s Site) seeded(n *Node, seeds Seeds, stage func(kernel.Seeds, []int64) kernel.Stage, counts ...Count) *Node {
 	state := cmp.Or(seeds.State, new(State))
 	state.picked.Resolve()
-	a, isConstant := seeds.Seed.constant()
-	b, isConstantToo := seeds.Seed2.constant()
-	if n.state, n.unseeded = state, isConstant && isConstantToo && a == 0 && b == 0; n.unseeded {
+	varies := seeds.Seed.varies() || seeds.Seed2.varies()
+	unseeded := func(in traced.Frame) bool { return seeds.Seed.of(in) == 0 && seeds.Seed2.of(in) == 0 }
+	if n.state, n.unseeded = state, !varies && unseeded(traced.Frame{}); n.unseeded {
 		n.Doubts = append(n.Doubts, Unseeded(s.At))
 	}
 	s.counted(n, func(k []int64) kernel.Stage {
@@ -61,10 +61,9 @@ func (s Site) seeded(n *Node, seeds Seeds, stage func(kernel.Seeds, []int64) ker
 		return stage(pair, k[2:])
 	}, append([]Count{seeds.Seed, seeds.Seed2}, counts...)...)
 
-	if build := n.stage; !isConstant || !isConstantToo {
-		n.stage = func(c *compiler) (kernel.Stage, error) {
-			a, _ := seeds.Seed.of(c.frame) // build reports an error
-			if b, _ := seeds.Seed2.of(c.frame); a == 0 && b == 0 {
+	if build := n.stage; varies {
+		n.stage = func(c *compiler) kernel.Stage {
+			if unseeded(c.frame) {
 				c.frame.Effort.Doubt = Unseeded(s.At)
 			}
 			return build(c)
@@ -80,14 +79,12 @@ func (s Site) Random(seeds Seeds) *Node {
 
 // Slices gives the rows of the components, each of which has the layout l.
 func (s Site) Slices(l *Layout, components ...*traced.Tensor) *Node {
-	return s.add(&Node{Layout: l, stage: func(c *compiler) (_ kernel.Stage, err error) {
+	return s.add(&Node{Layout: l, stage: func(c *compiler) kernel.Stage {
 		stage := &kernel.Slices{Components: make([]tensor.Tensor, len(components))}
 		for i, t := range components {
-			if stage.Components[i], err = t.Value(c.frame); err != nil {
-				return nil, err
-			}
+			stage.Components[i] = t.Value(c.frame)
 		}
-		return stage, nil
+		return stage
 	}})
 }
 
@@ -156,8 +153,8 @@ func NotFixed(at problem.Place, format string, args ...any) {
 // Batch stacks consecutive elements of in.
 func (s Site) Batch(in *Node, size Count, dropRemainder bool, p Parallel) *Node {
 	n, rows := s.parallel(p), -1
-	if k, ok := size.constant(); ok && dropRemainder && k <= math.MaxInt32 {
-		rows = int(k)
+	if dropRemainder && !size.varies() && size.of(traced.Frame{}) <= math.MaxInt32 {
+		rows = int(size.of(traced.Frame{}))
 	}
 	n.Layout = in.Layout.Reshaped(func(dims []int) []int { return slices.Insert(dims, 0, rows) })
 	return s.add(s.counted(n, func(k []int64) kernel.Stage { return &kernel.Batch{Size: k[0], DropRemainder: dropRemainder} }, size), in)
@@ -178,7 +175,7 @@ func (s Site) PaddedBatch(in *Node, size Count, dropRemainder, pads bool) *Node 
 
 // Unbatch gives the rows of each element of in. declared is as in [kernel.Unbatch].
 func (s Site) Unbatch(in *Node, declared int) *Node {
-	n := &Node{stage: fixed(func() kernel.Stage { return kernel.Unbatch{Declared: declared} })}
+	n := &Node{stage: func(*compiler) kernel.Stage { return kernel.Unbatch{Declared: declared} }}
 	unknown := in.Layout.AnyStandIn()
 	n.Layout = in.Layout.Reshaped(func(dims []int) []int {
 		if len(dims) == 0 && unknown != nil {
@@ -190,13 +187,13 @@ func (s Site) Unbatch(in *Node, declared int) *Node {
 	})
 	if unknown != nil {
 		n.Doubts = append(n.Doubts, problem.Assumption(s.At, "the number and the order of the rows stay as they were",
-			"sluice does not know the rows to unbatch, because at %v, %s", unknown.At, unknown.Why))
+			"sluice does not know the rows to unbatch, because %v", unknown))
 	}
 	return s.add(n, in)
 }
 
 // DecidedBy gives up because what decides the order is not known.
-func DecidedBy(at problem.Place, what string, unknown *Reason) {
+func DecidedBy(at problem.Place, what string, unknown *problem.Reason) {
 	why := strings.TrimSuffix(unknown.Why, ". "+DeletingChangesOrder) // an inner stage may have said so
 	problem.GiveUp(at, "%s decides the order, and sluice cannot work it out: at %v, %s. %s", what, unknown.At, why, DeletingChangesOrder)
 }
@@ -206,7 +203,7 @@ func (s Site) Cache(in *Node, inFile bool, state *State) *Node {
 	if inFile {
 		problem.GiveUp(s.At, "what an earlier run left in the file decides the order. Use cache() for the first run. %s", DeletingChangesOrder)
 	}
-	return s.add(&Node{state: cmp.Or(state, new(State)), stage: fixed(func() kernel.Stage { return kernel.Cache{} })}, in)
+	return s.add(&Node{state: cmp.Or(state, new(State)), stage: func(*compiler) kernel.Stage { return kernel.Cache{} }}, in)
 }
 
 // Prefetch reads in ahead. A size that is not known is as good as [Autotune].
@@ -222,12 +219,12 @@ func (s Site) Prefetch(in *Node, size int64) *Node {
 
 // Concatenate gives first and then second.
 func (s Site) Concatenate(first, second *Node) *Node {
-	return s.add(&Node{Layout: s.commonLayout(first, second), stage: fixed(func() kernel.Stage { return kernel.Concatenate{} })}, first, second)
+	return s.add(&Node{Layout: s.commonLayout(first, second), stage: func(*compiler) kernel.Stage { return kernel.Concatenate{} }}, first, second)
 }
 
 // Zip gives one element of each input, in the layout l.
 func (s Site) Zip(l *Layout, inputs ...*Node) *Node {
-	return s.add(&Node{Layout: l, stage: fixed(func() kernel.Stage { return kernel.Zip{} })}, inputs...)
+	return s.add(&Node{Layout: l, stage: func(*compiler) kernel.Stage { return kernel.Zip{} }}, inputs...)
 }
 
 // Choose is a directed interleave. copied says that the selector is a
@@ -238,7 +235,7 @@ func (s Site) Choose(selector *Node, inputs []*Node, stopOnEmpty, copied bool) *
 	}
 	return s.add(&Node{
 		Layout: s.commonLayout(inputs...), chooses: copied,
-		stage: fixed(func() kernel.Stage { return &kernel.DirectedInterleave{StopOnEmpty: stopOnEmpty} }),
+		stage: func(*compiler) kernel.Stage { return &kernel.DirectedInterleave{StopOnEmpty: stopOnEmpty} },
 	}, append([]*Node{selector}, inputs...)...)
 }
 

@@ -82,9 +82,7 @@ func (b *budget) read(it *kernel.Iterator, toTheEnd bool) (err error) {
 
 // changes reports whether reading n can change the order of root.
 func (s *session) changes(n, root *Node) bool {
-	d, _ := s.checked.compile(n) // both were checked when they were made
-	other, _ := s.checked.compile(root)
-	return d.SharesStateWith(other)
+	return s.checked.compile(n).SharesStateWith(s.checked.compile(root))
 }
 
 // replay makes the uses that come before the roots are defined.

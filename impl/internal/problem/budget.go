@@ -50,5 +50,14 @@ func (b *Budget) Descend(at Place) (ascend func()) {
 
 func (b *Budget) ascend() { b.depth-- }
 
-// IsSpent reports whether the limit on steps or on memory has been passed.
-func (b *Budget) IsSpent() bool { return b.steps > MaxSteps || b.memory > MaxMemory }
+// Attempt is like [Try], for code that may never run. So it also catches a [Fail],
+// unless the limit on steps or on memory has been passed.
+func (b *Budget) Attempt(f func()) *Reason {
+	stopped := attempt(f)
+	if stopped == nil {
+		return nil
+	} else if b.steps > MaxSteps || b.memory > MaxMemory {
+		panic(stopped)
+	}
+	return &stopped.Reason
+}

@@ -54,12 +54,17 @@ func (d *Doubt) Note() string {
 }
 
 // Refusal returns the error that tells of d when sluice does not go on.
-func (d *Doubt) Refusal() error {
+func (d *Doubt) Refusal() error { return (&Error{d.reason(), true}).withCode() }
+
+// Refuse stops with the [Doubt.Refusal].
+func (d *Doubt) Refuse() { d.reason().GiveUp() }
+
+func (d *Doubt) reason() Reason {
 	switch d.Level {
 	case Positions:
-		return Unsure(d.At, "%s. The order is certain, and with --positions sluice %s", d.Why, d.Way)
+		return Reason{d.At, d.Why + ". The order is certain, and with --positions sluice " + d.Way}
 	case Assumed:
-		return Unsure(d.At, "%s. With --assume, sluice %s", d.Why, d.Way)
+		return Reason{d.At, d.Why + ". With --assume, sluice " + d.Way}
 	}
-	return Unsure(d.At, "%s", d.Why)
+	return Reason{d.At, d.Why}
 }

@@ -1,8 +1,8 @@
 // Package problem has the two ways in which reading a program or a graph goes
 // wrong: the input has a mistake, or sluice is not sure what TensorFlow does.
 //
-// Code that builds a pipeline stops by a panic, with [Fail] or [GiveUp], which
-// [Guard] turns into an error. Code that runs one returns errors.
+// Code that parses, builds or evaluates stops by a panic, with [Fail] or [GiveUp].
+// Each entry point turns that into an error, with [Catch].
 package problem
 
 import (
@@ -19,71 +19,69 @@ type Place = fmt.Stringer
 // ErrUnsure matches every [Error] that is Unsure.
 var ErrUnsure = errors.New("sluice is not sure what TensorFlow gives")
 
-// An Error is a problem at a place.
-type Error struct {
-	At      Place
-	Message string
-	Unsure  bool // the input may be right, and is only beyond sluice
+// A Reason says why sluice does not know a value, or cannot go on.
+type Reason struct {
+	At  Place
+	Why string
 }
 
-func (e *Error) Error() string { return spec.Printable(e.At.String() + ": " + e.Message) }
+// String returns the reason as the end of a sentence, to follow "because".
+func (r Reason) String() string { return fmt.Sprintf("at %v, %s", r.At, r.Why) }
+
+// GiveUp is [GiveUp] for this reason.
+func (r Reason) GiveUp() { panic(&Error{r, true}) }
+
+// An Error is a problem at a place.
+type Error struct {
+	Reason
+	Unsure bool // the input may be right, and is only beyond sluice
+}
+
+func (e *Error) Error() string { return spec.Printable(e.At.String() + ": " + e.Why) }
 
 // Is reports whether target is [ErrUnsure], and e is of that kind.
 func (e *Error) Is(target error) bool { return e.Unsure && target == ErrUnsure }
 
 func (e *Error) withCode() error { return status.Errorf(status.InvalidArgument, "%w", e) }
 
-// Mistake returns the error for input that TensorFlow refuses too, or that is past a limit.
-func Mistake(at Place, format string, args ...any) error {
-	return (&Error{at, fmt.Sprintf(format, args...), false}).withCode()
+// Fail stops on input that TensorFlow refuses too, or that is past a limit.
+func Fail(at Place, format string, args ...any) {
+	panic(&Error{Reason{at, fmt.Sprintf(format, args...)}, false})
 }
 
-// Unsure returns the error for input of which sluice cannot tell what TensorFlow makes.
-func Unsure(at Place, format string, args ...any) error {
-	return (&Error{at, fmt.Sprintf(format, args...), true}).withCode()
-}
+// GiveUp stops on input of which sluice cannot tell what TensorFlow makes.
+func GiveUp(at Place, format string, args ...any) { Reason{at, fmt.Sprintf(format, args...)}.GiveUp() }
 
-// Fail stops with a [Mistake].
-func Fail(at Place, format string, args ...any) { Check(Mistake(at, format, args...)) }
-
-// GiveUp stops with an [Unsure] error.
-func GiveUp(at Place, format string, args ...any) { Check(Unsure(at, format, args...)) }
-
-// Check stops with err, which is nil or comes from this package.
-func Check(err error) {
-	if e, ok := errors.AsType[*Error](err); ok {
-		panic(e)
-	} else if err != nil {
-		panic(err)
+// Catch must be deferred. If the function stops, Catch stores the error in *err.
+func Catch(err *error) {
+	if r := recover(); r != nil {
+		*err = asError(r).withCode()
 	}
 }
 
-// Attempt runs f, and returns what stopped it, or nil.
-func Attempt(f func()) (stopped *Error) {
-	defer func() {
-		if r := recover(); r != nil {
-			var ok bool
-			if stopped, ok = r.(*Error); !ok {
-				panic(r)
-			}
-		}
-	}()
+// Try runs f, and returns why it gave up, or nil. A [Fail] is not caught.
+func Try(f func()) (gaveUp *Reason) {
+	stopped := attempt(f)
+	if stopped == nil {
+		return nil
+	} else if !stopped.Unsure {
+		panic(stopped)
+	}
+	return &stopped.Reason
+}
+
+// attempt runs f, and returns what stopped it, or nil.
+func attempt(f func()) (stopped *Error) {
+	defer func() { stopped = asError(recover()) }()
 	f()
 	return nil
 }
 
-// Try is like [Attempt], but catches only [GiveUp].
-func Try(f func()) (gaveUp *Error) {
-	if gaveUp = Attempt(f); gaveUp != nil && !gaveUp.Unsure {
-		panic(gaveUp)
+// asError returns what recover gave. A panic that is not this package's goes on.
+func asError(recovered any) *Error {
+	e, ok := recovered.(*Error)
+	if !ok && recovered != nil {
+		panic(recovered)
 	}
-	return gaveUp
-}
-
-// Guard runs f, and returns what stopped it as an error.
-func Guard(f func()) error {
-	if stopped := Attempt(f); stopped != nil {
-		return stopped.withCode()
-	}
-	return nil
+	return e
 }

@@ -1,5 +1,6 @@
 // Package python parses the Python that people paste: the expressions and
 // statements of a script, with the line and column of each. It runs nothing.
+// On a mistake it stops as package problem says.
 //
 // It is more lenient than Python in what pasting breaks. Statements may be
 // indented further than their neighbours, a line that starts or ends with a dot
@@ -29,14 +30,6 @@ type Pos struct{ Line, Column int }
 func (p Pos) At() Pos { return p }
 
 func (p Pos) String() string { return fmt.Sprintf("line %d, column %d", p.Line, p.Column) }
-
-// An Error is a mistake at a place in the text.
-type Error struct {
-	Pos
-	Message string
-}
-
-func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
 
 // A Node is an expression or a statement.
 type Node interface{ At() Pos }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/impl/internal/problem"
 )
 
 const (
@@ -182,7 +184,7 @@ func (p *parser) arguments() (all []Argument) {
 			arg.Keyword, named = p.name(), true
 			p.next()
 		} else if named && !p.sees("*", "**") {
-			fail(arg.Pos, "a positional argument follows a keyword argument")
+			problem.Fail(arg.Pos, "a positional argument follows a keyword argument")
 		}
 		words := p.words()
 		arg.Value = p.comprehended(p.item(), AGenerator, words)

@@ -1,7 +1,6 @@
 package python
 
 import (
-	"fmt"
 	"math/big"
 	"regexp"
 	"slices"
@@ -11,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sluice/sluice/impl/internal/problem"
 )
 
 type tokenKind int
@@ -31,15 +32,13 @@ type token struct {
 	indent  int // of the line, if the token is its first
 }
 
-// A scanner cuts the text into tokens. It fails by a panic with an *Error.
+// A scanner cuts the text into tokens.
 type scanner struct {
 	rest     string
 	at       Pos
 	brackets int
 	tokens   []token
 }
-
-func fail(at Pos, format string, args ...any) { panic(&Error{at, fmt.Sprintf(format, args...)}) }
 
 var (
 	wordPattern   = regexp.MustCompile(`^[\pL_][\pL\pN_]*`)
@@ -118,7 +117,7 @@ func (s *scanner) skip(n int) string {
 	text := s.rest[:n]
 	for i, c := range text {
 		if c == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD") {
-			fail(s.at, "invalid UTF-8")
+			problem.Fail(s.at, "invalid UTF-8")
 		}
 		if s.at.Column++; c == '\n' {
 			s.at = Pos{s.at.Line + 1, 1}
@@ -152,7 +151,7 @@ func (s *scanner) token() token {
 		}
 	} else {
 		_, size := utf8.DecodeRuneInString(s.rest)
-		fail(t.Pos, "the character %q cannot stand here", s.skip(size))
+		problem.Fail(t.Pos, "the character %q cannot stand here", s.skip(size))
 	}
 	return t
 }
@@ -162,7 +161,7 @@ func number(at Pos, text string) Node {
 	based := len(lower) > 1 && strings.Contains("box", lower[1:2])
 	switch {
 	case len(text) > 2*MaxBits: // even in binary, with underscores
-		fail(at, "the number is longer than the limit of %d bits", MaxBits)
+		problem.Fail(at, "the number is longer than the limit of %d bits", MaxBits)
 	case !based && strings.HasSuffix(lower, "j"):
 		return &Other{Pos: at, What: "a complex number"}
 	case !based && strings.ContainsAny(lower, ".e"):
@@ -173,12 +172,12 @@ func number(at Pos, text string) Node {
 		// Go would read 010 as octal. Python refuses it.
 	default:
 		if n, ok := new(big.Int).SetString(text, 0); ok && n.BitLen() > MaxBits {
-			fail(at, "the number is longer than the limit of %d bits", MaxBits)
+			problem.Fail(at, "the number is longer than the limit of %d bits", MaxBits)
 		} else if ok {
 			return &Int{at, n}
 		}
 	}
-	fail(at, "%.40q is not a valid number", text)
+	problem.Fail(at, "%.40q is not a valid number", text)
 	return nil
 }
 
@@ -192,7 +191,7 @@ func (s *scanner) string(opening, quote string) Node {
 		_, size := utf8.DecodeRuneInString(s.rest)
 		switch {
 		case size == 0 || s.rest[0] == '\n' && len(quote) == 1:
-			fail(at, "the string has no closing quote")
+			problem.Fail(at, "the string has no closing quote")
 		case s.rest[0] != '\\' || len(s.rest) == 1:
 			value.WriteString(s.skip(size))
 		case strings.Contains(prefix, "r"):

@@ -5,17 +5,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sluice/sluice/impl/internal/problem"
 )
 
-// Parse returns the statements of a program. The error is an [*Error].
-func Parse(text string) (program []Node, err error) {
-	err = parse(text, Pos{1, 1}, func(p *parser) { program = p.statements(-1) })
-	return program, err
-}
+// Parse returns the statements of a program.
+func Parse(text string) []Node { return newParser(text, Pos{1, 1}).statements(-1) }
 
 // ParseField returns the expression that a field of an f-string starts with, and
 // the "=", conversion or format after it. The field is taken to stand at start.
-func ParseField(field string, start Pos) (n Node, rest string, err error) {
+func ParseField(field string, start Pos) (n Node, rest string) {
 	end := len(field)
 	for i, depth := 0, 0; i < end; i++ {
 		switch c := field[i]; {
@@ -28,32 +27,21 @@ func ParseField(field string, start Pos) (n Node, rest string, err error) {
 		}
 	}
 	end = len(strings.TrimRight(field[:end], "= "))
-	err = parse(field[:end], start, func(p *parser) {
-		if n = p.expressions(); !p.atEnd() {
-			p.unexpected("the end of the field")
-		}
-	})
-	return n, field[end:], err
-}
-
-func parse(text string, start Pos, read func(*parser)) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			mistake, ok := r.(*Error)
-			if !ok {
-				panic(r)
-			}
-			err = mistake
-		}
-	}()
-	if len(text) > MaxText {
-		fail(start, "the program is longer than the limit of %d bytes", MaxText)
+	p := newParser(field[:end], start)
+	if n = p.expressions(); !p.atEnd() {
+		p.unexpected("the end of the field")
 	}
-	read(&parser{tokens: scan(text, start)})
-	return nil
+	return n, field[end:]
 }
 
-// A parser reads tokens, and fails by a panic with an *Error.
+func newParser(text string, start Pos) *parser {
+	if len(text) > MaxText {
+		problem.Fail(start, "the program is longer than the limit of %d bytes", MaxText)
+	}
+	return &parser{tokens: scan(text, start)}
+}
+
+// A parser reads tokens.
 type parser struct {
 	tokens []token // those left, of which the last is the end of the text
 	depth  int
@@ -98,7 +86,7 @@ func (p *parser) unexpected(want string) {
 	if p.atEnd() {
 		got = "the end"
 	}
-	fail(p.peek().Pos, "got %s, want %s", got, want)
+	problem.Fail(p.peek().Pos, "got %s, want %s", got, want)
 }
 
 func (p *parser) atEnd() bool { return p.peek().kind <= endOfText }
@@ -113,7 +101,7 @@ func (p *parser) name() string {
 // nest counts one level until the function that it returns is called.
 func (p *parser) nest() func() {
 	if p.depth++; p.depth > MaxDepth {
-		fail(p.peek().Pos, "this is nested deeper than the limit of %d", MaxDepth)
+		problem.Fail(p.peek().Pos, "this is nested deeper than the limit of %d", MaxDepth)
 	}
 	return func() { p.depth-- }
 }

@@ -77,47 +77,32 @@ func (o Ops) Binary(op string, x, y *Tensor) *Tensor {
 
 // elementwise applies f to tensors of one shape, or to a tensor and a scalar.
 func (o Ops) elementwise(dtype tensor.DType, x, y *Tensor, f operation) *Tensor {
-	undefined := func() error { return problem.Mistake(o.At, "Integer division by zero, or a negative exponent") }
+	apply := func(a, b int64) int64 {
+		n, defined := f(a, b)
+		if !defined {
+			problem.Fail(o.At, "Integer division by zero, or a negative exponent")
+		}
+		return n
+	}
 	column := kernel.Column{DType: dtype, Shape: x.Shape}
 	switch {
 	case x.IsInteger() && y.IsInteger():
-		return o.derive(&Tensor{Column: column, scalar: func(in Frame) (int64, error) {
-			a, err := x.scalar(in)
-			if err != nil {
-				return 0, err
-			}
-			b, err := y.scalar(in)
-			n, ok := f(a, b)
-			if !ok && err == nil {
-				err = undefined()
-			}
-			if dtype != tensor.Int64 {
-				n = wrap(dtype, n)
-			}
-			return n, err
-		}}, x, y)
+		return o.derive(&Tensor{Column: column, Int: func(in Frame) int64 { return wrap(dtype, apply(x.Int(in), y.Int(in))) }}, x, y)
 	case x.IsInteger():
 		column.Shape = y.Shape
 	case !y.IsInteger() && !x.Shape.Equal(y.Shape):
 		problem.GiveUp(o.At, "sluice does not broadcast %v with %v", x.Shape, y.Shape)
 	}
-	return o.compute(column, func(v []tensor.Tensor) (tensor.Tensor, error) {
+	return o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
 		a, b, shape := v[0], v[1], v[0].Shape()
 		if a.Rank() == 0 {
 			shape = b.Shape()
 		} else if b.Rank() > 0 && !slices.Equal(shape, b.Shape()) {
-			return a, problem.Unsure(o.At, "sluice does not broadcast %v with %v", shape, b.Shape())
+			problem.GiveUp(o.At, "sluice does not broadcast %v with %v", shape, b.Shape())
 		}
-		defined := true
-		result := Integers(dtype, shape, func(i int) int64 {
-			n, ok := f(kernel.IntAt(a, i*min(a.Rank(), 1)), kernel.IntAt(b, i*min(b.Rank(), 1)))
-			defined = defined && ok
-			return n
+		return Integers(dtype, shape, func(i int) int64 {
+			return apply(kernel.IntAt(a, i*min(a.Rank(), 1)), kernel.IntAt(b, i*min(b.Rank(), 1)))
 		})
-		if !defined {
-			return a, undefined()
-		}
-		return result, nil
 	}, x, y)
 }
 
@@ -142,30 +127,17 @@ func (o Ops) If(test, yes, no *Tensor) *Tensor {
 	if test.DType != tensor.Bool || !test.IsInteger() || yes.DType != no.DType {
 		problem.GiveUp(o.At, "sluice chooses only by a bool scalar, and between tensors of one dtype")
 	}
-	chosen := func(in Frame) (*Tensor, error) {
-		truth, err := test.scalar(in)
-		if truth != 0 {
-			return yes, err
+	chosen := func(in Frame) *Tensor {
+		if test.Int(in) != 0 {
+			return yes
 		}
-		return no, err
+		return no
 	}
 	t := &Tensor{Column: kernel.Widen([]kernel.Column{yes.Column}, []kernel.Column{no.Column})[0]}
 	if t.IsInteger() {
-		t.scalar = func(in Frame) (int64, error) {
-			side, err := chosen(in)
-			if err != nil {
-				return 0, err
-			}
-			return side.scalar(in)
-		}
+		t.Int = func(in Frame) int64 { return chosen(in).Int(in) }
 	} else {
-		t.value = func(in Frame) (tensor.Tensor, error) {
-			side, err := chosen(in)
-			if err != nil {
-				return tensor.Tensor{}, err
-			}
-			return side.value(in)
-		}
+		t.Value = func(in Frame) tensor.Tensor { return chosen(in).Value(in) }
 	}
 	return o.derive(t, test, yes, no)
 }
@@ -187,21 +159,18 @@ func (o Ops) Reduce(op string, x *Tensor) *Tensor {
 		problem.GiveUp(o.At, "sluice does not evaluate %q for %v", op, x.DType)
 	}
 	f := operations[op]
-	return o.derive(&Tensor{Column: scalarOf(x.DType), scalar: func(in Frame) (int64, error) {
-		t, err := x.value(in)
-		if err = cmp.Or(err, o.handled(in, t.Len())); err != nil {
-			return 0, err
-		}
+	return o.derive(&Tensor{Column: scalarOf(x.DType), Int: func(in Frame) int64 {
+		t := o.handled(in, x.Value(in))
 		total := Bit(op == "&" || op == "*")
 		if extreme := op == "minimum" || op == "maximum"; extreme && t.Len() == 0 {
-			return 0, problem.Unsure(o.At, "sluice does not take the %s of no items", op)
+			problem.GiveUp(o.At, "sluice does not take the %s of no items", op)
 		} else if extreme {
 			total = kernel.IntAt(t, 0)
 		}
 		for i := range t.Len() {
 			total, _ = f(total, kernel.IntAt(t, i))
 		}
-		return wrap(x.DType, total), nil
+		return wrap(x.DType, total)
 	}}, x)
 }
 
@@ -211,11 +180,10 @@ func (o Ops) Assert(condition *Tensor) *Tensor {
 		problem.GiveUp(o.At, "sluice asserts only bools")
 	}
 	all := o.Reduce("&", condition)
-	return o.derive(&Tensor{Column: all.Column, scalar: func(in Frame) (int64, error) {
-		truth, err := all.scalar(in)
-		if err == nil && truth == 0 {
-			err = problem.Mistake(o.At, "assertion failed")
+	return o.derive(&Tensor{Column: all.Column, Int: func(in Frame) int64 {
+		if all.Int(in) == 0 {
+			problem.Fail(o.At, "assertion failed")
 		}
-		return truth, err
+		return 1
 	}}, all)
 }

@@ -33,12 +33,10 @@ func (o Ops) Multinomial(logits []float64, slack float64, seed *Tensor) *Tensor 
 	tooClose := problem.Assumption(o.At, "it rounds as sluice does",
 		"a draw of sample_from_datasets is so close to the border between two weights that TensorFlow's rounding may choose the other dataset")
 
-	return o.derive(&Tensor{Column: scalarOf(tensor.Int64), scalar: func(in Frame) (int64, error) {
-		pair, err := seed.value(in)
-		if err != nil {
-			return 0, err
-		} else if pair.Rank() != 1 || pair.Len() != 2 {
-			return 0, problem.Mistake(o.At, "seed must have shape [2], not %v", pair.Shape())
+	return o.derive(&Tensor{Column: scalarOf(tensor.Int64), Int: func(in Frame) int64 {
+		pair := seed.Value(in)
+		if pair.Rank() != 1 || pair.Len() != 2 {
+			problem.Fail(o.At, "seed must have shape [2], not %v", pair.Shape())
 		}
 		const itemsToDraw = 64 // that take as long
 		in.Effort.Items += itemsToDraw
@@ -48,6 +46,6 @@ func (o Ops) Multinomial(logits []float64, slack float64, seed *Tensor) *Tensor 
 		if above(x-margin) != above(x+margin) {
 			in.Effort.Doubt = tooClose
 		}
-		return int64(above(x)), nil
+		return int64(above(x))
 	}}, seed)
 }

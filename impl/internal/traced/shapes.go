@@ -60,16 +60,16 @@ func (o Ops) Range(dtype tensor.DType, start, stop, step *Tensor) *Tensor {
 	if o.needIntegers(start, stop, step); dtype != tensor.Int32 && dtype != tensor.Int64 {
 		problem.GiveUp(o.At, "sluice makes ranges only of integers")
 	}
-	return o.compute(kernel.Column{DType: dtype, Shape: tensor.Partial(-1)}, func(v []tensor.Tensor) (t tensor.Tensor, err error) {
+	return o.compute(kernel.Column{DType: dtype, Shape: tensor.Partial(-1)}, func(v []tensor.Tensor) tensor.Tensor {
 		start, stop, step := kernel.IntAt(v[0], 0), kernel.IntAt(v[1], 0), kernel.IntAt(v[2], 0)
 		if step == 0 || cmp.Compare(stop, start) == -cmp.Compare(step, 0) {
-			return t, problem.Mistake(o.At, "the range cannot go from %d to %d in steps of %d", start, stop, step)
+			problem.Fail(o.At, "the range cannot go from %d to %d in steps of %d", start, stop, step)
 		}
 		s := NewSpan(start, stop, step)
 		if s.Size > MaxItems {
-			return t, o.tooManyItems()
+			o.tooManyItems()
 		}
-		return s.Tensor(dtype), nil
+		return s.Tensor(dtype)
 	}, start, stop, step)
 }
 
@@ -87,13 +87,13 @@ func (o Ops) withRows(x *Tensor, n int) kernel.Column {
 const maxRows = MaxItems / 8
 
 // pick returns n rows of t, of which row gives the positions.
-func (o Ops) pick(t tensor.Tensor, n int, row func(i int) int) (tensor.Tensor, error) {
+func (o Ops) pick(t tensor.Tensor, n int, row func(i int) int) tensor.Tensor {
 	shape := t.Shape()
 	if shape[0] = n; n == 0 {
 		return o.reshape(t, shape)
 	}
 	if each := t.Len() / t.Dim(0); n > MaxItems/max(each, 1) || n > maxRows && t.DType().Size() == 0 {
-		return t, o.tooManyItems()
+		o.tooManyItems()
 	}
 	if t.DType().Size() > 0 {
 		size, source := len(t.Bytes())/t.Dim(0), t.Bytes()
@@ -101,30 +101,30 @@ func (o Ops) pick(t tensor.Tensor, n int, row func(i int) int) (tensor.Tensor, e
 		for i := range n {
 			data = append(data, source[row(i)*size:][:size]...)
 		}
-		return tensor.FromBytes(t.DType(), shape, string(data))
+		return o.checked(tensor.FromBytes(t.DType(), shape, string(data)))
 	}
 	rows := make([]tensor.Tensor, n)
 	for i := range rows {
 		rows[i] = t.Row(row(i))
 	}
-	return tensor.Stack(rows)
+	return o.checked(tensor.Stack(rows))
 }
 
 // reshape returns as many of the first items of t as the shape holds.
-func (o Ops) reshape(t tensor.Tensor, shape tensor.Shape) (tensor.Tensor, error) {
+func (o Ops) reshape(t tensor.Tensor, shape tensor.Shape) tensor.Tensor {
 	n, err := shape.Len()
 	switch {
 	case err != nil:
-		return t, problem.Mistake(o.At, "%v", err)
+		problem.Fail(o.At, "%v", err)
 	case HasTooManyEmptyRows(shape):
-		return t, o.tooManyItems()
+		o.tooManyItems()
 	case t.DType() == tensor.Variant:
-		return t, problem.Unsure(o.At, "sluice does not reshape optionals")
+		problem.GiveUp(o.At, "sluice does not reshape optionals")
 	case t.DType() != tensor.String:
-		return tensor.FromBytes(t.DType(), shape, t.Bytes()[:n*t.DType().Size()])
+		return o.checked(tensor.FromBytes(t.DType(), shape, t.Bytes()[:n*t.DType().Size()]))
 	}
 	items, _ := tensor.Items[string](t)
-	return tensor.New(shape, items[:n])
+	return o.checked(tensor.New(shape, items[:n]))
 }
 
 // HasTooManyEmptyRows reports whether a shape has no items, but so many rows that
@@ -141,12 +141,12 @@ const maxEmptyRows = 1 << 16
 func (o Ops) Row(x, i *Tensor) *Tensor {
 	o.needIntegers(i)
 	column := kernel.Column{DType: x.DType, Shape: tensor.Partial(o.withRows(x, 0).Shape.Dims()[1:]...)}
-	return o.compute(column, func(v []tensor.Tensor) (tensor.Tensor, error) {
+	return o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
 		size, i := int64(v[0].Dim(0)), kernel.IntAt(v[1], 0)
 		if i < -size || i >= size {
-			return v[0], problem.Mistake(o.At, "the index %d is out of range", i)
+			problem.Fail(o.At, "the index %d is out of range", i)
 		}
-		return v[0].Row(int((i + size) % size)), nil
+		return v[0].Row(int((i + size) % size))
 	}, x, i)
 }
 
@@ -171,7 +171,7 @@ func (o Ops) Rows(x, start, stop *Tensor, step int64) *Tensor {
 	if size := x.Shape.Dims()[0]; size >= 0 && bounds[0].IsConstant() && bounds[1].IsConstant() {
 		column = o.withRows(x, int(cut(size, bounds[0].Constant, bounds[1].Constant).Size))
 	}
-	return o.compute(column, func(v []tensor.Tensor) (tensor.Tensor, error) {
+	return o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
 		picked := cut(v[0].Dim(0), v[1], v[2])
 		return o.pick(v[0], int(picked.Size), func(i int) int { return int(picked.Item(int64(i))) })
 	}, x, bounds[0], bounds[1])
@@ -184,10 +184,10 @@ func (o Ops) Gather(x, positions *Tensor) *Tensor {
 		problem.GiveUp(o.At, "sluice picks rows only by an integer or a vector of them")
 	}
 	column := o.withRows(x, append(positions.Shape.Dims(), 1)[0])
-	picked := o.compute(column, func(v []tensor.Tensor) (tensor.Tensor, error) {
+	picked := o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
 		for i := range v[1].Len() {
 			if n := kernel.IntAt(v[1], i); n < 0 || n >= int64(v[0].Dim(0)) {
-				return v[0], problem.Mistake(o.At, "the index %d is not in [0, %d)", n, v[0].Dim(0))
+				problem.Fail(o.At, "the index %d is not in [0, %d)", n, v[0].Dim(0))
 			}
 		}
 		return o.pick(v[0], v[1].Len(), func(i int) int { return int(kernel.IntAt(v[1], i)) })
@@ -206,14 +206,11 @@ func (o Ops) Stack(rows ...*Tensor) *Tensor {
 		}
 	}
 	column := kernel.Column{DType: rows[0].DType, Shape: tensor.Partial(slices.Insert(rows[0].Shape.Dims(), 0, len(rows))...)}
-	return o.compute(column, func(v []tensor.Tensor) (t tensor.Tensor, err error) {
+	return o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
 		if v[0].Len() > MaxItems/len(v) && len(v) > 1 {
-			return t, o.tooManyItems()
+			o.tooManyItems()
 		}
-		if t, err = tensor.Stack(v); err != nil {
-			return t, problem.Mistake(o.At, "%v", err)
-		}
-		return t, nil
+		return o.checked(tensor.Stack(v))
 	}, rows...)
 }
 
@@ -230,27 +227,27 @@ func (o Ops) Concat(parts ...*Tensor) *Tensor {
 			total += n
 		}
 	}
-	return o.compute(o.withRows(parts[0], total), func(v []tensor.Tensor) (t tensor.Tensor, err error) {
+	return o.compute(o.withRows(parts[0], total), func(v []tensor.Tensor) tensor.Tensor {
 		shape, items := v[0].Shape(), 0
 		shape[0] = 0
 		var data []byte
 		var texts []string
 		for _, part := range v {
 			if items += max(part.Len(), min(part.Dim(0), MaxItems+1)); items > MaxItems {
-				return t, o.tooManyItems()
+				o.tooManyItems()
 			} else if !slices.Equal(part.Shape()[1:], shape[1:]) {
-				return t, problem.Mistake(o.At, "the rows of %v do not fit those of %v", part.Shape(), v[0].Shape())
+				problem.Fail(o.At, "the rows of %v do not fit those of %v", part.Shape(), v[0].Shape())
 			}
 			more, _ := tensor.Items[string](part)
 			shape[0], data, texts = shape[0]+part.Dim(0), append(data, part.Bytes()...), append(texts, more...)
 		}
 		switch column.DType {
 		case tensor.Variant:
-			return t, problem.Unsure(o.At, "sluice does not join optionals")
+			problem.GiveUp(o.At, "sluice does not join optionals")
 		case tensor.String:
-			return tensor.New(shape, texts)
+			return o.checked(tensor.New(shape, texts))
 		}
-		return tensor.FromBytes(column.DType, shape, string(data))
+		return o.checked(tensor.FromBytes(column.DType, shape, string(data)))
 	}, parts...)
 }
 
@@ -278,10 +275,10 @@ func (o Ops) Reshape(x *Tensor, f func(dims []int) []int) *Tensor {
 		problem.GiveUp(o.At, "sluice does not reshape a tensor of unknown rank")
 	}
 	static, _ := fitted(x.Shape.Dims())
-	return o.compute(kernel.Column{DType: x.DType, Shape: tensor.Partial(static...)}, func(v []tensor.Tensor) (tensor.Tensor, error) {
+	return o.compute(kernel.Column{DType: x.DType, Shape: tensor.Partial(static...)}, func(v []tensor.Tensor) tensor.Tensor {
 		shape, fits := fitted(v[0].Shape())
 		if !fits || !tensor.Partial(static...).Matches(shape) {
-			return v[0], problem.Mistake(o.At, "a tensor of shape %v cannot get the shape %v", v[0].Shape(), tensor.Shape(static))
+			problem.Fail(o.At, "a tensor of shape %v cannot get the shape %v", v[0].Shape(), tensor.Shape(static))
 		}
 		return o.reshape(v[0], shape)
 	}, x)
@@ -289,14 +286,14 @@ func (o Ops) Reshape(x *Tensor, f func(dims []int) []int) *Tensor {
 
 // Shape is tf.shape.
 func (o Ops) Shape(x *Tensor, dtype tensor.DType) *Tensor {
-	return o.compute(kernel.Column{DType: dtype, Shape: tensor.Partial(x.Shape.Rank())}, func(v []tensor.Tensor) (tensor.Tensor, error) {
-		return Integers(dtype, tensor.Shape{v[0].Rank()}, func(i int) int64 { return int64(v[0].Dim(i)) }), nil
+	return o.compute(kernel.Column{DType: dtype, Shape: tensor.Partial(x.Shape.Rank())}, func(v []tensor.Tensor) tensor.Tensor {
+		return Integers(dtype, tensor.Shape{v[0].Rank()}, func(i int) int64 { return int64(v[0].Dim(i)) })
 	}, x)
 }
 
 // Size is tf.size.
 func (o Ops) Size(x *Tensor, dtype tensor.DType) *Tensor {
-	return o.compute(scalarOf(dtype), func(v []tensor.Tensor) (tensor.Tensor, error) {
-		return Integers(dtype, nil, func(int) int64 { return int64(v[0].Len()) }), nil
+	return o.compute(scalarOf(dtype), func(v []tensor.Tensor) tensor.Tensor {
+		return Integers(dtype, nil, func(int) int64 { return int64(v[0].Len()) })
 	}, x)
 }

@@ -1,7 +1,8 @@
 // Package traced has TensorFlow's functions of integers and bools. As in
 // TensorFlow, a dataset's function is traced once, with tensors that stand for
 // any element, and then evaluated for each. Programs and graphs both build
-// their functions of these operations.
+// their functions of these operations. Both tracing and evaluating stop as package
+// problem says.
 package traced
 
 import (
@@ -25,16 +26,6 @@ const (
 type Function struct {
 	Outer  *Function // in which it was traced, or nil
 	Checks []*Tensor // assertions, which each call evaluates first
-}
-
-// Check runs the assertions of f.
-func (f *Function) Check(in Frame) error {
-	for _, check := range f.Checks {
-		if _, err := check.Value(in); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Cost returns the operations in one call of f that evaluates the results.
@@ -65,16 +56,10 @@ type Tensor struct {
 	kernel.Column
 	Constant tensor.Tensor // if its dtype is valid
 
-	value  func(Frame) (tensor.Tensor, error)
-	scalar func(Frame) (int64, error) // set only if IsInteger
-	cost   int64                      // operations in one evaluation
+	Value func(Frame) tensor.Tensor
+	Int   func(Frame) int64 // a faster Value, which is set only if IsInteger
+	cost  int64             // operations in one evaluation
 }
-
-// Value evaluates t.
-func (t *Tensor) Value(in Frame) (tensor.Tensor, error) { return t.value(in) }
-
-// Int evaluates t, for which [Tensor.IsInteger] must hold.
-func (t *Tensor) Int(in Frame) (int64, error) { return t.scalar(in) }
 
 // IsConstant reports whether t is the same in every frame.
 func (t *Tensor) IsConstant() bool { return t.Constant.DType().Valid() }
@@ -93,6 +78,9 @@ func IsIntegral(d tensor.DType) bool {
 
 // wrap cuts n to the bits of an integral dtype.
 func wrap(d tensor.DType, n int64) int64 {
+	if d == tensor.Int64 {
+		return n
+	}
 	spare := 64 - 8*d.Size()
 	if d == tensor.Uint8 || d == tensor.Uint16 || d == tensor.Uint32 {
 		return int64(uint64(n) << spare >> spare)
@@ -103,10 +91,10 @@ func wrap(d tensor.DType, n int64) int64 {
 // Constant returns the tensor that is always t.
 func Constant(t tensor.Tensor) *Tensor {
 	c := &Tensor{Column: kernel.Column{DType: t.DType(), Shape: tensor.Partial(t.Shape()...)}, Constant: t}
-	c.value = func(Frame) (tensor.Tensor, error) { return t, nil }
+	c.Value = func(Frame) tensor.Tensor { return t }
 	if c.IsInteger() {
 		n := kernel.IntAt(t, 0)
-		c.scalar = func(Frame) (int64, error) { return n, nil }
+		c.Int = func(Frame) int64 { return n }
 	}
 	return c
 }
@@ -119,9 +107,9 @@ func Integer(dtype tensor.DType, n int64) *Tensor {
 // Parameter returns component i of the element that f is called with.
 func (f *Function) Parameter(i int, column kernel.Column) *Tensor {
 	p := &Tensor{Column: column}
-	p.value = func(in Frame) (tensor.Tensor, error) { return in.elementOf(f).Component(i), nil }
+	p.Value = func(in Frame) tensor.Tensor { return in.elementOf(f).Component(i) }
 	if p.IsInteger() {
-		p.scalar = func(in Frame) (int64, error) { return in.elementOf(f).Int(i), nil }
+		p.Int = func(in Frame) int64 { return in.elementOf(f).Int(i) }
 	}
 	return p
 }
@@ -148,21 +136,14 @@ type Ops struct {
 	At problem.Place
 }
 
-// derive completes t, which has its value or its scalar and is computed from the operands.
+// derive completes t, which has its Value or its Int and is computed from the operands.
 func (o Ops) derive(t *Tensor, operands ...*Tensor) *Tensor {
-	if t.value == nil {
-		t.value = func(in Frame) (tensor.Tensor, error) {
-			n, err := t.scalar(in)
-			return Integers(t.DType, nil, func(int) int64 { return n }), err
+	if t.Value == nil {
+		t.Value = func(in Frame) tensor.Tensor {
+			return Integers(t.DType, nil, func(int) int64 { return t.Int(in) })
 		}
-	} else if t.scalar == nil && t.IsInteger() {
-		t.scalar = func(in Frame) (int64, error) {
-			v, err := t.value(in)
-			if err != nil {
-				return 0, err
-			}
-			return kernel.IntAt(v, 0), nil
-		}
+	} else if t.IsInteger() {
+		t.Int = func(in Frame) int64 { return kernel.IntAt(t.Value(in), 0) }
 	}
 	o.Allocate(o.At, 1, 8*problem.BytesPerValue)
 	t.cost = 1
@@ -175,8 +156,7 @@ func (o Ops) derive(t *Tensor, operands ...*Tensor) *Tensor {
 		return t
 	}
 	var effort kernel.Effort
-	v, err := t.value(Frame{Effort: &effort})
-	problem.Check(err)
+	v := t.Value(Frame{Effort: &effort})
 	if effort.Doubt != nil {
 		problem.GiveUp(o.At, "%s", effort.Doubt.Why)
 	}
@@ -186,31 +166,34 @@ func (o Ops) derive(t *Tensor, operands ...*Tensor) *Tensor {
 }
 
 // compute returns the tensor that f makes of the values of the operands.
-func (o Ops) compute(column kernel.Column, f func(values []tensor.Tensor) (tensor.Tensor, error), operands ...*Tensor) *Tensor {
-	return o.derive(&Tensor{Column: column, value: func(in Frame) (t tensor.Tensor, err error) {
+func (o Ops) compute(column kernel.Column, f func(values []tensor.Tensor) tensor.Tensor, operands ...*Tensor) *Tensor {
+	return o.derive(&Tensor{Column: column, Value: func(in Frame) tensor.Tensor {
 		values := make([]tensor.Tensor, len(operands))
 		for i, operand := range operands {
-			if values[i], err = operand.value(in); err != nil {
-				return t, err
-			}
+			values[i] = operand.Value(in)
 		}
-		if t, err = f(values); err != nil {
-			return t, err
-		}
-		return t, o.handled(in, t.Len())
+		return o.handled(in, f(values))
 	}}, operands...)
 }
 
-// handled counts items towards the limit for one call.
-func (o Ops) handled(in Frame, items int) error {
-	if in.Effort.Items += int64(items); in.Effort.Items > MaxHandled {
-		return problem.Mistake(o.At, "one call of the function goes through more than the limit of %d items", MaxHandled)
+// handled counts the items of t towards the limit for one call, and returns t.
+func (o Ops) handled(in Frame, t tensor.Tensor) tensor.Tensor {
+	if in.Effort.Items += int64(t.Len()); in.Effort.Items > MaxHandled {
+		problem.Fail(o.At, "one call of the function goes through more than the limit of %d items", MaxHandled)
 	}
-	return nil
+	return t
 }
 
-func (o Ops) tooManyItems() error {
-	return problem.Mistake(o.At, "the tensor would have more than the limit of %d items", MaxItems)
+// checked takes the results of a function of package tensor, and fails on its error.
+func (o Ops) checked(t tensor.Tensor, err error) tensor.Tensor {
+	if err != nil {
+		problem.Fail(o.At, "%v", err)
+	}
+	return t
+}
+
+func (o Ops) tooManyItems() {
+	problem.Fail(o.At, "the tensor would have more than the limit of %d items", MaxItems)
 }
 
 func scalarOf(dtype tensor.DType) kernel.Column {
