@@ -20,13 +20,14 @@ func init() {
 		"PartitionedCall": called(call), "StatefulPartitionedCall": called(call),
 		"If": called((*op).branch), "StatelessIf": called((*op).branch),
 		"Assert": func(o *op) []value {
-			o.checks = append(o.checks, o.ops().Assert(o.tensor(0)))
+			o.effects.Checks = append(o.effects.Checks, o.ops().Assert(o.tensor(0)))
 			return nil
 		},
 	})
 }
 
-// called marks the datasets that kernel makes as out of the rewrites' reach.
+// called marks the datasets that kernel makes as out of the rewrites' reach. Its
+// results are copies, since TensorFlow does not look for a parameter behind a call.
 func called(kernel func(*op) []value) func(*op) []value {
 	return func(o *op) []value {
 		before := o.Called
@@ -36,6 +37,8 @@ func called(kernel func(*op) []value) func(*op) []value {
 		for i, v := range results {
 			if results[i].literal = false; v.tensor != nil {
 				results[i].tensor = new(*v.tensor)
+			} else if v.unknown != nil {
+				results[i].unknown = new(*v.unknown)
 			}
 		}
 		return results
@@ -49,13 +52,13 @@ func (o *op) branch() []value {
 	var passed [2]*traced.Tensor // whether the assertions of each side hold
 	checks := false
 	for i, name := range []string{"then_branch", "else_branch"} {
-		var e effects
+		var e traced.Function
 		// A mistake in a branch is none of the graph's, since the branch may never run.
 		if stopped := o.Attempt(func() { sides[i] = o.call(o.at, o.callee(name), slices.Clone(o.in[1:]), &e) }); stopped != nil {
 			stopped.GiveUp()
 		}
-		o.unknownOp, passed[i] = cmp.Or(o.unknownOp, e.unknownOp), traced.Integer(tensor.Bool, 1)
-		for _, check := range e.checks {
+		o.effects.UnknownOp, passed[i] = cmp.Or(o.effects.UnknownOp, e.UnknownOp), traced.Integer(tensor.Bool, 1)
+		for _, check := range e.Checks {
 			passed[i], checks = o.ops().Binary("&", passed[i], check), true
 		}
 	}
@@ -63,7 +66,7 @@ func (o *op) branch() []value {
 		problem.Fail(o.at, "the branches have %d and %d results", len(sides[0]), len(sides[1]))
 	}
 	if checks {
-		o.checks = append(o.checks, o.ops().If(test, passed[0], passed[1]))
+		o.effects.Checks = append(o.effects.Checks, o.ops().If(test, passed[0], passed[1]))
 	}
 	results := make([]value, len(sides[0]))
 	for i := range results {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
@@ -29,7 +28,6 @@ func init() {
 
 // A trace is the one call of a function, with tensors that stand for any element.
 type trace struct {
-	effects
 	definition        *wire.Function
 	function          *traced.Function
 	parameters        []value
@@ -41,42 +39,39 @@ func (o *op) trace(attr string, settings int) *trace {
 	in := o.dataset(0)
 	o.value(settings)
 	t := &trace{definition: o.callee(attr), function: &traced.Function{Outer: o.Scope}, captured: o.in[1 : len(o.in)-settings]}
+	parts := partsOf(in.Layout)
 	if in.unmatched {
-		t.parameters = slices.Repeat([]value{{unknown: in.Layout.AnyStandIn()}}, max(len(t.definition.Parameters)-len(t.captured), 0))
-	} else {
-		for i, part := range partsOf(in.Layout) {
-			// Each unknown is one of its own, so that it can be told among the results.
-			if part.StandIn != nil {
-				t.parameters = append(t.parameters, value{unknown: new(*part.StandIn)})
-			} else {
-				t.parameters = append(t.parameters, value{tensor: t.function.Parameter(i, part.Column)})
-			}
+		parts = slices.Repeat([]*plan.Layout{{StandIn: in.Layout.AnyStandIn()}}, max(len(t.definition.Parameters)-len(t.captured), 0))
+	}
+	for i, part := range parts {
+		// Each unknown is one of its own, so that it can be told among the results.
+		if part.StandIn != nil {
+			t.parameters = append(t.parameters, value{unknown: new(*part.StandIn)})
+		} else {
+			t.parameters = append(t.parameters, value{tensor: t.function.Parameter(i, part.Column)})
 		}
 	}
 	o.Allocate(o.at, int64(len(t.parameters)), 4*problem.BytesPerValue)
 	defer func() { o.Scope = t.function.Outer }()
 	o.Scope = t.function
-	t.results = o.call(o.at, t.definition, slices.Concat(t.parameters, t.captured), &t.effects)
-	t.function.Checks = t.checks
+	t.results = o.call(o.at, t.definition, slices.Concat(t.parameters, t.captured), t.function)
 	return t
 }
 
-// doubts returns those about a function of which some ops are unknown.
-func (t *trace) doubts(o *op, unknown *problem.Reason) (doubts []*problem.Doubt) {
-	if t.unknownOp != nil && unknown == nil {
-		doubts = append(doubts, plan.MayFail(o.site(), t.unknownOp))
+// finish returns d, which was made with the function, as the op's output. unknown says why the results are not known, if they are not.
+func (t *trace) finish(o *op, d *dataset, unknown *problem.Reason) []value {
+	if why := cmp.Or(unknown, t.function.UnknownOp); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
+		d.Doubts = append(d.Doubts, problem.Assumption(o.at, "this changes no order", "the function of %s may read a dataset: %v", o.Op, why))
 	}
-	if why := cmp.Or(unknown, t.unknownOp); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
-		doubts = append(doubts, problem.Assumption(o.at, "this changes no order", "the function of %s may read a dataset: %v", o.Op, why))
-	}
-	return doubts
+	return o.declared(d)
 }
 
 func (o *op) mapping(settings int, p plan.Parallel) []value {
 	in, t := o.dataset(0), o.trace("f", settings)
 	m := plan.Mapping{
 		Function: t.function, Parallel: p, Synchronous: o.flag("force_synchronous", false), Uncounted: !o.flag("preserve_cardinality", false),
-		Noop: len(t.captured) == 0 && !t.definition.Stateful && returnsItsParameters(t.definition),
+		// Only Identity ops pass a value on as it is. That is how TensorFlow tells a map that it can remove.
+		Noop: len(t.captured) == 0 && !t.definition.Stateful && slices.Equal(t.results, t.parameters),
 	}
 	d := &dataset{unmatched: in.unmatched, draws: slices.ContainsFunc(t.definition.Nodes, func(n *wire.Node) bool { return n.Op == "StatelessMultinomial" })}
 	var parts []*plan.Layout
@@ -106,31 +101,7 @@ func (o *op) mapping(settings int, p plan.Parallel) []value {
 		m.Layout = layoutOf(parts)
 	}
 	d.Node = o.site().Map(in.Node, m)
-	d.Doubts = append(d.Doubts, t.doubts(o, m.Unknown)...)
-	return o.declared(d)
-}
-
-// returnsItsParameters reports whether only Identity ops lie between each parameter of f and
-// the result in its place. That is how TensorFlow tells a map that it can remove.
-func returnsItsParameters(f *wire.Function) bool {
-	sources := make(map[string]string)
-	for _, n := range f.Nodes {
-		if n.Op == "Identity" && len(n.Inputs) > 0 {
-			sources[n.Name] = n.Inputs[0]
-		}
-	}
-	var origin func(spelling string) string
-	origin = func(spelling string) string {
-		name, _, _ := strings.Cut(spelling, ":")
-		source, ok := sources[name]
-		if !ok {
-			return name
-		}
-		delete(sources, name) // so that a cycle ends
-		sources[name] = origin(source)
-		return sources[name]
-	}
-	return slices.EqualFunc(f.Results, f.Parameters, func(result, parameter string) bool { return origin(result) == parameter })
+	return t.finish(o, d, m.Unknown)
 }
 
 // result returns the one result of a function that decides the order.
@@ -151,8 +122,7 @@ func (o *op) filter() []value {
 		problem.Fail(o.at, "the function of %s returns no tensor", o.Op)
 	}
 	d := &dataset{Node: o.site().Filter(in.Node, t.function, keep), unmatched: in.unmatched}
-	d.Doubts = append(d.Doubts, t.doubts(o, nil)...)
-	return o.declared(d)
+	return t.finish(o, d, nil)
 }
 
 func (o *op) interleave(settings int, cycle, block int64, p plan.Parallel) []value {
@@ -162,6 +132,5 @@ func (o *op) interleave(settings int, cycle, block int64, p plan.Parallel) []val
 		problem.Fail(o.at, "the function of %s returns no dataset", o.Op)
 	}
 	d := &dataset{Node: o.site().Interleave(o.node(0), t.function, inner.Node, cycle, block, p), unmatched: inner.unmatched}
-	d.Doubts = append(d.Doubts, t.doubts(o, nil)...)
-	return o.declared(d)
+	return t.finish(o, d, nil)
 }

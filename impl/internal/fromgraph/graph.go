@@ -56,13 +56,7 @@ type body struct {
 	function string
 	nodes    map[string]*wire.Node
 	outputs  map[string][]value // of its parameters, and its nodes so far; nil while one is being evaluated
-	*effects
-}
-
-// effects are what a function does besides giving its results.
-type effects struct {
-	checks    []*traced.Tensor
-	unknownOp *problem.Reason // an op that runs, and that sluice does not evaluate
+	effects  *traced.Function   // that its assertions and unknown ops count towards
 }
 
 // Load returns the plan whose one root is the result of the graph.
@@ -83,15 +77,15 @@ func Load(data []byte) (p *plan.Plan, err error) {
 	if len(results) != 1 {
 		problem.Fail(place{}, "it has %d results, want one dataset: write it with DatasetToGraphV2", len(results))
 	}
-	var e effects
+	var e traced.Function
 	root := r.newBody("", g.Nodes, &e).start(results[0]).dataset(0)
-	if e.unknownOp != nil { // an op that has to run first
-		e.unknownOp.GiveUp()
+	if e.UnknownOp != nil { // an op that has to run first
+		e.UnknownOp.GiveUp()
 	}
 	return &plan.Plan{Builder: r.Builder, Roots: []*plan.Node{root.Node}}, nil
 }
 
-func (r *reader) newBody(function string, nodes []*wire.Node, e *effects) *body {
+func (r *reader) newBody(function string, nodes []*wire.Node, e *traced.Function) *body {
 	b := &body{r, function, make(map[string]*wire.Node), make(map[string][]value), e}
 	for _, n := range nodes {
 		if r.Step(place{function, n.Name}, 4+int64(len(n.Name))/64); b.nodes[n.Name] != nil {
@@ -162,13 +156,13 @@ func (b *body) start(n *wire.Node) *op {
 // effect evaluates a node that runs whether or not its outputs are used.
 func (b *body) effect(at place, name string) {
 	b.Step(at, 1+int64(len(name))/64)
-	if outputs := b.evaluate(at, name); len(outputs) > 0 && b.unknownOp == nil {
-		b.unknownOp = outputs[0].unknown
+	if outputs := b.evaluate(at, name); len(outputs) > 0 && b.effects.UnknownOp == nil {
+		b.effects.UnknownOp = outputs[0].unknown
 	}
 }
 
 // call evaluates a function.
-func (r *reader) call(at place, f *wire.Function, args []value, e *effects) (results []value) {
+func (r *reader) call(at place, f *wire.Function, args []value, e *traced.Function) (results []value) {
 	if len(args) != len(f.Parameters) {
 		problem.Fail(at, "the function %.80q is given %d arguments, want %d", f.Name, len(args), len(f.Parameters))
 	}

@@ -59,7 +59,10 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 	}
 
 	g := m.graph
-	if g.unknownOp, g.busy = cmp.Or(g.unknownOp, code), cmp.Or(g.busy, code); e&mayDraw != 0 {
+	if m.isTracing() {
+		m.Scope.UnknownOp, g.busy = cmp.Or(m.Scope.UnknownOp, &code.Reason), cmp.Or(g.busy, code)
+	}
+	if e&mayDraw != 0 {
 		if g.drawn = cmp.Or(g.drawn, code); !m.isTracing() {
 			m.opsMoved = cmp.Or(m.opsMoved, code)
 		}

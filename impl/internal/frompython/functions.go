@@ -16,6 +16,7 @@ import (
 // A trace is that one call.
 type trace struct {
 	*graph
+	function   *traced.Function
 	parameters []*traced.Tensor                  // one for each component
 	standIns   map[*plan.Layout][]*traced.Tensor // the components of each part that an unknown function made
 	args       []value
@@ -25,17 +26,16 @@ type trace struct {
 // inFunction runs f in a new graph.
 func (m *machine) inFunction(f func()) {
 	outer := m.graph
-	m.within(&graph{
-		outer: outer, seeds: outer.seeds.ForFunction(), reseeded: outer.reseeded, maybeSet: outer.maybeSet,
-		function: &traced.Function{Outer: outer.function},
-	}, f)
+	defer set(&m.graph, &graph{seeds: outer.seeds.ForFunction(), reseeded: outer.reseeded, maybeSet: outer.maybeSet})()
+	defer set(&m.Scope, &traced.Function{Outer: m.Scope})()
+	f()
 }
 
-// trace calls the named argument with an element of in.
-func (c *call) trace(name string, in *plan.Layout) *trace {
+// trace calls the named argument with an element of in. Then it calls finish, still inside the function.
+func (c *call) trace(name string, in *plan.Layout, finish func(*trace)) *trace {
 	t, f := &trace{standIns: make(map[*plan.Layout][]*traced.Tensor)}, c.raw(name)
 	c.inFunction(func() {
-		t.graph = c.graph
+		t.graph, t.function = c.graph, c.Scope
 		element := t.valueOf(in)
 		if t.args = []value{element}; in.IsTuple() && in.StandIn == nil {
 			t.args = element.(*list).items
@@ -52,6 +52,7 @@ func (c *call) trace(name string, in *plan.Layout) *trace {
 			c.handOver(at, u, anything, f) // the rest of it has not been evaluated
 			t.result = u
 		}
+		finish(t)
 	})
 	return t
 }
@@ -63,7 +64,7 @@ func (t *trace) valueOf(l *plan.Layout) value {
 			t.parameters = append(t.parameters, t.function.Parameter(len(t.parameters), column))
 		}
 		if l.StandIn == nil {
-			return &expr{Tensor: t.parameters[first], graph: t.graph}
+			return &expr{Tensor: t.parameters[first], scope: t.function}
 		}
 		own := new(*l)
 		t.standIns[own] = t.parameters[first:]
@@ -84,25 +85,15 @@ func (t *trace) valueOf(l *plan.Layout) value {
 	return d
 }
 
-// mayFail returns the doubt about a function with a call that sluice does not evaluate.
-func (t *trace) mayFail(c *call) []*problem.Doubt {
-	if t.unknownOp == nil {
-		return nil
-	}
-	return []*problem.Doubt{plan.MayFail(c.site(), &t.unknownOp.Reason)}
-}
-
 func (c *call) mapOver(in *plan.Node) *plan.Node {
 	c.bindStage("map_func num_parallel_calls deterministic synchronous use_unbounded_threadpool name")
 	m := plan.Mapping{Parallel: c.parallel(), Synchronous: c.bool("synchronous", false)}
-	t := c.trace("map_func", in.Layout)
-	if l, ok := t.result.(*list); ok && !l.lazy && !l.lookalike && c.current(l) == l {
-		t.result = tupleOf(l.items...) // only the outermost list counts as a tuple
-	}
-	m.Function = t.function
 	var u *unknown
 	changes := false // some component is known to be no parameter
-	c.within(t.graph, func() {
+	t := c.trace("map_func", in.Layout, func(t *trace) {
+		if l, ok := t.result.(*list); ok && !l.lazy && !l.lookalike && c.current(l) == l {
+			t.result = tupleOf(l.items...) // only the outermost list counts as a tuple
+		}
 		u, _ = orUnknown(func() value {
 			m.Layout = c.nest(c.at, t.result, func(v value) *plan.Layout { return t.output(c, v, &m.Results) })
 			return none{}
@@ -112,6 +103,7 @@ func (c *call) mapOver(in *plan.Node) *plan.Node {
 			changes = changes || isComputed(v) || isTensor && !slices.Contains(t.parameters, e.Tensor)
 		})
 	})
+	m.Function = t.function
 	if u != nil {
 		m.Layout, m.Results, m.Unknown = t.passedThrough(in.Layout, u), nil, &u.Reason
 	}
@@ -122,19 +114,7 @@ func (c *call) mapOver(in *plan.Node) *plan.Node {
 	default:
 		m.MaybeNoop = &cmp.Or(u, t.busy).Reason
 	}
-	n := c.site().Map(in, m)
-	if u == nil {
-		n.Doubts = append(n.Doubts, t.mayFail(c)...)
-	}
-	return n
-}
-
-// within runs f in the graph of a function.
-func (m *machine) within(g *graph, f func()) {
-	outer := m.graph
-	m.graph, m.Scope = g, g.function
-	defer func() { m.graph, m.Scope = outer, outer.function }()
-	f()
+	return c.site().Map(in, m)
 }
 
 // output adds the tensors of one part of a map's result, and returns its layout.
@@ -173,13 +153,14 @@ func (t *trace) passedThrough(in *plan.Layout, u *unknown) *plan.Layout {
 
 func (c *call) filter(in *plan.Node) *plan.Node {
 	c.bindStage("predicate name")
-	t := c.trace("predicate", in.Layout)
-	if u := c.unknownIn(c.at, t.result); u != nil {
-		decidedBy(c.at, "the function of filter", u)
-	}
-	n := c.site().Filter(in, t.function, c.convert(c.at, t.result, 0).Tensor)
-	n.Doubts = t.mayFail(c)
-	return n
+	var keep *traced.Tensor
+	t := c.trace("predicate", in.Layout, func(t *trace) {
+		if u := c.unknownIn(c.at, t.result); u != nil {
+			decidedBy(c.at, "the function of filter", u)
+		}
+		keep = c.convert(c.at, t.result, 0).Tensor
+	})
+	return c.site().Filter(in, t.function, keep)
 }
 
 func (c *call) flatMap(in *plan.Node) *plan.Node {
@@ -197,13 +178,12 @@ func (c *call) interleave(in *plan.Node) *plan.Node {
 }
 
 func (c *call) expanding(in *plan.Node, cycle, block int64, p plan.Parallel) *plan.Node {
-	t := c.trace("map_func", in.Layout)
-	if u := unknownOf(c.at, c.current(t.result)); u != nil {
-		decidedBy(c.at, "the function of "+c.name, u)
-	}
 	var inner *plan.Node
-	c.within(t.graph, func() { inner = c.dataset(c.named["map_func"].at, t.result) })
-	n := c.site().Interleave(in, t.function, inner, cycle, block, p)
-	n.Doubts = append(n.Doubts, t.mayFail(c)...)
-	return n
+	t := c.trace("map_func", in.Layout, func(t *trace) {
+		if u := unknownOf(c.at, c.current(t.result)); u != nil {
+			decidedBy(c.at, "the function of "+c.name, u)
+		}
+		inner = c.dataset(c.named["map_func"].at, t.result)
+	})
+	return c.site().Interleave(in, t.function, inner, cycle, block, p)
 }

@@ -49,18 +49,15 @@ type machine struct {
 // A graph is where ops get their seeds: the program itself, or a function that
 // a dataset traces.
 type graph struct {
-	outer *graph
 	seeds *seeds.Seeds
 
 	// Why the seeds may not be Python's: code that may have used some up, code that
 	// may have set the global seed, and a set_seed that may not have run.
 	drawn, reseeded, maybeSet *unknown
 
-	// What a function has besides its results.
-	function  *traced.Function
-	stays     bool     // an op with an effect, so that no rewrite removes it
-	busy      *unknown // something that may be such an op, or a captured tensor
-	unknownOp *unknown // a call that may fail for some element
+	// Whether the rewrites may remove a function that returns its arguments.
+	stays bool     // an op with an effect, so that no rewrite removes it
+	busy  *unknown // something that may be such an op, or a captured tensor
 }
 
 // A scope holds the variables of the program, of one call, or of a comprehension.
@@ -112,7 +109,7 @@ func (m *machine) run(program []python.Node) {
 	}
 }
 
-func (m *machine) isTracing() bool { return m.graph.outer != nil }
+func (m *machine) isTracing() bool { return m.Scope != nil }
 
 func (m *machine) opsAt(at problem.Place) traced.Ops { return traced.Ops{Budget: &m.Budget, At: at} }
 
@@ -121,6 +118,13 @@ func (m *machine) busy(at problem.Place, why string) {
 	if m.isTracing() && m.graph.busy == nil {
 		m.graph.busy = unknownAt(at, "%s", why)
 	}
+}
+
+// set gives a field a value, until the function that it returns is called.
+func set[T any](field *T, v T) (restore func()) {
+	before := *field
+	*field = v
+	return func() { *field = before }
 }
 
 // need gives up because the order depends on u, which stands for what.

@@ -15,21 +15,21 @@ import (
 // arguments of a dataset's function, and then has a value for each element.
 type expr struct {
 	*traced.Tensor
-	graph    *graph // in which it was made
-	computed bool   // by an op, so that in a function the rewrites do not see its value
-	numpy    bool   // it is a NumPy array, and so can be changed
-	series   bool   // it is a column of a DataFrame too, whose rows have labels
-	asRange  *span  // if it is tf.range of constants
+	scope    *traced.Function // in which it was made, or nil
+	computed bool             // by an op, so that in a function the rewrites do not see its value
+	numpy    bool             // it is a NumPy array, and so can be changed
+	series   bool             // it is a column of a DataFrame too, whose rows have labels
+	asRange  *span            // if it is tf.range of constants
 }
 
 func (*expr) kind() string { return "a tensor" }
 
 func (m *machine) constant(t tensor.Tensor, numpy bool) *expr {
-	return &expr{Tensor: traced.Constant(t), graph: m.graph, numpy: numpy}
+	return &expr{Tensor: traced.Constant(t), scope: m.Scope, numpy: numpy}
 }
 
 func (m *machine) computed(t *traced.Tensor, numpy bool) *expr {
-	return &expr{Tensor: t, graph: m.graph, computed: true, numpy: numpy}
+	return &expr{Tensor: t, scope: m.Scope, computed: true, numpy: numpy}
 }
 
 // numpyOf is np.array, whose numbers have 64 bits unless want is a dtype.
@@ -57,7 +57,7 @@ func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
 	}
 	switch v := v.(type) {
 	case *expr:
-		if v.graph != m.graph && !v.numpy {
+		if v.scope != m.Scope && !v.numpy {
 			m.busy(at, "it uses a tensor from outside")
 		}
 		return v

@@ -54,7 +54,7 @@ func tensorFunction(parameters string, f func(*call, *expr) value) func(*call) v
 		}
 		x := c.convert(c.at, first, want)
 		if x.numpy {
-			x = &expr{Tensor: x.Tensor, graph: c.graph, asRange: x.asRange}
+			x = &expr{Tensor: x.Tensor, scope: c.Scope, asRange: x.asRange}
 		}
 		return f(c, x)
 	})

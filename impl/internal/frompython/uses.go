@@ -82,7 +82,7 @@ func (m *machine) record(at problem.Place, it *plan.Iterator, a plan.Action) {
 	if g := m.graph; m.callsBack != nil && !m.isTracing() {
 		g.reseeded, g.drawn, m.opsMoved = cmp.Or(g.reseeded, m.callsBack), cmp.Or(g.drawn, m.callsBack), cmp.Or(m.opsMoved, m.callsBack)
 	}
-	if m.Allocate(at, 1, 8*bytesPerValue); !it.Of.IsInFunction() {
+	if m.Allocate(at, 1, 8*bytesPerValue); it.Of.Scope == nil {
 		m.uses = append(m.uses, plan.Use{At: at, Iterator: it, Action: a, Shown: m.showing})
 	}
 }

@@ -43,6 +43,8 @@ func (s Site) Map(in *Node, m Mapping) *Node {
 	if why := m.Unknown; why != nil {
 		n.Doubts = append(n.Doubts, problem.StandIn(s.At, "passes the elements through unchanged",
 			"sluice cannot work out the function of %s, because %v", s.Name, why))
+	} else {
+		n.Doubts = s.mayFail(m.Function)
 	}
 	if m.Unknown == nil && !m.Noop || len(m.Function.Checks) > 0 || m.Uncounted {
 		n.stage = mapStage(m)
@@ -50,11 +52,12 @@ func (s Site) Map(in *Node, m Mapping) *Node {
 	return s.add(n, in)
 }
 
-// mapped completes n as a map that is part of another stage, and gives one tensor.
-func (s Site) mapped(n, in *Node, f *traced.Function, result *traced.Tensor) *Node {
-	n.Layout = &Layout{Column: result.Column}
-	n.stage = mapStage(Mapping{Function: f, Layout: n.Layout, Results: []*traced.Tensor{result}})
-	return s.add(n, in)
+// mapped is a map that is part of another stage. It takes one tensor and gives one.
+func (s Site) mapped(in *Node, result func(element *traced.Tensor) *traced.Tensor) *Node {
+	f := &traced.Function{Outer: s.Scope}
+	t := result(f.Parameter(0, in.Layout.Column))
+	l := &Layout{Column: t.Column}
+	return s.add(&Node{Layout: l, stage: mapStage(Mapping{Function: f, Layout: l, Results: []*traced.Tensor{t}})}, in)
 }
 
 func mapStage(m Mapping) func(*compiler) kernel.Stage {
@@ -89,7 +92,7 @@ func (s Site) Filter(in *Node, f *traced.Function, keep *traced.Tensor) *Node {
 	if keep.DType != tensor.Bool || !keep.IsInteger() {
 		problem.Fail(s.At, "the function of filter must return a bool scalar, not %v%v", keep.DType, keep.Shape)
 	}
-	return s.add(&Node{stage: func(c *compiler) kernel.Stage {
+	return s.add(&Node{Doubts: s.mayFail(f), stage: func(c *compiler) kernel.Stage {
 		return &kernel.Filter{Cost: f.Cost(keep), Keep: func(e kernel.Element, effort *kernel.Effort) (_ bool, err error) {
 			defer problem.Catch(&err)
 			return keep.Int(c.call(f, e, effort)) != 0, nil
@@ -105,17 +108,17 @@ func (s Site) Interleave(in *Node, f *traced.Function, inner *Node, cycle, block
 	}
 	n, inputs := s.parallel(p), []*Node{in}
 	for _, part := range inner.all() {
-		if part.scope == f {
+		if part.Scope == f {
 			n.Doubts, n.racy, n.unseeded = append(n.Doubts, part.Doubts...), n.racy || part.racy, n.unseeded || part.unseeded
 		}
 		for _, used := range append(slices.Clip(part.inputs), inner) {
-			if used.scope != f && (part.scope == f || used == inner) && !slices.Contains(inputs[1:], used) {
+			if used.Scope != f && (part.Scope == f || used == inner) && !slices.Contains(inputs[1:], used) {
 				inputs = append(inputs, used)
 			}
 		}
 	}
 	s.Step(s.At, int64(len(n.Doubts)))
-	n.Layout, n.expands = inner.Layout, true
+	n.Layout, n.expands, n.Doubts = inner.Layout, true, append(n.Doubts, s.mayFail(f)...)
 	columns := inner.Layout.Columns()
 	n.stage = func(c *compiler) kernel.Stage {
 		for _, captured := range inputs[1:] {
@@ -134,7 +137,10 @@ func (s Site) Interleave(in *Node, f *traced.Function, inner *Node, cycle, block
 	return s.add(n, inputs...)
 }
 
-// MayFail returns the doubt about a function that runs something unknown besides giving its results.
-func MayFail(s Site, why *problem.Reason) *problem.Doubt {
-	return problem.StandIn(s.At, "takes it not to", "the function of %s may fail for some element, because %v", s.Name, why)
+// mayFail returns the doubt about f, if it runs something unknown besides giving its results.
+func (s Site) mayFail(f *traced.Function) []*problem.Doubt {
+	if f.UnknownOp == nil {
+		return nil
+	}
+	return []*problem.Doubt{problem.StandIn(s.At, "takes it not to", "the function of %s may fail for some element, because %v", s.Name, f.UnknownOp)}
 }

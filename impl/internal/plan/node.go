@@ -16,10 +16,10 @@ import (
 type Node struct {
 	Layout *Layout
 	Doubts []*problem.Doubt // about what it gives
+	Scope  *traced.Function // in which it was made, or nil
 
 	at     problem.Place
 	name   string
-	scope  *traced.Function // in which it was made, or nil
 	inputs []*Node
 	stages int
 	state  *State
@@ -75,7 +75,7 @@ func (s Site) Ops() traced.Ops { return traced.Ops{Budget: &s.Budget, At: s.At} 
 // add completes n.
 func (s Site) add(n *Node, inputs ...*Node) *Node {
 	s.Allocate(s.At, 1+int64(len(inputs)), 16*problem.BytesPerValue)
-	n.at, n.name, n.scope, n.inputs, n.stages = s.At, s.Name, s.Scope, inputs, 1
+	n.at, n.name, n.Scope, n.inputs, n.stages = s.At, s.Name, s.Scope, inputs, 1
 	for _, in := range inputs {
 		if n.stages += in.stages; n.stages > kernel.MaxStages {
 			problem.Fail(s.At, "%s: the pipeline has more than the limit of %d stages", s.Name, kernel.MaxStages)
@@ -96,7 +96,7 @@ func (s Site) add(n *Node, inputs ...*Node) *Node {
 
 // Cardinality returns the number of elements as TensorFlow works it out.
 func (s Site) Cardinality(n *Node) int64 {
-	if n.scope != nil {
+	if n.Scope != nil {
 		problem.GiveUp(s.At, "sluice does not count a dataset that a dataset's function makes")
 	}
 	return s.checked.compile(n).Cardinality()
@@ -183,6 +183,3 @@ func (n *Node) doubts() (doubts []*problem.Doubt) {
 func (n *Node) HasMap() bool {
 	return slices.ContainsFunc(n.all(), func(n *Node) bool { return n.maps })
 }
-
-// IsInFunction reports whether a dataset's function makes n.
-func (n *Node) IsInFunction() bool { return n.scope != nil }

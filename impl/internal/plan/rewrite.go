@@ -54,7 +54,7 @@ func (c *compiler) captured() *compiler {
 	return c.captures
 }
 
-func (c *compiler) owns(n *Node) bool { return c.outer == nil || n.scope == c.frame.Function }
+func (c *compiler) owns(n *Node) bool { return c.outer == nil || n.Scope == c.frame.Function }
 
 func (c *compiler) compile(n *Node) *kernel.Dataset {
 	if !c.owns(n) {

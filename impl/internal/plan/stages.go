@@ -26,8 +26,7 @@ func (s Site) Range(start, stop, step Count, dtype tensor.DType) *Node {
 	if dtype == tensor.Int64 {
 		return n
 	}
-	f := &traced.Function{Outer: s.Scope}
-	return s.mapped(new(Node), n, f, s.Ops().Cast(f.Parameter(0, numberLayout.Column), dtype))
+	return s.mapped(n, func(x *traced.Tensor) *traced.Tensor { return s.Ops().Cast(x, dtype) })
 }
 
 // Seeds are the arguments of a seed generator.
@@ -242,8 +241,8 @@ func (s Site) Choose(selector *Node, inputs []*Node, stopOnEmpty, copied bool) *
 // Sample is sample_from_datasets. Each pair of the samples of a Random dataset seeds
 // one draw by the logits, as in [traced.Ops.Multinomial], which selects the input.
 func (s Site) Sample(inputs []*Node, logits []float64, slack float64, seeds Seeds, stopOnEmpty bool) *Node {
-	pairs, f := s.Batch(s.Random(seeds), Count{Fixed: 2}, false, Sequential), &traced.Function{Outer: s.Scope}
-	selector := s.mapped(new(Node), pairs, f, s.Ops().Multinomial(logits, slack, f.Parameter(0, pairs.Layout.Column)))
+	pairs := s.Batch(s.Random(seeds), Count{Fixed: 2}, false, Sequential)
+	selector := s.mapped(pairs, func(pair *traced.Tensor) *traced.Tensor { return s.Ops().Multinomial(logits, slack, pair) })
 	return s.Choose(selector, inputs, stopOnEmpty, false)
 }
 

@@ -22,10 +22,20 @@ const (
 	MaxHandled = 1 << 27 // items that its operations go through in one call
 )
 
-// A Function is the scope of some parameters: the components of an element.
+// A Function is the scope of some parameters, which are the components of an element.
+// It also has what the function does besides giving its results.
 type Function struct {
-	Outer  *Function // in which it was traced, or nil
-	Checks []*Tensor // assertions, which each call evaluates first
+	Outer     *Function       // in which it was traced, or nil
+	Checks    []*Tensor       // assertions, which each call evaluates first
+	UnknownOp *problem.Reason // an op that sluice does not evaluate, and that may fail for some element
+}
+
+// IsWithin reports whether f is other, or was traced inside it. nil stands for the whole program.
+func (f *Function) IsWithin(other *Function) bool {
+	for f != other && f != nil {
+		f = f.Outer
+	}
+	return f == other
 }
 
 // Cost returns the operations in one call of f that evaluates the results.
