@@ -69,9 +69,10 @@ func mapStage(m Mapping) func(*compiler) kernel.Stage {
 		return kernel.Of([]tensor.Tensor{t.Value(in)})
 	}
 	return func(c *compiler) kernel.Stage {
+		closure := c.closure(f)
 		return &kernel.Map{Columns: columns, Cost: cost, Uncounted: m.Uncounted, Apply: func(e kernel.Element, effort *kernel.Effort) (_ kernel.Element, err error) {
 			defer problem.Catch(&err)
-			in := c.call(f, e, effort)
+			in := closure.Call(e, effort)
 			switch len(results) {
 			case 0:
 				return e, nil
@@ -93,9 +94,10 @@ func (s Site) Filter(in *Node, f *traced.Function, keep *traced.Tensor) *Node {
 		problem.Fail(s.At, "the function of filter must return a bool scalar, not %v%v", keep.DType, keep.Shape)
 	}
 	return s.add(&Node{Doubts: s.mayFail(f), stage: func(c *compiler) kernel.Stage {
+		closure := c.closure(f)
 		return &kernel.Filter{Cost: f.Cost(keep), Keep: func(e kernel.Element, effort *kernel.Effort) (_ bool, err error) {
 			defer problem.Catch(&err)
-			return keep.Int(c.call(f, e, effort)) != 0, nil
+			return keep.Int(closure.Call(e, effort)) != 0, nil
 		}}
 	}}, in)
 }
@@ -129,7 +131,7 @@ func (s Site) Interleave(in *Node, f *traced.Function, inner *Node, cycle, block
 		return &kernel.Interleave{Columns: columns, Cycle: cycle, Block: block, Expand: func(e kernel.Element, effort *kernel.Effort) (_ *kernel.Dataset, err error) {
 			defer problem.Catch(&err)
 			call := newCompiler(c.settings)
-			call.outer, call.frame = c, c.call(f, e, effort)
+			call.outer, call.frame = c, c.closure(f).Call(e, effort)
 			effort.Items += int64(len(columns)) * int64(inner.stages) // each stage describes its columns
 			return call.compile(inner), nil
 		}}

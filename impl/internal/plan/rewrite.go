@@ -32,13 +32,9 @@ func newCompiler(s settings) *compiler {
 	}
 }
 
-// call starts one call of a function of c's datasets: it runs the assertions, and returns the frame.
-func (c *compiler) call(f *traced.Function, e kernel.Element, effort *kernel.Effort) traced.Frame {
-	in := traced.Frame{Function: f, Element: e, Outer: &c.frame, Effort: effort}
-	for _, check := range f.Checks {
-		check.Int(in)
-	}
-	return in
+// closure returns a function of c's datasets, ready to be called.
+func (c *compiler) closure(f *traced.Function) *traced.Closure {
+	return &traced.Closure{Function: f, Outer: &c.frame}
 }
 
 // captured returns the compiler of the datasets that a function of c's takes from

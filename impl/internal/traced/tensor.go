@@ -46,12 +46,27 @@ func (f *Function) Cost(results ...*Tensor) (cost int64) {
 	return cost
 }
 
-// A Frame is one call of a function, within the calls of the functions around it.
+// A Frame is one call of a function. It is passed to every operation, so it has only
+// the four words that Go keeps in registers.
 type Frame struct {
+	*Closure
+	Element kernel.Element
+	Effort  *kernel.Effort
+}
+
+// A Closure is a function within the calls of the functions around it.
+type Closure struct {
 	Function *Function
-	Element  kernel.Element
 	Outer    *Frame
-	Effort   *kernel.Effort
+}
+
+// Call starts a call: it runs the assertions, and returns the frame for the results.
+func (c *Closure) Call(e kernel.Element, effort *kernel.Effort) Frame {
+	in := Frame{c, e, effort}
+	for _, check := range c.Function.Checks {
+		check.Int(in)
+	}
+	return in
 }
 
 func (f Frame) elementOf(function *Function) kernel.Element {
