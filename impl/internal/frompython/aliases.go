@@ -60,25 +60,16 @@ func (m *machine) current(v value) value {
 }
 
 // spoil notes that v has changed, and its views with it.
-func (m *machine) spoil(v value, by *unknown) {
-	m.withViews(v, m.spoilt, func(v value) *unknown {
-		m.forgotten[by.At] = true
-		return by.holding(v)
-	})
-}
+func (m *machine) spoil(v value, by *unknown) { m.markWithViews(m.spoilt, v, by) }
 
 // suspect notes that the unknown code may have changed v.
-func (m *machine) suspect(v value, code *unknown) {
-	m.withViews(v, m.suspected, func(value) *unknown {
-		m.forgotten[code.At] = true
-		return code
-	})
-}
+func (m *machine) suspect(v value, code *unknown) { m.markWithViews(m.suspected, v, code) }
 
-func (m *machine) withViews(v value, marks map[value]*unknown, mark func(value) *unknown) {
+func (m *machine) markWithViews(marks map[value]*unknown, v value, by *unknown) {
 	for pending := []value{v}; len(pending) > 0; pending = pending[1:] {
 		if v := pending[0]; isMutable(v) && marks[v] == nil {
-			marks[v], pending = mark(v), append(pending, m.views[v]...)
+			m.forgotten[by.At] = true
+			marks[v], pending = by.holding(v), append(pending, m.views[v]...)
 		}
 	}
 }

@@ -22,7 +22,7 @@ type dtype tensor.DType
 func (dtype) kind() string { return "a dtype" }
 
 // predefined has the modules that a program may use without an import.
-var predefined = setOf("tf tensorflow np numpy keras tfds math os plt pd Dataset data open")
+var predefined = setOf("tf tensorflow np numpy keras tfds math os plt pd Dataset data open from_tensor_slices")
 
 var constants = map[string]value{
 	"None": none{}, "True": boolean(true), "False": boolean(false), "__name__": text("__main__"),
@@ -51,7 +51,7 @@ var spellings = []struct {
 }
 
 func moduleValue(path string) value {
-	if builtins[path] != nil && !strings.HasPrefix(path, "from_") {
+	if builtins[path] != nil {
 		return module(path)
 	}
 	for _, s := range spellings {

@@ -40,7 +40,7 @@ func (m *machine) callExpression(n *python.Call, in *scope) value {
 	f := m.evaluate(n.Function, in)
 	path, _ := f.(module)
 	attribute, _ := f.(method)
-	defer m.show(path == "print" || m.showing && (passesElements[string(path)] || passesElements[attribute.name]))()
+	defer set(&m.showing, path == "print" || m.showing && (passesElements[string(path)] || passesElements[attribute.name]))()
 	consumes := consumers[string(path)] || consumers[attribute.name] && (isList(attribute.of) || isInert(attribute.of))
 	var unspread *unknown
 	for _, arg := range n.Args {
@@ -156,9 +156,7 @@ func (c *call) enter(f *closure) value {
 	if len(positional) > 0 || len(keywords.keys) > 0 {
 		problem.Fail(c.at, "%s is given too many arguments", f.Name)
 	}
-	absorbs := c.absorbs
-	defer func() { c.absorbs = absorbs }()
-	c.absorbs = false
+	defer set(&c.absorbs, false)()
 	j := c.executeAll(f.Body, in)
 	c.release(everything) // the result knows what it holds
 	if j == nil {

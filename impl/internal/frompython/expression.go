@@ -92,9 +92,6 @@ func (m *machine) compute(n python.Node, in *scope) value {
 		return m.function(n, in)
 	case *python.Class:
 		return m.class(n, in)
-	case *python.Decorated:
-		decorator := m.evaluate(n.Decorator, in)
-		return m.apply(n.Pos, decorator, m.evaluate(n.Value, in))
 	case *python.Other:
 		for _, part := range n.Parts {
 			m.evaluate(part, in)

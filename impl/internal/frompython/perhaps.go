@@ -19,9 +19,7 @@ type uncertainty struct {
 
 // perhaps evaluates an expression that may not run, for the reason u.
 func (m *machine) perhaps(u *unknown, f func()) {
-	before := m.perhapsNot
-	m.perhapsNot = u.derived()
-	defer func() { m.perhapsNot = before }()
+	defer set(&m.perhapsNot, u.derived())()
 	f()
 }
 
@@ -40,9 +38,7 @@ func (m *machine) perhapsRun(at python.Pos, w python.Words, u *unknown, in *scop
 	if m.isTracing() {
 		u.GiveUp()
 	}
-	before := m.absorbs
-	defer func() { m.absorbs = before }()
-	m.absorbs = m.absorbs || loops
+	defer set(&m.absorbs, m.absorbs || loops)()
 	returns := false
 	turn := func() { returns = body() != nil || returns }
 	stopped := m.Attempt(func() {

@@ -50,7 +50,7 @@ func Load(text string, c Config, names []string) (_ *plan.Plan, err error) {
 		}
 		roots = []candidate{m.result}
 	}
-	p, uses := &plan.Plan{Builder: m.Builder, Uses: m.uses}, 0
+	p, uses := &plan.Plan{Builder: m.Builder}, 0
 	for _, root := range roots {
 		n := m.dataset(root.at, root.value)
 		if m.config.Fit {
@@ -58,10 +58,7 @@ func Load(text string, c Config, names []string) (_ *plan.Plan, err error) {
 		}
 		p.Roots, uses = append(p.Roots, n), max(uses, root.uses)
 	}
-	for i := uses; i < len(p.Uses); i++ {
-		p.Uses[i].Later = true
-	}
-	p.Doubts = m.doubts
+	p.Uses, p.LaterUses, p.Doubts = m.uses[:uses], m.uses[uses:], m.doubts
 	return p, nil
 }
 

@@ -32,32 +32,21 @@ func init() {
 	}
 	for name, op := range map[string]struct {
 		parameters string
-		draw       func(*call) (tensor.Tensor, error)
+		draw       func(*call) (tensor.Tensor, error) // nil if it is not evaluated; it still takes one seed
 	}{
 		"uniform":           {"shape minval maxval dtype seed name", (*call).uniform},
 		"normal":            {"shape mean stddev dtype seed name", (*call).normal},
 		"shuffle":           {"value seed name", (*call).shuffleRows},
 		"stateless_uniform": {"shape seed minval maxval dtype name alg", (*call).uniform},
 		"stateless_normal":  {"shape seed mean stddev dtype name alg", (*call).normal},
+		"truncated_normal":  {"shape mean stddev dtype seed name", nil},
+		"categorical":       {"logits num_samples dtype seed name", nil},
+		"gamma":             {"shape alpha beta dtype seed name", nil},
+		"poisson":           {"shape lam dtype seed name", nil},
 	} {
 		builtins["tf.random."+name] = func(c *call) value {
 			c.bind(op.parameters)
 			return c.draw(op.draw)
-		}
-	}
-	// These are not evaluated, but each takes one seed.
-	for name, parameters := range map[string]string{
-		"truncated_normal": "shape mean stddev dtype seed name",
-		"categorical":      "logits num_samples dtype seed name",
-		"gamma":            "shape alpha beta dtype seed name",
-		"poisson":          "shape lam dtype seed name",
-	} {
-		builtins["tf.random."+name] = func(c *call) value {
-			c.bind(parameters)
-			return c.draw(func(c *call) (tensor.Tensor, error) {
-				problem.GiveUp(c.at, "sluice does not evaluate tf.random.%s", name)
-				return tensor.Tensor{}, nil
-			})
 		}
 	}
 }
@@ -109,11 +98,12 @@ func (m *machine) deriveSeeds(at python.Pos, op *big.Int) (seed, seed2 int64, do
 func (c *call) isStateless() bool { return strings.HasPrefix(c.name, "stateless_") }
 
 func (c *call) draw(f func(*call) (tensor.Tensor, error)) value {
-	g, before := c.graph, c.graph.seeds.Copy()
 	c.release(everything)
 	result := orUnknown(func() value {
 		if c.isTracing() || c.config.Graph {
 			problem.GiveUp(c.at, "sluice evaluates tf.random.%s only in eager mode", c.name)
+		} else if f == nil {
+			problem.GiveUp(c.at, "sluice does not evaluate tf.random.%s", c.name)
 		}
 		t, err := f(c)
 		if err != nil {
@@ -131,22 +121,22 @@ func (c *call) draw(f func(*call) (tensor.Tensor, error)) value {
 	if c.isStateless() {
 		return c.doubted(result, c.unsure...)
 	}
-	if g.stays = true; !c.isTracing() {
+	if c.graph.stays = true; !c.isTracing() {
 		c.opsMoved = cmp.Or(c.opsMoved, u, c.perhapsNot)
 	}
 	if !failed {
 		return c.doubted(result, c.unsure...)
 	}
 	// An op that sluice does not evaluate uses up a seed all the same.
-	if *g.seeds = before; !c.given("seed") {
+	if !c.given("seed") {
 		c.deriveSeeds(c.at, nil)
 	} else if u := c.unknownIn(c.at, c.raw("seed")); u != nil { // it may be None
-		g.drawn = cmp.Or(g.drawn, u)
+		c.graph.drawn = cmp.Or(c.graph.drawn, u)
 	}
 	return result
 }
 
-// generator returns that of the op's kernel.
+// generator returns that of the op's kernel. It uses up a seed, so the op must not give up afterwards.
 func (c *call) generator(op string, dtype, shapeType tensor.DType) *random.Generator {
 	if c.isStateless() {
 		if alg := c.named["alg"].value; c.given("alg") && alg != text("auto_select") && alg != text("philox") {

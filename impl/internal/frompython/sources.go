@@ -25,10 +25,9 @@ func init() {
 	} {
 		builtins["tf.data.Dataset."+name] = func(c *call) value { return dataset{source(c)} }
 	}
-	for _, name := range []string{"random", "from_tensor_slices"} {
-		builtins[name] = builtins["tf.data.Dataset."+name]
+	for _, name := range []string{"random", "tf.random", "tf.data.experimental.RandomDataset"} {
+		builtins[name] = builtins["tf.data.Dataset.random"]
 	}
-	builtins["tf.random"], builtins["tf.data.experimental.RandomDataset"] = builtins["random"], builtins["random"]
 	builtins["tf.data.experimental.choose_from_datasets"] = builtins["tf.data.Dataset.choose_from_datasets"]
 }
 

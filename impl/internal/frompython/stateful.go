@@ -81,10 +81,8 @@ func (c *call) enterCompiled(f *closure) value {
 	*f.compiled = compilation{true, seen, c.seedings}
 
 	// Its ops are numbered in a graph of their own.
-	g, called := c.graph, c.Called
-	outer := g.seeds
-	g.seeds, c.Called = outer.ForFunction(), true
-	defer func() { g.seeds, c.Called = outer, called }()
+	defer set(&c.graph.seeds, c.graph.seeds.ForFunction())()
+	defer set(&c.Called, true)()
 	c.busy(c.at, "it calls a tf.function")
 	return c.returned(c.enter(f))
 }

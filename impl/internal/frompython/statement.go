@@ -55,7 +55,7 @@ func (m *machine) executeAll(statements []python.Node, in *scope) *jump {
 func (m *machine) execute(s python.Node, in *scope) *jump {
 	defer m.Descend(s.At())()
 	defer m.openOperands()()
-	defer m.show(false)()
+	defer set(&m.showing, false)()
 	switch s := s.(type) {
 	case *python.Import:
 		m.importName(s, in)
@@ -196,9 +196,7 @@ func (m *machine) loop(s *python.For, in *scope) *jump {
 		})
 		return nil
 	}
-	before := m.absorbs
-	defer func() { m.absorbs = before }()
-	m.absorbs = false
+	defer set(&m.absorbs, false)()
 	unchanged := m.watch(s.Pos, over, items)
 	for _, item := range items {
 		m.assign(s.Target, m.current(item), in)

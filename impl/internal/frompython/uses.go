@@ -61,13 +61,6 @@ func (c *call) steps() value {
 // passesElements has the functions and methods whose result still has the elements that they read.
 var passesElements = setOf("list tuple enumerate iter next as_numpy_iterator tqdm tqdm.tqdm tqdm.auto.tqdm")
 
-// show sets m.showing until the function that it returns is called.
-func (m *machine) show(showing bool) (done func()) {
-	before := m.showing
-	m.showing = showing
-	return func() { m.showing = before }
-}
-
 // usesItems reports whether the body of a loop mentions a variable of its target.
 func usesItems(s *python.For) bool {
 	return slices.ContainsFunc(s.Variables, func(name string) bool {

@@ -42,25 +42,16 @@ func (l *Layout) Columns() []kernel.Column {
 	return columns
 }
 
-// with returns l with other columns.
-func (l *Layout) with(columns []kernel.Column) *Layout {
-	var rebuild func(*Layout) *Layout
-	rebuild = func(l *Layout) *Layout {
-		c := *l
-		if c.Items = slices.Clone(l.Items); l.IsTensor() {
-			c.Column, columns = columns[0], columns[1:]
-		}
-		for i, item := range c.Items {
-			c.Items[i] = rebuild(item)
-		}
-		return &c
-	}
-	return rebuild(l)
-}
-
 // Reshaped returns l with each shape of known rank changed.
 func (l *Layout) Reshaped(change func(dims []int) []int) *Layout {
-	return l.with(kernel.Reshaped(l.Columns(), change))
+	c := *l
+	if c.Items = nil; l.IsTensor() {
+		c.Column = kernel.Reshaped(l.Columns(), change)[0]
+	}
+	for _, item := range l.Items {
+		c.Items = append(c.Items, item.Reshaped(change))
+	}
+	return &c
 }
 
 // AnyStandIn returns why some part of l is a stand-in, or nil.

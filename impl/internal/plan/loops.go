@@ -33,10 +33,9 @@ type loops struct {
 	loop    int  // that is being read
 	begun   bool // that loop has
 
-	// What has been read early: the elements, how many of them belong to each loop
-	// that has ended, and the error after those.
-	held   []kernel.Element
-	ends   []int
+	// What has been read early: the elements of each loop, of which all but the
+	// last have ended, and the error after those.
+	held   [][]kernel.Element
 	failed error
 }
 
@@ -54,7 +53,7 @@ func (p *Plan) Loops(ctx context.Context, setting Setting, r Reading) (_ iter.Se
 		}
 		return nil, err
 	}
-	l := &loops{Reading: r}
+	l := &loops{Reading: r, held: make([][]kernel.Element, 1)}
 	for _, n := range p.Roots {
 		l.readers = append(l.readers, &reader{session: s, node: n, fit: r.Fit, ctx: &timedContext{Context: ctx, timeout: r.Timeout}})
 	}
@@ -96,15 +95,15 @@ func (l *loops) read() (kernel.Element, error) {
 // hold reads early, up to a number of bytes.
 func (l *loops) hold(limit int64) {
 	var first time.Time
-	for inLoop := 0; l.failed == nil && l.loop < max(l.Loops, 1) && limit > 0 && (first.IsZero() || time.Since(first) < heldTime); {
+	for l.failed == nil && l.loop < max(l.Loops, 1) && limit > 0 && (first.IsZero() || time.Since(first) < heldTime) {
 		e, err := l.read()
 		switch limit -= e.Footprint(); err {
 		case nil:
-			if l.held, inLoop = append(l.held, e), inLoop+1; first.IsZero() {
+			if l.held[l.loop] = append(l.held[l.loop], e); first.IsZero() {
 				first = time.Now()
 			}
 		case kernel.ErrEnd:
-			l.ends, inLoop = append(l.ends, inLoop), 0
+			l.held = append(l.held, nil)
 		default:
 			l.failed = err
 		}
@@ -114,18 +113,16 @@ func (l *loops) hold(limit int64) {
 // next is read, but starts with what is held.
 func (l *loops) next() (e kernel.Element, err error) {
 	switch {
-	case len(l.ends) > 0 && l.ends[0] == 0:
-		l.ends = l.ends[1:]
-		return e, kernel.ErrEnd
-	case len(l.held) > 0:
-		if e, l.held = l.held[0], l.held[1:]; len(l.ends) > 0 {
-			l.ends[0]--
-		}
+	case len(l.held[0]) > 0:
+		e, l.held[0] = l.held[0][0], l.held[0][1:]
 		return e, nil
+	case len(l.held) > 1:
+		l.held[0], l.held = nil, l.held[1:]
+		return e, kernel.ErrEnd
 	case l.failed != nil:
 		return e, l.failed
 	}
-	l.held = nil
+	l.held[0] = nil // to free its memory
 	return l.read()
 }
 

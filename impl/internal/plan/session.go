@@ -12,7 +12,9 @@ type Plan struct {
 	*Builder
 	Roots  []*Node          // the datasets to read
 	Doubts []*problem.Doubt // that belong to no node
-	Uses   []Use            // in the order in which the program makes them
+
+	// The program's own reads, in its order: those before the roots are defined, and those after.
+	Uses, LaterUses []Use
 }
 
 // A Policy is the one place where doubts turn into a refusal or a note.
@@ -70,7 +72,10 @@ func (p *Plan) start(setting Setting, watch bool) *session {
 		s.compile(root)
 		s.doubts = append(s.doubts, root.doubts()...)
 	}
-	s.replay()
+	if !s.Graph { // where each loop starts afresh
+		s.replay()
+		s.doubtLaterUses()
+	}
 	return s
 }
 

@@ -15,7 +15,6 @@ type Use struct {
 	Iterator *Iterator
 	Action   Action
 	Shown    bool // the program prints the elements, or trains on them
-	Later    bool // it comes after the roots are defined
 }
 
 // An Iterator is Python's iter of a dataset.
@@ -91,14 +90,7 @@ func (s *session) replay() {
 	var opened []Use
 	trials := &budget{Context: context.Background(), left: maxTried}
 	budget := &budget{Context: context.Background(), left: maxReplayed}
-	firstLater := slices.IndexFunc(s.Uses, func(u Use) bool { return u.Later })
-	if firstLater < 0 {
-		firstLater = len(s.Uses)
-	}
-	for _, u := range s.Uses[:firstLater] {
-		if s.Graph {
-			break
-		}
+	for _, u := range s.Uses {
 		switch d, it := s.compile(u.Iterator.Of), open[u.Iterator]; {
 		case !d.Varies():
 			if u.Action == Exhausts && !trials.isSpent() {
@@ -123,7 +115,6 @@ func (s *session) replay() {
 	for _, u := range opened {
 		s.settle(u, open[u.Iterator], budget)
 	}
-	s.doubtLaterUses(s.Uses[firstLater:])
 }
 
 // settle drops an iterator of the program. What was in doubt about its reads is
@@ -146,13 +137,13 @@ func (s *session) settle(u Use, it *kernel.Iterator, b *budget) {
 // doubtLaterUses looks at the first later use that shares state with each root. If the
 // program shows a root's elements there, that is the loop that is printed first.
 // Any other use may as well come before that loop.
-func (s *session) doubtLaterUses(uses []Use) {
+func (s *session) doubtLaterUses() {
 	for _, root := range s.Roots {
-		i := slices.IndexFunc(uses, func(u Use) bool { return s.changes(u.Iterator.Of, root) })
-		if i < 0 || s.Graph {
+		i := slices.IndexFunc(s.LaterUses, func(u Use) bool { return s.changes(u.Iterator.Of, root) })
+		if i < 0 {
 			continue
 		}
-		if u := uses[i]; u.Shown && slices.Contains(s.Roots, u.Iterator.Of) && (u.Action == Opens || u.Action == Loses) {
+		if u := s.LaterUses[i]; u.Shown && slices.Contains(s.Roots, u.Iterator.Of) && (u.Action == Opens || u.Action == Loses) {
 			s.doubts = append(s.doubts, problem.Remark(u.At, "this reads the dataset after it is defined. What is printed starts with the first loop, as before this line"))
 		} else {
 			s.doubts = append(s.doubts, problem.Assumption(u.At, "the loops to print come before this line",

@@ -95,7 +95,7 @@ type (
 		Pos
 		Start, Stop, Step Node
 	}
-	// Call is Function(Args...). Its place is that of Function.
+	// Call is Function(Args...). Its place is that of Function. A decorator is one too.
 	Call struct {
 		Pos
 		Function Node
@@ -131,11 +131,6 @@ type (
 		Pos
 		Bases []Node // and the values of its keywords, but not object
 		Body  []Node
-	}
-	// Decorated is the value of a def or a class under a decorator.
-	Decorated struct {
-		Pos
-		Decorator, Value Node
 	}
 	// Other is an expression or a statement that is not represented, such as a
 	// set or a raise. What names it, and Parts has the expressions in it.

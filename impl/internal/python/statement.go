@@ -205,7 +205,7 @@ func (p *parser) statement() []Node {
 			p.unexpected(`"def"`)
 		}
 		s := p.statement()[0].(*Assign)
-		s.Value = &Decorated{t.Pos, decorator, s.Value}
+		s.Value = &Call{t.Pos, decorator, []Argument{{Value: s.Value}}}
 		return []Node{s}
 	case p.accept("class"):
 		name, class := p.name(), &Class{Pos: t.Pos}

@@ -17,7 +17,7 @@ const (
 type Seeds struct {
 	global  *big.Int
 	eager   *twister // nil in a graph
-	counted int64    // ops that had no seed of their own
+	counted int64    // ops of a graph that had no seed of their own
 }
 
 // NewSeeds returns the state after tf.random.set_seed(global) in eager mode.
@@ -48,7 +48,6 @@ func (s *Seeds) Dataset(op *big.Int) (seed, seed2 int64) {
 		seed2 = truncate(op)
 	case s.eager != nil:
 		seed2 = s.eager.randint31() % seedModulus
-		s.counted++
 	default:
 		seed2 = s.counted % seedModulus
 		s.counted++
@@ -78,11 +77,7 @@ func (s *Seeds) HasGlobal() bool { return s.global != nil }
 func (s *Seeds) ForFunction() *Seeds { return NewGraphSeeds(s.global) }
 
 // EnterGraph makes an eager program's ops from now on those of a new graph.
-func (s *Seeds) EnterGraph() {
-	if s.eager != nil {
-		s.eager, s.counted = nil, 0
-	}
-}
+func (s *Seeds) EnterGraph() { s.eager = nil }
 
 // Set is tf.random.set_seed. A graph keeps its count of ops.
 func (s *Seeds) Set(global *big.Int, inGraph bool) {
@@ -92,13 +87,4 @@ func (s *Seeds) Set(global *big.Int, inGraph bool) {
 	} else {
 		*s = *NewSeeds(global)
 	}
-}
-
-// Copy returns seeds that go on as s would, without changing it.
-func (s *Seeds) Copy() Seeds {
-	c := *s
-	if s.eager != nil {
-		c.eager = new(*s.eager)
-	}
-	return c
 }
