@@ -88,6 +88,28 @@ func TestAnOrderThatCannotBeKnownIsRefused(t *testing.T) {
 	})
 }
 
+func TestWhatAFunctionLeavesBehindIsRefused(t *testing.T) {
+	const left = "xs = []\ndef f(x):\n  xs.extend([x, Dataset.range(x)])\n  return x + 1\nds = range(3).map(f)\n"
+	const outside = "that a dataset's function has made is used outside that function"
+	checkRefused(t, true, [][3]string{
+		{left + "ds.take(xs[0])", "6:11", "a tensor " + outside},
+		{left + "Dataset.from_tensors(xs[0])", "6:24", "a tensor " + outside},
+		{left + "ds.filter(lambda y: y > xs[0])", "6:4", "a tensor " + outside},
+		{left + "xs[1]", "6:3", "a dataset " + outside},
+		{left + "xs[1].take(1)", "6:7", "a dataset " + outside},
+		{left + "ds.concatenate(xs[1])", "6:18", "a dataset " + outside},
+		{left + "ds.flat_map(lambda y: xs[1])", "6:13", "a dataset " + outside},
+	})
+	for _, err := range pipeline.Values(left+"xs[0]", pipeline.Config{}, nil) {
+		if !errors.Is(err, pipeline.ErrUnsure) {
+			t.Fatalf("got %v for the tensor's value, want ErrUnsure", err)
+		}
+	}
+	if _, err := pipeline.Parse(left+"print(xs)\nds.map(lambda y: tf.cast(y, xs[0].dtype))", pipeline.Config{}); err != nil {
+		t.Errorf("got %v for a program that only looks at them", err)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	checkRefused(t, false, [][3]string{
 		{"random(9**9**9)", "1:9", "longer than the limit of 4096 bits"},

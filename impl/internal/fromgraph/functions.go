@@ -58,7 +58,8 @@ func (o *op) trace(attr string, settings int) *trace {
 	return t
 }
 
-// finish returns d, which was made with the function, as the op's output. unknown says why the results are not known, if they are not.
+// finish returns d, which was made with the function, as the op's output.
+// unknown says why the function's results are not known, or is nil.
 func (t *trace) finish(o *op, d *dataset, unknown *problem.Reason) []value {
 	if why := cmp.Or(unknown, t.function.UnknownOp); why != nil && slices.ContainsFunc(t.captured, func(v value) bool { return v.dataset != nil }) {
 		d.Doubts = append(d.Doubts, problem.Assumption(o.at, "this changes no order", "the function of %s may read a dataset: %v", o.Op, why))

@@ -318,7 +318,7 @@ func (c *call) method(of value) value {
 	}
 	switch of := of.(type) {
 	case dataset:
-		return c.datasetMethod(of.Node)
+		return c.datasetMethod(c.dataset(c.at, of))
 	case *span:
 		if transformations[c.name] != nil || !looksOnly[c.name] {
 			return c.datasetMethod(c.dataset(c.at, of))

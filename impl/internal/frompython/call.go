@@ -256,6 +256,9 @@ func (c *call) count(name string) plan.Count {
 		if e.DType != tensor.Int64 || !e.IsInteger() {
 			problem.Fail(c.named[name].at, "%s: got a tensor of %v%v, but TensorFlow wants an int64 scalar", name, e.DType, e.Shape)
 		}
+		if !e.IsConstant() {
+			c.checkInside(c.named[name].at, e.scope, e)
+		}
 		if e.computed && c.isTracing() || !e.IsConstant() {
 			return plan.Count{Computed: e.Tensor}
 		}

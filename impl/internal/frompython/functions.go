@@ -31,6 +31,14 @@ func (m *machine) inFunction(f func()) {
 	f()
 }
 
+// checkInside gives up on a tensor or a dataset that was made in the given function, unless
+// that is still being traced. A function can leave one behind, in a list for instance.
+func (m *machine) checkInside(at problem.Place, made *traced.Function, v value) {
+	if !m.Scope.IsWithin(made) {
+		problem.GiveUp(at, "%s that a dataset's function has made is used outside that function", v.kind())
+	}
+}
+
 // trace calls the named argument with an element of in. Then it calls finish, still inside the function.
 func (c *call) trace(name string, in *plan.Layout, finish func(*trace)) *trace {
 	t, f := &trace{standIns: make(map[*plan.Layout][]*traced.Tensor)}, c.raw(name)

@@ -35,6 +35,7 @@ func init() {
 func (m *machine) dataset(at python.Pos, v value) *plan.Node {
 	switch v := m.current(v).(type) {
 	case dataset:
+		m.checkInside(at, v.Scope, v)
 		return v.Node
 	case *span:
 		stop := v.Item(v.Size)

@@ -57,6 +57,9 @@ func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
 	}
 	switch v := v.(type) {
 	case *expr:
+		if !v.IsConstant() {
+			m.checkInside(at, v.scope, v)
+		}
 		if v.scope != m.Scope && !v.numpy {
 			m.busy(at, "it uses a tensor from outside")
 		}
