@@ -35,7 +35,7 @@ type value struct {
 	tensor  *traced.Tensor
 	dataset *dataset
 	handle  *handle
-	unknown *plan.Reason
+	unknown *problem.Reason
 
 	literal bool           // the tensor is a Const, whose value the rewrites see
 	draw    *traced.Tensor // the tensor's one item, if it is a multinomial draw
@@ -56,20 +56,15 @@ type body struct {
 	function string
 	nodes    map[string]*wire.Node
 	outputs  map[string][]value // of its parameters, and its nodes so far; nil while one is being evaluated
-	*effects
-}
-
-// effects are what a function does besides giving its results.
-type effects struct {
-	checks    []*traced.Tensor
-	unknownOp *plan.Reason // an op that runs, and that sluice does not evaluate
+	effects  *traced.Function   // that its assertions and unknown ops count towards
 }
 
 // Load returns the plan whose one root is the result of the graph.
 func Load(data []byte) (p *plan.Plan, err error) {
+	defer problem.Catch(&err)
 	g, err := wire.UnmarshalGraph(data)
 	if err != nil {
-		return nil, problem.Mistake(place{}, "it is no serialized GraphDef that sluice can read: %v", err)
+		problem.Fail(place{}, "it is no serialized GraphDef that sluice can read: %v", err)
 	}
 	r := &reader{
 		Builder: plan.NewBuilder(), functions: make(map[string]*wire.Function),
@@ -78,22 +73,19 @@ func Load(data []byte) (p *plan.Plan, err error) {
 	for _, f := range g.Functions {
 		r.functions[f.Name] = f
 	}
-	err = problem.Guard(func() {
-		results := slices.DeleteFunc(slices.Clone(g.Nodes), func(n *wire.Node) bool { return n.Op != "_Retval" })
-		if len(results) != 1 {
-			problem.Fail(place{}, "it has %d results, want one dataset: write it with DatasetToGraphV2", len(results))
-		}
-		var e effects
-		root := r.newBody("", g.Nodes, &e).start(results[0]).dataset(0)
-		if e.unknownOp != nil { // an op that has to run first
-			problem.GiveUp(e.unknownOp.At, "%s", e.unknownOp.Why)
-		}
-		p = &plan.Plan{Builder: r.Builder, Roots: []*plan.Node{root.Node}}
-	})
-	return p, err
+	results := slices.DeleteFunc(slices.Clone(g.Nodes), func(n *wire.Node) bool { return n.Op != "_Retval" })
+	if len(results) != 1 {
+		problem.Fail(place{}, "it has %d results, want one dataset: write it with DatasetToGraphV2", len(results))
+	}
+	var e traced.Function
+	root := r.newBody("", g.Nodes, &e).start(results[0]).dataset(0)
+	if e.UnknownOp != nil { // an op that has to run first
+		e.UnknownOp.GiveUp()
+	}
+	return &plan.Plan{Builder: r.Builder, Roots: []*plan.Node{root.Node}}, nil
 }
 
-func (r *reader) newBody(function string, nodes []*wire.Node, e *effects) *body {
+func (r *reader) newBody(function string, nodes []*wire.Node, e *traced.Function) *body {
 	b := &body{r, function, make(map[string]*wire.Node), make(map[string][]value), e}
 	for _, n := range nodes {
 		if r.Step(place{function, n.Name}, 4+int64(len(n.Name))/64); b.nodes[n.Name] != nil {
@@ -141,7 +133,7 @@ func (b *body) evaluate(at place, name string) []value {
 	b.outputs[name] = nil
 	o := b.start(n)
 	if gaveUp := problem.Try(func() { outputs = o.run() }); gaveUp != nil {
-		outputs = []value{{unknown: &plan.Reason{At: gaveUp.At, Why: gaveUp.Message}}}
+		outputs = []value{{unknown: gaveUp}}
 	}
 	b.outputs[name] = append([]value{}, outputs...)
 	return b.outputs[name]
@@ -164,13 +156,13 @@ func (b *body) start(n *wire.Node) *op {
 // effect evaluates a node that runs whether or not its outputs are used.
 func (b *body) effect(at place, name string) {
 	b.Step(at, 1+int64(len(name))/64)
-	if outputs := b.evaluate(at, name); len(outputs) > 0 && b.unknownOp == nil {
-		b.unknownOp = outputs[0].unknown
+	if outputs := b.evaluate(at, name); len(outputs) > 0 && b.effects.UnknownOp == nil {
+		b.effects.UnknownOp = outputs[0].unknown
 	}
 }
 
 // call evaluates a function.
-func (r *reader) call(at place, f *wire.Function, args []value, e *effects) (results []value) {
+func (r *reader) call(at place, f *wire.Function, args []value, e *traced.Function) (results []value) {
 	if len(args) != len(f.Parameters) {
 		problem.Fail(at, "the function %.80q is given %d arguments, want %d", f.Name, len(args), len(f.Parameters))
 	}

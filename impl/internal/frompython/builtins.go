@@ -22,7 +22,7 @@ type dtype tensor.DType
 func (dtype) kind() string { return "a dtype" }
 
 // predefined has the modules that a program may use without an import.
-var predefined = setOf("tf tensorflow np numpy keras tfds math os plt pd Dataset data open")
+var predefined = setOf("tf tensorflow np numpy keras tfds math os plt pd Dataset data open from_tensor_slices")
 
 var constants = map[string]value{
 	"None": none{}, "True": boolean(true), "False": boolean(false), "__name__": text("__main__"),
@@ -51,7 +51,7 @@ var spellings = []struct {
 }
 
 func moduleValue(path string) value {
-	if builtins[path] != nil && !strings.HasPrefix(path, "from_") {
+	if builtins[path] != nil {
 		return module(path)
 	}
 	for _, s := range spellings {
@@ -241,7 +241,7 @@ func (c *call) len() value {
 	}
 	c.release(everything)
 	u := cmp.Or(unknownOf(c.at, v), unknownAt(c.at, "sluice does not know the length of %s", v.kind()))
-	return &unknown{at: u.at, why: u.why, name: u.name, doubt: u.doubt}
+	return &unknown{Reason: u.Reason, name: u.name, doubt: u.doubt}
 }
 
 func (c *call) collect(tuple bool) value {
@@ -318,7 +318,7 @@ func (c *call) method(of value) value {
 	}
 	switch of := of.(type) {
 	case dataset:
-		return c.datasetMethod(of.Node)
+		return c.datasetMethod(c.dataset(c.at, of))
 	case *span:
 		if transformations[c.name] != nil || !looksOnly[c.name] {
 			return c.datasetMethod(c.dataset(c.at, of))
@@ -353,7 +353,7 @@ func (c *call) method(of value) value {
 	}
 	if result = c.unknownMethod(of, result); readsDataset[c.name] {
 		c.release(everything)
-		return &unknown{at: result.at, why: result.why, foreign: result.foreign, plain: true}
+		return &unknown{Reason: result.Reason, foreign: result.foreign, plain: true}
 	}
 	return result
 }

@@ -31,7 +31,7 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 	if e == 0 {
 		return
 	}
-	code = &unknown{at: at, why: code.why}
+	code = unknownAt(at, "%s", code.Why)
 	reached, calls := m.reach(at, values...), e&(mayCall|mayChange) != 0
 	for _, v := range reached {
 		switch v := v.(type) {
@@ -59,7 +59,10 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 	}
 
 	g := m.graph
-	if g.unknownOp, g.busy = cmp.Or(g.unknownOp, code), cmp.Or(g.busy, code); e&mayDraw != 0 {
+	if m.isTracing() {
+		m.Scope.UnknownOp, g.busy = cmp.Or(m.Scope.UnknownOp, &code.Reason), cmp.Or(g.busy, code)
+	}
+	if e&mayDraw != 0 {
 		if g.drawn = cmp.Or(g.drawn, code); !m.isTracing() {
 			m.opsMoved = cmp.Or(m.opsMoved, code)
 		}
@@ -88,7 +91,7 @@ func (m *machine) runs(code *unknown, w python.Words) {
 		if word == "set_seed" || word == "set_random_seed" {
 			m.graph.maybeSet = cmp.Or(m.graph.maybeSet, code)
 		} else if word == "global" || word == "nonlocal" || reachesEverything[word] {
-			m.unsettle(code.at, "%s, and that code has %q", code.why, word)
+			m.unsettle(code.At, "%s, and that code has %q", code.Why, word)
 		}
 	}
 }

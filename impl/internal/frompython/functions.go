@@ -16,6 +16,7 @@ import (
 // A trace is that one call.
 type trace struct {
 	*graph
+	function   *traced.Function
 	parameters []*traced.Tensor                  // one for each component
 	standIns   map[*plan.Layout][]*traced.Tensor // the components of each part that an unknown function made
 	args       []value
@@ -25,33 +26,41 @@ type trace struct {
 // inFunction runs f in a new graph.
 func (m *machine) inFunction(f func()) {
 	outer := m.graph
-	m.within(&graph{
-		outer: outer, seeds: outer.seeds.ForFunction(), reseeded: outer.reseeded, maybeSet: outer.maybeSet,
-		function: &traced.Function{Outer: outer.function},
-	}, f)
+	defer set(&m.graph, &graph{seeds: outer.seeds.ForFunction(), reseeded: outer.reseeded, maybeSet: outer.maybeSet})()
+	defer set(&m.Scope, &traced.Function{Outer: m.Scope})()
+	f()
 }
 
-// trace calls the named argument with an element of in.
-func (c *call) trace(name string, in *plan.Layout) *trace {
+// checkInside gives up on a tensor or a dataset that was made in the given function, unless
+// that is still being traced. A function can leave one behind, in a list for instance.
+func (m *machine) checkInside(at problem.Place, made *traced.Function, v value) {
+	if !m.Scope.IsWithin(made) {
+		problem.GiveUp(at, "%s that a dataset's function has made is used outside that function", v.kind())
+	}
+}
+
+// trace calls the named argument with an element of in. Then it calls finish, still inside the function.
+func (c *call) trace(name string, in *plan.Layout, finish func(*trace)) *trace {
 	t, f := &trace{standIns: make(map[*plan.Layout][]*traced.Tensor)}, c.raw(name)
 	c.inFunction(func() {
-		t.graph = c.graph
+		t.graph, t.function = c.graph, c.Scope
 		element := t.valueOf(in)
 		if t.args = []value{element}; in.IsTuple() && in.StandIn == nil {
 			t.args = element.(*list).items
 		}
 		// What an unknown function made may be a tuple of any length.
 		if own, ok := f.(*closure); ok && in.StandIn != nil && (len(own.Params) != 1 || own.Params[0].Stars != "") {
-			part := &unknown{at: in.StandIn.At, why: in.StandIn.Why, layout: new(plan.Layout)}
+			part := &unknown{Reason: *in.StandIn, layout: new(plan.Layout)}
 			t.args = slices.Repeat([]value{part}, len(own.Params)-len(own.defaults))
 		}
 		c.Allocate(c.at, int64(len(t.parameters)), 8*bytesPerValue)
 		at := c.named[name].at
 		if gaveUp := problem.Try(func() { t.result = c.apply(at, f, t.args...) }); gaveUp != nil {
-			u := unknownAt(gaveUp.At, "%s", gaveUp.Message)
+			u := &unknown{Reason: *gaveUp}
 			c.handOver(at, u, anything, f) // the rest of it has not been evaluated
 			t.result = u
 		}
+		finish(t)
 	})
 	return t
 }
@@ -63,11 +72,11 @@ func (t *trace) valueOf(l *plan.Layout) value {
 			t.parameters = append(t.parameters, t.function.Parameter(len(t.parameters), column))
 		}
 		if l.StandIn == nil {
-			return &expr{Tensor: t.parameters[first], graph: t.graph}
+			return &expr{Tensor: t.parameters[first], scope: t.function}
 		}
 		own := new(*l)
 		t.standIns[own] = t.parameters[first:]
-		return &unknown{at: l.StandIn.At, why: l.StandIn.Why, layout: own}
+		return &unknown{Reason: *l.StandIn, layout: own}
 	}
 	tuple := tupleOf()
 	for _, item := range l.Items {
@@ -84,25 +93,15 @@ func (t *trace) valueOf(l *plan.Layout) value {
 	return d
 }
 
-// mayFail returns the doubt about a function with a call that sluice does not evaluate.
-func (t *trace) mayFail(c *call) []*problem.Doubt {
-	if t.unknownOp == nil {
-		return nil
-	}
-	return []*problem.Doubt{plan.MayFail(c.site(), t.unknownOp.reason())}
-}
-
 func (c *call) mapOver(in *plan.Node) *plan.Node {
 	c.bindStage("map_func num_parallel_calls deterministic synchronous use_unbounded_threadpool name")
 	m := plan.Mapping{Parallel: c.parallel(), Synchronous: c.bool("synchronous", false)}
-	t := c.trace("map_func", in.Layout)
-	if l, ok := t.result.(*list); ok && !l.lazy && !l.lookalike && c.current(l) == l {
-		t.result = tupleOf(l.items...) // only the outermost list counts as a tuple
-	}
-	m.Function = t.function
 	var u *unknown
 	changes := false // some component is known to be no parameter
-	c.within(t.graph, func() {
+	t := c.trace("map_func", in.Layout, func(t *trace) {
+		if l, ok := t.result.(*list); ok && !l.lazy && !l.lookalike && c.current(l) == l {
+			t.result = tupleOf(l.items...) // only the outermost list counts as a tuple
+		}
 		u, _ = orUnknown(func() value {
 			m.Layout = c.nest(c.at, t.result, func(v value) *plan.Layout { return t.output(c, v, &m.Results) })
 			return none{}
@@ -112,29 +111,18 @@ func (c *call) mapOver(in *plan.Node) *plan.Node {
 			changes = changes || isComputed(v) || isTensor && !slices.Contains(t.parameters, e.Tensor)
 		})
 	})
+	m.Function = t.function
 	if u != nil {
-		m.Layout, m.Results, m.Unknown = t.passedThrough(in.Layout, u), nil, u.reason()
+		m.Layout, m.Results, m.Unknown = t.passedThrough(in.Layout, u), nil, &u.Reason
 	}
 	switch same := slices.Equal(m.Results, t.parameters); {
 	case t.stays || changes || u == nil && !same:
 	case u == nil && t.busy == nil:
 		m.Noop = true
 	default:
-		m.MaybeNoop = cmp.Or(u, t.busy).reason()
+		m.MaybeNoop = &cmp.Or(u, t.busy).Reason
 	}
-	n := c.site().Map(in, m)
-	if u == nil {
-		n.Doubts = append(n.Doubts, t.mayFail(c)...)
-	}
-	return n
-}
-
-// within runs f in the graph of a function.
-func (m *machine) within(g *graph, f func()) {
-	outer := m.graph
-	m.graph, m.Scope = g, g.function
-	defer func() { m.graph, m.Scope = outer, outer.function }()
-	f()
+	return c.site().Map(in, m)
 }
 
 // output adds the tensors of one part of a map's result, and returns its layout.
@@ -144,7 +132,7 @@ func (t *trace) output(c *call, v value, results *[]*traced.Tensor) *plan.Layout
 		return u.layout
 	}
 	if u := c.unknownIn(c.at, v); u != nil {
-		problem.GiveUp(u.at, "%s", u.why)
+		u.GiveUp()
 	}
 	switch v.(type) {
 	case none, dataset, *closure, *namespace:
@@ -160,12 +148,12 @@ func (t *trace) output(c *call, v value, results *[]*traced.Tensor) *plan.Layout
 func (t *trace) passedThrough(in *plan.Layout, u *unknown) *plan.Layout {
 	result, ok := t.result.(*list)
 	if !ok || !in.IsTuple() || in.StandIn != nil || len(result.items) != len(in.Items) {
-		return in.StandingIn(u.reason())
+		return in.StandingIn(&u.Reason)
 	}
 	l := &plan.Layout{Items: slices.Clone(in.Items)}
 	for i, item := range result.items {
 		if _, isTensor := item.(*expr); !isTensor || item != t.args[i] {
-			l.Items[i] = l.Items[i].StandingIn(u.reason())
+			l.Items[i] = l.Items[i].StandingIn(&u.Reason)
 		}
 	}
 	return l
@@ -173,13 +161,14 @@ func (t *trace) passedThrough(in *plan.Layout, u *unknown) *plan.Layout {
 
 func (c *call) filter(in *plan.Node) *plan.Node {
 	c.bindStage("predicate name")
-	t := c.trace("predicate", in.Layout)
-	if u := c.unknownIn(c.at, t.result); u != nil {
-		decidedBy(c.at, "the function of filter", u)
-	}
-	n := c.site().Filter(in, t.function, c.convert(c.at, t.result, 0).Tensor)
-	n.Doubts = t.mayFail(c)
-	return n
+	var keep *traced.Tensor
+	t := c.trace("predicate", in.Layout, func(t *trace) {
+		if u := c.unknownIn(c.at, t.result); u != nil {
+			decidedBy(c.at, "the function of filter", u)
+		}
+		keep = c.convert(c.at, t.result, 0).Tensor
+	})
+	return c.site().Filter(in, t.function, keep)
 }
 
 func (c *call) flatMap(in *plan.Node) *plan.Node {
@@ -197,13 +186,12 @@ func (c *call) interleave(in *plan.Node) *plan.Node {
 }
 
 func (c *call) expanding(in *plan.Node, cycle, block int64, p plan.Parallel) *plan.Node {
-	t := c.trace("map_func", in.Layout)
-	if u := unknownOf(c.at, c.current(t.result)); u != nil {
-		decidedBy(c.at, "the function of "+c.name, u)
-	}
 	var inner *plan.Node
-	c.within(t.graph, func() { inner = c.dataset(c.named["map_func"].at, t.result) })
-	n := c.site().Interleave(in, t.function, inner, cycle, block, p)
-	n.Doubts = append(n.Doubts, t.mayFail(c)...)
-	return n
+	t := c.trace("map_func", in.Layout, func(t *trace) {
+		if u := unknownOf(c.at, c.current(t.result)); u != nil {
+			decidedBy(c.at, "the function of "+c.name, u)
+		}
+		inner = c.dataset(c.named["map_func"].at, t.result)
+	})
+	return c.site().Interleave(in, t.function, inner, cycle, block, p)
 }

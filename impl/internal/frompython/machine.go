@@ -49,18 +49,15 @@ type machine struct {
 // A graph is where ops get their seeds: the program itself, or a function that
 // a dataset traces.
 type graph struct {
-	outer *graph
 	seeds *seeds.Seeds
 
 	// Why the seeds may not be Python's: code that may have used some up, code that
 	// may have set the global seed, and a set_seed that may not have run.
 	drawn, reseeded, maybeSet *unknown
 
-	// What a function has besides its results.
-	function  *traced.Function
-	stays     bool     // an op with an effect, so that no rewrite removes it
-	busy      *unknown // something that may be such an op, or a captured tensor
-	unknownOp *unknown // a call that may fail for some element
+	// Whether the rewrites may remove a function that returns its arguments.
+	stays bool     // an op with an effect, so that no rewrite removes it
+	busy  *unknown // something that may be such an op, or a captured tensor
 }
 
 // A scope holds the variables of the program, of one call, or of a comprehension.
@@ -112,7 +109,7 @@ func (m *machine) run(program []python.Node) {
 	}
 }
 
-func (m *machine) isTracing() bool { return m.graph.outer != nil }
+func (m *machine) isTracing() bool { return m.Scope != nil }
 
 func (m *machine) opsAt(at problem.Place) traced.Ops { return traced.Ops{Budget: &m.Budget, At: at} }
 
@@ -123,26 +120,33 @@ func (m *machine) busy(at problem.Place, why string) {
 	}
 }
 
+// set gives a field a value, until the function that it returns is called.
+func set[T any](field *T, v T) (restore func()) {
+	before := *field
+	*field = v
+	return func() { *field = before }
+}
+
 // need gives up because the order depends on u, which stands for what.
 func need(at problem.Place, what string, u *unknown) {
 	u.refuseIfDoubted()
 	if u.name != "" {
-		problem.GiveUp(u.at, "the name %.60q is not defined. Stand in for it, with `%.60[1]s = range(60000)` for data or `%.60[1]s = 32` for a number", u.name)
+		problem.GiveUp(u.At, "the name %.60q is not defined. Stand in for it, with `%.60[1]s = range(60000)` for data or `%.60[1]s = 32` for a number", u.name)
 	}
-	problem.GiveUp(at, "%s is not known, because at %v, %s. Use --graphdef, or stand in for a number with its value, and for data with a line such as "+
-		"`xs = range(60000)`, which gives positions in it; leaving out a step that reorders or drops data would change the order", what, u.at, u.why)
+	problem.GiveUp(at, "%s is not known, because %v. Use --graphdef, or stand in for a number with its value, and for data with a line such as "+
+		"`xs = range(60000)`, which gives positions in it; leaving out a step that reorders or drops data would change the order", what, u.Reason)
 }
 
 // decidedBy gives up because the unknown u decides what.
 func decidedBy(at problem.Place, what string, u *unknown) {
 	u.refuseIfDoubted()
-	plan.DecidedBy(at, what, u.reason())
+	plan.DecidedBy(at, what, &u.Reason)
 }
 
 // orUnknown returns an unknown if f gives up.
 func orUnknown(f func() value) (result value) {
 	if gaveUp := problem.Try(func() { result = f() }); gaveUp != nil {
-		return unknownAt(gaveUp.At, "%s", gaveUp.Message)
+		return &unknown{Reason: *gaveUp}
 	}
 	return result
 }
@@ -160,7 +164,7 @@ func (m *machine) doubt(d *problem.Doubt) {
 func (m *machine) doubted(v value, doubts ...*problem.Doubt) value {
 	for _, d := range doubts {
 		if !m.config.Assume || d.Level > problem.Assumed {
-			return &unknown{at: d.At, why: d.Why, doubt: d, holds: []value{v}}
+			return &unknown{Reason: problem.Reason{At: d.At, Why: d.Why}, doubt: d, holds: []value{v}}
 		}
 	}
 	for _, d := range doubts {

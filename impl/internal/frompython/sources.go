@@ -25,10 +25,9 @@ func init() {
 	} {
 		builtins["tf.data.Dataset."+name] = func(c *call) value { return dataset{source(c)} }
 	}
-	for _, name := range []string{"random", "from_tensor_slices"} {
-		builtins[name] = builtins["tf.data.Dataset."+name]
+	for _, name := range []string{"random", "tf.random", "tf.data.experimental.RandomDataset"} {
+		builtins[name] = builtins["tf.data.Dataset.random"]
 	}
-	builtins["tf.random"], builtins["tf.data.experimental.RandomDataset"] = builtins["random"], builtins["random"]
 	builtins["tf.data.experimental.choose_from_datasets"] = builtins["tf.data.Dataset.choose_from_datasets"]
 }
 
@@ -36,6 +35,7 @@ func init() {
 func (m *machine) dataset(at python.Pos, v value) *plan.Node {
 	switch v := m.current(v).(type) {
 	case dataset:
+		m.checkInside(at, v.Scope, v)
 		return v.Node
 	case *span:
 		stop := v.Item(v.Size)
@@ -103,8 +103,8 @@ func (c *call) fromTensors(sliced bool) *plan.Node {
 	l := c.nest(at, c.raw("tensors"), func(v value) *plan.Layout {
 		l := new(plan.Layout)
 		if a, ok := v.(*array); ok && sliced {
-			v, l.StandIn = a.rows, a.why.reason()
-			doubts = append(doubts, problem.StandIn(at, "shows the positions of the rows", "sluice does not know the data, because at %v, %s", a.why.at, a.why.why))
+			v, l.StandIn = a.rows, &a.why.Reason
+			doubts = append(doubts, problem.StandIn(at, "shows the positions of the rows", "sluice does not know the data, because %v", l.StandIn))
 		}
 		if u := c.unknownIn(at, v); u != nil {
 			need(at, "the data", u)

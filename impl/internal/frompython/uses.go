@@ -61,13 +61,6 @@ func (c *call) steps() value {
 // passesElements has the functions and methods whose result still has the elements that they read.
 var passesElements = setOf("list tuple enumerate iter next as_numpy_iterator tqdm tqdm.tqdm tqdm.auto.tqdm")
 
-// show sets m.showing until the function that it returns is called.
-func (m *machine) show(showing bool) (done func()) {
-	before := m.showing
-	m.showing = showing
-	return func() { m.showing = before }
-}
-
 // usesItems reports whether the body of a loop mentions a variable of its target.
 func usesItems(s *python.For) bool {
 	return slices.ContainsFunc(s.Variables, func(name string) bool {
@@ -82,7 +75,7 @@ func (m *machine) record(at problem.Place, it *plan.Iterator, a plan.Action) {
 	if g := m.graph; m.callsBack != nil && !m.isTracing() {
 		g.reseeded, g.drawn, m.opsMoved = cmp.Or(g.reseeded, m.callsBack), cmp.Or(g.drawn, m.callsBack), cmp.Or(m.opsMoved, m.callsBack)
 	}
-	if m.Allocate(at, 1, 8*bytesPerValue); !it.Of.IsInFunction() {
+	if m.Allocate(at, 1, 8*bytesPerValue); it.Of.Scope == nil {
 		m.uses = append(m.uses, plan.Use{At: at, Iterator: it, Action: a, Shown: m.showing})
 	}
 }

@@ -16,16 +16,16 @@ import (
 type Node struct {
 	Layout *Layout
 	Doubts []*problem.Doubt // about what it gives
+	Scope  *traced.Function // in which it was made, or nil
 
 	at     problem.Place
 	name   string
-	scope  *traced.Function // in which it was made, or nil
 	inputs []*Node
 	stages int
 	state  *State
 
 	// stage returns the kernel's arguments. It is nil if the elements pass through.
-	stage func(*compiler) (kernel.Stage, error)
+	stage func(*compiler) kernel.Stage
 
 	noop      bool            // TensorFlow's rewrites remove it
 	maybeNoop *problem.Doubt  // why sluice cannot tell
@@ -75,7 +75,7 @@ func (s Site) Ops() traced.Ops { return traced.Ops{Budget: &s.Budget, At: s.At} 
 // add completes n.
 func (s Site) add(n *Node, inputs ...*Node) *Node {
 	s.Allocate(s.At, 1+int64(len(inputs)), 16*problem.BytesPerValue)
-	n.at, n.name, n.scope, n.inputs, n.stages = s.At, s.Name, s.Scope, inputs, 1
+	n.at, n.name, n.Scope, n.inputs, n.stages = s.At, s.Name, s.Scope, inputs, 1
 	for _, in := range inputs {
 		if n.stages += in.stages; n.stages > kernel.MaxStages {
 			problem.Fail(s.At, "%s: the pipeline has more than the limit of %d stages", s.Name, kernel.MaxStages)
@@ -89,19 +89,17 @@ func (s Site) add(n *Node, inputs ...*Node) *Node {
 	}
 	s.Step(s.At, int64(len(n.Layout.Columns())))
 	if s.Scope == nil {
-		_, err := s.checked.compile(n)
-		problem.Check(err)
+		s.checked.compile(n)
 	}
 	return n
 }
 
 // Cardinality returns the number of elements as TensorFlow works it out.
 func (s Site) Cardinality(n *Node) int64 {
-	if n.scope != nil {
+	if n.Scope != nil {
 		problem.GiveUp(s.At, "sluice does not count a dataset that a dataset's function makes")
 	}
-	d, _ := s.checked.compile(n) // it was checked when it was made
-	return d.Cardinality()
+	return s.checked.compile(n).Cardinality()
 }
 
 // A Count is an integer argument of a stage.
@@ -115,54 +113,42 @@ type Count struct {
 
 func (n Count) is(k int64) bool { return n.Computed == nil && n.Fixed == k }
 
-// constant returns the count if it is the same for every element.
-func (n Count) constant() (k int64, ok bool) {
-	if n.Computed != nil && !n.Computed.IsConstant() {
-		return 0, false
-	}
-	k, _ = n.of(traced.Frame{})
-	return k, true
-}
+// varies reports whether the count depends on the element.
+func (n Count) varies() bool { return n.Computed != nil && !n.Computed.IsConstant() }
 
-func (n Count) of(in traced.Frame) (int64, error) {
+// of returns the count in one call of the function. Any frame will do unless it varies.
+func (n Count) of(in traced.Frame) int64 {
 	if n.Computed != nil {
 		return n.Computed.Int(in)
 	}
-	return n.Fixed, nil
-}
-
-// fixed is the stage of a node whose arguments do not depend on an element.
-func fixed(stage func() kernel.Stage) func(*compiler) (kernel.Stage, error) {
-	return func(*compiler) (kernel.Stage, error) { return stage(), nil }
+	return n.Fixed
 }
 
 // counted gives n a stage with integer arguments, and returns n.
 func (s Site) counted(n *Node, stage func(k []int64) kernel.Stage, counts ...Count) *Node {
-	known, constant := make([]int64, len(counts)), true
-	for i, count := range counts {
-		var ok bool
-		known[i], ok = count.constant()
-		constant = constant && ok
-	}
-	if constant {
-		if how := kernel.Differs(stage(known)); how != "" {
-			n.Doubts = append(n.Doubts, problem.Difference(s.At, how))
-		}
-		n.stage = fixed(func() kernel.Stage { return stage(known) })
-		return n
-	}
-	n.stage = func(c *compiler) (_ kernel.Stage, err error) {
+	build := func(in traced.Frame) (kernel.Stage, *problem.Doubt) {
 		k := make([]int64, len(counts))
-		for i := range k {
-			if k[i], err = counts[i].of(c.frame); err != nil {
-				return nil, err
-			}
+		for i, count := range counts {
+			k[i] = count.of(in)
 		}
 		made := stage(k)
 		if how := kernel.Differs(made); how != "" {
-			c.frame.Effort.Doubt = problem.Difference(s.At, how)
+			return made, problem.Difference(s.At, how)
 		}
 		return made, nil
+	}
+	varies := slices.ContainsFunc(counts, Count.varies)
+	if !varies {
+		if _, doubt := build(traced.Frame{}); doubt != nil {
+			n.Doubts = append(n.Doubts, doubt)
+		}
+	}
+	n.stage = func(c *compiler) kernel.Stage {
+		stage, doubt := build(c.frame)
+		if varies && doubt != nil { // it shows only in this call of the function
+			c.frame.Effort.Doubt = doubt
+		}
+		return stage
 	}
 	return n
 }
@@ -197,6 +183,3 @@ func (n *Node) doubts() (doubts []*problem.Doubt) {
 func (n *Node) HasMap() bool {
 	return slices.ContainsFunc(n.all(), func(n *Node) bool { return n.maps })
 }
-
-// IsInFunction reports whether a dataset's function makes n.
-func (n *Node) IsInFunction() bool { return n.scope != nil }

@@ -12,7 +12,9 @@ type Plan struct {
 	*Builder
 	Roots  []*Node          // the datasets to read
 	Doubts []*problem.Doubt // that belong to no node
-	Uses   []Use            // in the order in which the program makes them
+
+	// The program's own reads, in its order: those before the roots are defined, and those after.
+	Uses, LaterUses []Use
 }
 
 // A Policy is the one place where doubts turn into a refusal or a note.
@@ -63,17 +65,18 @@ type session struct {
 }
 
 // start returns a session in the state that the program leaves its datasets in.
-func (p *Plan) start(setting Setting, watch bool) (*session, error) {
+func (p *Plan) start(setting Setting, watch bool) *session {
 	s := &session{Plan: p, Setting: setting, watch: watch, chosen: make(map[*State]bool), doubts: slices.Clone(p.Doubts)}
 	s.reset()
-	err := problem.Guard(func() {
-		for _, root := range p.Roots {
-			s.compile(root)
-			s.doubts = append(s.doubts, root.doubts()...)
-		}
+	for _, root := range p.Roots {
+		s.compile(root)
+		s.doubts = append(s.doubts, root.doubts()...)
+	}
+	if !s.Graph { // where each loop starts afresh
 		s.replay()
-	})
-	return s, err
+		s.doubtLaterUses()
+	}
+	return s
 }
 
 // reset forgets what has been read.
@@ -88,8 +91,7 @@ func (s *session) compile(n *Node) *kernel.Dataset {
 	}
 	c := newCompiler(settingsOf(n, s.NoRewrites))
 	c.shared, c.watch, c.copies = s.shared, s.watch, s.Graph
-	d, err := c.compile(n)
-	problem.Check(err)
+	d := c.compile(n)
 	if last := c.withoutNoops(n); c.prefetch && last.ahead == 0 {
 		d = c.readAhead(n.at, "the prefetch that TensorFlow adds after "+n.name, d, maxAhead)
 	}
@@ -109,7 +111,7 @@ func (s *session) countChoices(n *Node) {
 	if !n.chooses {
 		return
 	}
-	choices, _ := s.checked.compile(n.inputs[0])
+	choices := s.checked.compile(n.inputs[0])
 	for _, part := range n.inputs[0].all() {
 		if part.state != nil && s.chosen[part.state] && choices.Varies() {
 			s.doubts = append(s.doubts, problem.Assumption(n.at, "it is kept", "TensorFlow's order is not fixed: this is read in two places, "+
@@ -122,11 +124,9 @@ func (s *session) countChoices(n *Node) {
 // Dataset returns the first root, and whether a stage of it has no seeds. Unless
 // the policy accepts assumptions, a read fails once its result is in doubt.
 func (p *Plan) Dataset(setting Setting) (d *kernel.Dataset, unseeded bool, err error) {
+	defer problem.Catch(&err)
 	strict := setting.Accepts < problem.Assumed
-	s, err := p.start(setting, strict)
-	if err != nil {
-		return nil, false, err
-	}
+	s := p.start(setting, strict)
 	if d = s.compile(p.Roots[0]); strict {
 		d = d.Strict()
 	}
