@@ -61,8 +61,7 @@ type thread struct {
 	ended   bool
 }
 
-func (t *thread) save(c *call, w *encoder)    { t.cursor.save(c, w) }
-func (t *thread) restore(c *call, r *decoder) { t.cursor.restore(c, r) }
+func (t *thread) transfer(c *call, k *codec) { t.cursor.transfer(c, k) }
 
 // clock orders the starts of threads and the uses of shared state.
 var clock atomic.Uint64

@@ -21,18 +21,14 @@ func (it *Iterator) Save() ([]byte, error) { return it.save(true) }
 func (it *Iterator) SaveAsTensorFlow() ([]byte, error) { return it.save(false) }
 
 func (it *Iterator) save(exact bool) ([]byte, error) {
-	w := newEncoder(checkpointFormat)
-	if w.exact = exact; exact {
-		w.version = exactVersion
-	}
-	w.admit(it.dataset)
-	w.bytes([]byte(it.dataset.structure()))
+	k := newWriter(checkpointFormat, exact, it.dataset)
+	k.bytes([]byte(it.dataset.structure()))
 	c := it.begin(context.Background())
 	defer it.end()
-	if it.root.cursor.save(c, w); exact {
-		it.dataset.saveShared(c, w)
+	if it.root.cursor.transfer(c, k); exact {
+		it.dataset.transferShared(c, k)
 	}
-	return w.finish()
+	return k.seal()
 }
 
 // sharers returns the stages of d that have a seed generator or a cache, after
@@ -47,55 +43,44 @@ func (d *Dataset) sharers() (all []*Dataset) {
 	return all
 }
 
-func (d *Dataset) saveShared(c *call, w *encoder) {
-	all := d.sharers()
-	for i, s := range all {
-		if seeds := s.stage.signature().seeds; seeds != nil {
-			s.shared.saveCount(c, w)
-			w.int(seeds.Seed)
-			w.int(seeds.Seed2)
-			continue
-		}
-		first := slices.IndexFunc(all, func(other *Dataset) bool { return other.shared == s.shared })
-		if w.int(int64(first)); first == i {
-			saveCache(c, w, s)
-		}
-	}
-}
-
-// restoreShared reads what saveShared wrote. It returns the stored seeds of each
-// stage whose own were picked at random, for the caller to put in their place.
-func (d *Dataset) restoreShared(c *call, r *decoder) map[*Seeds][2]int64 {
+// transferShared writes or reads every seed generator and cache of d. It returns the stored
+// seeds of each stage whose own were picked at random, for a restore to put in their place.
+func (d *Dataset) transferShared(c *call, k *codec) map[*Seeds][2]int64 {
 	all, picked := d.sharers(), make(map[*Seeds][2]int64)
 	for i, s := range all {
 		if seeds := s.stage.signature().seeds; seeds != nil {
-			s.shared.restoreCount(c, r)
-			if pair := [2]int64{r.int(), r.int()}; pair == [2]int64{} {
-				r.fail("the seeds of a stage are not resolved")
+			s.shared.transferCount(c, k)
+			if pair := [2]int64{k.int(seeds.Seed), k.int(seeds.Seed2)}; pair == [2]int64{} {
+				k.fail("the seeds of a stage are not resolved")
 			} else if seeds.picked {
 				picked[seeds] = pair
 			}
 			continue
 		}
-		switch first := int(r.count(int64(i))); {
-		case first == i:
-			restoreCache(c, r, s)
+		switch first := k.count(firstSharer(all, s), int64(i)); {
+		case first == int64(i):
+			transferCache(c, k, s)
 		case all[first].stage.signature().caches && sameLayout(all[first], s.inputs):
 			s.shared.cache = all[first].shared.cache
 		default:
-			r.fail("a cache is shared with a stage that is unlike it")
+			k.fail("a cache is shared with a stage that is unlike it")
 		}
 	}
 	return picked
 }
 
+// firstSharer returns the index of the first of all that has the seed generator or cache of d.
+func firstSharer(all []*Dataset, d *Dataset) int64 {
+	return int64(slices.IndexFunc(all, func(other *Dataset) bool { return other.shared == d.shared }))
+}
+
 // Restore moves the iterator to a checkpoint. If it fails, nothing has changed.
 func (it *Iterator) Restore(checkpoint []byte) error {
-	r, err := newDecoder(checkpointFormat, checkpoint)
+	k, err := newReader(checkpointFormat, checkpoint)
 	if err != nil {
 		return err
 	}
-	if stored, own := string(r.bytes()), it.dataset.structure(); r.err == nil && stored != own {
+	if stored, own := string(k.bytes(nil)), it.dataset.structure(); k.err == nil && stored != own {
 		return status.Errorf(status.NotFound, "the checkpoint is of another pipeline: %.200q, not %.200q", stored, own)
 	}
 
@@ -109,12 +94,12 @@ func (it *Iterator) Restore(checkpoint []byte) error {
 		before[i] = s.contents
 	}
 	restored := it.dataset.open(c)
-	restored.restore(c, r)
+	restored.transfer(c, k)
 	var picked map[*Seeds][2]int64
-	if r.exact {
-		picked = it.dataset.restoreShared(c, r)
+	if k.exact {
+		picked = it.dataset.transferShared(c, k)
 	}
-	if err := r.finish(); err != nil {
+	if err := k.finish(); err != nil {
 		for i, s := range c.shared {
 			s.contents = before[i]
 		}

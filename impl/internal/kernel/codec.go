@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -28,181 +29,193 @@ func latestVersion(what string) int64 {
 
 func magic(what string) []byte { return []byte("sluice " + what + "\n") }
 
-// An encoder writes one envelope. It keeps the first error for finish.
-type encoder struct {
+// A codec writes one envelope, or reads one. A format is therefore spelt out once, for
+// both directions. Each method takes the value to write, which a reader ignores, and
+// returns the value that was written or read:
+//
+//	s.taken = k.natural(s.taken)
+//
+// A reader does not trust the bytes: the checksum only catches accidents. After its first
+// error it reads zero values. finish and seal report that error.
+type codec struct {
 	what    string
 	version int64
+	reading bool
 	exact   bool   // it holds what TensorFlow's checkpoints leave out
-	data    []byte // of the body
+	data    []byte // the body so far, or what is left of it to read
 	err     error
 }
 
-func newEncoder(what string) *encoder {
-	return &encoder{what: what, version: 1, exact: what == snapshotFormat}
-}
-
-// admit chooses a version that has all the stages of d, or fails.
-func (w *encoder) admit(d *Dataset) {
+// newWriter chooses a version that has all the stages of d. If d cannot be stored,
+// the writer starts with an error.
+func newWriter(what string, exact bool, d *Dataset) *codec {
+	k := &codec{what: what, version: 1, exact: exact}
+	if exact && what == checkpointFormat {
+		k.version = exactVersion
+	}
 	for _, s := range d.all() {
 		sig := s.stage.signature()
-		switch w.version = max(w.version, sig.version); {
+		switch k.version = max(k.version, sig.version); {
 		case sig.op == opInterleave:
-			w.err = errInterleave
-		case sig.function && (w.what != checkpointFormat || !w.exact):
-			w.err = errFunction
+			k.err = errInterleave
+		case sig.function && k.version != exactVersion:
+			k.err = errFunction
 		}
 	}
+	return k
 }
 
-func (w *encoder) finish() ([]byte, error) {
-	if w.err != nil {
-		return nil, invalid("cannot write the %s: %w", w.what, w.err)
+// seal returns the envelope that a writer has filled.
+func (k *codec) seal() ([]byte, error) {
+	if k.err != nil {
+		return nil, invalid("cannot write the %s: %w", k.what, k.err)
 	}
-	data := append(binary.AppendVarint(magic(w.what), w.version), w.data...)
+	data := append(binary.AppendVarint(magic(k.what), k.version), k.data...)
 	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), nil
 }
 
-func (w *encoder) int(n int64) { w.data = binary.AppendVarint(w.data, n) }
-
-func (w *encoder) bool(b bool) {
-	if b {
-		w.int(1)
-	} else {
-		w.int(0)
-	}
-}
-
-func (w *encoder) bytes(b []byte) {
-	w.int(int64(len(b)))
-	w.data = append(w.data, b...)
-}
-
-// marshalled writes the result of another encoder.
-func (w *encoder) marshalled(b []byte, err error) {
-	if w.err == nil {
-		w.err = err
-	}
-	w.bytes(b)
-}
-
-func (w *encoder) stream(s philox.Stream) { w.marshalled(s.MarshalBinary()) }
-func (w *encoder) tensor(t tensor.Tensor) { w.marshalled(wire.Marshal(t)) }
-
-// element writes an element of d.
-func (w *encoder) element(d *Dataset, e Element) {
-	if d.bare {
-		w.int(e.n)
-		return
-	}
-	for i := range e.Width() {
-		w.tensor(e.Component(i))
-	}
-}
-
-// A decoder reads one envelope, whose bytes are not trusted: the checksum only
-// catches accidents. After the first error every method returns a zero value.
-type decoder struct {
-	what    string
-	version int64
-	exact   bool   // it holds what TensorFlow's checkpoints leave out
-	data    []byte // what is left of the body
-	err     error
-}
-
-func newDecoder(what string, data []byte) (*decoder, error) {
+func newReader(what string, data []byte) (*codec, error) {
 	rest, ok := bytes.CutPrefix(data, magic(what))
 	if !ok || len(rest) < crc32.Size {
 		return nil, status.Errorf(status.DataLoss, "the bytes are not a sluice %s", what)
 	}
-	r := &decoder{what: what, data: rest[:len(rest)-crc32.Size]}
+	k := &codec{what: what, reading: true, data: rest[:len(rest)-crc32.Size]}
 	end := len(data) - crc32.Size
 	if crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
-		r.fail("its checksum is wrong")
+		k.fail("its checksum is wrong")
 	}
-	if r.version = r.int(); (r.version < 1 || r.version > latestVersion(what)) && r.err == nil {
-		return nil, status.Errorf(status.Unimplemented, "the %s has version %d, and this sluice reads only versions 1 to %d", what, r.version, latestVersion(what))
+	if k.version = k.int(0); (k.version < 1 || k.version > latestVersion(what)) && k.err == nil {
+		return nil, status.Errorf(status.Unimplemented, "the %s has version %d, and this sluice reads only versions 1 to %d", what, k.version, latestVersion(what))
 	}
-	r.exact = what == snapshotFormat || r.version == exactVersion
-	return r, r.err
+	k.exact = what == snapshotFormat || k.version == exactVersion
+	return k, k.err
 }
 
-func (r *decoder) finish() error {
-	if len(r.data) > 0 {
-		r.fail("%d bytes are left over", len(r.data))
+// finish checks that a reader has read the whole body, and returns its error.
+func (k *codec) finish() error {
+	if len(k.data) > 0 {
+		k.fail("%d bytes are left over", len(k.data))
 	}
-	return r.err
+	return k.err
 }
 
-func (r *decoder) fail(format string, args ...any) {
-	r.stop(status.Errorf(status.DataLoss, "the %s is damaged: %s", r.what, fmt.Sprintf(format, args...)))
+// fail refuses what is being read as damaged.
+func (k *codec) fail(format string, args ...any) {
+	k.refuse(status.Errorf(status.DataLoss, "the %s is damaged: %s", k.what, fmt.Sprintf(format, args...)))
 }
 
-func (r *decoder) stop(err error) {
-	if r.err == nil {
-		r.err = err
+// refuse stops a reader. It does nothing to a writer, which writes the state as it is.
+func (k *codec) refuse(err error) {
+	if k.reading {
+		k.err, k.data = cmp.Or(k.err, err), nil
 	}
-	r.data = nil
 }
 
-func (r *decoder) int() int64 {
-	v, n := binary.Varint(r.data)
-	if n <= 0 {
-		r.fail("a number is cut off or too long")
+func (k *codec) int(n int64) int64 {
+	if !k.reading {
+		k.data = binary.AppendVarint(k.data, n)
+		return n
+	}
+	n, size := binary.Varint(k.data)
+	if size <= 0 {
+		k.fail("a number is cut off or too long")
 		return 0
 	}
-	r.data = r.data[n:]
-	return v
+	k.data = k.data[size:]
+	return n
 }
 
-// count reads a number from 0 to limit.
-func (r *decoder) count(limit int64) int64 {
-	n := r.int()
-	if n < 0 || n > limit {
-		r.fail("the count %d is outside the limits of 0 and %d", n, limit)
+// count is for a number that must be from 0 to limit when it is read.
+func (k *codec) count(n, limit int64) int64 {
+	if n = k.int(n); k.reading && (n < 0 || n > limit) {
+		k.fail("the count %d is outside the limits of 0 and %d", n, limit)
 		return 0
 	}
 	return n
 }
 
-func (r *decoder) bool() bool { return r.count(1) == 1 }
+// natural is for a number that must not be negative.
+func (k *codec) natural(n int64) int64 { return k.count(n, math.MaxInt64) }
 
-func (r *decoder) bytes() []byte {
-	n := r.count(math.MaxInt64)
-	if n > int64(len(r.data)) {
-		r.fail("%d bytes are declared, but only %d are left", n, len(r.data))
-		return nil
+func (k *codec) bool(b bool) bool { return k.count(oneIf(b), 1) == 1 }
+
+func oneIf(b bool) int64 {
+	if b {
+		return 1
 	}
-	b := r.data[:n]
-	r.data = r.data[n:]
+	return 0
+}
+
+func (k *codec) bytes(b []byte) []byte {
+	switch n := k.natural(int64(len(b))); {
+	case !k.reading:
+		k.data = append(k.data, b...)
+	case n > int64(len(k.data)):
+		k.fail("%d bytes are declared, but only %d are left", n, len(k.data))
+		return nil
+	default:
+		b, k.data = k.data[:n], k.data[n:]
+	}
 	return b
 }
 
-func (r *decoder) stream() (s philox.Stream) {
-	if err := s.UnmarshalBinary(r.bytes()); err != nil {
-		r.fail("%v", err)
+// nested is for a value that is stored as bytes in a format of its own.
+func nested[T any](k *codec, value T, marshal func(T) ([]byte, error), unmarshal func([]byte) (T, error)) T {
+	if !k.reading {
+		b, err := marshal(value)
+		k.err = cmp.Or(k.err, err)
+		k.bytes(b)
+		return value
 	}
-	return s
-}
-
-func (r *decoder) tensor() tensor.Tensor {
-	t, err := wire.Unmarshal(r.bytes(), 0) // the encoder writes every item
+	value, err := unmarshal(k.bytes(nil))
 	if err != nil {
-		r.fail("%v", err)
+		k.fail("%v", err)
 	}
-	return t
+	return value
 }
 
-// element reads an element of d. Its sizes may differ from those of d, since a
-// checkpoint may come from a pipeline with another batch size.
-func (r *decoder) element(d *Dataset) Element {
+func (k *codec) stream(s philox.Stream) philox.Stream {
+	return nested(k, s, philox.Stream.MarshalBinary, func(b []byte) (read philox.Stream, err error) {
+		err = read.UnmarshalBinary(b)
+		return read, err
+	})
+}
+
+// tensor fills in no items when it reads, because every one is written.
+func (k *codec) tensor(t tensor.Tensor) tensor.Tensor {
+	return nested(k, t, wire.Marshal, func(b []byte) (tensor.Tensor, error) { return wire.Unmarshal(b, 0) })
+}
+
+// list is for a count, of at most limit, and that many items. A reader appends to items.
+func list[T any](k *codec, items []T, limit int64, each func(i int, item T) T) []T {
+	n := k.count(int64(len(items)), limit)
+	for i := 0; int64(i) < n && k.err == nil; i++ {
+		if k.reading {
+			items = append(items, each(i, *new(T)))
+		} else {
+			each(i, items[i])
+		}
+	}
+	return items
+}
+
+// element is for an element of d. The sizes of one that is read may differ from those
+// of d, since a checkpoint may come from a pipeline with another batch size.
+func (k *codec) element(d *Dataset, e Element) Element {
 	if d.bare {
-		return Number(r.int())
+		return Number(k.int(e.n))
+	}
+	if !k.reading {
+		for i := range e.Width() {
+			k.tensor(e.Component(i))
+		}
+		return e
 	}
 	components := make([]tensor.Tensor, len(d.columns))
 	for i, column := range d.columns {
-		t := r.tensor()
+		t := k.tensor(tensor.Tensor{})
 		if rank := column.Shape.Rank(); t.DType() != column.DType || rank >= 0 && t.Rank() != rank {
-			r.fail("an element holds %v%v in place of %v of rank %d", t.DType(), t.Shape(), column.DType, rank)
+			k.fail("an element holds %v%v in place of %v of rank %d", t.DType(), t.Shape(), column.DType, rank)
 			break
 		}
 		components[i] = t

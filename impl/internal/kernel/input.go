@@ -85,25 +85,18 @@ func (in *input) pass(c *call, n int64, passed *int64) error {
 	return nil
 }
 
-func (in *input) saveInput(c *call, w *encoder) {
-	w.bool(in.isOpen())
-	if in.isOpen() {
-		in.cursor.save(c, w)
-	}
-}
-
-// restoreInput carries a restore on towards the source, or stops it here if the
-// stored input was not open. A stage that opens its input anew first, as some
-// do in TensorFlow, passes the dataset, and the others nil.
-func (in *input) restoreInput(c *call, r *decoder, reopen *Dataset) {
-	if !r.bool() {
+// transferInput carries a transfer on towards the source, or stops it here if the
+// stored input is not open. A stage that opens its input anew before it is restored,
+// as some do in TensorFlow, passes the dataset, and the others nil.
+func (in *input) transferInput(c *call, k *codec, reopen *Dataset) {
+	if !k.bool(in.isOpen()) {
 		in.release(c)
 		return
 	}
-	if reopen != nil {
+	if k.reading && reopen != nil {
 		in.open(c, reopen)
 	}
-	in.cursor.restore(c, r)
+	in.cursor.transfer(c, k)
 }
 
 // inputs are those of a stage that has several.
@@ -124,15 +117,9 @@ func (all inputs) release(c *call) {
 	}
 }
 
-func (all inputs) saveInputs(c *call, w *encoder) {
+func (all inputs) transferInputs(c *call, k *codec) {
 	for i := range all {
-		all[i].saveInput(c, w)
-	}
-}
-
-func (all inputs) restoreInputs(c *call, r *decoder) {
-	for i := range all {
-		all[i].restoreInput(c, r, nil)
+		all[i].transferInput(c, k, nil)
 	}
 }
 
@@ -145,8 +132,7 @@ func (noInput) release(*call) {}
 type empty struct{ noInput }
 
 func (empty) next(*call) (Element, error) { return Element{}, ErrEnd }
-func (empty) save(*call, *encoder)        {}
-func (empty) restore(*call, *decoder)     {}
+func (empty) transfer(*call, *codec)      {}
 
 // emptyIf spells the structure of a stage that may be [empty].
 func emptyIf(isEmpty bool) string {

@@ -23,10 +23,9 @@ type Iterator struct {
 type cursor interface {
 	// next returns the next element, or ErrEnd itself at the end.
 	next(*call) (Element, error)
-	// save writes the state of this stage and of its open inputs.
-	save(*call, *encoder)
-	// restore reads that state into a newly opened cursor.
-	restore(*call, *decoder)
+	// transfer writes the state of this stage and of its open inputs, which stay as
+	// they are. If the codec is reading, it reads that state into a newly opened cursor.
+	transfer(*call, *codec)
 	// release is called when the cursor is dropped, and drops its inputs.
 	release(*call)
 }

@@ -100,20 +100,16 @@ func (r *ring) exchange(places []int32, numbers []int64, refill bool) {
 	}
 }
 
-// save writes n elements of d, from element first on.
-func (r *ring) save(w *encoder, d *Dataset, first, n int) {
-	w.int(int64(n))
-	for i := range n {
-		w.element(d, r.at(first+i))
-	}
-}
-
-// restore appends the stored elements of d, and returns how many there were.
-// The ring may end up with at most limit.
-func (r *ring) restore(from *decoder, d *Dataset, limit int64) int {
-	n := int(from.count(min(limit, maxElements) - int64(r.len)))
-	for i := 0; i < n && from.err == nil; i++ {
-		r.push(from.element(d))
+// transfer writes n elements of d, from element first on, or appends the stored ones,
+// after which the ring may have at most limit. It returns how many there were.
+func (r *ring) transfer(k *codec, d *Dataset, first, n int, limit int64) int {
+	n = int(k.count(int64(n), min(limit, maxElements)-int64(r.len)))
+	for i := 0; i < n && k.err == nil; i++ {
+		if k.reading {
+			r.push(k.element(d, Element{}))
+		} else {
+			k.element(d, r.at(first+i))
+		}
 	}
 	return n
 }

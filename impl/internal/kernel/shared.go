@@ -60,14 +60,9 @@ func (g *Shared) draw(c *call, s *Seeds) philox.Stream {
 	return philox.NewStream(uint64(own.Uint32()), uint64(own.Uint32()))
 }
 
-func (g *Shared) saveCount(c *call, w *encoder) {
+func (g *Shared) transferCount(c *call, k *codec) {
 	c.lockShared()
-	w.int(int64(g.used))
-}
-
-func (g *Shared) restoreCount(c *call, r *decoder) {
-	c.lockShared()
-	g.used = uint64(r.int())
+	g.used = uint64(k.int(int64(g.used)))
 }
 
 // samples reads a stream in bulk, which is several times quicker than one by one.

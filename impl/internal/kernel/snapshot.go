@@ -6,36 +6,42 @@ const snapshotFormat = "snapshot"
 
 // Snapshot returns the definition, the position and all shared state.
 func (it *Iterator) Snapshot() ([]byte, error) {
-	w := newEncoder(snapshotFormat)
-	w.admit(it.dataset)
-	if w.err != nil {
-		return w.finish()
+	k := newWriter(snapshotFormat, true, it.dataset)
+	if k.err != nil {
+		return k.seal()
 	}
 	c := it.begin(context.Background())
 	defer it.end()
 	c.lockShared()
-	w.marshalled(it.dataset.marshal())
-	it.root.cursor.save(c, w)
+	definition, err := it.dataset.marshal()
+	k.err = err
+	k.bytes(definition)
+	it.transferAll(c, k)
+	return k.seal()
+}
+
+// transferAll writes or reads all of a snapshot that follows the definition.
+func (it *Iterator) transferAll(c *call, k *codec) {
+	it.root.cursor.transfer(c, k)
 	// The cursors reach only the state of stages that are open.
 	for _, d := range it.dataset.all() {
 		if sig := d.stage.signature(); sig.caches {
-			saveCache(c, w, d)
+			transferCache(c, k, d)
 		} else if sig.seeds != nil {
-			d.shared.saveCount(c, w)
+			d.shared.transferCount(c, k)
 		}
 	}
-	return w.finish()
 }
 
 // Resume returns an iterator that carries on exactly where a snapshot was taken.
 func Resume(snapshot []byte) (*Iterator, error) {
-	r, err := newDecoder(snapshotFormat, snapshot)
+	k, err := newReader(snapshotFormat, snapshot)
 	if err != nil {
 		return nil, err
 	}
-	definition := r.bytes()
-	if r.err != nil {
-		return nil, r.err
+	definition := k.bytes(nil)
+	if k.err != nil {
+		return nil, k.err
 	}
 	whole, err := Unmarshal(definition)
 	if err != nil {
@@ -47,15 +53,8 @@ func Resume(snapshot []byte) (*Iterator, error) {
 	}
 	c := it.begin(context.Background())
 	defer it.end()
-	it.root.cursor.restore(c, r)
-	for _, d := range whole.all() {
-		if sig := d.stage.signature(); sig.caches {
-			restoreCache(c, r, d)
-		} else if sig.seeds != nil {
-			d.shared.restoreCount(c, r)
-		}
-	}
-	if err := r.finish(); err != nil {
+	it.transferAll(c, k)
+	if err := k.finish(); err != nil {
 		return nil, err
 	}
 	return it, nil

@@ -118,19 +118,9 @@ func (s *batcher) gather(c *call) error {
 	return nil
 }
 
-func (s *batcher) save(c *call, w *encoder) {
-	w.int(int64(len(s.pending)))
-	for _, e := range s.pending {
-		w.element(s.source, e)
-	}
-	s.saveInput(c, w)
-}
-
-func (s *batcher) restore(c *call, r *decoder) {
-	for n := r.count(min(s.args.Size, maxElements)); n > 0 && r.err == nil; n-- {
-		s.pending = append(s.pending, r.element(s.source))
-	}
-	s.restoreInput(c, r, nil)
+func (s *batcher) transfer(c *call, k *codec) {
+	s.pending = list(k, s.pending, min(s.args.Size, maxElements), func(_ int, e Element) Element { return k.element(s.source, e) })
+	s.transferInput(c, k, nil)
 }
 
 // stack makes a batch of one or more elements of the same dataset.

@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"math"
-
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
 )
@@ -80,54 +78,47 @@ func (s *cacher) run(c *call, t *tuple, dst []int64) (k int) {
 	return k
 }
 
-func (s *cacher) save(c *call, w *encoder) {
-	index, writing := s.index, s.isOpen()
-	if !w.exact {
+func (s *cacher) transfer(c *call, k *codec) {
+	shared, index, writing := s.dataset.shared, s.index, s.isOpen()
+	if !k.exact {
 		// TensorFlow restores the writer of a complete cache as a reader at the
 		// end, even if it was another writer that got there.
-		saveCache(c, w, s.dataset)
-		if cache := s.dataset.shared.cache; cache != nil && writing {
-			index, writing = int64(cache.len), false
+		transferCache(c, k, s.dataset)
+		if shared.cache != nil && writing {
+			index, writing = int64(shared.cache.len), false
 		}
 	}
-	if w.bool(writing); writing {
-		s.written.save(w, s.dataset, 0, s.written.len)
-		s.cursor.save(c, w)
-	} else {
-		w.int(index)
+	if k.reading {
+		s.release(c)
 	}
-}
-
-func (s *cacher) restore(c *call, r *decoder) {
-	if !r.exact {
-		restoreCache(c, r, s.dataset)
-	}
-	if s.release(c); r.bool() {
-		s.written.restore(r, s.dataset, maxElements)
-		if !r.exact && s.dataset.shared.cache != nil {
-			r.fail("a complete cache has a writer")
+	if !k.bool(writing) {
+		if index = k.natural(index); k.reading {
+			s.index = index
 		}
-		s.open(c, s.dataset.inputs[0])
-		s.cursor.restore(c, r)
+		if !k.exact && shared.cache == nil {
+			k.refuse(status.Errorf(status.NotFound, "the checkpoint has a reader of a cache, but not the cache: a restore had emptied it"))
+		}
 		return
 	}
-	if s.index = r.count(math.MaxInt64); !r.exact && s.dataset.shared.cache == nil {
-		r.stop(status.Errorf(status.NotFound, "the checkpoint has a reader of a cache, but not the cache: a restore had emptied it"))
+	s.written.transfer(k, s.dataset, 0, s.written.len, maxElements)
+	if !k.exact && shared.cache != nil {
+		k.fail("a complete cache has a writer")
 	}
+	if k.reading {
+		s.open(c, s.dataset.inputs[0])
+	}
+	s.cursor.transfer(c, k)
 }
 
-func saveCache(c *call, w *encoder, d *Dataset) {
+// transferCache writes or reads the cache of d, which is nil unless it is complete.
+func transferCache(c *call, k *codec, d *Dataset) {
 	c.lockShared()
-	cache := d.shared.cache
-	if w.bool(cache != nil); cache != nil {
-		cache.save(w, d, 0, cache.len)
+	if !k.bool(d.shared.cache != nil) {
+		d.shared.cache = nil
+		return
 	}
-}
-
-func restoreCache(c *call, r *decoder, d *Dataset) {
-	c.lockShared()
-	if d.shared.cache = nil; r.bool() {
+	if k.reading {
 		d.shared.cache = new(ring)
-		d.shared.cache.restore(r, d, maxElements)
 	}
+	d.shared.cache.transfer(k, d, 0, d.shared.cache.len, maxElements)
 }

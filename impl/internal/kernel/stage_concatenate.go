@@ -59,9 +59,7 @@ func (s *concatenator) next(c *call) (Element, error) {
 	return e, err
 }
 
-func (s *concatenator) save(c *call, w *encoder) { s.saveInputs(c, w) }
-
-func (s *concatenator) restore(c *call, r *decoder) {
-	s.inputs[0].restoreInput(c, r, nil)
-	s.inputs[1].restoreInput(c, r, s.second)
+func (s *concatenator) transfer(c *call, k *codec) {
+	s.inputs[0].transferInput(c, k, nil)
+	s.inputs[1].transferInput(c, k, s.second)
 }

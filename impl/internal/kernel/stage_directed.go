@@ -94,12 +94,7 @@ func (s *director) choose(c *call) error {
 	return nil
 }
 
-func (s *director) save(c *call, w *encoder) {
-	w.int(s.chosen)
-	s.saveInputs(c, w)
-}
-
-func (s *director) restore(c *call, r *decoder) {
-	s.chosen = r.count(int64(len(s.inputs) - 1))
-	s.restoreInputs(c, r)
+func (s *director) transfer(c *call, k *codec) {
+	s.chosen = k.count(s.chosen, int64(len(s.inputs)-1))
+	s.transferInputs(c, k)
 }

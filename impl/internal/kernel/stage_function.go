@@ -67,8 +67,7 @@ func (s *Map) open(c *call, d *Dataset) cursor { return &mapper{passer{opened(c,
 // A passer is a cursor that has no state but its input.
 type passer struct{ input }
 
-func (s *passer) save(c *call, w *encoder)    { s.saveInput(c, w) }
-func (s *passer) restore(c *call, r *decoder) { s.restoreInput(c, r, nil) }
+func (s *passer) transfer(c *call, k *codec) { s.transferInput(c, k, nil) }
 
 type mapper struct {
 	passer
@@ -164,8 +163,8 @@ type interleaver struct {
 	given int64  // in this turn
 }
 
-func (*interleaver) save(*call, *encoder)        {} // the encoder has refused the pipeline
-func (*interleaver) restore(_ *call, r *decoder) { r.fail("%v", errInterleave) }
+// transfer refuses to read. A writer has refused the pipeline already.
+func (*interleaver) transfer(_ *call, k *codec) { k.fail("%v", errInterleave) }
 
 type slot struct {
 	input

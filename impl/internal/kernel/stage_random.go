@@ -31,12 +31,7 @@ func (s *sampler) seek(n int64) {
 	s.samples.reset(stream)
 }
 
-func (s *sampler) save(c *call, w *encoder) {
-	s.shared.saveCount(c, w)
-	w.stream(s.samples.rest())
-}
-
-func (s *sampler) restore(c *call, r *decoder) {
-	s.shared.restoreCount(c, r)
-	s.samples.reset(r.stream())
+func (s *sampler) transfer(c *call, k *codec) {
+	s.shared.transferCount(c, k)
+	s.samples.reset(k.stream(s.samples.rest()))
 }

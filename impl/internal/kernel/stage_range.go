@@ -88,9 +88,7 @@ func (s *ranger) seek(n int64) {
 	}
 }
 
-func (s *ranger) save(_ *call, w *encoder) {
-	w.int(s.value)
-	w.bool(s.overflowed)
+func (s *ranger) transfer(_ *call, k *codec) {
+	s.value = k.int(s.value)
+	s.overflowed = k.bool(s.overflowed)
 }
-
-func (s *ranger) restore(_ *call, r *decoder) { s.value, s.overflowed = r.int(), r.bool() }

@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"math"
-
-	"github.com/sluice/sluice/spec"
-)
+import "github.com/sluice/sluice/spec"
 
 // Repeat gives Count epochs, or endlessly many if Count is negative.
 type Repeat struct{ Count int64 }
@@ -74,14 +70,9 @@ func (s *repeater) run(c *call, t *tuple, dst []int64) int {
 	return s.readRun(c, t, dst)
 }
 
-func (s *repeater) save(c *call, w *encoder) {
-	w.int(s.epoch)
-	s.saveInput(c, w)
-}
-
-func (s *repeater) restore(c *call, r *decoder) {
-	s.epoch = r.count(math.MaxInt64)
-	s.restoreInput(c, r, s.source)
+func (s *repeater) transfer(c *call, k *codec) {
+	s.epoch = k.natural(s.epoch)
+	s.transferInput(c, k, s.source)
 }
 
 // A cycler is the cursor of Repeat with a negative count.
@@ -115,14 +106,11 @@ func (s *cycler) run(c *call, t *tuple, dst []int64) int {
 	return s.readRun(c, t, dst)
 }
 
-func (s *cycler) save(c *call, w *encoder) {
-	if w.exact {
-		w.bool(s.untried)
+func (s *cycler) transfer(c *call, k *codec) {
+	if k.exact {
+		s.untried = k.bool(s.untried)
+	} else if k.reading {
+		s.untried = false // TensorFlow does not store it
 	}
-	s.saveInput(c, w)
-}
-
-func (s *cycler) restore(c *call, r *decoder) {
-	s.untried = r.exact && r.bool() // TensorFlow does not store it
-	s.restoreInput(c, r, s.source)
+	s.transferInput(c, k, s.source)
 }

@@ -73,13 +73,8 @@ func (s *sharder) advance(n int64) {
 	s.position = int64(sum)
 }
 
-func (s *sharder) save(c *call, w *encoder) {
-	w.int(s.position)
-	w.int(s.passed)
-	s.saveInput(c, w)
-}
-
-func (s *sharder) restore(c *call, r *decoder) {
-	s.position, s.passed = r.count(math.MaxInt64), r.count(math.MaxInt64)
-	s.restoreInput(c, r, nil)
+func (s *sharder) transfer(c *call, k *codec) {
+	s.position = k.natural(s.position)
+	s.passed = k.natural(s.passed)
+	s.transferInput(c, k, nil)
 }

@@ -209,46 +209,28 @@ func (s *shuffler) openEpoch(c *call) {
 
 const maxOwed = math.MaxInt64 / 2
 
-func (s *shuffler) save(c *call, w *encoder) {
-	s.dataset.shared.saveCount(c, w)
-	w.stream(s.samples.rest())
-	w.int(s.opened)
-	fedAndOwed := 2 * s.owed
-	if s.fed {
-		fedAndOwed++
-	}
-	if s.owed > 0 {
-		w.version = max(w.version, 2)
-	}
-	w.int(fedAndOwed)
-	w.int(s.whole)
-	w.int(int64(len(s.epochs)))
-	first := 0
-	for _, n := range s.epochs {
-		s.list.save(w, s.dataset.inputs[0], first, n)
-		first += n
-	}
-	s.saveInput(c, w)
-}
-
-func (s *shuffler) restore(c *call, r *decoder) {
+func (s *shuffler) transfer(c *call, k *codec) {
 	source := s.dataset.inputs[0]
-	s.dataset.shared.restoreCount(c, r)
-	s.samples.reset(r.stream())
-	s.opened = r.count(math.MaxInt64)
-	fedAndOwed := r.count(math.MaxInt64)
+	s.dataset.shared.transferCount(c, k)
+	s.samples.reset(k.stream(s.samples.rest()))
+	s.opened = k.natural(s.opened)
+	if s.owed > 0 {
+		k.version = max(k.version, 2)
+	}
+	fedAndOwed := k.natural(oneIf(s.fed) + 2*s.owed)
 	s.fed, s.owed = fedAndOwed%2 == 1, fedAndOwed/2
-	s.whole = r.count(maxElements)
-	limit := s.args.BufferSize
+	s.whole = k.count(s.whole, maxElements)
+	limit, first := s.args.BufferSize, 0
 	if limit == WholeInput {
 		limit = maxElements
 	}
-	s.epochs = make([]int, r.count(maxEpochsHeld))
-	for i := range s.epochs {
-		s.epochs[i] = s.list.restore(r, source, limit)
-	}
-	s.restoreInput(c, r, source)
+	s.epochs = list(k, s.epochs, maxEpochsHeld, func(_, n int) int {
+		n = s.list.transfer(k, source, first, n, limit)
+		first += n
+		return n
+	})
+	s.transferInput(c, k, source)
 	if s.isOpen() && len(s.epochs) == 0 {
-		r.fail("a shuffle has an open input but no epoch")
+		k.fail("a shuffle has an open input but no epoch")
 	}
 }

@@ -61,13 +61,8 @@ func (s *skipper) next(c *call) (Element, error) {
 	return s.read(c)
 }
 
-func (s *skipper) save(c *call, w *encoder) {
-	w.int(s.skipped)
-	w.int(s.passed)
-	s.saveInput(c, w)
-}
-
-func (s *skipper) restore(c *call, r *decoder) {
-	s.skipped, s.passed = r.count(math.MaxInt64), r.count(math.MaxInt64)
-	s.restoreInput(c, r, nil)
+func (s *skipper) transfer(c *call, k *codec) {
+	s.skipped = k.natural(s.skipped)
+	s.passed = k.natural(s.passed)
+	s.transferInput(c, k, nil)
 }

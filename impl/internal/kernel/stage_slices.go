@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/sluice/sluice/spec"
@@ -69,6 +68,5 @@ func (s *slicer) run(_ *call, t *tuple, dst []int64) (k int) {
 	return k
 }
 
-func (s *slicer) seek(n int64)                { s.row += min(n, max(s.count-s.row, 0)) }
-func (s *slicer) save(_ *call, w *encoder)    { w.int(s.row) }
-func (s *slicer) restore(_ *call, r *decoder) { s.row = r.count(math.MaxInt64) }
+func (s *slicer) seek(n int64)               { s.row += min(n, max(s.count-s.row, 0)) }
+func (s *slicer) transfer(_ *call, k *codec) { s.row = k.natural(s.row) }

@@ -52,12 +52,7 @@ func (s *taker) next(c *call) (Element, error) {
 	return e, err
 }
 
-func (s *taker) save(c *call, w *encoder) {
-	w.int(s.taken)
-	s.saveInput(c, w)
-}
-
-func (s *taker) restore(c *call, r *decoder) {
-	s.taken = r.count(math.MaxInt64)
-	s.restoreInput(c, r, nil)
+func (s *taker) transfer(c *call, k *codec) {
+	s.taken = k.natural(s.taken)
+	s.transferInput(c, k, nil)
 }

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/sluice/sluice/spec"
 )
@@ -85,19 +84,16 @@ func (s *unbatcher) split(batch Element) error {
 	return nil
 }
 
-func (s *unbatcher) save(c *call, w *encoder) {
-	if w.int(s.count - s.row); s.row < s.count {
-		w.element(s.source, Of(s.rows.tensors))
-	}
-	s.saveInput(c, w)
-}
-
-func (s *unbatcher) restore(c *call, r *decoder) {
-	if left := r.count(math.MaxInt64); left > 0 {
-		if batch := r.element(s.source); r.err != nil || s.split(batch) != nil || left > s.count {
-			r.fail("an unbatch holds no batch with %d rows left", left)
+func (s *unbatcher) transfer(c *call, k *codec) {
+	switch left := k.natural(s.count - s.row); {
+	case left == 0:
+	case !k.reading:
+		k.element(s.source, Of(s.rows.tensors))
+	default:
+		if batch := k.element(s.source, Element{}); k.err != nil || s.split(batch) != nil || left > s.count {
+			k.fail("an unbatch holds no batch with %d rows left", left)
 		}
 		s.row = s.count - left
 	}
-	s.restoreInput(c, r, nil)
+	s.transferInput(c, k, nil)
 }

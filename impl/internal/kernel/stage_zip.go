@@ -79,34 +79,22 @@ func (s *zipper) next(c *call) (Element, error) {
 	return Element{}, failure
 }
 
-func (s *zipper) save(c *call, w *encoder) {
-	w.int(int64(s.visited))
-	w.int(int64(len(s.parts)))
-	for i, e := range s.parts {
-		w.element(s.dataset.inputs[i], e)
-	}
+func (s *zipper) transfer(c *call, k *codec) {
+	s.visited = int(k.count(int64(s.visited), int64(len(s.inputs))))
+	s.parts = list(k, s.parts, int64(s.visited), func(i int, e Element) Element { return k.element(s.dataset.inputs[i], e) })
 	if s.failure != nil {
-		w.bytes([]byte(status.CodeOf(s.failure).String()))
-		w.bytes([]byte(s.failure.Error()))
-	}
-	s.saveInputs(c, w)
-}
-
-func (s *zipper) restore(c *call, r *decoder) {
-	s.visited = int(r.count(int64(len(s.inputs))))
-	for i := range r.count(int64(s.visited)) {
-		s.parts = append(s.parts, r.element(s.dataset.inputs[i]))
-	}
-	if len(s.parts) < s.visited {
-		code, _ := status.ParseCode(string(r.bytes()))
-		switch message := string(r.bytes()); code {
+		k.bytes([]byte(status.CodeOf(s.failure).String()))
+		k.bytes([]byte(s.failure.Error()))
+	} else if len(s.parts) < s.visited { // only in what is being read
+		code, _ := status.ParseCode(string(k.bytes(nil)))
+		switch message := string(k.bytes(nil)); code {
 		case status.OutOfRange:
 			s.failure = ErrEnd
 		case status.InvalidArgument, status.ResourceExhausted:
 			s.failure = &status.Error{Code: code, Message: spec.Printable(message)}
 		default:
-			r.fail("a zip holds an error that no read gives")
+			k.fail("a zip holds an error that no read gives")
 		}
 	}
-	s.restoreInputs(c, r)
+	s.transferInputs(c, k)
 }
