@@ -73,7 +73,7 @@ func optionalGetValue(call spec.Call) ([]tensor.Tensor, error) {
 	const mismatch = "The given optional does not match the expected %s for component %d. Expected: %v. Actual: %v."
 	for k, t := range components {
 		if t.DType() != types[k] {
-			return nil, badArgument(mismatch, "type", k, kernelName(types[k]), kernelName(t.DType()))
+			return nil, badArgument(mismatch, "type", k, types[k].KernelName(), t.DType().KernelName())
 		}
 		if !shapes[k].Matches(t.Shape()) {
 			return nil, badArgument(mismatch, "shape", k, shapes[k], t.Shape())
@@ -122,7 +122,7 @@ func soleOptional(t tensor.Tensor) (tensor.Optional, error) {
 	if t.Len() != 1 {
 		return tensor.Optional{}, badArgument("a variant component must hold one optional, but has shape %v", t.Shape())
 	}
-	return itemsOf[tensor.Optional](t)[0], nil
+	return t.OptionalAt(0), nil
 }
 
 func addN(call spec.Call) ([]tensor.Tensor, error) {
@@ -167,7 +167,7 @@ func addTensors(t, u tensor.Tensor) (tensor.Tensor, error) {
 	const mismatch = "Trying to add two tensors with incompatible element %s. One is %v and the other is %v"
 	switch {
 	case t.DType() != u.DType():
-		return t, badArgument(mismatch, "types", kernelName(t.DType()), kernelName(u.DType()))
+		return t, badArgument(mismatch, "types", t.DType().KernelName(), u.DType().KernelName())
 	case !slices.Equal(t.Shape(), u.Shape()):
 		return t, badArgument(mismatch, "shapes", t.Shape(), u.Shape())
 	case t.DType() != tensor.Variant:
@@ -177,7 +177,7 @@ func addTensors(t, u tensor.Tensor) (tensor.Tensor, error) {
 	if err != nil {
 		return t, err
 	}
-	sum, err := addOptionals(a, itemsOf[tensor.Optional](u)[0])
+	sum, err := addOptionals(a, u.OptionalAt(0))
 	if err != nil {
 		return t, err
 	}
@@ -201,19 +201,6 @@ func addOptionals(a, b tensor.Optional) (tensor.Optional, error) {
 		}
 	}
 	return tensor.Some(sums...), nil
-}
-
-// kernelName returns the name that TensorFlow's messages give to a dtype.
-func kernelName(d tensor.DType) string {
-	switch d {
-	case tensor.Float16:
-		return "half"
-	case tensor.Float32:
-		return "float"
-	case tensor.Float64:
-		return "double"
-	}
-	return d.String()
 }
 
 // itemsOf returns the items of a tensor that is known to hold Ts.

@@ -71,7 +71,7 @@ func (o outline) or(other outline) outline {
 func (o outline) typeNames() string {
 	names := make([]string, len(o.types))
 	for k, dtype := range o.types {
-		names[k] = kernelName(dtype)
+		names[k] = dtype.KernelName()
 	}
 	return strings.Join(names, ", ")
 }

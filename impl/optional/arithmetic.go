@@ -47,11 +47,7 @@ func onlyOptional(t tensor.Tensor) (tensor.Optional, error) {
 	if t.Len() != 1 {
 		return None(), invalid("a variant component must hold exactly one optional, but it has shape %v", t.Shape())
 	}
-	items, err := tensor.Items[tensor.Optional](t)
-	if err != nil {
-		return None(), err
-	}
-	return items[0], nil
+	return t.OptionalAt(0), nil
 }
 
 // AddN sums one or more optionals with [Add], in TensorFlow's order, which
@@ -105,7 +101,7 @@ func Add(a, b tensor.Optional) (tensor.Optional, error) {
 func addTensors(a, b tensor.Tensor) (tensor.Tensor, error) {
 	const mismatch = "Trying to add two tensors with incompatible element %s. One is %v and the other is %v"
 	if a.DType() != b.DType() {
-		return a, invalid(mismatch, "types", dtypeName(a.DType()), dtypeName(b.DType()))
+		return a, invalid(mismatch, "types", a.DType().KernelName(), b.DType().KernelName())
 	}
 	if !slices.Equal(a.Shape(), b.Shape()) {
 		return a, invalid(mismatch, "shapes", a.Shape(), b.Shape())
@@ -158,8 +154,7 @@ func addVariants(a, b tensor.Tensor) (tensor.Tensor, error) {
 	if err != nil {
 		return a, err
 	}
-	y, _ := onlyOptional(b) // b has the shape of a
-	sum, err := Add(x, y)
+	sum, err := Add(x, b.OptionalAt(0)) // b has the shape of a
 	if err != nil {
 		return a, err
 	}

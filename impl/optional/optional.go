@@ -52,12 +52,11 @@ func deeperThan(t tensor.Tensor, limit int) bool {
 	if t.DType() != tensor.Variant {
 		return false
 	}
-	optionals, _ := tensor.Items[tensor.Optional](t)
-	for _, o := range optionals {
+	for i := range t.Len() {
 		if limit == 0 {
 			return true
 		}
-		for _, component := range o.Components() {
+		for _, component := range t.OptionalAt(i).Components() {
 			if deeperThan(component, limit-1) {
 				return true
 			}
@@ -82,26 +81,13 @@ func GetValue(o tensor.Optional, types []tensor.DType, shapes []tensor.PartialSh
 	const mismatch = "The given optional does not match the expected %s for component %d. Expected: %v. Actual: %v."
 	for i, t := range components {
 		if t.DType() != types[i] {
-			return nil, invalid(mismatch, "type", i, dtypeName(types[i]), dtypeName(t.DType()))
+			return nil, invalid(mismatch, "type", i, types[i].KernelName(), t.DType().KernelName())
 		}
 		if !shapes[i].Matches(t.Shape()) {
 			return nil, invalid(mismatch, "shape", i, shapes[i], t.Shape())
 		}
 	}
 	return components, nil
-}
-
-// dtypeName returns the name that TensorFlow's messages use.
-func dtypeName(d tensor.DType) string {
-	switch d {
-	case tensor.Float16:
-		return "half"
-	case tensor.Float32:
-		return "float"
-	case tensor.Float64:
-		return "double"
-	}
-	return d.String()
 }
 
 // DebugString describes o for people, in TensorFlow's frame:

@@ -58,9 +58,9 @@ func (q *Queue) stack(elements []element, shapes []tensor.Shape) []tensor.Tensor
 		shape := append(append(make(tensor.Shape, 0, 8), len(elements)), shapes[c]...)
 		switch dtype {
 		case tensor.String:
-			batch[c] = stackItems(elements, c, shape, element.strings)
+			batch[c] = stackItems(elements, c, shape, tensor.Tensor.StringAt)
 		case tensor.Variant:
-			batch[c] = stackItems(elements, c, shape, element.optionals)
+			batch[c] = stackItems(elements, c, shape, tensor.Tensor.OptionalAt)
 		default:
 			batch[c] = stackBytes(elements, c, shape, dtype)
 		}
@@ -69,14 +69,16 @@ func (q *Queue) stack(elements []element, shapes []tensor.Shape) []tensor.Tensor
 }
 
 // stackItems builds component c of a batch, for a dtype of no fixed size.
-func stackItems[T string | tensor.Optional](elements []element, c int, shape tensor.Shape, itemsOf func(element, int) []T) tensor.Tensor {
+func stackItems[T string | tensor.Optional](elements []element, c int, shape tensor.Shape, itemAt func(tensor.Tensor, int) T) tensor.Tensor {
 	all := make([]T, must(shape.Len()))
 	at := 0
 	for _, e := range elements {
-		items := itemsOf(e, c)
+		t, from := e.source.tensors[c], e.row*e.len(c)
 		e.layOut(c, shape[1:], len(all)/len(elements), func(n, padding int) {
-			copy(all[at:], items[:n])
-			items, at = items[n:], at+n+padding
+			for i := range n {
+				all[at+i] = itemAt(t, from+i)
+			}
+			from, at = from+n, at+n+padding
 		})
 	}
 	return must(tensor.New(shape, all))

@@ -20,17 +20,8 @@ type element struct {
 type source struct {
 	tensors []tensor.Tensor
 	first   int              // the first of an element's own dimensions: 1 in a batch, else 0
-	columns []column         // of a batch, one for each tensor
+	rowLens []int            // of a batch: the items in a row of each tensor
 	room    [2]tensor.Tensor // saves a short tuple a second allocation
-}
-
-// A column has what it takes to read a batch's rows without making a tensor of
-// each. The items are in one of the last three fields, as the dtype dictates.
-type column struct {
-	rowLen    int
-	bytes     string
-	strings   []string
-	optionals []tensor.Optional
 }
 
 func newSource(tuple []tensor.Tensor) *source {
@@ -41,17 +32,9 @@ func newSource(tuple []tensor.Tensor) *source {
 
 func newBatchSource(batch []tensor.Tensor) *source {
 	s := newSource(batch)
-	s.first, s.columns = 1, make([]column, len(batch))
+	s.first, s.rowLens = 1, make([]int, len(batch))
 	for c, t := range batch {
-		s.columns[c].rowLen = t.Len() / max(t.Dim(0), 1)
-		switch t.DType() {
-		case tensor.String:
-			s.columns[c].strings = must(tensor.Items[string](t))
-		case tensor.Variant:
-			s.columns[c].optionals = must(tensor.Items[tensor.Optional](t))
-		default:
-			s.columns[c].bytes = t.Bytes()
-		}
+		s.rowLens[c] = t.Len() / max(t.Dim(0), 1)
 	}
 	return s
 }
@@ -70,7 +53,7 @@ func (e element) tuple() []tensor.Tensor {
 }
 
 func (e element) priority() int64 {
-	return int64(binary.LittleEndian.Uint64([]byte(e.bytes(0, 8, 1))))
+	return int64(binary.LittleEndian.Uint64([]byte(e.source.tensors[0].Bytes()[8*e.row:][:8])))
 }
 
 // dim returns the size of dimension d of component c.
@@ -81,36 +64,18 @@ func (e element) len(c int) int {
 	if e.source.first == 0 {
 		return e.source.tensors[c].Len()
 	}
-	return e.source.columns[c].rowLen
+	return e.source.rowLens[c]
 }
 
 // bytes returns the items of component c, each of which has the given size, for
 // the given number of rows from e on.
 func (e element) bytes(c, size, rows int) string {
+	data := e.source.tensors[c].Bytes()
 	if e.source.first == 0 {
-		return e.source.tensors[c].Bytes()
+		return data
 	}
-	col := &e.source.columns[c]
-	n := col.rowLen * size
-	return col.bytes[e.row*n : (e.row+rows)*n]
-}
-
-// strings returns the items of a String component.
-func (e element) strings(c int) []string {
-	if e.source.first == 0 {
-		return must(tensor.Items[string](e.source.tensors[c]))
-	}
-	col := &e.source.columns[c]
-	return col.strings[e.row*col.rowLen:][:col.rowLen]
-}
-
-// optionals returns the items of a Variant component.
-func (e element) optionals(c int) []tensor.Optional {
-	if e.source.first == 0 {
-		return must(tensor.Items[tensor.Optional](e.source.tensors[c]))
-	}
-	col := &e.source.columns[c]
-	return col.optionals[e.row*col.rowLen:][:col.rowLen]
+	n := e.source.rowLens[c] * size
+	return data[e.row*n : (e.row+rows)*n]
 }
 
 // A list carries a batch's elements to or from the engine. Lists are reused,

@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"hash/maphash"
+	"math"
 	"slices"
 )
 
@@ -50,31 +51,21 @@ func (t Tensor) Hash() uint64 {
 
 // canonical returns t's bytes with every NaN spelled as all ones.
 func (t Tensor) canonical() string {
-	var width int       // of a float, in bytes
-	var infinity uint64 // any greater magnitude is a NaN
+	width := t.dtype.Size() // of a float, in bytes
 	switch t.dtype {
-	case Float16:
-		width, infinity = 2, 0x7c00
-	case BFloat16:
-		width, infinity = 2, 0x7f80
-	case Float32, Complex64:
-		width, infinity = 4, 0x7f80_0000
-	case Float64, Complex128:
-		width, infinity = 8, 0x7ff0_0000_0000_0000
+	case Float16, BFloat16, Float32, Float64:
+	case Complex64, Complex128:
+		width /= 2
 	default:
 		return t.data
 	}
 	var changed []byte
-	for at := 0; at < len(t.data); at += width {
-		magnitude := uint64(t.data[at+width-1] & 0x7f)
-		for i := width - 2; i >= 0; i-- {
-			magnitude = magnitude<<8 | uint64(t.data[at+i])
-		}
-		if magnitude > infinity {
+	for i := range len(t.data) / width {
+		if math.IsNaN(t.FloatAt(i)) {
 			if changed == nil {
 				changed = []byte(t.data)
 			}
-			copy(changed[at:at+width], "\xff\xff\xff\xff\xff\xff\xff\xff")
+			copy(changed[i*width:][:width], "\xff\xff\xff\xff\xff\xff\xff\xff")
 		}
 	}
 	if changed == nil {

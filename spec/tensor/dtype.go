@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -79,6 +80,11 @@ func (d DType) String() string {
 		return fmt.Sprintf("DType(%d)", uint8(d))
 	}
 	return dtypes[d].name
+}
+
+// KernelName returns the name that TensorFlow's error messages use.
+func (d DType) KernelName() string {
+	return cmp.Or(map[DType]string{Float16: "half", Float32: "float", Float64: "double"}[d], d.String())
 }
 
 // F16 is an item of dtype [Float16]: the bits of an IEEE 754 half.

@@ -10,7 +10,11 @@ import (
 // int64 vector, and float32[2,1]{0.5 -0} for anything else. Strings are quoted,
 // so the result has no control characters.
 func (t Tensor) String() string {
-	items := strings.Join(t.formatItems(), " ")
+	texts := make([]string, t.Len())
+	for i := range texts {
+		texts[i] = t.formatItem(i)
+	}
+	items := strings.Join(texts, " ")
 	switch {
 	case t.dtype == Int64 && t.Rank() == 0:
 		return items
@@ -34,53 +38,24 @@ func (o Optional) String() string {
 	return "some(" + strings.Join(parts, ", ") + ")"
 }
 
-func (t Tensor) formatItems() []string {
+func (t Tensor) formatItem(i int) string {
 	switch t.dtype {
-	case Int8:
-		return formatEach(t, sprint[int8])
-	case Int16:
-		return formatEach(t, sprint[int16])
-	case Int32:
-		return formatEach(t, sprint[int32])
-	case Int64:
-		return formatEach(t, sprint[int64])
-	case Uint8:
-		return formatEach(t, sprint[uint8])
-	case Uint16:
-		return formatEach(t, sprint[uint16])
-	case Uint32:
-		return formatEach(t, sprint[uint32])
-	case Uint64:
-		return formatEach(t, sprint[uint64])
-	case Float16:
-		return formatEach(t, func(f F16) string { return sprint(float32(f.Float64())) })
-	case BFloat16:
-		return formatEach(t, func(f BF16) string { return sprint(float32(f.Float64())) })
-	case Float32:
-		return formatEach(t, sprint[float32])
+	case Float16, BFloat16, Float32:
+		return fmt.Sprint(float32(t.FloatAt(i)))
 	case Float64:
-		return formatEach(t, sprint[float64])
+		return fmt.Sprint(t.FloatAt(i))
 	case Complex64:
-		return formatEach(t, sprint[complex64])
+		return fmt.Sprint(complex64(complex(t.FloatAt(2*i), t.FloatAt(2*i+1))))
 	case Complex128:
-		return formatEach(t, sprint[complex128])
+		return fmt.Sprint(complex(t.FloatAt(2*i), t.FloatAt(2*i+1)))
+	case Uint64:
+		return fmt.Sprint(uint64(t.IntAt(i)))
 	case Bool:
-		return formatEach(t, strconv.FormatBool)
+		return fmt.Sprint(t.IntAt(i) == 1)
 	case String:
-		return formatEach(t, strconv.Quote)
+		return strconv.Quote(t.StringAt(i))
 	case Variant:
-		return formatEach(t, Optional.String)
+		return t.OptionalAt(i).String()
 	}
-	return nil
-}
-
-func sprint[T Value](item T) string { return fmt.Sprint(item) }
-
-func formatEach[T Value](t Tensor, format func(T) string) []string {
-	items, _ := Items[T](t) // the caller has matched T to the dtype
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = format(item)
-	}
-	return texts
+	return fmt.Sprint(t.IntAt(i))
 }

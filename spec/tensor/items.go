@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"unsafe"
 )
@@ -113,7 +114,7 @@ func Item[T Value](t Tensor) (T, error) {
 		return zero, invalid("the tensor has shape %v, and is not a scalar", t.shape)
 	}
 	if n, ok := any(&zero).(*int64); ok && t.dtype == Int64 { // the usual case, with no allocation
-		*n = int64(binary.LittleEndian.Uint64([]byte(t.data)))
+		*n = t.IntAt(0)
 		return zero, nil
 	}
 	items, err := Items[T](t)
@@ -121,4 +122,55 @@ func Item[T Value](t Tensor) (T, error) {
 		return zero, err
 	}
 	return items[0], nil
+}
+
+// The methods below read one item without copying the others. Like indexing a slice,
+// they panic if there is no such item.
+
+// IntAt returns item i of a tensor of integers or bools. Of a uint64 above the
+// range of an int64, and of a float, it returns the bits.
+func (t Tensor) IntAt(i int) int64 {
+	switch t.dtype {
+	case Int8:
+		return int64(int8(t.bits(i, 1)))
+	case Int16:
+		return int64(int16(t.bits(i, 2)))
+	case Int32:
+		return int64(int32(t.bits(i, 4)))
+	}
+	return int64(t.bits(i, t.dtype.Size()))
+}
+
+// FloatAt returns the exact value of float i. Each complex item counts as two
+// floats, the real part first.
+func (t Tensor) FloatAt(i int) float64 {
+	switch t.dtype {
+	case Float16:
+		return F16(t.bits(i, 2)).Float64()
+	case BFloat16:
+		return BF16(t.bits(i, 2)).Float64()
+	case Float32, Complex64:
+		return float64(math.Float32frombits(uint32(t.bits(i, 4))))
+	}
+	return math.Float64frombits(t.bits(i, 8))
+}
+
+// StringAt returns item i of a tensor of dtype [String].
+func (t Tensor) StringAt(i int) string { return t.boxed.strings[i] }
+
+// OptionalAt returns item i of a tensor of dtype [Variant].
+func (t Tensor) OptionalAt(i int) Optional { return t.boxed.optionals[i] }
+
+// bits returns number i of t's data, in which each takes size bytes.
+func (t Tensor) bits(i, size int) uint64 {
+	switch data := t.data[i*size:]; size {
+	case 1:
+		return uint64(data[0])
+	case 2:
+		return uint64(binary.LittleEndian.Uint16([]byte(data[:2])))
+	case 4:
+		return uint64(binary.LittleEndian.Uint32([]byte(data[:4])))
+	default:
+		return binary.LittleEndian.Uint64([]byte(data[:8]))
+	}
 }

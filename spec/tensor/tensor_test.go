@@ -223,3 +223,36 @@ func TestPartialShapes(t *testing.T) {
 		t.Errorf("%v is not the shape of a scalar", scalar)
 	}
 }
+
+func TestOneItemIsReadInPlace(t *testing.T) {
+	for want, v := range map[int64]tensor.Tensor{
+		1:              tensor.Vector(false, true),
+		-1:             tensor.Vector[uint64](0, math.MaxUint64),
+		math.MinInt8:   tensor.Vector[int8](0, math.MinInt8),
+		math.MinInt16:  tensor.Vector[int16](0, math.MinInt16),
+		math.MinInt32:  tensor.Vector[int32](0, math.MinInt32),
+		math.MinInt64:  tensor.Vector[int64](0, math.MinInt64),
+		math.MaxUint8:  tensor.Vector[uint8](0, math.MaxUint8),
+		math.MaxUint16: tensor.Vector[uint16](0, math.MaxUint16),
+		math.MaxUint32: tensor.Vector[uint32](0, math.MaxUint32),
+	} {
+		if got := v.IntAt(1); got != want {
+			t.Errorf("%v.IntAt(1) = %d, want %d", v, got, want)
+		}
+	}
+	for _, v := range []tensor.Tensor{
+		tensor.Vector(0, tensor.NewF16(-1.5)), tensor.Vector(0, tensor.NewBF16(-1.5)),
+		tensor.Vector[float32](0, -1.5), tensor.Vector[float64](0, -1.5),
+		tensor.Scalar[complex64](2 - 1.5i), tensor.Scalar[complex128](2 - 1.5i),
+	} {
+		if got := v.FloatAt(1); got != -1.5 {
+			t.Errorf("%v.FloatAt(1) = %v, want -1.5", v, got)
+		}
+	}
+	if got := tensor.Vector("a", "b").StringAt(1); got != "b" {
+		t.Errorf("StringAt(1) = %q, want b", got)
+	}
+	if got := tensor.Vector(tensor.Optional{}, tensor.Some()).OptionalAt(1); !got.HasValue() {
+		t.Errorf("OptionalAt(1) = %v, want some()", got)
+	}
+}

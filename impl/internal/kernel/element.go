@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"cmp"
-	"encoding/binary"
 
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -104,33 +103,16 @@ func (e Element) Component(i int) tensor.Tensor {
 	}
 }
 
-// Int returns the value of component i, which must be a scalar that [IntAt] takes.
+// Int returns the value of component i, which must be an integer or bool scalar.
 func (e Element) Int(i int) int64 {
 	if e, i = e.locate(i); e.tuple == nil {
 		return e.n
 	}
-	return IntAt(e.tuple.tensors[i], int(e.n))
+	return e.tuple.tensors[i].IntAt(int(e.n))
 }
 
 // IntAt returns item i of a tensor of bools, or of integers other than uint64.
-func IntAt(t tensor.Tensor, i int) int64 {
-	switch data := t.Bytes(); t.DType() {
-	case tensor.Bool, tensor.Uint8:
-		return int64(data[i])
-	case tensor.Int8:
-		return int64(int8(data[i]))
-	case tensor.Int16:
-		return int64(int16(binary.LittleEndian.Uint16([]byte(data[2*i : 2*i+2]))))
-	case tensor.Uint16:
-		return int64(binary.LittleEndian.Uint16([]byte(data[2*i : 2*i+2])))
-	case tensor.Uint32:
-		return int64(binary.LittleEndian.Uint32([]byte(data[4*i : 4*i+4])))
-	case tensor.Int32:
-		return int64(int32(binary.LittleEndian.Uint32([]byte(data[4*i : 4*i+4]))))
-	default:
-		return int64(binary.LittleEndian.Uint64([]byte(data[8*i : 8*i+8])))
-	}
-}
+func IntAt(t tensor.Tensor, i int) int64 { return t.IntAt(i) }
 
 // Tensors returns the components, in a slice that the caller owns.
 func (e Element) Tensors() []tensor.Tensor {

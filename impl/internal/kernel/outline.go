@@ -134,10 +134,9 @@ func sameTypes(a, b *Dataset) bool {
 
 // typeList names the dtypes as TensorFlow's messages do.
 func (o outline) typeList() string {
-	spelling := map[tensor.DType]string{tensor.Float16: "half", tensor.Float32: "float", tensor.Float64: "double"}
 	var names []string
 	for _, c := range o.columns {
-		names = append(names, cmp.Or(spelling[c.DType], c.DType.String()))
+		names = append(names, c.DType.KernelName())
 	}
 	return strings.Join(names, ", ")
 }

@@ -4,7 +4,6 @@
 package wire
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -33,9 +32,8 @@ const (
 
 // A spelling says how the typed field of one dtype holds an item.
 type spelling struct {
-	field  protowire.Number
-	form   protowire.Type // of one number, where it is not packed
-	signed bool           // a varint is sign-extended to 64 bits
+	field protowire.Number
+	form  protowire.Type // of one number, where it is not packed
 }
 
 var spellings = map[tensor.DType]spelling{
@@ -43,10 +41,10 @@ var spellings = map[tensor.DType]spelling{
 	tensor.Float64:    {field: 6, form: protowire.Fixed64Type},
 	tensor.Complex64:  {field: 9, form: protowire.Fixed32Type},
 	tensor.Complex128: {field: 12, form: protowire.Fixed64Type},
-	tensor.Int8:       {field: 7, form: protowire.VarintType, signed: true},
-	tensor.Int16:      {field: 7, form: protowire.VarintType, signed: true},
-	tensor.Int32:      {field: 7, form: protowire.VarintType, signed: true},
-	tensor.Int64:      {field: 10, form: protowire.VarintType, signed: true},
+	tensor.Int8:       {field: 7, form: protowire.VarintType},
+	tensor.Int16:      {field: 7, form: protowire.VarintType},
+	tensor.Int32:      {field: 7, form: protowire.VarintType},
+	tensor.Int64:      {field: 10, form: protowire.VarintType},
 	tensor.Uint8:      {field: 7, form: protowire.VarintType},
 	tensor.Uint16:     {field: 7, form: protowire.VarintType},
 	tensor.Uint32:     {field: 16, form: protowire.VarintType},
@@ -95,7 +93,11 @@ func marshalTensor(t tensor.Tensor, depth int) ([]byte, error) {
 		}
 		return b, nil
 	case how.form == protowire.VarintType:
-		return appendBytes(b, how.field, packVarints(t, how.signed)), nil
+		var packed []byte
+		for i := range t.Len() {
+			packed = protowire.AppendVarint(packed, uint64(t.IntAt(i)))
+		}
+		return appendBytes(b, how.field, packed), nil
 	}
 	return appendBytes(b, how.field, []byte(t.Bytes())), nil
 }
@@ -105,14 +107,12 @@ func marshalItems(t tensor.Tensor, depth int) ([][]byte, error) {
 	var items [][]byte
 	switch t.DType() {
 	case tensor.String:
-		texts, _ := tensor.Items[string](t)
-		for _, text := range texts {
-			items = append(items, []byte(text))
+		for i := range t.Len() {
+			items = append(items, []byte(t.StringAt(i)))
 		}
 	case tensor.Variant:
-		optionals, _ := tensor.Items[tensor.Optional](t)
-		for _, o := range optionals {
-			item, err := marshalOptional(o, depth+1)
+		for i := range t.Len() {
+			item, err := marshalOptional(t.OptionalAt(i), depth+1)
 			if err != nil {
 				return nil, err
 			}
@@ -148,22 +148,6 @@ func marshalShape(shape tensor.Shape) []byte {
 		b = appendBytes(b, shapeDim, dim)
 	}
 	return b
-}
-
-func packVarints(t tensor.Tensor, signed bool) []byte {
-	size := t.DType().Size()
-	spare := 64 - 8*size
-	var packed []byte
-	for data := t.Bytes(); data != ""; data = data[size:] {
-		var word [8]byte
-		copy(word[:], data[:size])
-		v := binary.LittleEndian.Uint64(word[:])
-		if signed {
-			v = uint64(int64(v<<spare) >> spare)
-		}
-		packed = protowire.AppendVarint(packed, v)
-	}
-	return packed
 }
 
 func appendVarint(b []byte, field protowire.Number, v uint64) []byte {
