@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"iter"
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -21,223 +22,166 @@ func UnmarshalGraph(data []byte) (*Graph, error) {
 	if len(data) > MaxGraphBytes {
 		return nil, fmt.Errorf("it is larger than the limit of %d GiB", MaxGraphBytes>>30)
 	}
-	g, p := new(Graph), new(graphParser)
-	return g, p.fields(data, func(f field) error {
+	g, p := new(Graph), new(parser)
+	for f := range p.counted(data) {
 		switch {
 		case f.is(graphNode, protowire.BytesType):
-			return p.node(&g.Nodes, f.bytes)
+			g.Nodes = append(g.Nodes, p.node(f.bytes))
 		case f.is(graphLibrary, protowire.BytesType):
-			return p.fields(f.bytes, func(f field) error {
-				if !f.is(libraryFunction, protowire.BytesType) {
-					return nil
+			for f := range p.counted(f.bytes) {
+				if f.is(libraryFunction, protowire.BytesType) {
+					g.Functions = append(g.Functions, p.function(f.bytes))
 				}
-				g.Functions = append(g.Functions, new(Function))
-				return p.function(g.Functions[len(g.Functions)-1], f.bytes)
-			})
+			}
 		}
-		return nil
-	})
+	}
+	return g, p.err
 }
 
-type graphParser struct{ parts int }
-
-func (p *graphParser) count() error {
+// count counts one part of a graph, and reports whether that is within the limit.
+func (p *parser) count() bool {
 	if p.parts++; p.parts > MaxGraphParts {
-		return fmt.Errorf("it has more than the limit of %d nodes, inputs, attributes and items of lists", MaxGraphParts)
+		p.fail("it has more than the limit of %d nodes, inputs, attributes and items of lists", MaxGraphParts)
 	}
-	return nil
+	return p.err == nil
 }
 
-// fields is eachField, and counts the fields.
-func (p *graphParser) fields(message []byte, visit func(field) error) error {
-	return eachField(message, func(f field) error {
-		if err := p.count(); err != nil {
-			return err
-		}
-		return visit(f)
-	})
-}
-
-func setName(name *string, f field) error {
-	if len(f.bytes) > maxName {
-		return fmt.Errorf("a name is longer than the limit of %d bytes", maxName)
+// counted is fields, and counts each as a part.
+func (p *parser) counted(message []byte) iter.Seq[field] {
+	return func(yield func(field) bool) {
+		p.fields(message)(func(f field) bool { return p.count() && yield(f) })
 	}
-	*name = string(f.bytes)
-	return nil
 }
 
-func addName(names *[]string, f field) error {
-	*names = append(*names, "")
-	return setName(&(*names)[len(*names)-1], f)
-}
-
-// last returns the last field of a message that has the number and holds bytes, or one that is empty.
-func last(message []byte, number protowire.Number) (found field, err error) {
-	err = eachField(message, func(f field) error {
-		if f.is(number, protowire.BytesType) {
-			found = f
-		}
-		return nil
-	})
-	return found, err
+func (p *parser) name(written []byte) string {
+	if len(written) > maxName {
+		p.fail("a name is longer than the limit of %d bytes", maxName)
+		return ""
+	}
+	return string(written)
 }
 
 // entry returns the parts of an entry of a map whose keys are strings.
-func entry(message []byte) (key string, value field, err error) {
-	name, err := last(message, entryKey)
-	if err == nil {
-		err = setName(&key, name)
-	}
-	value, _ = last(message, entryValue) // its error is the same
-	return key, value, err
+func (p *parser) entry(message []byte) (key string, value []byte) {
+	return p.name(p.bytes(message, entryKey)), p.bytes(message, entryValue)
 }
 
-func (p *graphParser) node(nodes *[]*Node, message []byte) error {
+func (p *parser) node(message []byte) *Node {
 	n := &Node{Attrs: make(map[string]Attr)}
-	*nodes = append(*nodes, n)
-	return p.fields(message, func(f field) error {
+	for f := range p.counted(message) {
 		switch {
 		case f.is(nodeName, protowire.BytesType):
-			return setName(&n.Name, f)
+			n.Name = p.name(f.bytes)
 		case f.is(nodeOp, protowire.BytesType):
-			return setName(&n.Op, f)
+			n.Op = p.name(f.bytes)
 		case f.is(nodeInput, protowire.BytesType):
-			return addName(&n.Inputs, f)
+			n.Inputs = append(n.Inputs, p.name(f.bytes))
 		case f.is(nodeAttr, protowire.BytesType):
-			key, value, err := entry(f.bytes)
-			if err == nil {
-				n.Attrs[key], err = p.attr(value.bytes)
-			}
-			return err
+			key, value := p.entry(f.bytes)
+			n.Attrs[key] = p.attr(value)
 		}
-		return nil
-	})
+	}
+	return n
 }
 
-func (p *graphParser) attr(message []byte) (a Attr, err error) {
-	err = eachField(message, func(f field) (err error) {
+func (p *parser) attr(message []byte) (a Attr) {
+	for f := range p.fields(message) {
 		switch a = (Attr{Kind: AttrKind(f.number), Int: int64(f.varint), Bytes: f.bytes}); a.Kind {
 		case ListAttr:
-			return p.fields(f.bytes, func(f field) error { return p.item(&a, f) })
+			for f := range p.counted(f.bytes) {
+				p.item(&a, f)
+			}
 		case ShapeAttr:
-			return p.item(&a, f)
+			p.item(&a, f)
 		case FunctionAttr:
-			f, err = last(f.bytes, anyName)
-			a.Bytes = f.bytes
+			a.Bytes = p.bytes(f.bytes, anyName)
 		}
-		return err
-	})
-	return a, err
+	}
+	return a
 }
 
 // item adds one field of a ListValue.
-func (p *graphParser) item(list *Attr, f field) error {
-	numbers := &list.Ints
+func (p *parser) item(list *Attr, f field) {
 	switch AttrKind(f.number) {
 	case ShapeAttr:
-		shape, err := p.shape(f.bytes)
-		list.Shapes = append(list.Shapes, shape)
-		return err
+		list.Shapes = append(list.Shapes, p.shape(f.bytes))
 	case TypeAttr:
-		numbers = &list.Types
+		list.Types = p.appendVarints(list.Types, f.bytes)
 	case IntAttr:
-	default:
-		return nil
+		list.Ints = p.appendVarints(list.Ints, f.bytes)
 	}
-	for packed := f.bytes; len(packed) > 0; {
-		v, n := protowire.ConsumeVarint(packed)
-		if n < 0 {
-			return malformed(n)
-		} else if err := p.count(); err != nil {
-			return err
-		}
-		*numbers, packed = append(*numbers, int64(v)), packed[n:]
-	}
-	return nil
 }
 
-func (p *graphParser) shape(message []byte) (tensor.PartialShape, error) {
+func (p *parser) appendVarints(numbers []int64, packed []byte) []int64 {
+	for len(packed) > 0 {
+		v, n := protowire.ConsumeVarint(packed)
+		if !p.consumed(n) || !p.count() {
+			break
+		}
+		numbers, packed = append(numbers, int64(v)), packed[n:]
+	}
+	return numbers
+}
+
+func (p *parser) shape(message []byte) tensor.PartialShape {
 	var dims []int
 	ranked := true
-	err := p.fields(message, func(f field) error {
-		if f.is(shapeUnknown, protowire.VarintType) {
+	for f := range p.counted(message) {
+		switch {
+		case f.is(shapeUnknown, protowire.VarintType):
 			ranked = f.varint == 0
-		} else if f.is(shapeDim, protowire.BytesType) {
-			dims = append(dims, 0)
-			return eachField(f.bytes, func(f field) error {
-				if f.is(dimSize, protowire.VarintType) {
-					dims[len(dims)-1] = int(max(min(int64(f.varint), math.MaxInt), -1))
-				}
-				return nil
-			})
+		case f.is(shapeDim, protowire.BytesType):
+			size := int64(p.last(f.bytes, dimSize, protowire.VarintType).varint)
+			dims = append(dims, int(max(min(size, math.MaxInt), -1)))
 		}
-		return nil
-	})
-	if !ranked {
-		return tensor.PartialShape{}, err
 	}
-	return tensor.Partial(dims...), err
+	if !ranked {
+		return tensor.PartialShape{}
+	}
+	return tensor.Partial(dims...)
 }
 
-func (p *graphParser) function(fn *Function, message []byte) error {
-	var outputs []string
-	results := make(map[string]string)
-	err := p.fields(message, func(f field) error {
+func (p *parser) function(message []byte) *Function {
+	fn, results := new(Function), make(map[string]string)
+	for f := range p.counted(message) {
 		switch {
 		case f.is(functionSignature, protowire.BytesType):
-			return p.signature(fn, &outputs, f.bytes)
+			p.signature(fn, f.bytes)
 		case f.is(functionNode, protowire.BytesType):
-			return p.node(&fn.Nodes, f.bytes)
-		case f.is(functionResult, protowire.BytesType), f.is(functionEffect, protowire.BytesType):
-			key, value, err := entry(f.bytes)
-			if err != nil {
-				return err
-			} else if f.number == functionEffect {
-				return addName(&fn.Effects, value)
-			}
-			var result string
-			err = setName(&result, value)
-			results[key] = result
-			return err
+			fn.Nodes = append(fn.Nodes, p.node(f.bytes))
+		case f.is(functionResult, protowire.BytesType):
+			output, value := p.entry(f.bytes)
+			results[output] = p.name(value)
+		case f.is(functionEffect, protowire.BytesType):
+			_, value := p.entry(f.bytes)
+			fn.Effects = append(fn.Effects, p.name(value))
 		}
-		return nil
-	})
-	for _, output := range outputs {
-		fn.Results = append(fn.Results, results[output])
 	}
-	return err
+	for i, output := range fn.Results {
+		fn.Results[i] = results[output]
+	}
+	return fn
 }
 
-func (p *graphParser) signature(fn *Function, outputs *[]string, message []byte) error {
-	return p.fields(message, func(f field) (err error) {
-		names := outputs
+// signature leaves the names of the outputs in fn.Results, for the caller to look up.
+func (p *parser) signature(fn *Function, message []byte) {
+	for f := range p.counted(message) {
 		switch {
 		case f.is(anyName, protowire.BytesType):
-			return setName(&fn.Name, f)
+			fn.Name = p.name(f.bytes)
 		case f.is(signatureStateful, protowire.VarintType):
 			fn.Stateful = f.varint != 0
-			return nil
 		case f.is(signatureInput, protowire.BytesType):
-			names = &fn.Parameters
-		case !f.is(signatureOutput, protowire.BytesType):
-			return nil
+			fn.Parameters = append(fn.Parameters, p.name(p.bytes(f.bytes, anyName)))
+		case f.is(signatureOutput, protowire.BytesType):
+			fn.Results = append(fn.Results, p.name(p.bytes(f.bytes, anyName)))
 		}
-		if f, err = last(f.bytes, anyName); err != nil {
-			return err
-		}
-		return addName(names, f)
-	})
+	}
 }
 
 // HandleName returns the name of the resource in a TensorProto that holds a handle.
 func HandleName(message []byte) (string, error) {
-	handle, err := last(message, tensorResource)
-	if err == nil {
-		handle, err = last(handle.bytes, handleName)
-	}
-	var name string
-	if err == nil {
-		err = setName(&name, handle)
-	}
-	return name, err
+	var p parser
+	name := p.name(p.bytes(p.bytes(message, tensorResource), handleName))
+	return name, p.err
 }

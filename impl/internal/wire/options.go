@@ -32,20 +32,22 @@ var optionNames = map[string]map[protowire.Number]string{
 // UnmarshalOptions calls set for each option that a serialized Options has, with its
 // name in Python, and whether it is other than False or 0.
 func UnmarshalOptions(message []byte, set func(name string, on bool)) error {
-	var section func(prefix string, message []byte) error
-	section = func(prefix string, message []byte) error {
-		return eachField(message, func(f field) error {
-			name, known := optionNames[prefix][f.number]
-			if !known {
-				name = fmt.Sprint("field_", f.number)
-			} else if prefix == "" && name[len(name)-1] == '.' {
-				return section(name, f.bytes)
-			}
+	var p parser
+	p.options("", message, set)
+	return p.err
+}
+
+func (p *parser) options(prefix string, message []byte, set func(name string, on bool)) {
+	for f := range p.fields(message) {
+		switch name, known := optionNames[prefix][f.number]; {
+		case !known:
+			set(fmt.Sprint(prefix, "field_", f.number), f.varint != 0)
+		case prefix == "" && name[len(name)-1] == '.':
+			p.options(name, f.bytes, set)
+		default:
 			set(prefix+name, f.varint != 0)
-			return nil
-		})
+		}
 	}
-	return section("", message)
 }
 
 // OptionsWithoutRewrites returns the serialized Options that turn the default rewrites off.

@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 
@@ -20,14 +19,17 @@ import (
 // to len(data).
 func Unmarshal(data []byte, maxFill int) (tensor.Tensor, error) {
 	p := parser{maxFill: maxFill}
-	return p.tensor(data, 0)
+	if t := p.tensor(data, 0); p.err == nil {
+		return t, nil
+	}
+	return tensor.Tensor{}, p.err
 }
 
 // Footprint returns about how many bytes [Unmarshal] needs for data at most, apart
 // from what it fills in. One byte can spell a whole int64 or string.
 func Footprint(data []byte) int64 {
 	size := int64(len(data))
-	switch h, _ := parseHeader(data); { // Unmarshal reports an error
+	switch h := new(parser).header(data); { // Unmarshal reports an error
 	case h.dtype == tensor.String:
 		return size + 32*min(int64(h.count), size)
 	case h.dtype == tensor.Variant:
@@ -38,124 +40,99 @@ func Footprint(data []byte) int64 {
 	return size
 }
 
-type parser struct{ maxFill, filled int }
-
 // tensor parses a tensor that lies inside depth optionals.
-func (p *parser) tensor(message []byte, depth int) (tensor.Tensor, error) {
-	h, err := parseHeader(message)
-	if err != nil {
-		return tensor.Tensor{}, err
+func (p *parser) tensor(message []byte, depth int) (t tensor.Tensor) {
+	var err error
+	switch h := p.header(message); {
+	case p.err != nil:
+	case h.dtype == tensor.String:
+		t, err = tensor.New(h.shape, p.strings(h, message))
+	case h.dtype == tensor.Variant:
+		t, err = tensor.New(h.shape, p.optionals(h, message, depth+1))
+	case len(h.content) > 0:
+		t, err = tensor.FromBytes(h.dtype, h.shape, string(h.content))
+	default:
+		t, err = tensor.FromBytes(h.dtype, h.shape, p.numbers(h, message))
 	}
-	switch h.dtype {
-	case tensor.String:
-		return p.strings(h, message)
-	case tensor.Variant:
-		return p.optionals(h, message, depth+1)
-	}
-	return p.numbers(h, message)
+	p.stop(err)
+	return t
 }
 
-func (p *parser) numbers(h header, message []byte) (tensor.Tensor, error) {
-	if len(h.content) > 0 {
-		return tensor.FromBytes(h.dtype, h.shape, string(h.content))
-	}
-	data, err := typedNumbers(h.dtype, message)
-	if err != nil {
-		return tensor.Tensor{}, err
-	}
-	size := h.dtype.Size()
+// numbers returns the items in the typed field of a dtype of fixed size.
+func (p *parser) numbers(h header, message []byte) string {
+	data, size := p.typedNumbers(h.dtype, message), h.dtype.Size()
 	have := min(len(data)/size, h.count)
 	data = data[:have*size]
-	if err := p.chargeFill(h, have, size); err != nil {
-		return tensor.Tensor{}, err
-	}
 	last := make([]byte, size)
 	copy(last, data[max(have-1, 0)*size:])
-	return tensor.FromBytes(h.dtype, h.shape, string(data)+string(bytes.Repeat(last, h.count-have)))
+	return string(data) + string(bytes.Repeat(last, p.fill(h, have, size)))
 }
 
-func (p *parser) strings(h header, message []byte) (tensor.Tensor, error) {
-	texts, err := itemsOf[string](h, message)
-	if err != nil {
-		return tensor.Tensor{}, err
-	}
-	var last string
+func (p *parser) strings(h header, message []byte) []string {
+	texts, last := itemsOf[string](p, h, message), ""
 	if len(texts) > 0 {
 		last = texts[len(texts)-1]
 	}
 	// Copies of a string share its bytes here, but not once they are written
 	// out again, so they are charged in full.
 	const stringHeader = 16
-	if err := p.chargeFill(h, len(texts), stringHeader+len(last)); err != nil {
-		return tensor.Tensor{}, err
-	}
-	for len(texts) < h.count {
+	for range p.fill(h, len(texts), stringHeader+len(last)) {
 		texts = append(texts, last)
 	}
-	return tensor.New(h.shape, texts)
+	return texts
 }
 
-// chargeFill accounts for the items, of size bytes each, that a tensor lacks.
-func (p *parser) chargeFill(h header, have, size int) error {
+// fill accounts for the items, of size bytes each, that a tensor lacks. It returns how
+// many to make up, which is none after an error.
+func (p *parser) fill(h header, have, size int) int {
 	missing := h.count - have
 	if missing > (p.maxFill-p.filled)/size {
-		return fmt.Errorf("%v%v holds %d of its %d items, and filling in the rest would pass the limit of %d bytes",
+		p.fail("%v%v holds %d of its %d items, and filling in the rest would pass the limit of %d bytes",
 			h.dtype, h.shape, have, h.count, p.maxFill)
 	}
+	if p.err != nil {
+		return 0
+	}
 	p.filled += missing * size
-	return nil
+	return missing
 }
 
-func (p *parser) optionals(h header, message []byte, depth int) (tensor.Tensor, error) {
-	items, err := itemsOf[[]byte](h, message)
-	if err != nil {
-		return tensor.Tensor{}, err
-	}
+func (p *parser) optionals(h header, message []byte, depth int) (optionals []tensor.Optional) {
+	items := itemsOf[[]byte](p, h, message)
 	// TensorFlow fills up with empty variants, which are not optionals.
 	if len(items) < h.count {
-		return tensor.Tensor{}, fmt.Errorf("variant%v holds %d of its %d optionals", h.shape, len(items), h.count)
+		p.fail("variant%v holds %d of its %d optionals", h.shape, len(items), h.count)
 	}
-	var optionals []tensor.Optional
-	for _, item := range items {
-		o, err := p.optional(item, depth)
-		if err != nil {
-			return tensor.Tensor{}, err
-		}
-		optionals = append(optionals, o)
+	for i := 0; i < len(items) && p.err == nil; i++ {
+		optionals = append(optionals, p.optional(items[i], depth))
 	}
-	return tensor.New(h.shape, optionals)
+	return optionals
 }
 
-func (p *parser) optional(message []byte, depth int) (tensor.Optional, error) {
+func (p *parser) optional(message []byte, depth int) tensor.Optional {
 	if depth > tensor.MaxNesting {
-		return tensor.Optional{}, errNesting
+		p.stop(errNesting)
 	}
-	name, err := last(message, variantName)
-	metadata, _ := last(message, variantMetadata) // its error is the same
-	switch {
-	case err != nil:
-		return tensor.Optional{}, err
-	case string(name.bytes) != typeName:
-		return tensor.Optional{}, fmt.Errorf("a variant has the type name %.60q, not %q", name.bytes, typeName)
-	case len(metadata.bytes) != 1:
-		return tensor.Optional{}, fmt.Errorf("an optional has %d bytes of metadata, not 1", len(metadata.bytes))
-	case metadata.bytes[0] == 0:
-		return tensor.Optional{}, nil // the components of a none are ignored
+	switch name, metadata := p.bytes(message, variantName), p.bytes(message, variantMetadata); {
+	case string(name) != typeName:
+		p.fail("a variant has the type name %.60q, not %q", name, typeName)
+	case len(metadata) != 1:
+		p.fail("an optional has %d bytes of metadata, not 1", len(metadata))
+	case metadata[0] == 0:
+		return tensor.Optional{} // the components of a none are ignored
 	}
 	var components []tensor.Tensor
-	err = eachField(message, func(f field) error {
-		if !f.is(variantComponents, protowire.BytesType) {
-			return nil
+	for f := range p.fields(message) {
+		if f.is(variantComponents, protowire.BytesType) {
+			t := p.tensor(f.bytes, depth)
+			if p.err != nil && p.err != errNesting {
+				// TensorFlow silently drops this component and all later ones.
+				p.err = fmt.Errorf("component %d: %w", len(components), p.err)
+			}
+			components = append(components, t)
 		}
-		t, err := p.tensor(f.bytes, depth)
-		if err != nil && err != errNesting {
-			// TensorFlow silently drops this component and all later ones.
-			err = fmt.Errorf("component %d: %w", len(components), err)
-		}
-		components = append(components, t)
-		return err
-	})
-	return tensor.Some(components...), err
+	}
+	return tensor.Some(components...)
 }
 
 // A header is all of a TensorProto but its typed fields.
@@ -166,81 +143,75 @@ type header struct {
 	content []byte
 }
 
-func parseHeader(message []byte) (h header, err error) {
+func (p *parser) header(message []byte) (h header) {
 	var dtype uint64
-	err = eachField(message, func(f field) error {
+	for f := range p.fields(message) {
 		switch {
 		case f.is(tensorDType, protowire.VarintType):
 			dtype = f.varint
 		case f.is(tensorShape, protowire.BytesType):
-			return eachField(f.bytes, h.addDim)
+			h.shape = p.appendDims(h.shape, f.bytes)
 		case f.is(tensorContent, protowire.BytesType):
 			h.content = f.bytes
 		}
-		return nil
-	})
-	if err != nil {
-		return h, err
 	}
 	if h.dtype = tensor.DType(dtype); uint64(h.dtype) != dtype || !h.dtype.Valid() {
-		return h, fmt.Errorf("unknown dtype %d", dtype)
+		p.fail("unknown dtype %d", dtype)
 	}
+	var err error
 	if h.count, err = h.shape.Len(); h.count == 0 {
 		h.content = nil // surplus, like any other item of an empty tensor
 	}
-	return h, err
+	p.stop(err)
+	return h
 }
 
-// addDim takes one field of a TensorShapeProto.
-func (h *header) addDim(f field) error {
-	switch {
-	case f.is(shapeUnknown, protowire.VarintType) && f.varint != 0:
-		return errors.New("a shape has an unknown rank")
-	case !f.is(shapeDim, protowire.BytesType):
-		return nil
-	case len(h.shape) == tensor.MaxRank:
-		return fmt.Errorf("a rank is above the limit of %d", tensor.MaxRank)
-	}
-	var size uint64
-	err := eachField(f.bytes, func(f field) error {
-		if f.is(dimSize, protowire.VarintType) {
-			size = f.varint
+// appendDims takes a TensorShapeProto, of which all must be known.
+func (p *parser) appendDims(shape tensor.Shape, message []byte) tensor.Shape {
+	for f := range p.fields(message) {
+		switch {
+		case f.is(shapeUnknown, protowire.VarintType) && f.varint != 0:
+			p.fail("a shape has an unknown rank")
+		case !f.is(shapeDim, protowire.BytesType):
+		case len(shape) == tensor.MaxRank:
+			p.fail("a rank is above the limit of %d", tensor.MaxRank)
+		default:
+			size := p.last(f.bytes, dimSize, protowire.VarintType).varint
+			if size > math.MaxInt {
+				p.fail("a shape has the size %d, outside the limits of 0 and %d", int64(size), math.MaxInt)
+			}
+			shape = append(shape, int(size))
 		}
-		return nil
-	})
-	if size > math.MaxInt {
-		return fmt.Errorf("a shape has the size %d, outside the limits of 0 and %d", int64(size), math.MaxInt)
 	}
-	h.shape = append(h.shape, int(size))
-	return err
+	return shape
 }
 
 // itemsOf returns the encoded strings or optionals of a tensor, at most h.count.
-func itemsOf[T string | []byte](h header, message []byte) (items []T, err error) {
+func itemsOf[T string | []byte](p *parser, h header, message []byte) (items []T) {
 	if len(h.content) > 0 {
-		return splitContent[T](h.content, h.count)
+		items, ok := splitContent[T](h.content, h.count)
+		if !ok {
+			p.fail("%d bytes of tensor_content do not hold exactly %d items", len(h.content), h.count)
+		}
+		return items
 	}
 	typed := spellings[h.dtype].field
-	err = eachField(message, func(f field) error {
+	for f := range p.fields(message) {
 		if f.is(typed, protowire.BytesType) && len(items) < h.count {
 			items = append(items, T(f.bytes))
 		}
-		return nil
-	})
-	return items, err
+	}
+	return items
 }
 
 // splitContent cuts up tensor_content that holds count lengths and then the items.
 // They share one allocation, since a graph may hold millions.
-func splitContent[T string | []byte](content []byte, count int) ([]T, error) {
-	mismatch := func() error {
-		return fmt.Errorf("%d bytes of tensor_content do not hold exactly %d items", len(content), count)
-	}
+func splitContent[T string | []byte](content []byte, count int) (_ []T, ok bool) {
 	rest := content
 	for range count {
 		_, n := protowire.ConsumeVarint(rest)
 		if n < 0 {
-			return nil, mismatch()
+			return nil, false
 		}
 		rest = rest[n:]
 	}
@@ -248,35 +219,31 @@ func splitContent[T string | []byte](content []byte, count int) ([]T, error) {
 	for i := range items {
 		length, n := protowire.ConsumeVarint(lengths)
 		if length > uint64(len(left)) {
-			return nil, mismatch()
+			return nil, false
 		}
 		items[i], left, lengths = left[:length], left[length:], lengths[n:]
 	}
-	if len(left) > 0 {
-		return nil, mismatch()
-	}
-	return items, nil
+	return items, len(left) == 0
 }
 
 // typedNumbers gathers the typed field of a dtype of fixed size, packed or
 // not, as little-endian items.
-func typedNumbers(dtype tensor.DType, message []byte) (data []byte, err error) {
+func (p *parser) typedNumbers(dtype tensor.DType, message []byte) (data []byte) {
 	how := spellings[dtype]
-	err = eachField(message, func(f field) error {
+	for f := range p.fields(message) {
 		if !f.is(how.field, how.form) && !f.is(how.field, protowire.BytesType) {
-			return nil
+			continue
 		}
 		for numbers := f.bytes; len(numbers) > 0; {
 			n := protowire.ConsumeFieldValue(how.field, how.form, numbers)
-			if n < 0 {
-				return malformed(n)
+			if !p.consumed(n) {
+				break
 			}
 			data = appendNumber(data, dtype, how.form, numbers[:n])
 			numbers = numbers[n:]
 		}
-		return nil
-	})
-	return data, err
+	}
+	return data
 }
 
 func appendNumber(data []byte, dtype tensor.DType, form protowire.Type, number []byte) []byte {
@@ -288,46 +255,4 @@ func appendNumber(data []byte, dtype tensor.DType, form protowire.Type, number [
 		v = min(v, 1)
 	}
 	return binary.LittleEndian.AppendUint64(data, v)[:len(data)+dtype.Size()]
-}
-
-// A field is one field of a protobuf message.
-type field struct {
-	number protowire.Number
-	form   protowire.Type
-	bytes  []byte // the value as written, without its length
-	varint uint64
-}
-
-func (f field) is(number protowire.Number, form protowire.Type) bool {
-	return f.number == number && f.form == form
-}
-
-// eachField visits the fields of a message until the first error.
-func eachField(message []byte, visit func(field) error) error {
-	for len(message) > 0 {
-		number, form, tag := protowire.ConsumeTag(message)
-		if tag < 0 {
-			return malformed(tag)
-		}
-		n := protowire.ConsumeFieldValue(number, form, message[tag:])
-		if n < 0 {
-			return malformed(n)
-		}
-		f := field{number: number, form: form, bytes: message[tag : tag+n]}
-		switch form {
-		case protowire.BytesType:
-			f.bytes, _ = protowire.ConsumeBytes(f.bytes)
-		case protowire.VarintType:
-			f.varint, _ = protowire.ConsumeVarint(f.bytes)
-		}
-		if err := visit(f); err != nil {
-			return err
-		}
-		message = message[tag+n:]
-	}
-	return nil
-}
-
-func malformed(code int) error {
-	return fmt.Errorf("malformed protobuf: %w", protowire.ParseError(code))
 }
