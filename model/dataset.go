@@ -60,7 +60,7 @@ func (ds *Dataset) Rule() string { return string(ds.Op) + " " + ds.stage.rule() 
 func (s *dataStep) makeDataset(call spec.Call) error {
 	ds := &Dataset{ID: call.ID, Op: call.Op, stage: stageOf[call.Op](call), stages: 1, deep: nesting(call.Inputs) >= tensor.MaxNesting}
 	ids := call.Attrs.OtherDatasets
-	if _, several := ds.stage.(severalInputs); !several && len(ids) > 0 {
+	if len(ids) > 0 && !call.Op.TakesOtherDatasets() {
 		return badArgument("%s takes no other datasets", call.Op)
 	}
 	if call.Op.On() == spec.Dataset {
@@ -86,9 +86,6 @@ func (s *dataStep) makeDataset(call spec.Call) error {
 	s.share(ds, Shared{})
 	return nil
 }
-
-// severalInputs marks the stages that take other datasets.
-type severalInputs interface{ takesOthers() }
 
 // Shared is the state of a dataset that all its iterators have in common.
 type Shared struct {

@@ -16,8 +16,6 @@ func init() {
 	stageOf[spec.ConcatenateDataset] = func(spec.Call) stage { return concatenateStage{} }
 }
 
-func (concatenateStage) takesOthers() {}
-
 func (concatenateStage) rule() string {
 	return "gives all of its first input, and then opens and gives its second"
 }

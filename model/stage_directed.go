@@ -18,8 +18,6 @@ func init() {
 	stageOf[spec.DirectedInterleaveDataset] = func(c spec.Call) stage { return directedStage{stopOnEmpty: c.Attrs.StopOnEmptyDataset} }
 }
 
-func (directedStage) takesOthers() {}
-
 func (directedStage) rule() string {
 	return "reads the input that its selector's next element names, and skips inputs that have ended unless stop_on_empty_dataset is set"
 }

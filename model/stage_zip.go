@@ -14,8 +14,6 @@ func init() {
 	stageOf[spec.ZipDataset] = func(spec.Call) stage { return zipStage{} }
 }
 
-func (zipStage) takesOthers() {}
-
 func (zipStage) rule() string {
 	return "reads every input, and gives their components side by side until one ends"
 }

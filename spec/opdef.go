@@ -109,16 +109,14 @@ func (d OpDef) Attr(name string) Attr {
 // GraphName returns the name of a dataset op in TensorFlow's graphs.
 func (d OpDef) GraphName() string { return string(d.Op) + d.Version }
 
-var indexOf = func() map[Op]int {
-	m := make(map[Op]int)
-	for i, d := range table {
-		m[d.Op] = i + 1
+// rows finds a row of the table. An unknown op has the zero row.
+var rows = func() map[Op]OpDef {
+	m := make(map[Op]OpDef)
+	for _, d := range table {
+		m[d.Op] = d
 	}
 	return m
 }()
-
-// rows is the table after a zero row, which stands for every unknown op.
-var rows = append([]OpDef{{}}, table...)
 
 // Ops returns every op. It may grow with each release.
 func Ops() []Op {
@@ -130,7 +128,7 @@ func Ops() []Op {
 }
 
 // Def returns op's row, whose slices must not be changed. It is zero for an unknown op.
-func (op Op) Def() OpDef { return rows[indexOf[op]] }
+func (op Op) Def() OpDef { return rows[op] }
 
 // ParseOp returns the op with the given name, which may end in V2 or V3.
 func ParseOp(name string) (Op, error) {
@@ -138,11 +136,11 @@ func ParseOp(name string) (Op, error) {
 	if !found {
 		bare = strings.TrimSuffix(name, "V3")
 	}
-	i, ok := indexOf[Op(bare)]
-	if !ok {
+	op := rows[Op(bare)].Op
+	if op == "" {
 		return "", unknownOp(name)
 	}
-	return rows[i].Op, nil
+	return op, nil
 }
 
 // An unknownOp is worded only on demand, since every call of a blocking object has one.
@@ -151,10 +149,13 @@ type unknownOp string
 func (name unknownOp) Error() string { return fmt.Sprintf("unknown op %.60q", string(name)) }
 
 // On returns the kind of resource that op acts on, if any.
-func (op Op) On() Resource { return rows[indexOf[op]].On }
+func (op Op) On() Resource { return rows[op].On }
 
 // Makes returns the kind of resource that op makes, if any.
-func (op Op) Makes() Resource { return rows[indexOf[op]].Makes }
+func (op Op) Makes() Resource { return rows[op].Makes }
 
 // TakesInputs reports whether op has input tensors.
-func (op Op) TakesInputs() bool { return rows[indexOf[op]].Inputs }
+func (op Op) TakesInputs() bool { return rows[op].Inputs }
+
+// TakesOtherDatasets reports whether op has the attribute [Attrs.OtherDatasets].
+func (op Op) TakesOtherDatasets() bool { return op.Def().Attr(others.Name).Field != nil }

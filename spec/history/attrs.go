@@ -12,54 +12,9 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// An attr is one attribute of the format, tied to its field of spec.Attrs.
-type attr struct {
-	name string
-	// decode sets the field from value, or to its default if value is nil.
-	decode func(a *spec.Attrs, value jsontext.Value) error
-	// encode returns nil if the field may be left out.
-	encode func(a *spec.Attrs) (jsontext.Value, error)
-}
-
-// attrsOf lists every op with the attributes that it takes.
-var attrsOf = func() map[spec.Op][]attr {
-	all := map[spec.Op][]attr{}
-	for _, op := range spec.Ops() {
-		all[op] = []attr{}
-		for _, a := range op.Def().Attrs {
-			all[op] = append(all[op], attrOf(a))
-		}
-	}
-	return all
-}()
-
-// attrOf picks the JSON for an attribute by its type.
-func attrOf(a spec.Attr) attr {
-	switch field := a.Field.(type) {
-	case spec.FieldOf[int64]:
-		if a.Required {
-			return required(a.Name, field)
-		}
-		return defaulted(a.Name, a.Default, field)
-	case spec.FieldOf[spec.ID]:
-		return required(a.Name, field)
-	case spec.FieldOf[bool]:
-		return defaulted(a.Name, a.Default != 0, field)
-	case spec.FieldOf[string]:
-		return defaulted(a.Name, "", field)
-	case spec.FieldOf[[]spec.ID]:
-		return list(a.Name, field, func(id spec.ID) (spec.ID, error) { return id, nil }, func(id spec.ID) spec.ID { return id })
-	case spec.FieldOf[[]tensor.DType]:
-		return list(a.Name, field, tensor.ParseDType, tensor.DType.String)
-	case spec.FieldOf[[]tensor.PartialShape]:
-		return list(a.Name, field, parsePartialShape, func(p tensor.PartialShape) []size { return convert[size](p.Dims()) })
-	}
-	return fixed(a.Name, a.Default)
-}
-
 // attrs decodes the attributes of a call, whose line has had its syntax checked.
 func (d *decoder) attrs(op spec.Op, object jsontext.Value, into *spec.Attrs) error {
-	known := attrsOf[op]
+	known := op.Def().Attrs
 	values := make([]jsontext.Value, len(known))
 	if object != nil && object.Kind() != 'n' {
 		tokens := d.scan(object)
@@ -72,7 +27,7 @@ func (d *decoder) attrs(op spec.Op, object jsontext.Value, into *spec.Attrs) err
 				return err
 			}
 			name := token.String()
-			i := slices.IndexFunc(known, func(a attr) bool { return a.name == name })
+			i := slices.IndexFunc(known, func(a spec.Attr) bool { return a.Name == name })
 			if i < 0 {
 				return fmt.Errorf("unknown attribute %.60q of %s", name, op)
 			}
@@ -85,113 +40,112 @@ func (d *decoder) attrs(op spec.Op, object jsontext.Value, into *spec.Attrs) err
 			}
 		}
 	}
-	for i, a := range known {
-		if err := a.decode(into, values[i]); err != nil {
-			return fmt.Errorf("attribute %q of %s: %w", a.name, op, err)
+	for i := range known {
+		if err := decodeAttr(&known[i], values[i], into); err != nil {
+			return fmt.Errorf("attribute %q of %s: %w", known[i].Name, op, err)
 		}
+	}
+	return nil
+}
+
+// decodeAttr sets an attribute from value, or to its default if value is nil.
+func decodeAttr(a *spec.Attr, value jsontext.Value, into *spec.Attrs) error {
+	if value == nil {
+		if a.Required {
+			return errors.New("it is missing")
+		}
+		a.SetNumber(into, a.Default)
+		return nil
+	}
+	switch field := a.Field.(type) {
+	case spec.FieldOf[int64]:
+		return unmarshal(value, field(into))
+	case spec.FieldOf[spec.ID]:
+		return unmarshal(value, field(into))
+	case spec.FieldOf[bool]:
+		return unmarshal(value, field(into))
+	case spec.FieldOf[string]:
+		return unmarshal(value, field(into))
+	case spec.FieldOf[[]spec.ID]:
+		return decodeList(value, field(into), func(id spec.ID) (spec.ID, error) { return id, nil })
+	case spec.FieldOf[[]tensor.DType]:
+		return decodeList(value, field(into), tensor.ParseDType)
+	case spec.FieldOf[[]tensor.PartialShape]:
+		return decodeList(value, field(into), parsePartialShape)
+	}
+	// TensorFlow's graphs carry this attribute, and its kernels support only the default.
+	var given int64
+	err := unmarshal(value, &given)
+	if err == nil && given != a.Default {
+		return fmt.Errorf("it is %d, but only %d is supported, as in TensorFlow", given, a.Default)
+	}
+	return err
+}
+
+// decodeList reads a JSON array of W into a list of T.
+func decodeList[T, W any](value jsontext.Value, into *[]T, parse func(W) (T, error)) error {
+	var written []W
+	if err := unmarshal(value, &written); err != nil {
+		return err
+	}
+	for _, w := range written {
+		item, err := parse(w)
+		if err != nil {
+			return err
+		}
+		*into = append(*into, item)
 	}
 	return nil
 }
 
 func encodeAttrs(op spec.Op, attrs spec.Attrs) (jsontext.Value, error) {
 	values := map[string]jsontext.Value{}
-	for _, a := range attrsOf[op] {
-		value, err := a.encode(&attrs)
+	for _, a := range op.Def().Attrs {
+		value, err := encodeAttr(a, &attrs)
 		if err != nil {
-			return nil, fmt.Errorf("attribute %q of %s: %w", a.name, op, err)
+			return nil, fmt.Errorf("attribute %q of %s: %w", a.Name, op, err)
 		}
 		if value != nil {
-			values[a.name] = value
+			values[a.Name] = value
 		}
 	}
 	return json.Marshal(values, json.Deterministic(true))
 }
 
-func required[T ~int64](name string, field func(*spec.Attrs) *T) attr {
-	return attr{
-		name: name,
-		decode: func(a *spec.Attrs, value jsontext.Value) error {
-			if value == nil {
-				return errors.New("it is missing")
-			}
-			return unmarshal(value, field(a))
-		},
-		encode: func(a *spec.Attrs) (jsontext.Value, error) { return json.Marshal(*field(a)) },
+// encodeAttr returns nil for an attribute that is left out, because it has its default.
+func encodeAttr(a spec.Attr, from *spec.Attrs) (jsontext.Value, error) {
+	switch field := a.Field.(type) {
+	case spec.FieldOf[int64]:
+		return encodeIf(a.Required || *field(from) != a.Default, *field(from))
+	case spec.FieldOf[spec.ID]:
+		return json.Marshal(*field(from))
+	case spec.FieldOf[bool]:
+		return encodeIf(a.Number(from) != a.Default, *field(from))
+	case spec.FieldOf[string]:
+		return encodeIf(*field(from) != "", *field(from))
+	case spec.FieldOf[[]spec.ID]:
+		return encodeIf(len(*field(from)) > 0, *field(from))
+	case spec.FieldOf[[]tensor.DType]:
+		return encodeList(*field(from), tensor.DType.String)
+	case spec.FieldOf[[]tensor.PartialShape]:
+		return encodeList(*field(from), func(p tensor.PartialShape) []size { return convert[size](p.Dims()) })
 	}
+	return nil, nil
 }
 
-func defaulted[T int64 | bool | string](name string, fallback T, field func(*spec.Attrs) *T) attr {
-	return attr{
-		name: name,
-		decode: func(a *spec.Attrs, value jsontext.Value) error {
-			if *field(a) = fallback; value == nil {
-				return nil
-			}
-			return unmarshal(value, field(a))
-		},
-		encode: func(a *spec.Attrs) (jsontext.Value, error) {
-			if *field(a) == fallback {
-				return nil, nil
-			}
-			return json.Marshal(*field(a))
-		},
+func encodeList[T, W any](items []T, format func(T) W) (jsontext.Value, error) {
+	var written []W
+	for _, item := range items {
+		written = append(written, format(item))
 	}
+	return encodeIf(len(written) > 0, written)
 }
 
-// fixed is an attribute that TensorFlow's graphs carry and its kernels support
-// at one value only. It is read, and never written.
-func fixed(name string, only int64) attr {
-	return attr{
-		name: name,
-		decode: func(_ *spec.Attrs, value jsontext.Value) error {
-			if value == nil {
-				return nil
-			}
-			var given int64
-			if err := unmarshal(value, &given); err != nil {
-				return err
-			}
-			if given != only {
-				return fmt.Errorf("it is %d, but only %d is supported, as in TensorFlow", given, only)
-			}
-			return nil
-		},
-		encode: func(*spec.Attrs) (jsontext.Value, error) { return nil, nil },
+func encodeIf[T any](needed bool, value T) (jsontext.Value, error) {
+	if !needed {
+		return nil, nil
 	}
-}
-
-// list ties a list of T to a JSON array of W. It is empty by default.
-func list[T, W any](name string, field func(*spec.Attrs) *[]T, parse func(W) (T, error), format func(T) W) attr {
-	return attr{
-		name: name,
-		decode: func(a *spec.Attrs, value jsontext.Value) error {
-			if value == nil {
-				return nil
-			}
-			var written []W
-			if err := unmarshal(value, &written); err != nil {
-				return err
-			}
-			for _, w := range written {
-				item, err := parse(w)
-				if err != nil {
-					return err
-				}
-				*field(a) = append(*field(a), item)
-			}
-			return nil
-		},
-		encode: func(a *spec.Attrs) (jsontext.Value, error) {
-			var written []W
-			for _, item := range *field(a) {
-				written = append(written, format(item))
-			}
-			if written == nil {
-				return nil, nil
-			}
-			return json.Marshal(written, json.FormatNilSliceAsNull(true))
-		},
-	}
+	return json.Marshal(value, json.FormatNilSliceAsNull(true))
 }
 
 func parsePartialShape(sizes []size) (tensor.PartialShape, error) {

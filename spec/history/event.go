@@ -40,12 +40,12 @@ type (
 		Cancelled bool           `json:"cancelled,omitzero"`
 		Client    int            `json:"client,omitzero"`
 	}
-	returnLine struct {
-		Event   string       `json:"event"`
-		ID      spec.ID      `json:"id"`
-		Outputs []tensorJSON `json:"outputs,omitempty"`
-		Code    string       `json:"code,omitempty"`
-		Message string       `json:"message,omitempty"`
+	returnLine[T tensorJSON | int64] struct {
+		Event   string  `json:"event"`
+		ID      spec.ID `json:"id"`
+		Outputs []T     `json:"outputs,omitempty"`
+		Code    string  `json:"code,omitempty"`
+		Message string  `json:"message,omitempty"`
 	}
 	cancelLine struct {
 		Event string  `json:"event"`
@@ -60,16 +60,18 @@ func (e Event) marshal(format int64) ([]byte, error) {
 	if err := e.validate(); err != nil {
 		return nil, err
 	}
-	// A name or message may hold any bytes. Tensors spell theirs in base64.
-	lenient := jsontext.AllowInvalidUTF8(true)
-	if e.OfObject || e.Kind == Begin && e.Header.Object != "" {
-		return e.marshalObject(lenient)
-	}
-	name := e.Kind.String()
-	switch e.Kind {
-	case Begin:
-		return json.Marshal(beginLine{name, &format, e.Header.Name, e.Header.Dialect.String(), e.Header.Source}, lenient)
-	case Call:
+	switch name, h := e.Kind.String(), e.Header; {
+	case e.Kind == Begin && (e.OfObject || h.Object != ""):
+		return json.Marshal(objectBeginLine{name, NewestFormat, h.Name, h.Object, h.Promises, h.Source}, lenient)
+	case e.Kind == Begin:
+		return json.Marshal(beginLine{name, &format, h.Name, h.Dialect.String(), h.Source}, lenient)
+	case e.Kind == Call && e.OfObject:
+		inputs, err := integers(e.Call.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(objectCallLine{name, e.ID, e.Call.Op, inputs, e.Cancelled, e.Client}, lenient)
+	case e.Kind == Call:
 		attrs, err := encodeAttrs(e.Call.Op, e.Call.Attrs)
 		if err != nil {
 			return nil, err
@@ -79,20 +81,30 @@ func (e Event) marshal(format int64) ([]byte, error) {
 			return nil, err
 		}
 		return json.Marshal(callLine{name, e.ID, string(e.Call.Op), e.Call.On, attrs, inputs, e.Cancelled, e.Client})
-	case Return:
-		outputs, err := encodeTensors(e.Result.Outputs)
-		if err != nil {
-			return nil, err
-		}
-		line := returnLine{Event: name, ID: e.ID, Outputs: outputs, Message: e.Result.Message}
-		if e.Result.Code != status.OK {
-			line.Code = e.Result.Code.String()
-		}
-		return json.Marshal(line, lenient)
-	case Cancel:
+	case e.Kind == Return && e.OfObject:
+		return marshalReturn(e, integers)
+	case e.Kind == Return:
+		return marshalReturn(e, encodeTensors)
+	case e.Kind == Cancel:
 		return json.Marshal(cancelLine{name, e.ID})
+	default:
+		return json.Marshal(bareLine{name})
 	}
-	return json.Marshal(bareLine{name})
+}
+
+// lenient lets a name or a message hold any bytes. Tensors spell theirs in base64.
+var lenient = jsontext.AllowInvalidUTF8(true)
+
+func marshalReturn[T tensorJSON | int64](e Event, encode func([]tensor.Tensor) ([]T, error)) ([]byte, error) {
+	outputs, err := encode(e.Result.Outputs)
+	if err != nil {
+		return nil, err
+	}
+	line := returnLine[T]{Event: e.Kind.String(), ID: e.ID, Outputs: outputs, Message: e.Result.Message}
+	if e.Result.Code != status.OK {
+		line.Code = e.Result.Code.String()
+	}
+	return json.Marshal(line, lenient)
 }
 
 // UnmarshalJSON reads one line of the format.
@@ -226,7 +238,7 @@ func (d *decoder) call(line []byte, e *Event) error {
 }
 
 func (d *decoder) result(line []byte, e *Event) error {
-	var l returnLine
+	var l returnLine[tensorJSON]
 	err := unmarshal(line, &l)
 	if err != nil {
 		return err

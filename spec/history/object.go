@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/sluice/sluice/spec"
-	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -30,41 +27,7 @@ type (
 		Cancelled bool    `json:"cancelled,omitzero"`
 		Client    int     `json:"client,omitzero"`
 	}
-	objectReturnLine struct {
-		Event   string  `json:"event"`
-		ID      spec.ID `json:"id"`
-		Outputs []int64 `json:"outputs,omitempty"`
-		Code    string  `json:"code,omitempty"`
-		Message string  `json:"message,omitempty"`
-	}
 )
-
-func (e Event) marshalObject(options json.Options) ([]byte, error) {
-	name := e.Kind.String()
-	switch e.Kind {
-	case Begin:
-		h := e.Header
-		return json.Marshal(objectBeginLine{name, NewestFormat, h.Name, h.Object, h.Promises, h.Source}, options)
-	case Call:
-		inputs, err := integers(e.Call.Inputs)
-		if err != nil {
-			return nil, err
-		}
-		return json.Marshal(objectCallLine{name, e.ID, e.Call.Op, inputs, e.Cancelled, e.Client}, options)
-	case Return:
-		outputs, err := integers(e.Result.Outputs)
-		if err != nil {
-			return nil, err
-		}
-		line := objectReturnLine{Event: name, ID: e.ID, Outputs: outputs, Message: e.Result.Message}
-		if e.Result.Code != status.OK {
-			line.Code = e.Result.Code.String()
-		}
-		return json.Marshal(line, options)
-	}
-	e.OfObject = false
-	return e.MarshalJSON()
-}
 
 func decodeObjectBegin(line []byte, h *Header) error {
 	var l objectBeginLine
@@ -79,7 +42,7 @@ func decodeObjectBegin(line []byte, h *Header) error {
 // reports whether it is an object's.
 func decodeObjectLine(line []byte, e *Event) bool {
 	var call objectCallLine
-	var result objectReturnLine
+	var result returnLine[int64]
 	switch {
 	case e.Kind == Call && unmarshal(line, &call) == nil && call.Inputs != nil && !isTensorFlows(call.Op):
 		c := &spec.Call{ID: call.ID, Op: call.Op, Inputs: scalars(call.Inputs)}
@@ -134,7 +97,7 @@ func integers(tensors []tensor.Tensor) ([]int64, error) {
 	all := make([]int64, len(tensors))
 	for i, t := range tensors {
 		var err error
-		if all[i], err = tensor.Item[int64](t); err != nil || t.Rank() != 0 {
+		if all[i], err = tensor.Item[int64](t); err != nil {
 			return nil, errors.New("an object's inputs and outputs must be integers")
 		}
 	}

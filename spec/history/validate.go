@@ -163,17 +163,16 @@ func (e *Event) validate() error {
 }
 
 func validateCall(c *spec.Call) error {
-	if _, known := attrsOf[c.Op]; !known {
+	switch def := c.Op.Def(); {
+	case def.Op == "":
 		return fmt.Errorf("unknown op %.60q", c.Op)
-	}
-	switch on := c.Op.On(); {
-	case on != "" && c.On == 0:
-		return fmt.Errorf(`%s needs "on": the id of the call that made its %s`, c.Op, on)
-	case on == "" && c.On != 0:
+	case def.On != "" && c.On == 0:
+		return fmt.Errorf(`%s needs "on": the id of the call that made its %s`, c.Op, def.On)
+	case def.On == "" && c.On != 0:
 		return fmt.Errorf(`%s acts on no resource, so it takes no "on"`, c.Op)
-	case len(c.Inputs) > 0 && !c.Op.TakesInputs():
+	case len(c.Inputs) > 0 && !def.Inputs:
 		return fmt.Errorf("%s takes no inputs", c.Op)
-	case len(c.Attrs.OtherDatasets) > 0 && c.Op.Def().Attr("other_datasets").Field == nil:
+	case len(c.Attrs.OtherDatasets) > 0 && !c.Op.TakesOtherDatasets():
 		return fmt.Errorf(`%s takes no "other_datasets"`, c.Op)
 	}
 	return checkEmptyRows(c)
