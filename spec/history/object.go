@@ -72,6 +72,9 @@ func validateObjectCall(c *spec.Call) error {
 	if c.Op == "" || isTensorFlows(c.Op) || c.On != 0 {
 		return fmt.Errorf(`an object's call takes no "on", and needs an "op" that is not one of TensorFlow's, unlike %.60q`, c.Op)
 	}
+	if len(c.Attrs.OtherDatasets) > 0 {
+		return errors.New(`an object's call takes no "other_datasets"`)
+	}
 	_, err := integers(c.Inputs)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
@@ -47,4 +48,12 @@ func TestMalformedObjectHistories(t *testing.T) {
 			t.Errorf("%s\ngot the error %v, want one with %q", text, err, want)
 		}
 	}
+}
+
+func TestAnObjectsCallNamesNoDataset(t *testing.T) {
+	h := &history.History{Header: history.Header{Object: "queue"}, Events: []history.Event{
+		{Kind: history.Call, OfObject: true, ID: 1, Call: &spec.Call{ID: 1, Op: "New"}},
+		{Kind: history.Call, OfObject: true, ID: 2, Call: &spec.Call{ID: 2, Op: "Get", Attrs: spec.Attrs{OtherDatasets: []spec.ID{1}}}},
+	}}
+	wantError(t, h.Validate(), "", 3, `takes no "other_datasets"`)
 }
