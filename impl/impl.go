@@ -10,6 +10,7 @@
 package impl
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,12 +34,14 @@ type Config struct {
 type Resources struct {
 	dialect spec.Dialect
 
-	mu         sync.Mutex
-	containers map[string]map[string]sharedQueue
+	mu     sync.Mutex
+	shared map[queueName]sharedQueue
 
 	made   sync.Map // from the spec.ID of a call to the resource that it made
 	queues sync.Map // has each *tensorqueue.Queue among those as a key
 }
+
+type queueName struct{ container, name string }
 
 // A sharedQueue is a named queue, with the config that first made it.
 type sharedQueue struct {
@@ -85,19 +88,16 @@ func (r *Resources) Queue(container string, config tensorqueue.Config) (*tensorq
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if shared, ok := r.containers[container][config.Name]; ok {
+	if shared, ok := r.shared[queueName{container, config.Name}]; ok {
 		if err := checkAgreement(shared.config, config); err != nil {
 			return nil, err
 		}
 		return shared.queue, nil
 	}
-	if r.containers == nil {
-		r.containers = make(map[string]map[string]sharedQueue)
+	if r.shared == nil {
+		r.shared = make(map[queueName]sharedQueue)
 	}
-	if r.containers[container] == nil {
-		r.containers[container] = make(map[string]sharedQueue)
-	}
-	r.containers[container][config.Name] = sharedQueue{q, config}
+	r.shared[queueName{container, config.Name}] = sharedQueue{q, config}
 	return q, nil
 }
 
@@ -130,13 +130,10 @@ func checkAgreement(first, later tensorqueue.Config) error {
 func (r *Resources) Delete(container, name string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, ok := r.containers[container][name]; !ok {
+	if _, ok := r.shared[queueName{container, name}]; !ok {
 		return status.Errorf(status.NotFound, "container %q has no queue named %q", container, name)
 	}
-	delete(r.containers[container], name)
-	if len(r.containers[container]) == 0 {
-		delete(r.containers, container)
-	}
+	delete(r.shared, queueName{container, name})
 	return nil
 }
 
@@ -144,7 +141,7 @@ func (r *Resources) Delete(container, name string) error {
 func (r *Resources) Reset(container string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.containers, container)
+	maps.DeleteFunc(r.shared, func(n queueName, _ sharedQueue) bool { return n.container == container })
 }
 
 func invalid(format string, args ...any) error {

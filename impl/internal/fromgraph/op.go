@@ -1,7 +1,6 @@
 package fromgraph
 
 import (
-	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/traced"
@@ -73,7 +72,7 @@ func (o *op) integers(i int) (items []int64) {
 		problem.GiveUp(o.at, "sluice evaluates %s only with constant integers for its settings", o.Op)
 	}
 	for k := range t.Constant.Len() {
-		items = append(items, kernel.IntAt(t.Constant, k))
+		items = append(items, t.Constant.IntAt(k))
 	}
 	return items
 }

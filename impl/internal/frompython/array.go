@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
 	"github.com/sluice/sluice/impl/internal/traced"
@@ -222,7 +221,7 @@ func (m *machine) gather(at python.Pos, of value, picks *expr) value {
 		m.Allocate(at, int64(picks.Constant.Len()), 16)
 		var rows []int64
 		for k := range picks.Constant.Len() {
-			i := kernel.IntAt(picks.Constant, k)
+			i := picks.Constant.IntAt(k)
 			if mask && int64(picks.Constant.Len()) != size || !mask && (i < -size || i >= size) {
 				problem.Fail(at, "the index does not fit the %d rows", size)
 			} else if !mask {

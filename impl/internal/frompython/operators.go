@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
 	"github.com/sluice/sluice/impl/internal/traced"
@@ -39,7 +38,7 @@ func number(v value) value {
 		return intOf(traced.Bit(bool(v)))
 	case *expr:
 		if v.IsConstant() && v.IsInteger() {
-			return intOf(kernel.IntAt(v.Constant, 0))
+			return intOf(v.Constant.IntAt(0))
 		}
 	}
 	return v

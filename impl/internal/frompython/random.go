@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
@@ -146,7 +145,7 @@ func (c *call) generator(op string, dtype, shapeType tensor.DType) *random.Gener
 		if seed.Len() != 2 {
 			c.wrong("seed", "two integers")
 		}
-		return random.Stateless(kernel.IntAt(seed, 0), kernel.IntAt(seed, 1))
+		return random.Stateless(seed.IntAt(0), seed.IntAt(1))
 	}
 	key := randomOp{op: op, dtype: dtype, shapeType: shapeType}
 	key.seed, key.seed2, c.unsure = c.deriveSeeds(c.at, c.bigInt("seed"))
@@ -180,7 +179,7 @@ func (c *call) shape() (tensor.Shape, tensor.DType) {
 	shape := make(tensor.Shape, t.Len())
 	rows := int64(1) // counted even where a later size is 0, since each is printed
 	for i := range shape {
-		size := kernel.IntAt(t, i)
+		size := t.IntAt(i)
 		if size < 0 {
 			problem.Fail(c.named["shape"].at, "Dimension %d must be >= 0", size)
 		}

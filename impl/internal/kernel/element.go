@@ -111,9 +111,6 @@ func (e Element) Int(i int) int64 {
 	return e.tuple.tensors[i].IntAt(int(e.n))
 }
 
-// IntAt returns item i of a tensor of bools, or of integers other than uint64.
-func IntAt(t tensor.Tensor, i int) int64 { return t.IntAt(i) }
-
 // Tensors returns the components, in a slice that the caller owns.
 func (e Element) Tensors() []tensor.Tensor {
 	components := make([]tensor.Tensor, e.Width())

@@ -9,8 +9,6 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/sluice/sluice/impl/internal/kernel"
-	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -18,45 +16,29 @@ import (
 // tell it from other float32s or, if exact is set, from all other float64s. A complex
 // number is a pair, and an optional is null or an array of its components.
 func AppendTensor(b []byte, t tensor.Tensor, exact bool) []byte {
-	switch t.DType() {
-	case tensor.Bool:
-		return appendItems(b, t, strconv.AppendBool)
-	case tensor.String:
-		return appendItems(b, t, appendString)
-	case tensor.Uint64:
-		return appendItems(b, t, func(b []byte, n uint64) []byte { return strconv.AppendUint(b, n, 10) })
-	case tensor.Float16:
-		return appendItems(b, t, func(b []byte, f tensor.F16) []byte { return appendFloat(b, f.Float64(), 64) })
-	case tensor.BFloat16:
-		return appendItems(b, t, func(b []byte, f tensor.BF16) []byte { return appendFloat(b, f.Float64(), 64) })
-	case tensor.Float32:
-		return appendItems(b, t, func(b []byte, f float32) []byte {
-			if !exact && f == 0 {
-				return strconv.AppendFloat(b, float64(f), 'g', -1, 32)
-			}
-			return appendFloat(b, float64(f), 32<<traced.Bit(exact))
-		})
-	case tensor.Float64:
-		return appendItems(b, t, func(b []byte, f float64) []byte { return appendFloat(b, f, 64) })
-	case tensor.Complex64:
-		return appendItems(b, t, func(b []byte, z complex64) []byte { return AppendTensor(b, tensor.Vector(real(z), imag(z)), exact) })
-	case tensor.Complex128:
-		return appendItems(b, t, func(b []byte, z complex128) []byte { return AppendTensor(b, tensor.Vector(real(z), imag(z)), exact) })
-	case tensor.Variant:
-		return appendItems(b, t, func(b []byte, o tensor.Optional) []byte {
-			if !o.HasValue() {
+	return appendNested(b, t.Shape(), func(b []byte, i int) []byte {
+		switch d := t.DType(); d {
+		case tensor.Bool:
+			return strconv.AppendBool(b, t.IntAt(i) != 0)
+		case tensor.String:
+			return appendString(b, t.StringAt(i))
+		case tensor.Uint64:
+			return strconv.AppendUint(b, uint64(t.IntAt(i)), 10)
+		case tensor.Float16, tensor.BFloat16, tensor.Float32, tensor.Float64:
+			return appendFloat(b, t.FloatAt(i), d == tensor.Float32 && !exact)
+		case tensor.Complex64, tensor.Complex128:
+			return appendNested(b, tensor.Shape{2}, func(b []byte, part int) []byte {
+				return appendFloat(b, t.FloatAt(2*i+part), d == tensor.Complex64 && !exact)
+			})
+		case tensor.Variant:
+			if !t.OptionalAt(i).HasValue() {
 				return append(b, "null"...)
 			}
-			components := o.Components()
+			components := t.OptionalAt(i).Components()
 			return appendNested(b, tensor.Shape{len(components)}, func(b []byte, i int) []byte { return AppendTensor(b, components[i], exact) })
-		})
-	}
-	return appendNested(b, t.Shape(), func(b []byte, i int) []byte { return strconv.AppendInt(b, kernel.IntAt(t, i), 10) })
-}
-
-func appendItems[T tensor.Value](b []byte, t tensor.Tensor, appendItem func([]byte, T) []byte) []byte {
-	items, _ := tensor.Items[T](t)
-	return appendNested(b, t.Shape(), func(b []byte, i int) []byte { return appendItem(b, items[i]) })
+		}
+		return strconv.AppendInt(b, t.IntAt(i), 10)
+	})
 }
 
 func appendNested(b []byte, shape tensor.Shape, appendItem func(b []byte, i int) []byte) []byte {
@@ -81,7 +63,7 @@ func appendNested(b []byte, shape tensor.Shape, appendItem func(b []byte, i int)
 }
 
 // appendFloat spells what JSON has no number for as the history format does.
-func appendFloat(b []byte, f float64, bits int) []byte {
+func appendFloat(b []byte, f float64, single bool) []byte {
 	switch {
 	case math.IsNaN(f):
 		return append(b, `"nan"`...)
@@ -89,10 +71,12 @@ func appendFloat(b []byte, f float64, bits int) []byte {
 		return append(b, `"inf"`...)
 	case math.IsInf(f, -1):
 		return append(b, `"-inf"`...)
+	case single:
+		return strconv.AppendFloat(b, f, 'g', -1, 32)
 	case f == 0 && math.Signbit(f):
 		return append(b, "-0.0"...)
 	}
-	return strconv.AppendFloat(b, f, 'g', -1, bits)
+	return strconv.AppendFloat(b, f, 'g', -1, 64)
 }
 
 // appendString escapes more than JSON asks for: all that a terminal would not show as text.

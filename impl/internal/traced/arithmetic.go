@@ -101,7 +101,7 @@ func (o Ops) elementwise(dtype tensor.DType, x, y *Tensor, f operation) *Tensor 
 			problem.GiveUp(o.At, "sluice does not broadcast %v with %v", shape, b.Shape())
 		}
 		return Integers(dtype, shape, func(i int) int64 {
-			return apply(kernel.IntAt(a, i*min(a.Rank(), 1)), kernel.IntAt(b, i*min(b.Rank(), 1)))
+			return apply(a.IntAt(i*min(a.Rank(), 1)), b.IntAt(i*min(b.Rank(), 1)))
 		})
 	}, x, y)
 }
@@ -165,10 +165,10 @@ func (o Ops) Reduce(op string, x *Tensor) *Tensor {
 		if extreme := op == "minimum" || op == "maximum"; extreme && t.Len() == 0 {
 			problem.GiveUp(o.At, "sluice does not take the %s of no items", op)
 		} else if extreme {
-			total = kernel.IntAt(t, 0)
+			total = t.IntAt(0)
 		}
 		for i := range t.Len() {
-			total, _ = f(total, kernel.IntAt(t, i))
+			total, _ = f(total, t.IntAt(i))
 		}
 		return wrap(x.DType, total)
 	}}, x)

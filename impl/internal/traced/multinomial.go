@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/random"
 	"github.com/sluice/sluice/spec/tensor"
@@ -40,7 +39,7 @@ func (o Ops) Multinomial(logits []float64, slack float64, seed *Tensor) *Tensor 
 		}
 		const itemsToDraw = 64 // that take as long
 		in.Effort.Items += itemsToDraw
-		t, _ := random.Stateless(kernel.IntAt(pair, 0), kernel.IntAt(pair, 1)).Uniform(tensor.Float64, nil, 0, 1)
+		t, _ := random.Stateless(pair.IntAt(0), pair.IntAt(1)).Uniform(tensor.Float64, nil, 0, 1)
 		u, _ := tensor.Item[float64](t)
 		x := float64(u * total)
 		if above(x-margin) != above(x+margin) {

@@ -61,7 +61,7 @@ func (o Ops) Range(dtype tensor.DType, start, stop, step *Tensor) *Tensor {
 		problem.GiveUp(o.At, "sluice makes ranges only of integers")
 	}
 	return o.compute(kernel.Column{DType: dtype, Shape: tensor.Partial(-1)}, func(v []tensor.Tensor) tensor.Tensor {
-		start, stop, step := kernel.IntAt(v[0], 0), kernel.IntAt(v[1], 0), kernel.IntAt(v[2], 0)
+		start, stop, step := v[0].IntAt(0), v[1].IntAt(0), v[2].IntAt(0)
 		if step == 0 || cmp.Compare(stop, start) == -cmp.Compare(step, 0) {
 			problem.Fail(o.At, "the range cannot go from %d to %d in steps of %d", start, stop, step)
 		}
@@ -142,7 +142,7 @@ func (o Ops) Row(x, i *Tensor) *Tensor {
 	o.needIntegers(i)
 	column := kernel.Column{DType: x.DType, Shape: tensor.Partial(o.withRows(x, 0).Shape.Dims()[1:]...)}
 	return o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
-		size, i := int64(v[0].Dim(0)), kernel.IntAt(v[1], 0)
+		size, i := int64(v[0].Dim(0)), v[1].IntAt(0)
 		if i < -size || i >= size {
 			problem.Fail(o.At, "the index %d is out of range", i)
 		}
@@ -160,10 +160,10 @@ func (o Ops) Rows(x, start, stop *Tensor, step int64) *Tensor {
 	cut := func(size int, from, to tensor.Tensor) Span {
 		var a, b *int64
 		if start != nil {
-			a = new(kernel.IntAt(from, 0))
+			a = new(from.IntAt(0))
 		}
 		if stop != nil {
-			b = new(kernel.IntAt(to, 0))
+			b = new(to.IntAt(0))
 		}
 		return Cut(int64(size), a, b, step)
 	}
@@ -186,11 +186,11 @@ func (o Ops) Gather(x, positions *Tensor) *Tensor {
 	column := o.withRows(x, append(positions.Shape.Dims(), 1)[0])
 	picked := o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
 		for i := range v[1].Len() {
-			if n := kernel.IntAt(v[1], i); n < 0 || n >= int64(v[0].Dim(0)) {
+			if n := v[1].IntAt(i); n < 0 || n >= int64(v[0].Dim(0)) {
 				problem.Fail(o.At, "the index %d is not in [0, %d)", n, v[0].Dim(0))
 			}
 		}
-		return o.pick(v[0], v[1].Len(), func(i int) int { return int(kernel.IntAt(v[1], i)) })
+		return o.pick(v[0], v[1].Len(), func(i int) int { return int(v[1].IntAt(i)) })
 	}, x, positions)
 	if rank == 0 {
 		return o.Row(picked, Integer(tensor.Int64, 0))

@@ -118,7 +118,7 @@ func Constant(t tensor.Tensor) *Tensor {
 	c := &Tensor{Column: kernel.Column{DType: t.DType(), Shape: tensor.Partial(t.Shape()...)}, Constant: t}
 	c.Value = func(Frame) tensor.Tensor { return t }
 	if c.IsInteger() {
-		n := kernel.IntAt(t, 0)
+		n := t.IntAt(0)
 		c.Int = func(Frame) int64 { return n }
 	}
 	return c
@@ -168,7 +168,7 @@ func (o Ops) derive(t *Tensor, operands ...*Tensor) *Tensor {
 			return Integers(t.DType, nil, func(int) int64 { return t.Int(in) })
 		}
 	} else if t.IsInteger() {
-		t.Int = func(in Frame) int64 { return kernel.IntAt(t.Value(in), 0) }
+		t.Int = func(in Frame) int64 { return t.Value(in).IntAt(0) }
 	}
 	o.Allocate(o.At, 1, 8*problem.BytesPerValue)
 	t.cost = 1
