@@ -128,6 +128,7 @@ func TestBadBytesAreRefusedCheaply(t *testing.T) {
 	}{
 		"nothing":            {nil, "unknown dtype 0"},
 		"cut off":            {holding()[:20], "malformed protobuf"},
+		"field 0":            {[]byte{0}, "malformed protobuf: proto: invalid field number"},
 		"not a variant":      {proto(tensor.Int8, nil), "not variant"},
 		"huge numbers":       {holding(proto(tensor.Int8, nil), proto(tensor.Float64, huge)), "component 1: float64[1073741824] holds 0"},
 		"huge strings":       {holding(proto(tensor.String, huge)), "limit of 67108864 bytes"},

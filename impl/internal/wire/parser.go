@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -24,7 +25,8 @@ func (p *parser) stop(err error) { p.err = cmp.Or(p.err, err) }
 // consumed takes a length that package protowire has returned, and reports whether it is one.
 func (p *parser) consumed(n int) bool {
 	if n < 0 {
-		p.fail("malformed protobuf: %w", protowire.ParseError(n))
+		// In some builds, and on purpose, the library's text has a no-break space.
+		p.fail("malformed protobuf: %s", strings.ReplaceAll(protowire.ParseError(n).Error(), "\u00a0", " "))
 	}
 	return n >= 0
 }
