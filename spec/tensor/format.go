@@ -12,9 +12,13 @@ import (
 func (t Tensor) String() string {
 	texts := make([]string, t.Len())
 	for i := range texts {
-		texts[i] = t.formatItem(i)
+		texts[i] = t.FormatItem(i)
 	}
-	items := strings.Join(texts, " ")
+	return t.FormatAround(strings.Join(texts, " "))
+}
+
+// FormatAround is [Tensor.String] with the given text in place of the items.
+func (t Tensor) FormatAround(items string) string {
 	switch {
 	case t.dtype == Int64 && t.Rank() == 0:
 		return items
@@ -38,7 +42,8 @@ func (o Optional) String() string {
 	return "some(" + strings.Join(parts, ", ") + ")"
 }
 
-func (t Tensor) formatItem(i int) string {
+// FormatItem formats item i. Items of one dtype give the same text only if they are equal.
+func (t Tensor) FormatItem(i int) string {
 	switch t.dtype {
 	case Float16, BFloat16, Float32:
 		return fmt.Sprint(float32(t.FloatAt(i)))

@@ -41,19 +41,18 @@ func firstDifference(a, b []tensor.Tensor) focus {
 	case k == common || a[k].DType() != b[k].DType():
 		return focus{k}
 	}
-	s, t := flatten(a[k]), flatten(b[k])
+	s, t := a[k], b[k]
 	common = min(s.Len(), t.Len())
-	i := firstWhere(common, func(i int) bool { return !s.Row(i).Equal(t.Row(i)) })
+	i := firstWhere(common, func(i int) bool { return s.FormatItem(i) != t.FormatItem(i) })
 	if i == common {
 		return focus{k, i}
 	}
 	switch s.DType() {
 	case tensor.String:
-		x, y := item[string](s, i), item[string](t, i)
+		x, y := s.StringAt(i), t.StringAt(i)
 		return focus{k, i, firstWhere(min(len(x), len(y)), func(j int) bool { return x[j] != y[j] })}
 	case tensor.Variant:
-		x, y := item[tensor.Optional](s, i), item[tensor.Optional](t, i)
-		return slices.Concat(focus{k, i}, firstDifference(x.Components(), y.Components()))
+		return slices.Concat(focus{k, i}, firstDifference(s.OptionalAt(i).Components(), t.OptionalAt(i).Components()))
 	}
 	return focus{k, i}
 }
@@ -66,26 +65,6 @@ func firstWhere(n int, holds func(i int) bool) int {
 		}
 	}
 	return n
-}
-
-// flatten returns t's items as a vector.
-func flatten(t tensor.Tensor) tensor.Tensor {
-	switch t.DType() {
-	case tensor.String:
-		items, _ := tensor.Items[string](t)
-		return tensor.Vector(items...)
-	case tensor.Variant:
-		items, _ := tensor.Items[tensor.Optional](t)
-		return tensor.Vector(items...)
-	}
-	flat, _ := tensor.FromBytes(t.DType(), tensor.Shape{t.Len()}, t.Bytes()) // fails only for the zero Tensor
-	return flat
-}
-
-// item returns item i of a vector that is known to hold Ts.
-func item[T tensor.Value](vector tensor.Tensor, i int) T {
-	value, _ := tensor.Item[T](vector.Row(i))
-	return value
 }
 
 // around returns the bounds of at most size things, out of n, that surround i.
@@ -119,24 +98,15 @@ func window(n, size int, at focus, separator string, describe func(i int, at foc
 // tensors describes a list of tensors that lies inside depth optionals.
 func tensors(list []tensor.Tensor, at focus, depth int) string {
 	return window(len(list), shownComponents, at, ", ", func(k int, at focus) string {
-		t, flat := list[k], flatten(list[k])
-		items := window(t.Len(), shownItems, at, " ", func(i int, at focus) string { return itemText(flat, i, at, depth) })
-		switch {
-		case t.DType() == tensor.Int64 && t.Rank() == 0:
-			return items
-		case t.DType() == tensor.Int64 && t.Rank() == 1:
-			return "[" + items + "]"
-		case t.Rank() == 0:
-			return fmt.Sprintf("%v{%s}", t.DType(), items)
-		}
-		return fmt.Sprintf("%v%v{%s}", t.DType(), t.Shape(), items)
+		t := list[k]
+		return t.FormatAround(window(t.Len(), shownItems, at, " ", func(i int, at focus) string { return itemText(t, i, at, depth) }))
 	})
 }
 
-func itemText(vector tensor.Tensor, i int, at focus, depth int) string {
-	switch vector.DType() {
+func itemText(t tensor.Tensor, i int, at focus, depth int) string {
+	switch t.DType() {
 	case tensor.String:
-		s := item[string](vector, i)
+		s := t.StringAt(i)
 		centre, _ := at.split(len(s))
 		from, to := around(centre, shownBytes, len(s))
 		text := strconv.Quote(s[from:to])
@@ -148,7 +118,7 @@ func itemText(vector tensor.Tensor, i int, at focus, depth int) string {
 		}
 		return text
 	case tensor.Variant:
-		o := item[tensor.Optional](vector, i)
+		o := t.OptionalAt(i)
 		switch {
 		case !o.HasValue():
 			return "none"
@@ -157,6 +127,5 @@ func itemText(vector tensor.Tensor, i int, at focus, depth int) string {
 		}
 		return "some(" + tensors(o.Components(), at, depth+1) + ")"
 	}
-	// A scalar prints as 7 or as float32{0.5}.
-	return strings.Trim(strings.TrimPrefix(vector.Row(i).String(), vector.DType().String()), "{}")
+	return t.FormatItem(i)
 }

@@ -68,9 +68,9 @@ func Rows(h *history.History, marked int, related []spec.ID) []Row {
 			call.Text = CallText(calls[e.ID], len(resources) > 1) + " = " + ResultText(e)
 			continue
 		case !introduced[e.ID]:
-			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, callText(calls[e.ID]), " = "+ResultText(e))
+			row.Text = fmt.Sprintf("#%d ... %s = %s", e.ID, callText(calls[e.ID]), ResultText(e))
 		default:
-			row.Text = fmt.Sprintf("#%d ... %s%s", e.ID, calls[e.ID].Call.Op, " = "+ResultText(e))
+			row.Text = fmt.Sprintf("#%d ... %s = %s", e.ID, calls[e.ID].Call.Op, ResultText(e))
 		}
 		rows = append(rows, row)
 	}
@@ -112,8 +112,7 @@ func ResultText(e history.Event) string {
 func integers(scalars []tensor.Tensor) string {
 	texts := make([]string, len(scalars))
 	for i, t := range scalars {
-		n, _ := tensor.Item[int64](t)
-		texts[i] = fmt.Sprint(n)
+		texts[i] = t.String()
 	}
 	return describe.Clip(strings.Join(texts, ", "), 100)
 }
