@@ -59,7 +59,7 @@ func originOf(e element) origin {
 	return e.Trace.(*trace).origin
 }
 
-// An origin is a [sample], a [*pick], a [batch] or a [tuple].
+// An origin is a [sample], a [*pick] or a [composite].
 type origin interface {
 	// explain is [search.explain] for an element of this origin.
 	explain(s *search, c choices, seen []tensor.Tensor, then continuation) (stop bool)
@@ -80,11 +80,11 @@ type pick struct {
 	rows     []int // the element is not the arrival but this row of it, or row of a row
 }
 
-// A batch is its elements, stacked.
-type batch []element
-
-// A tuple is the components of its elements, side by side.
-type tuple []element
+// A composite is made of other elements.
+type composite struct {
+	parts   []element
+	stacked bool // they are the rows of a batch; otherwise their components stand side by side
+}
 
 func fingerprintOf(components []tensor.Tensor) (f persistent.Fingerprint) {
 	for _, t := range components {
@@ -109,19 +109,18 @@ func (*tracer) Slice(dataset spec.ID, row int64) model.Trace {
 	return &trace{fingerprint: persistent.FingerprintOf([2]int64{int64(dataset), row})}
 }
 
-func (*tracer) Stack(rows []element) model.Trace { return combine("stack", rows, batch(rows)) }
-func (*tracer) Join(parts []element) model.Trace { return combine("join", parts, tuple(parts)) }
+func (*tracer) Stack(rows []element) model.Trace { return composite{rows, true}.trace() }
+func (*tracer) Join(parts []element) model.Trace { return composite{parts, false}.trace() }
 
-// combine returns the trace of an element that is made of parts, which has the given
-// origin if any of them depends on unknown samples.
-func combine(how string, parts []element, o origin) *trace {
-	whole := &trace{fingerprint: persistent.FingerprintOf(how)}
-	for _, part := range parts {
+// trace returns the trace of w, which has an origin if any part depends on unknown samples.
+func (w composite) trace() *trace {
+	whole := &trace{fingerprint: persistent.FingerprintOf(w.stacked)}
+	for _, part := range w.parts {
 		t := traceOf(part)
 		whole.fingerprint = whole.fingerprint.Then(t.fingerprint)
 		whole.shapeUncertain = whole.shapeUncertain || t.shapeUncertain
-		if t.origin != nil {
-			whole.origin = o
+		if t.origin != nil && whole.origin == nil {
+			whole.origin = w
 		}
 	}
 	return whole
@@ -170,14 +169,15 @@ func (t *tracer) Deliver(e element) { t.delivered = e }
 func (t *trace) Row(i int) model.Trace {
 	row := &trace{fingerprint: t.fingerprint.Then(persistent.FingerprintOf([1]int{i}))}
 	switch origin := t.origin.(type) {
-	case batch:
-		return origin[i].Trace
-	case tuple:
-		parts := make([]element, len(origin))
-		for k, part := range origin {
+	case composite:
+		if origin.stacked {
+			return origin.parts[i].Trace
+		}
+		parts := make([]element, len(origin.parts))
+		for k, part := range origin.parts {
 			parts[k] = part.Row(i)
 		}
-		return combine("join", parts, tuple(parts))
+		return composite{parts, false}.trace()
 	case *pick:
 		inner := *origin
 		inner.rows = append(slices.Clip(origin.rows), i)

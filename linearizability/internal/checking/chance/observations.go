@@ -9,7 +9,7 @@ import (
 
 // The limits of the search. A step is about the work of comparing one element.
 const (
-	maxSteps        = 1 << 24 // in one call of add
+	maxSteps        = 1 << 24 // for the element that one call gives
 	maxAttemptSteps = 1 << 16 // in one attempt, when revising a guess
 	maxCore         = 64      // observations
 )
@@ -25,7 +25,7 @@ const (
 )
 
 // observations are what elements have been seen to be, along with samples that
-// explain it. It is immutable, and the zero value is empty.
+// explain it. A change to one copy leaves the others alone, and the zero value is empty.
 //
 // Most often an observation has just one explanation, which is then settled for
 // good. Where it has several, because a list holds equal elements or one
@@ -44,39 +44,19 @@ type observation struct {
 	earlier *observation
 }
 
-// add notes that e was seen to have the given components. The result
+// add notes that e was seen to have the given components. Afterwards obs
 // is of use only if the answer is possible.
-func (obs observations) add(e element, seen []tensor.Tensor) (observations, verdict) {
-	answer := obs.observe(&search{steps: maxSteps}, e, seen)
-	return obs, answer
-}
-
-func (obs *observations) observe(s *search, e element, seen []tensor.Tensor) verdict {
-	if originOf(e) == nil {
+func (obs *observations) add(s *search, e element, seen []tensor.Tensor) verdict {
+	switch origin := originOf(e).(type) {
+	case nil:
 		return possibleIf(equal(e.Components, seen))
-	}
-	if rows, ok := originOf(e).(batch); ok {
-		if !rows.fits(seen) {
-			return impossible
+	case composite:
+		share, ok := origin.split(seen)
+		answer := possibleIf(ok)
+		for i := 0; i < len(origin.parts) && answer == possible; i++ {
+			answer = obs.add(s, origin.parts[i], share(i))
 		}
-		for i, row := range rows {
-			if answer := obs.observe(s, row, rowOf(seen, i)); answer != possible {
-				return answer
-			}
-		}
-		return possible
-	}
-	if parts, ok := originOf(e).(tuple); ok {
-		shares, ok := parts.split(seen)
-		if !ok {
-			return impossible
-		}
-		for i, part := range parts {
-			if answer := obs.observe(s, part, shares[i]); answer != possible {
-				return answer
-			}
-		}
-		return possible
+		return answer
 	}
 	key := traceOf(e).fingerprint
 	if before, ok := obs.seen.Get(key); ok {

@@ -80,39 +80,22 @@ func (x sample) explain(_ *search, c choices, seen []tensor.Tensor, then continu
 	return then(c)
 }
 
-func (b batch) explain(s *search, c choices, seen []tensor.Tensor, then continuation) bool {
-	row := func(i int) (element, []tensor.Tensor) { return b[i], rowOf(seen, i) }
-	return b.fits(seen) && s.explainEach(c, len(b), row, then)
+func (w composite) explain(s *search, c choices, seen []tensor.Tensor, then continuation) bool {
+	share, ok := w.split(seen)
+	return ok && s.explainEach(c, len(w.parts), func(i int) (element, []tensor.Tensor) { return w.parts[i], share(i) }, then)
 }
 
-func (t tuple) explain(s *search, c choices, seen []tensor.Tensor, then continuation) bool {
-	shares, ok := t.split(seen)
-	return ok && s.explainEach(c, len(t), func(i int) (element, []tensor.Tensor) { return t[i], shares[i] }, then)
-}
-
-// split gives each element of t its components, if there are just enough.
-func (t tuple) split(components []tensor.Tensor) (shares [][]tensor.Tensor, ok bool) {
-	for _, e := range t {
-		n := len(e.Components)
-		if n > len(components) {
-			return nil, false
-		}
-		shares, components = append(shares, components[:n]), components[n:]
+// split gives each part of w its share of what was seen, if there is just enough.
+func (w composite) split(seen []tensor.Tensor) (share func(part int) []tensor.Tensor, ok bool) {
+	if w.stacked {
+		row := func(i int) []tensor.Tensor { return element{Components: seen}.Row(i).Components }
+		return row, !slices.ContainsFunc(seen, func(t tensor.Tensor) bool { return t.Rank() == 0 || t.Dim(0) != len(w.parts) })
 	}
-	return shares, len(components) == 0
-}
-
-// fits reports whether each component has a row for each of b's elements.
-func (b batch) fits(components []tensor.Tensor) bool {
-	return !slices.ContainsFunc(components, func(t tensor.Tensor) bool { return t.Rank() == 0 || t.Dim(0) != len(b) })
-}
-
-func rowOf(components []tensor.Tensor, i int) []tensor.Tensor {
-	row := make([]tensor.Tensor, len(components))
-	for k, t := range components {
-		row[k] = t.Row(i)
+	starts := make([]int, len(w.parts)+1)
+	for i, e := range w.parts {
+		starts[i+1] = starts[i] + len(e.Components)
 	}
-	return row
+	return func(i int) []tensor.Tensor { return seen[starts[i]:starts[i+1]] }, starts[len(w.parts)] == len(seen)
 }
 
 // explain tries the oldest arrival first. That leaves the most room for the

@@ -79,8 +79,8 @@ func (s State) Match(call spec.Call, seen *spec.Result, anyOrder bool) (next Sta
 		}
 		components = optional.Components()
 	}
-	var v verdict
-	if next.observed, v = s.observed.add(t.delivered, components); v == undecided {
+	v := next.observed.add(&search{steps: maxSteps}, t.delivered, components)
+	if v == undecided {
 		return s, false, errSearch
 	}
 	return next, v == possible, nil
