@@ -133,27 +133,19 @@ type Violation struct {
 // long again as the timeout. The only error is a malformed history; if ctx ends,
 // the verdict is undecided.
 func Check(ctx context.Context, h *history.History, opts Options) (Report, error) {
-	report, culprit, err := judge(ctx, h, opts)
-	if report.Verdict == Illegal {
-		report = explained(ctx, h, culprit, opts)
+	if err := validate(h); err != nil {
+		return Report{}, err
 	}
-	return report, err
+	return pack(h).Check(ctx, opts)
 }
 
 // Judge is [Check] without the cost of an explanation.
 func Judge(ctx context.Context, h *history.History, opts Options) (Report, error) {
-	report, _, err := judge(ctx, h, opts)
-	return report, err
-}
-
-// explained returns the report on a history that has been found illegal.
-func explained(ctx context.Context, h *history.History, c culprit, opts Options) Report {
-	explaining, cancel := opts.withTimeout(ctx)
-	defer cancel()
-	if h.Object != "" {
-		return Report{Verdict: Illegal, Violation: explainObject(explaining, h, opts)}
+	if err := validate(h); err != nil {
+		return Report{}, err
 	}
-	return confirmed(ctx, h, c, explain(explaining, h, c, opts), opts)
+	report, _, err := pack(h).judge(ctx, opts)
+	return report, err
 }
 
 var errNilHistory = errors.New("the history is nil")
@@ -171,21 +163,13 @@ type culprit struct {
 	answer decide.Answer
 }
 
-func judge(ctx context.Context, h *history.History, opts Options) (Report, culprit, error) {
-	if err := validate(h); err != nil {
-		return Report{}, culprit{}, err
-	}
-	log := part.LogOf(h.Header, h.Events)
-	return judgeLog(ctx, log, log.Split, opts)
-}
-
-// judgeLog judges a well-formed history. It asks for the parts only if the calls are TensorFlow's.
-func judgeLog(ctx context.Context, log *part.Log, parts func() []*part.Part, opts Options) (Report, culprit, error) {
-	if log.Object != "" {
-		report, err := judgeObject(ctx, log, opts)
+// judge gives the verdict, and the culprit if the calls are TensorFlow's.
+func (p *Packed) judge(ctx context.Context, opts Options) (Report, culprit, error) {
+	if p.log.Object != "" {
+		report, err := judgeObject(ctx, p.log, opts)
 		return report, culprit{}, err
 	}
-	report, c := judgeParts(ctx, parts(), opts)
+	report, c := judgeParts(ctx, p.parts(), opts)
 	return report, c, nil
 }
 

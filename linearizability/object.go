@@ -48,8 +48,7 @@ func judgeObject(ctx context.Context, log *part.Log, opts Options) (Report, erro
 	return Report{Verdict: Legal}, nil
 }
 
-func explainObject(ctx context.Context, h *history.History, opts Options) *Violation {
-	log := part.LogOf(h.Header, h.Events)
+func explainObject(ctx context.Context, h *history.History, log *part.Log, opts Options) *Violation {
 	checker, _ := checkerOf(log, opts) // it has judged h
 	f := checker.Explain(ctx, log, opts.memory())
 	v := &Violation{Event: f.Event, Line: h.Line(f.Event), Call: f.Call, Summary: f.Summary, State: f.State, Rule: f.Rule}

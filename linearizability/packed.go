@@ -23,6 +23,12 @@ type Packed struct {
 	unpack func() *history.History
 }
 
+// pack returns a well-formed history as the checker keeps it.
+func pack(h *history.History) *Packed {
+	l := part.LogOf(h.Header, h.Events)
+	return &Packed{log: l, parts: l.Split, unpack: func() *history.History { return h }}
+}
+
 // ReadPacked is [history.Read] for histories that may be long.
 func ReadPacked(r io.Reader, file string) iter.Seq2[*Packed, error] {
 	pack := func(l *part.Log) *Packed {
@@ -52,12 +58,18 @@ func (p *Packed) History() *history.History { return p.unpack() }
 
 // Check is [Check] of p's History, which it builds only to explain a violation.
 func (p *Packed) Check(ctx context.Context, opts Options) (Report, error) {
-	report, c, err := judgeLog(ctx, p.log, p.parts, opts)
+	report, c, err := p.judge(ctx, opts)
 	if malformed, ok := errors.AsType[*history.Error](err); ok {
 		malformed.File = p.file
 	}
-	if report.Verdict == Illegal {
-		report = explained(ctx, p.History(), c, opts)
+	if report.Verdict != Illegal {
+		return report, err
 	}
-	return report, err
+	h := p.History()
+	explaining, cancel := opts.withTimeout(ctx)
+	defer cancel()
+	if h.Object != "" {
+		return Report{Verdict: Illegal, Violation: explainObject(explaining, h, p.log, opts)}, nil
+	}
+	return confirmed(ctx, h, c, explain(explaining, h, c, opts), opts), nil
 }

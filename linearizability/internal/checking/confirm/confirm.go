@@ -8,7 +8,9 @@ package confirm
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
@@ -20,63 +22,49 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// An Outcome is what porcupine has made of a history.
-type Outcome int
-
-// The outcomes.
-const (
-	Unconfirmed Outcome = iota // it has found nothing within its limits
-	ByElements                 // the calls made at Times cannot have moved their elements so
-	ByCounts                   // no order gets from Times[0] to the offence, with all elements alike
-	InWhole                    // the history itself has no order
-	Refuted                    // it has one
-)
-
-// A Result is an outcome, with the events that show it.
-type Result struct {
-	Outcome Outcome
-	Times   []int
-}
-
 // work is how many steps of the model each way of confirming may take.
 const work = 1 << 16
 
 // Illegal tries to confirm that a queue's part is illegal because of the return or idle at the given time.
-func Illegal(ctx context.Context, p *part.Part, offence int, rules machine.Rules, memory int64) Result {
-	r, err := ByExcerpt(ctx, p, offence, rules, work, memory)
-	if r.Outcome != Unconfirmed {
-		return r
+// It says where porcupine finds no order, as in "on the whole history", or gives "" if porcupine has found
+// nothing within its limits. Refuted says that the history does have an order. Line gives the line of a time.
+func Illegal(ctx context.Context, p *part.Part, offence int, line func(int) int, rules machine.Rules, memory int64) (where string, refuted bool) {
+	where, err := ByExcerpt(ctx, p, offence, line, rules, work, memory)
+	if where != "" {
+		return where, false
 	}
 	const perStep = 8 // which is enough if no calls race
-	m, steps := machine.New(p, nil, rules), p.Steps()
+	steps := p.Steps()
 	allowed := perStep * len(steps)
 	if err == nil { // no window has been too wide, so a search of the races has a chance
 		allowed += work
 	}
-	switch r, err := search.Porcupine(m, steps, budget.New(ctx, allowed, memory)); {
-	case r.End != nil:
-		return Result{Outcome: Refuted}
-	case err == nil && m.Incomplete == nil:
-		return Result{Outcome: InWhole}
+	r, err := search.Porcupine(machine.New(p, nil, rules), steps, budget.New(ctx, allowed, memory))
+	if r.End == nil && err == nil {
+		return "on the whole history", false
 	}
-	return Result{}
+	return "", r.End != nil
 }
 
 // ByExcerpt is [Illegal] with excerpts alone, each kind of which gets so many steps of the model.
 // The error says that a window has needed more.
-func ByExcerpt(ctx context.Context, p *part.Part, offence int, rules machine.Rules, work int, memory int64) (Result, error) {
+func ByExcerpt(ctx context.Context, p *part.Part, offence int, line func(int) int, rules machine.Rules, work int, memory int64) (where string, err error) {
 	ev := evidence.Gather(p)
 	if ev == nil {
-		return Result{}, nil
+		return "", nil
 	}
-	if times := byElements(ev, offence, budget.New(ctx, work, memory)); times != nil {
-		return Result{ByElements, times}, nil
+	var lines []string
+	for _, time := range byElements(ev, offence, budget.New(ctx, work, memory)) {
+		lines = append(lines, fmt.Sprint(line(time)))
+	}
+	if lines != nil {
+		return "from the elements of the calls on lines " + strings.Join(lines, ", "), nil
 	}
 	b := budget.New(ctx, work, memory)
 	if from, ok := byCounts(ev, offence, rules.Atomic, b); ok {
-		return Result{ByCounts, []int{from}}, nil
+		return fmt.Sprintf("on lines %d to %d, for every count of elements that the lines before allow", line(from), line(offence)), nil
 	}
-	return Result{}, b.Err
+	return "", b.Err
 }
 
 // An excerpt is a history of one queue of integers, whose events are added in any order.
@@ -134,8 +122,7 @@ func (x *excerpt) illegal(rules machine.Rules, b *budget.Budget) bool {
 		log.Add(&x.events[i].Event)
 	}
 	p, memory := log.Split()[0], b.Memory
-	m := machine.New(p, nil, rules)
-	r, err := search.Porcupine(m, p.Steps(), b)
+	r, err := search.Porcupine(machine.New(p, nil, rules), p.Steps(), b)
 	b.Memory = memory
-	return r.End == nil && err == nil && m.Incomplete == nil
+	return r.End == nil && err == nil
 }

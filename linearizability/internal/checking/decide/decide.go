@@ -62,7 +62,7 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 	}
 	d := decider{Config: config, part: p, ev: evidence.Gather(p), steps: sync.OnceValue(p.Steps)}
 	a, err := d.decide(ctx)
-	if err == nil && !a.Legal && p.Entangled {
+	if err == nil && !a.Legal && p.Entangled() {
 		return Answer{}, errEntangled
 	}
 	err = budget.Reason(err, d.Memory)
@@ -150,14 +150,12 @@ func (d *decider) porcupine(rules machine.Rules, divisor int) engine {
 		}
 		m := machine.New(d.part, d.ev, rules)
 		switch r, err := search.Porcupine(m, d.steps(), budget.New(ctx, work/divisor, memory)); {
-		case err != nil:
-			return Answer{}, err
 		case r.End != nil:
 			return Answer{Legal: true, End: r.End}, nil
-		case rules != d.Rules:
+		case rules != d.Rules && (err == nil || err == m.Incomplete):
 			return Answer{}, errNothing
 		default:
-			return Answer{Rules: rules, Stuck: r.Stuck, ByPorcupine: true}, m.Incomplete
+			return Answer{Rules: rules, Stuck: r.Stuck, ByPorcupine: true}, err
 		}
 	}
 }

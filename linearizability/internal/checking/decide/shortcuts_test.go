@@ -181,7 +181,7 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 	}
 
 	answer, err := decide.Part(ctx, p, decide.Config{Rules: rules, Memory: plenty})
-	if legal || !p.Entangled {
+	if legal || !p.Entangled() {
 		agree("the whole checker", answer.Legal, err)
 	}
 	return legal
@@ -190,8 +190,8 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 // wantNoExcerptIllegal fails if an excerpt would confirm a fault at the given time of a legal history.
 func wantNoExcerptIllegal(t *testing.T, h *history.History, rules machine.Rules, time int) {
 	p := part.LogOf(h.Header, h.Events).Split()[0]
-	if r, _ := confirm.ByExcerpt(t.Context(), p, time, rules, 500, plenty); r.Outcome != confirm.Unconfirmed {
-		fail(t, h, rules, fmt.Sprintf("an excerpt disagrees with porcupine alone, which says legal: %+v, for event %d", r, time))
+	if where, _ := confirm.ByExcerpt(t.Context(), p, time, h.Line, rules, 500, plenty); where != "" {
+		fail(t, h, rules, fmt.Sprintf("an excerpt disagrees with porcupine alone, which says legal: %s, for event %d", where, time))
 	}
 }
 

@@ -33,7 +33,7 @@ func (m *Machine) Follow(ctx context.Context, steps []part.Step, plan Plan) *Sta
 		next = next[:0]
 		for _, s := range states {
 			if i == FlushNow {
-				next = append(next, m.Flush(s)...)
+				next = append(next, m.flush(s, s)...)
 			} else if m.Atomic || steps[i].Kind == part.End {
 				next = append(next, m.Next(s, &steps[i])...)
 			} else if t := m.take(s, &steps[i]); t != nil {

@@ -231,9 +231,6 @@ func (m *Machine) accept(s, next *State, ended []model.Ended) *State {
 
 func abs(n int) int { return max(n, -n) }
 
-// Flush returns the states in which any flush that s owes has run.
-func (m *Machine) Flush(s *State) []*State { return m.flush(s, s) }
-
 // flush runs any flush that s owes, which the step from before brought about.
 func (m *Machine) flush(before, s *State) (states []*State) {
 	if !s.Owed {

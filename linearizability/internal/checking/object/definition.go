@@ -68,16 +68,17 @@ func (u Usage) Forbids(open, called map[spec.Op]int) bool {
 // Misuse returns the first call that the definition forbids, or nil.
 func (d *Definition) Misuse(log *part.Log) *part.Call {
 	open, called := map[spec.Op]int{}, map[spec.Op]int{}
-	for e := range log.Events {
+	for _, e := range log.Events {
 		switch e.Kind {
 		case history.Call:
-			if d.Op(e.Call.Op).Forbids(open, called) {
-				return e.Call
+			c := log.Calls[e.Call]
+			if d.Op(c.Op).Forbids(open, called) {
+				return c
 			}
-			open[e.Call.Op]++
-			called[e.Call.Op]++
+			open[c.Op]++
+			called[c.Op]++
 		case history.Return:
-			open[e.Call.Op]--
+			open[log.Calls[e.Call].Op]--
 		}
 	}
 	return nil

@@ -142,13 +142,12 @@ func (c Of[S]) Judge(ctx context.Context, log *part.Log, memory int64) (legal bo
 		return true, nil // the object is still being made, so nothing can be wrong yet
 	}
 	legal, err = c.judge(ctx, log, memory, way{until: log.Len(), hindsight: true})
-	until := settled(log)
-	if _, malformed := errors.AsType[*history.Error](err); legal || malformed || until == log.Len() {
+	if _, malformed := errors.AsType[*history.Error](err); legal || malformed || log.Settled == log.Len() {
 		return legal, err
 	}
 	// Calls are running at the end, and have not all been without effect. What they have
 	// done is not known, so only the history before them can be found illegal.
-	if legal, err := c.judge(ctx, log, memory, way{until: until, hindsight: true}); !legal {
+	if legal, err := c.judge(ctx, log, memory, way{until: log.Settled, hindsight: true}); !legal {
 		return false, err
 	}
 	if c.TakesOpenCalls {
@@ -175,7 +174,7 @@ func (c Of[S]) judge(ctx context.Context, log *part.Log, memory int64, w way) (l
 // Explain implements [Checker]. Hindsight hides elements that never come out, so it comes second.
 func (c Of[S]) Explain(ctx context.Context, log *part.Log, memory int64) Fault {
 	for _, hindsight := range []bool{false, true} {
-		if f := c.search(ctx, log, memory, way{until: settled(log), hindsight: hindsight}).explain(); f != nil {
+		if f := c.search(ctx, log, memory, way{until: log.Settled, hindsight: hindsight}).explain(); f != nil {
 			return *f
 		}
 	}

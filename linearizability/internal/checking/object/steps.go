@@ -78,9 +78,9 @@ func read(log *part.Log, until int, ops []Usage) (ix index, err error) {
 		}
 		return int32(time)
 	}
-	for e := range log.Events {
-		if e.Kind == history.Idle && e.At < until {
-			ix.idles = append(ix.idles, &step{idle: new(idle), from: int32(e.At), to: int32(e.At)})
+	for at, e := range log.Events {
+		if e.Kind == history.Idle && at < until {
+			ix.idles = append(ix.idles, &step{idle: new(idle), from: int32(at), to: int32(at)})
 		}
 	}
 	ix.calls = make([]step, 0, len(calls))
@@ -165,24 +165,6 @@ func (ix *index) order(open, onlyCancelsFail bool) {
 	if !slices.IsSortedFunc(ix.steps, byEnd) {
 		slices.SortStableFunc(ix.steps, byEnd)
 	}
-}
-
-// settled returns the time up to which a history leaves no call running: just after its
-// last idle, or the last point at which none is open.
-func settled(log *part.Log) (until int) {
-	open := 0
-	for e := range log.Events {
-		switch e.Kind {
-		case history.Call:
-			open++
-		case history.Return:
-			open--
-		}
-		if open == 0 || e.Kind == history.Idle {
-			until = e.At + 1
-		}
-	}
-	return until
 }
 
 // Integers returns the inputs or outputs of an object's call.

@@ -58,10 +58,11 @@ func (s sets) join(i, j int) {
 	s[max(a, b)] = min(a, b)
 }
 
-// entangled reports whether calls on two iterators overlap, where both
+// Entangled reports whether calls on two iterators overlap, where both
 // pipelines pass through one dataset whose state their reads change: a cache, or
-// a generator that gives new seeds for each iteration.
-func entangled(p *Part) bool {
+// a generator that gives new seeds for each iteration. TensorFlow interleaves
+// their draws, and the model does not.
+func (p *Part) Entangled() bool {
 	type use struct {
 		iterator spec.ID
 		until    int

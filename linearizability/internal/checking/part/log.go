@@ -15,48 +15,33 @@ type Log struct {
 	history.Header
 	Calls []*Call // in the order in which they were made
 
+	// Settled is the time up to which the history leaves no call running: just after its
+	// last idle, or the last point at which none is open.
+	Settled int
+
 	now         int             // the time of the next event
-	pages       [][]event       // which a long history fills one by one, so that none is copied
+	pages       [][]Event       // which a long history fills one by one, so that none is copied
 	lateCancels map[int]spec.ID // by time, of calls that had returned
 	forms       map[formKey]*Form
 	success     spec.Result // that of every call which returns nothing
 
 	open      map[spec.ID]int32
-	settled   int     // calls before this one have their ArrivesBy
+	arrived   int     // calls before this one have their ArrivesBy
 	cancelled []*Call // since the last idle
 }
 
-type event struct {
-	kind history.Kind
-	call int32 // an index in Calls, or -1 if it concerns no open call
+// An Event is what a log has of one line.
+type Event struct {
+	Kind history.Kind
+	Call int32 // an index in Calls, or -1 if it concerns no open call
 	line int
 }
 
 const pageSize = 1 << 12
 
-// events yields each event with its time.
-func (l *Log) events(yield func(int, event) bool) {
+// Events yields each event with its time.
+func (l *Log) Events(yield func(int, Event) bool) {
 	for at := 0; at < l.now && yield(at, l.pages[at/pageSize][at%pageSize]); at++ {
-	}
-}
-
-// An Event is what a log has of one line.
-type Event struct {
-	At   int
-	Kind history.Kind
-	Call *Call // nil if the event concerns no open call
-}
-
-// Events yields the events in order.
-func (l *Log) Events(yield func(Event) bool) {
-	for at, e := range l.events {
-		event := Event{At: at, Kind: e.kind}
-		if e.call >= 0 {
-			event.Call = l.Calls[e.call]
-		}
-		if !yield(event) {
-			return
-		}
 	}
 }
 
@@ -96,10 +81,10 @@ func (l *Log) Add(e *history.Event) {
 		for _, c := range l.cancelled {
 			c.CancelledBy = min(c.CancelledBy, at)
 		}
-		for _, c := range l.Calls[l.settled:] {
+		for _, c := range l.Calls[l.arrived:] {
 			c.ArrivesBy = min(c.ArrivesBy, at)
 		}
-		i, l.settled, l.cancelled = -1, len(l.Calls), l.cancelled[:0]
+		i, l.arrived, l.cancelled = -1, len(l.Calls), l.cancelled[:0]
 	case e.Kind == history.Call:
 		i = int32(len(l.Calls))
 		l.open[e.ID], l.Calls = i, append(l.Calls, &Call{
@@ -118,10 +103,13 @@ func (l *Log) Add(e *history.Event) {
 	case l.Calls[i].Cancelled == Never && !l.Calls[i].PreCancelled:
 		l.Calls[i].Cancelled, l.cancelled = at, append(l.cancelled, l.Calls[i])
 	}
-	if at%pageSize == 0 {
-		l.pages = append(l.pages, make([]event, 0, min(at, pageSize)))
+	if len(l.open) == 0 || e.Kind == history.Idle {
+		l.Settled = at + 1
 	}
-	l.now, l.pages[at/pageSize] = at+1, append(l.pages[at/pageSize], event{e.Kind, i, e.Line})
+	if at%pageSize == 0 {
+		l.pages = append(l.pages, make([]Event, 0, min(at, pageSize)))
+	}
+	l.now, l.pages[at/pageSize] = at+1, append(l.pages[at/pageSize], Event{e.Kind, i, e.Line})
 }
 
 func (l *Log) formOf(c *spec.Call) *Form {
@@ -142,14 +130,14 @@ func (l *Log) formOf(c *spec.Call) *Form {
 func (l *Log) History() *history.History {
 	h := &history.History{Header: l.Header}
 	h.Events = slices.Grow(h.Events, l.now)[:l.now]
-	for at, e := range l.events {
+	for at, e := range l.Events {
 		to := &h.Events[at]
-		if to.Kind, to.Line, to.ID = e.kind, e.line, l.lateCancels[at]; e.call < 0 {
+		if to.Kind, to.Line, to.ID = e.Kind, e.line, l.lateCancels[at]; e.Call < 0 {
 			continue
 		}
-		c := l.Calls[e.call]
-		to.ID, to.OfObject = c.ID, l.Object != "" && e.kind != history.Cancel
-		switch e.kind {
+		c := l.Calls[e.Call]
+		to.ID, to.OfObject = c.ID, l.Object != "" && e.Kind != history.Cancel
+		switch e.Kind {
 		case history.Call:
 			to.Call, to.Client, to.Cancelled = new(c.Spec()), c.Client, c.PreCancelled
 		case history.Return:

@@ -22,10 +22,6 @@ type Part struct {
 	Dialect spec.Dialect
 	Calls   []*Call // in the order that they were called
 	Idles   []Idle  // those that say something new about this part
-
-	// Entangled says that calls on different iterators overlap while sharing a
-	// seed generator. TensorFlow interleaves their draws, and the model does not.
-	Entangled bool
 }
 
 // IsQueue reports whether the calls are on a queue.
@@ -61,43 +57,23 @@ func (c *Call) Spec() spec.Call {
 // An Idle is a moment at which all of a part's open calls are parked.
 type Idle struct{ At, Open int }
 
-// Split returns the parts, in order of first call. It sets the Index of each call.
-func (l *Log) Split() []*Part {
-	var parts []*Part
+// Split returns the parts, in order of first call. It sets the Index of each call. An idle goes to
+// the parts for which it is news: those with an open call, and an event since the idle before.
+func (l *Log) Split() (parts []*Part) {
+	type progress struct {
+		*Part
+		open    int
+		touched bool // since the last idle
+	}
 	groups := group(l.Calls)
 	sizes := map[int32]int{}
 	for i := range groups {
 		sizes[groups.find(i)]++
 	}
 	byFirst := make(map[int32]*progress, len(sizes))
-	for i, c := range l.Calls {
-		first := groups.find(i)
-		p := byFirst[first]
-		if p == nil {
-			p = &progress{Part: &Part{Dialect: l.Dialect, Calls: make([]*Call, 0, sizes[first])}}
-			byFirst[first], parts = p, append(parts, p.Part)
-		}
-		c.Index, p.Calls = len(p.Calls), append(p.Calls, c)
-	}
-	l.placeIdles(func(call int32) *progress { return byFirst[groups.find(int(call))] })
-	for _, p := range parts {
-		p.Entangled = !p.IsQueue() && entangled(p)
-	}
-	return parts
-}
-
-type progress struct {
-	*Part
-	open    int
-	touched bool // since the last idle
-}
-
-// placeIdles gives each idle to the parts for which it is news: those with an
-// open call, and an event since the idle before.
-func (l *Log) placeIdles(partOf func(call int32) *progress) {
 	var touched []*progress
-	for at, e := range l.events {
-		if e.kind == history.Idle {
+	for at, e := range l.Events {
+		if e.Kind == history.Idle {
 			for _, p := range touched {
 				if p.touched = false; p.open > 0 {
 					p.Idles = append(p.Idles, Idle{At: at, Open: p.open})
@@ -105,13 +81,18 @@ func (l *Log) placeIdles(partOf func(call int32) *progress) {
 			}
 			touched = touched[:0]
 		}
-		if e.call < 0 {
+		if e.Call < 0 {
 			continue
 		}
-		p := partOf(e.call)
-		switch e.kind {
+		first := groups.find(int(e.Call))
+		p := byFirst[first]
+		if p == nil {
+			p = &progress{Part: &Part{Dialect: l.Dialect, Calls: make([]*Call, 0, sizes[first])}}
+			byFirst[first], parts = p, append(parts, p.Part)
+		}
+		switch c := l.Calls[e.Call]; e.Kind {
 		case history.Call:
-			p.open++
+			c.Index, p.Calls, p.open = len(p.Calls), append(p.Calls, c), p.open+1
 		case history.Return:
 			p.open--
 		}
@@ -119,11 +100,12 @@ func (l *Log) placeIdles(partOf func(call int32) *progress) {
 			p.touched, touched = true, append(touched, p)
 		}
 	}
+	return parts
 }
 
 // Before returns p as it would be had the history stopped just before time end.
 func (p *Part) Before(end int) *Part {
-	cut := &Part{Dialect: p.Dialect, Entangled: p.Entangled}
+	cut := &Part{Dialect: p.Dialect}
 	for _, c := range p.Calls {
 		if c.Called >= end {
 			break

@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/anishathalye/porcupine"
-
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
@@ -18,21 +16,8 @@ import (
 // order of steps can reach, sorted by hash.
 type States []*machine.State
 
-// Model returns the machine as a porcupine model. Its states are [States], and
-// its inputs are those of [Operations].
-func Model(m *machine.Machine) porcupine.Model {
-	return porcupine.Model{
-		Init: func() any { return States{new(machine.State)} },
-		Step: func(state, input, _ any) (bool, any) {
-			next := state.(States).next(m, input.(*part.Step))
-			return len(next) > 0, next
-		},
-		Equal: func(a, b any) bool { return a.(States).equal(b.(States)) },
-		Hash:  func(state any) uint64 { return state.(States).hash() },
-	}
-}
-
-func (ss States) next(m *machine.Machine, step *part.Step) (next States) {
+// Next returns the states that step can lead to from any of these.
+func (ss States) Next(m *machine.Machine, step *part.Step) (next States) {
 	for _, s := range ss {
 		if m.Stop() {
 			return nil
@@ -42,9 +27,11 @@ func (ss States) next(m *machine.Machine, step *part.Step) (next States) {
 	return machine.Distinct(next)
 }
 
-func (ss States) equal(other States) bool { return slices.EqualFunc(ss, other, (*machine.State).Equal) }
+// Equal reports whether both have the same states.
+func (ss States) Equal(other States) bool { return slices.EqualFunc(ss, other, (*machine.State).Equal) }
 
-func (ss States) hash() (h uint64) {
+// Hash returns a hash that equal sets share.
+func (ss States) Hash() (h uint64) {
 	for _, s := range ss {
 		h += s.Hash()
 	}
@@ -58,23 +45,14 @@ func (ss States) bytes() (n int64) {
 	return n
 }
 
-// Operations returns one porcupine operation for each step, whose Input is the
-// *part.Step.
-func Operations(steps []part.Step) []porcupine.Operation {
-	ops := make([]porcupine.Operation, len(steps))
-	for i := range steps {
-		ops[i] = porcupine.Operation{Input: &steps[i], Call: int64(steps[i].From), Return: int64(steps[i].To)}
-	}
-	return ops
-}
-
 // A Result is what a search has found out.
 type Result struct {
 	End   *machine.State // the last state of an order that works, or nil if there is none
 	Stuck int            // a time before which some order explains every return and idle
 }
 
-// Porcupine looks for an order of the steps. It gives up with an error once the budget is spent.
+// Porcupine looks for an order of the steps. An error says that its failure proves nothing:
+// the budget is spent, or the machine has left out states.
 func Porcupine(m *machine.Machine, steps []part.Step, b *budget.Budget) (Result, error) {
 	return InSegments(segmented.Size, m, steps, b)
 }
@@ -91,10 +69,10 @@ func InSegments(size int, m *machine.Machine, steps []part.Step, b *budget.Budge
 	slices.SortStableFunc(byEnd, func(a, b *part.Step) int { return cmp.Compare(a.To, b.To) })
 	perEntry := int64(min(len(steps), 2*size)/8 + 128) // porcupine keeps a bit for each step
 	s := segmented.Search[States]{
-		Steps: len(steps), Needed: len(steps), Budget: b, Size: size, Hash: States.hash, Bytes: States.bytes,
+		Steps: len(steps), Needed: len(steps), Budget: b, Size: size, Hash: States.Hash, Bytes: States.bytes,
 		Window: func(i int) (from, to int) { return byEnd[i].From, byEnd[i].To },
 		Next: func(ss States, i int) (States, bool) {
-			next := ss.next(m, byEnd[i])
+			next := ss.Next(m, byEnd[i])
 			if len(next) == 0 {
 				return nil, false
 			}
@@ -105,7 +83,7 @@ func InSegments(size int, m *machine.Machine, steps []part.Step, b *budget.Budge
 			return next, true
 		},
 		Equal: func(ss, other States) bool {
-			same := ss.equal(other)
+			same := ss.Equal(other)
 			if same { // porcupine has been here before, and keeps nothing
 				b.Memory += perEntry + ss.bytes()
 			}
@@ -116,5 +94,5 @@ func InSegments(size int, m *machine.Machine, steps []part.Step, b *budget.Budge
 		r.End = end[0]
 		return r, nil
 	}
-	return r, b.Err
+	return r, cmp.Or(b.Err, m.Incomplete)
 }

@@ -67,13 +67,11 @@ func (ls lanes) take(g group, from, to int) lane {
 }
 
 // layOut returns the boxes for the events in [from, to), and the rows' labels.
-func layOut(h *history.History, parts []*part.Part, from, to, fault int) (boxes []*box, labels []string) {
+func layOut(h *history.History, log *part.Log, from, to, fault int) (boxes []*box, labels []string) {
 	calls := make(map[spec.ID]*part.Call)
-	for _, p := range parts {
-		for _, c := range p.Calls {
-			if c.Returned >= from {
-				calls[c.ID] = c
-			}
+	for _, c := range log.Calls {
+		if c.Returned >= from {
+			calls[c.ID] = c
 		}
 	}
 	clients, taken, laneOf := table.Clients(h), lanes{}, make(map[spec.ID]lane)

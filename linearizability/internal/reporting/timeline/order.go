@@ -24,8 +24,8 @@ const (
 // A finishing search is one that porcupine has been seen to finish within the
 // limits. It is deterministic, so it will do so again for the picture.
 type finishing struct {
-	model porcupine.Model
-	steps []part.Step
+	machine *machine.Machine
+	steps   []part.Step
 }
 
 // order returns a finishing search for each part that has one. A search that
@@ -42,8 +42,8 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 			left := budget.New(ctx, maxWork, memory)
 			found, err := search.Porcupine(m, steps, left)
 			final := atomic == p.Rules.Atomic
-			if err == nil && left.Err == nil && (found.End != nil || final && m.Incomplete == nil && !pt.Entangled) {
-				searches, memory = append(searches, &finishing{search.Model(m), steps}), left.Memory
+			if err == nil && left.Err == nil && (found.End != nil || final && !pt.Entangled()) {
+				searches, memory = append(searches, &finishing{m, steps}), left.Memory
 				break
 			}
 			if final {
@@ -57,10 +57,11 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 // linearize runs the searches for the picture, and marks the boxes that they
 // order. It returns the model that describes their operations and states.
 func linearize(ctx context.Context, searches []*finishing, boxes []*box, offset int) (porcupine.Model, porcupine.LinearizationInfo) {
-	// An operation's input is its step, and its output says how to run and draw it.
-	type drawing struct {
-		search *finishing
-		box    *box
+	// An operation's input says how to run and draw it.
+	type input struct {
+		machine *machine.Machine
+		step    *part.Step
+		box     *box
 	}
 	boxOf := make(map[int]*box)
 	for _, b := range boxes {
@@ -68,33 +69,41 @@ func linearize(ctx context.Context, searches []*finishing, boxes []*box, offset 
 	}
 	var partitions [][]porcupine.Operation
 	for _, s := range searches {
-		ops := search.Operations(s.steps)
+		ops := make([]porcupine.Operation, len(s.steps))
 		for i, step := range s.steps {
 			b := boxOf[step.From]
 			b.ordered = true
-			ops[i].ClientId, ops[i].Output, ops[i].Metadata = b.row, drawing{s, b}, b.details
-			ops[i].Call, ops[i].Return = int64(b.from+offset), int64(b.to+offset)
+			ops[i] = porcupine.Operation{
+				ClientId: b.row, Input: input{s.machine, &step, b}, Metadata: b.details,
+				Call: int64(b.from + offset), Return: int64(b.to + offset),
+			}
 		}
 		partitions = append(partitions, ops)
 	}
 
-	model := search.Model(nil) // for Init, Equal and Hash, which need no machine
-	model.Partition = func([]porcupine.Operation) [][]porcupine.Operation { return partitions }
-	model.Step = func(state, input, output any) (bool, any) {
-		return output.(drawing).search.model.Step(state, input, nil)
+	step := func(state, in, _ any) (bool, any) {
+		next := state.(search.States).Next(in.(input).machine, in.(input).step)
+		return len(next) > 0, next
+	}
+	model := porcupine.Model{
+		Partition: func([]porcupine.Operation) [][]porcupine.Operation { return partitions },
+		Init:      func() any { return search.States{new(machine.State)} },
+		Step:      step,
+		Equal:     func(a, b any) bool { return a.(search.States).Equal(b.(search.States)) },
+		Hash:      func(state any) uint64 { return state.(search.States).Hash() },
 	}
 	_, info := porcupine.CheckOperationsVerbose(model, nil, 0)
 
 	// Porcupine runs each order again to describe its states. It shows an
 	// operation's description as text, but states and metadata as HTML.
-	step, room := model.Step, maxStateBytes
-	model.Step = func(state, input, output any) (bool, any) {
+	room := maxStateBytes
+	model.Step = func(state, in, _ any) (bool, any) {
 		if room < 0 || ctx.Err() != nil {
 			return true, search.States(nil)
 		}
-		return step(state, input, output)
+		return step(state, in, nil)
 	}
-	model.DescribeOperation = func(_, output any) string { return output.(drawing).box.text }
+	model.DescribeOperation = func(in, _ any) string { return in.(input).box.text }
 	model.DescribeOperationMetadata = func(details any) string { return html.EscapeString(details.(string)) }
 	model.DescribeState = func(state any) string {
 		text := html.EscapeString(describeStates(state.(search.States)))

@@ -43,8 +43,9 @@ func (p Page) Write(ctx context.Context, w io.Writer) error {
 		to = min(len(h.Events), p.Fault+1+eventsAfter)
 		from = max(0, to-maxEvents)
 	}
-	parts := part.LogOf(h.Header, h.Events[:to]).Split()
-	boxes, labels := layOut(h, parts, from, to, p.Fault)
+	log := part.LogOf(h.Header, h.Events[:to])
+	parts := log.Split()
+	boxes, labels := layOut(h, log, from, to, p.Fault)
 
 	var notes []string
 	if to-from < len(h.Events) {
