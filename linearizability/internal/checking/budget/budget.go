@@ -16,24 +16,24 @@ var (
 // A Budget is what a search has left. Work and memory are counted, not measured, so
 // where they run out does not depend on the machine.
 type Budget struct {
+	Work   int   // in steps
 	Memory int64 // in bytes; a search takes off an estimate for each state that it keeps
 	Err    error // why the search had to stop
 
-	ctx  context.Context
-	work int
+	ctx context.Context
 }
 
 // New returns a budget of so many steps and bytes, which also ends with ctx.
 func New(ctx context.Context, work int, memory int64) *Budget {
-	return &Budget{Memory: memory, ctx: ctx, work: work}
+	return &Budget{Memory: memory, ctx: ctx, Work: work}
 }
 
 // Spend counts one step of work, and reports whether the search has to stop.
 func (b *Budget) Spend() (stop bool) {
-	b.work--
+	b.Work--
 	switch {
 	case b.Err != nil:
-	case b.work < 0:
+	case b.Work < 0:
 		b.Err = ErrWork
 	case b.Memory < 0:
 		b.Err = ErrMemory

@@ -1,7 +1,6 @@
 package confirm
 
 import (
-	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
@@ -70,14 +69,6 @@ func (w *window) counts(c *part.Call) bool {
 	return true
 }
 
-// asks returns how many elements a dequeue asks for.
-func asks(c *part.Call) int64 {
-	if c.Op == spec.QueueDequeue {
-		return 1
-	}
-	return c.Attrs.N
-}
-
 // cancelled returns when c is cancelled, unless that has no effect within the window.
 func (w *window) cancelled(c *part.Call) int {
 	if c.Cancelled > w.until || c.Returned <= w.until && c.Seen.Code != status.Cancelled {
@@ -111,7 +102,7 @@ func (w *window) net() (least, most int64) {
 		case open && evidence.IsEnqueue(c):
 			offered += n
 		case open && evidence.IsDequeue(c):
-			asked += asks(c)
+			asked += evidence.Asks(c)
 		case evidence.IsEnqueue(c) && evidence.Succeeded(c):
 			least, most = least+n, most+n
 		case evidence.IsEnqueue(c): // its batch went in at least as far as the last element that came out
@@ -125,16 +116,12 @@ func (w *window) net() (least, most int64) {
 		case evidence.IsDequeue(c) && evidence.Succeeded(c):
 			least, most = least-n, most-n
 		case evidence.IsDequeue(c) && w.Maker.Op != spec.PriorityQueue: // it may have lost all but one
-			least -= asks(c) - 1
+			least -= evidence.Asks(c) - 1
 		}
-	}
-	capacity := w.Maker.Attrs.Capacity
-	if capacity < 0 {
-		capacity = math.MaxInt32
 	}
 	// Counts that cannot be are not taken on trust: one of them is left for porcupine to refuse.
 	least = min(max(least, -offered), most)
-	return least, max(min(most, capacity+asked), least)
+	return least, max(min(most, w.Capacity+asked), least)
 }
 
 // excerpt returns the window as a history of its own, after so many elements have been put in or taken out.

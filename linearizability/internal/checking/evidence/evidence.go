@@ -6,6 +6,8 @@
 package evidence
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
@@ -20,6 +22,9 @@ type Evidence struct {
 	Part  *part.Part
 	Maker *part.Call // a constructor call that succeeded
 	Items []Item     // the distinct values, in order of first mention
+
+	Capacity int64 // which is 2^31-1 if there is no limit
+	Floor    int64 // the min_after_dequeue of a shuffle queue, or 0
 
 	byHash map[uint64]int32
 	lists  []int32     // the items of every call, end to end
@@ -64,6 +69,12 @@ func Gather(p *part.Part) *Evidence {
 		byHash: make(map[uint64]int32, len(p.Calls)/2),
 		Items:  make([]Item, 0, len(p.Calls)/2), lists: make([]int32, 0, len(p.Calls)),
 		starts: make([]int32, 1, len(p.Calls)+1),
+	}
+	if ev.Capacity = maker.Attrs.Capacity; ev.Capacity < 0 {
+		ev.Capacity = math.MaxInt32
+	}
+	if maker.Op == spec.RandomShuffleQueue {
+		ev.Floor = maker.Attrs.MinAfterDequeue
 	}
 	ev.padded = slices.ContainsFunc(maker.Attrs.Shapes, func(s tensor.PartialShape) bool { return !s.Full() }) &&
 		slices.ContainsFunc(p.Calls, func(c *part.Call) bool { return IsDequeue(c) && c.Op != spec.QueueDequeue })
@@ -211,23 +222,16 @@ func (ev *Evidence) ByPriority() []*Item {
 	}
 	type key struct {
 		priority int64
+		called   int
 		item     *Item
 	}
 	keys := make([]key, 0, len(ev.Items))
 	for i := range ev.Items {
 		if it := &ev.Items[i]; it.Offered > 0 {
-			keys = append(keys, key{it.Priority, it})
+			keys = append(keys, key{it.Priority, it.In.Called, it})
 		}
 	}
-	slices.SortFunc(keys, func(a, b key) int {
-		switch {
-		case a.priority < b.priority:
-			return -1
-		case a.priority > b.priority:
-			return 1
-		}
-		return a.item.In.Called - b.item.In.Called
-	})
+	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.priority, b.priority), a.called-b.called) })
 	ev.sorted = make([]*Item, len(keys))
 	for i, k := range keys {
 		ev.sorted[i] = k.item
@@ -266,6 +270,14 @@ func IsEnqueue(c *part.Call) bool { return c.Op == spec.QueueEnqueue || c.Op == 
 // IsDequeue reports whether c is one of the three dequeues.
 func IsDequeue(c *part.Call) bool {
 	return c.Op == spec.QueueDequeue || c.Op == spec.QueueDequeueMany || c.Op == spec.QueueDequeueUpTo
+}
+
+// Asks returns the most elements that dequeue c can take, and at least 1.
+func Asks(c *part.Call) int64 {
+	if c.Op == spec.QueueDequeue {
+		return 1
+	}
+	return max(1, min(c.Attrs.N, math.MaxInt32))
 }
 
 // Succeeded reports whether c returned OK.

@@ -3,7 +3,6 @@ package monitor
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
@@ -58,7 +57,7 @@ func (m monitor) tallies(times []int) map[int]tally {
 			case evidence.IsEnqueue(c):
 				t.enqueues, t.most, t.offered = t.enqueues+1, t.most+n, t.offered+n
 			case evidence.IsDequeue(c):
-				t.dequeues, t.asked, t.largest = t.dequeues+1, t.asked+asksFor(c), max(t.largest, asksFor(c))
+				t.dequeues, t.asked, t.largest = t.dequeues+1, t.asked+evidence.Asks(c), max(t.largest, evidence.Asks(c))
 			case c.Op == spec.QueueClose:
 				t.closes++
 			}
@@ -70,13 +69,13 @@ func (m monitor) tallies(times []int) map[int]tally {
 			case evidence.IsEnqueue(c):
 				t.enqueues--
 			case evidence.IsDequeue(c) && evidence.Succeeded(c):
-				t.dequeues, t.asked, t.least, t.most = t.dequeues-1, t.asked-asksFor(c), t.least-n, t.most-n
+				t.dequeues, t.asked, t.least, t.most = t.dequeues-1, t.asked-evidence.Asks(c), t.least-n, t.most-n
 			case evidence.IsDequeue(c): // it may have lost all but one, or all of a batch past the padding limit
-				lost := asksFor(c) - 1
+				lost := evidence.Asks(c) - 1
 				if c.Seen.Code == status.ResourceExhausted {
 					lost++
 				}
-				t.dequeues, t.asked, t.least = t.dequeues-1, t.asked-asksFor(c), t.least-lost
+				t.dequeues, t.asked, t.least = t.dequeues-1, t.asked-evidence.Asks(c), t.least-lost
 			}
 		}
 		all[now] = t
@@ -84,20 +83,9 @@ func (m monitor) tallies(times []int) map[int]tally {
 	return all
 }
 
-func (m monitor) capacity() int64 {
-	if m.Maker.Attrs.Capacity < 0 {
-		return math.MaxInt32
-	}
-	return m.Maker.Attrs.Capacity
-}
-
 // lostWakeUp finds an idle at which a dequeue waits although there must be enough
 // elements, or an enqueue although there must be room.
 func (m monitor) lostWakeUp() *Fault {
-	var floor int64
-	if m.Maker.Op == spec.RandomShuffleQueue {
-		floor = m.Maker.Attrs.MinAfterDequeue
-	}
 	var times []int
 	for _, idle := range m.Part.Idles {
 		times = append(times, idle.At)
@@ -107,9 +95,9 @@ func (m monitor) lostWakeUp() *Fault {
 		// The first dequeue waits with fewer than it asks for, held or above the
 		// floor. The first enqueue waits with an element in hand and a full buffer.
 		switch t := tallies[at]; {
-		case t.dequeues > 0 && t.least-floor >= t.largest:
+		case t.dequeues > 0 && t.least-m.Floor >= t.largest:
 			return m.stillParked(at, evidence.IsDequeue, "elements, since there are enough")
-		case t.enqueues > 0 && t.most <= m.capacity():
+		case t.enqueues > 0 && t.most <= m.Capacity:
 			return m.stillParked(at, evidence.IsEnqueue, "OK, since there is room")
 		}
 	}
@@ -131,7 +119,7 @@ func (m monitor) wrongSize() (fault *Fault) {
 		least := max(0, end.least-(end.entered-start.entered)-end.asked)
 		most := start.most + end.offered - start.offered
 		if end.closes == 0 { // only a put-back goes past the capacity
-			most = min(most, m.capacity())
+			most = min(most, m.Capacity)
 		}
 		size, err := tensor.Item[int32](c.Seen.Outputs[0])
 		if err == nil && least <= most && (int64(size) < least || int64(size) > most) && (fault == nil || c.Returned < fault.At) {
@@ -147,14 +135,6 @@ func Held(least, most int) string {
 		return fmt.Sprintf("the buffer held %d all the while", least)
 	}
 	return fmt.Sprintf("the buffer held between %d and %d all the while", least, most)
-}
-
-// asksFor returns the most elements that a dequeue can take, and at least 1.
-func asksFor(c *part.Call) int64 {
-	if c.Op == spec.QueueDequeue {
-		return 1
-	}
-	return max(1, min(c.Attrs.N, math.MaxInt32))
 }
 
 // stillParked blames the oldest call of a kind that is open at the given time.

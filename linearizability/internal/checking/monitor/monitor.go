@@ -60,7 +60,7 @@ type monitor struct {
 // simple reports whether the history is one for which the patterns are complete.
 func (m monitor) simple() bool {
 	calls := m.Part.Calls
-	if capacity := m.Maker.Attrs.Capacity; len(m.Part.Idles) > 0 || capacity >= 0 && capacity < int64(len(m.Items)) {
+	if len(m.Part.Idles) > 0 || m.Capacity < int64(len(m.Items)) {
 		return false
 	}
 	for _, c := range calls {

@@ -8,18 +8,16 @@ import (
 )
 
 // arrivalOrder works out, for each call, which overlapping calls in the same
-// line must arrive before it.
+// line must arrive before it. Only the elements of a FIFO queue show that.
 func arrivalOrder(ev *evidence.Evidence) [][]*part.Call {
 	calls := ev.Part.Calls
-	runs, place := make([]*run, len(calls)), []int(nil)
-	if ev.FIFO() {
-		runs, place = findRuns(ev)
+	earlier := make([][]*part.Call, len(calls))
+	if !ev.FIFO() {
+		return earlier
 	}
-	filled := filledAfter(ev)
+	runs, place := findRuns(ev)
 	precedes := func(a, b *part.Call) bool {
 		switch ra, rb := runs[a.Index], runs[b.Index]; {
-		case evidence.Succeeded(a) && a.Returned < filled[b.Index]: // a would have been stuck behind b
-			return true
 		case ra == nil || rb == nil:
 			return false
 		case ra == rb:
@@ -30,7 +28,6 @@ func arrivalOrder(ev *evidence.Evidence) [][]*part.Call {
 	}
 
 	const widest = 256 // more overlapping calls than this get no hints
-	earlier := make([][]*part.Call, len(calls))
 	var open [2][]*part.Call
 	for _, b := range calls {
 		if len(ev.Of(b)) == 0 {
@@ -50,18 +47,6 @@ func arrivalOrder(ev *evidence.Evidence) [][]*part.Call {
 		}
 	}
 	return earlier
-}
-
-// filledAfter returns, for each dequeue that delivered, a time at which some of
-// its elements had not been offered yet.
-func filledAfter(ev *evidence.Evidence) []int {
-	times := make([]int, len(ev.Part.Calls))
-	for i := range ev.Items {
-		if it := &ev.Items[i]; it.Unique() && it.Out != nil {
-			times[it.Out.Index] = max(times[it.Out.Index], it.In.Called)
-		}
-	}
-	return times
 }
 
 // A run is a group of calls on a FIFO queue that are linked by shared elements.

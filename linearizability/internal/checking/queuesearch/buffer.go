@@ -20,11 +20,11 @@ type buffer interface {
 
 func newBuffer(st *state) buffer {
 	// A window may start with every element in the buffer, and again to be put.
-	slots := st.allot(3*st.offers + 1)
+	r := row{st, st.allot(3*st.offers + 1)}
 	if st.free {
-		return newBag(st, slots)
+		return newBag(r)
 	}
-	return &array{state: st, slots: slots, held: st.allot(st.largest + 1)}
+	return &array{r, st.allot(st.largest + 1)}
 }
 
 // A label is what a buffer knows of an element: its item plus one, or wild.
@@ -45,17 +45,57 @@ func (st *state) label(item int32) int32 {
 	return item + 1
 }
 
-// An array is a buffer laid out as model/queue_kinds.go does it. Its elements start
-// at slot front. Unused slots are wild, so a window's first buffer needs no writing.
-// A heap never has a wild element.
-type array struct {
+// A row is the slots of a buffer, which hold labels from slot front on.
+type row struct {
 	*state
-	slots, held region
+	slots region
 }
 
-func (a *array) at(i int32) int32 { return a.get(a.slots, a.front+i) }
+func (r row) at(i int32) int32 { return r.get(r.slots, r.front+i) }
 
-func (a *array) place(i, label int32) { a.set(a.slots, a.front+i, label) }
+func (r row) place(i, label int32) {
+	if r.free { // where a bag keeps an element makes no difference
+		r.store(r.slots, r.front+i, label)
+	} else {
+		r.set(r.slots, r.front+i, label)
+	}
+}
+
+func (r row) priority(i int32) int64 { return r.Items[r.at(i)-1].Priority }
+
+// rise puts a label in a hole of a heap, or above it. Like pop, it does as TensorFlow's heap does.
+func (r row) rise(hole, label int32) {
+	for ; hole > 0 && r.priority((hole-1)/2) > r.Items[label-1].Priority; hole = (hole - 1) / 2 {
+		r.place(hole, r.at((hole-1)/2))
+	}
+	r.place(hole, label)
+}
+
+// pop removes the root of a heap of the given length.
+func (r row) pop(length int32) int32 {
+	n := length - 1
+	root, last := r.at(0), r.at(n)
+	if r.place(n, wild); n == 0 {
+		return root
+	}
+	var hole int32
+	for child := int32(1); child < n; child = 2*hole + 1 {
+		if child+1 < n && r.priority(child+1) <= r.priority(child) {
+			child++
+		}
+		r.place(hole, r.at(child))
+		hole = child
+	}
+	r.rise(hole, last)
+	return root
+}
+
+// An array is a buffer laid out as model/queue_kinds.go does it. Unused slots are wild,
+// so a window's first buffer needs no writing. A heap never has a wild element.
+type array struct {
+	row
+	held region
+}
 
 func (a *array) put(item int32) bool {
 	label := a.label(item)
@@ -93,18 +133,19 @@ func (a *array) take(want int32, f fate) bool {
 		a.place(last, wild)
 		a.draws++
 	case spec.PriorityQueue:
-		label = a.pop()
+		label = a.pop(a.size)
 	default:
 		label = a.at(0)
 		a.place(0, wild)
 		a.front++
 	}
-	if f == unknown {
-		a.set(a.held, a.moved[out], label)
-	} else if f == delivered && label != a.label(want) || f == lost && label != wild && !a.Items[label-1].Spare() {
-		a.blame = [2]int32{label - 1, want}
-		return false
+	switch f {
+	case delivered:
+		return label == a.label(want)
+	case lost:
+		return label == wild || a.Items[label-1].Spare()
 	}
+	a.set(a.held, a.moved[out], label)
 	return true
 }
 
@@ -128,52 +169,25 @@ func (a *array) lose(held int32) bool {
 	return true
 }
 
-func (a *array) priority(i int32) int64 { return a.Items[a.at(i)-1].Priority }
-
-func (a *array) rise(hole, label int32) {
-	for ; hole > 0 && a.priority((hole-1)/2) > a.Items[label-1].Priority; hole = (hole - 1) / 2 {
-		a.place(hole, a.at((hole-1)/2))
-	}
-	a.place(hole, label)
-}
-
-func (a *array) pop() int32 {
-	n := a.size - 1
-	root, last := a.at(0), a.at(n)
-	if a.place(n, wild); n == 0 {
-		return root
-	}
-	var hole int32
-	for child := int32(1); child < n; child = 2*hole + 1 {
-		if child+1 < n && a.priority(child+1) <= a.priority(child) {
-			child++
-		}
-		a.place(hole, a.at(child))
-		hole = child
-	}
-	a.rise(hole, last)
-	return root
-}
-
 // A bag is the buffer of a queue whose order is free. It keeps only counts: of each
 // item that is delivered, of those that never are, and of the wild ones.
 //
 // Where a take could lose any of several elements that are delivered elsewhere, it
 // takes none out of the counts. They are then too high, which only allows more.
 type bag struct {
-	*state
+	// The first back slots are, for a priority queue, a heap of the elements that are
+	// surely there. For a shuffle queue they list what has been put.
+	row
+
 	level   []int32 // of each item: the rank of its priority, or 0 in a shuffle queue
 	copies  []bool  // for each level, whether an item there is both delivered and spare
 	present region  // by item
 	loose   region  // by level: elements that are never delivered
-
-	// A priority queue keeps the levels of elements that are surely there, as a heap
-	// of length back. A shuffle queue lists in the first back slots what has been put.
-	slots region
 }
 
-func newBag(st *state, slots region) *bag {
-	g := &bag{state: st, slots: slots, level: make([]int32, len(st.Items)), present: st.allot(len(st.Items))}
+func newBag(r row) *bag {
+	st := r.state
+	g := &bag{row: r, level: make([]int32, len(st.Items)), present: st.allot(len(st.Items))}
 	priorities := make([]int64, len(st.Items))
 	for i := range st.Items {
 		priorities[i] = st.Items[i].Priority
@@ -204,9 +218,9 @@ func (g *bag) put(item int32) bool {
 		g.add(g.present, item, 1)
 	}
 	if g.sorts() {
-		g.push(g.level[item])
+		g.push(item)
 	} else {
-		g.store(g.slots, g.back, item+1)
+		g.place(g.back, item+1)
 		g.back++
 	}
 	return true
@@ -216,16 +230,15 @@ func (g *bag) take(want int32, f fate) bool {
 	sorted := g.sorts() && g.back > 0
 	switch {
 	case f == delivered:
-		g.blame = [2]int32{none, want}
-		if sorted && g.get(g.slots, 0) < g.level[want] {
+		if sorted && g.level[g.at(0)-1] < g.level[want] {
 			return false
 		}
 		if g.label(want) == wild {
 			g.wild--
 			return g.wild >= 0
 		}
-		if sorted && g.get(g.slots, 0) == g.level[want] {
-			g.pop()
+		if sorted && g.level[g.at(0)-1] == g.level[want] {
+			g.popLevel()
 		}
 		g.add(g.present, want, -1)
 		return g.get(g.present, want) >= 0
@@ -236,10 +249,10 @@ func (g *bag) take(want int32, f fate) bool {
 	case !sorted:
 		return true
 	case g.back < g.size: // it may be one that the heap does not know
-		g.pop()
+		g.popLevel()
 		return true
 	}
-	level := g.pop()
+	level := g.popLevel()
 	if g.get(g.loose, level) == 0 {
 		return g.copies[level]
 	}
@@ -266,7 +279,7 @@ func (g *bag) lose(held int32) bool {
 // loseAll empties the counts of a shuffle queue.
 func (g *bag) loseAll() bool {
 	for ; g.back > 0; g.back-- {
-		if item := g.get(g.slots, g.back-1) - 1; g.get(g.present, item) > 0 {
+		if item := g.at(g.back-1) - 1; g.get(g.present, item) > 0 {
 			if !g.Items[item].Spare() {
 				return false
 			}
@@ -280,30 +293,16 @@ func (g *bag) loseAll() bool {
 
 // The fingerprint has how many of each level the heap holds, and not its layout.
 
-func (g *bag) push(level int32) {
-	g.sum.add(int64(len(g.cells))+int64(level), 1)
-	hole := g.back
-	for g.back++; hole > 0 && g.get(g.slots, (hole-1)/2) > level; hole = (hole - 1) / 2 {
-		g.store(g.slots, hole, g.get(g.slots, (hole-1)/2))
-	}
-	g.store(g.slots, hole, level)
+func (g *bag) push(item int32) {
+	g.sum.add(int64(len(g.cells))+int64(g.level[item]), 1)
+	g.rise(g.back, item+1)
+	g.back++
 }
 
-func (g *bag) pop() int32 {
+// popLevel removes an element of the least level, and returns that level.
+func (g *bag) popLevel() int32 {
+	level := g.level[g.pop(g.back)-1]
+	g.sum.add(int64(len(g.cells))+int64(level), -1)
 	g.back--
-	root, last := g.get(g.slots, 0), g.get(g.slots, g.back)
-	g.sum.add(int64(len(g.cells))+int64(root), -1)
-	var hole int32
-	for child := int32(1); child < g.back; child = 2*hole + 1 {
-		if child+1 < g.back && g.get(g.slots, child+1) < g.get(g.slots, child) {
-			child++
-		}
-		if g.get(g.slots, child) >= last {
-			break
-		}
-		g.store(g.slots, hole, g.get(g.slots, child))
-		hole = child
-	}
-	g.store(g.slots, hole, last)
-	return root
+	return level
 }

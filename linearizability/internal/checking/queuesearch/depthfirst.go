@@ -1,8 +1,9 @@
 package queuesearch
 
 import (
-	"context"
 	"math"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 )
 
 // A depthFirst is a backtracking search from one state, which tries moves in order of rank.
@@ -12,7 +13,7 @@ type depthFirst struct {
 	stack  []frame
 	kept   int                      // no search has changed the frames below this
 	dead   map[fingerprint]struct{} // states from which every move has been tried
-	budget *moveBudget
+	budget *budget.Budget           // whose work is moves
 }
 
 // A frame is a state on the way, with the move that is being tried from it.
@@ -28,30 +29,7 @@ func (f *frame) move() move { return move(f.tried) }
 // deadBytes estimates the memory that one dead state takes.
 const deadBytes = 40
 
-// A moveBudget is the work that a search may do, in moves.
-type moveBudget struct {
-	ctx  context.Context
-	left int64
-	used uint
-}
-
-// spend counts one move, and reports whether it was within the budget.
-func (b *moveBudget) spend() bool {
-	if b.used++; b.used%1024 == 0 && b.ctx.Err() != nil {
-		b.left = 0
-	}
-	b.left--
-	return b.left > 0
-}
-
-// renew allows so many moves from now on, unless the budget has run out.
-func (b *moveBudget) renew(allowance int64) {
-	if b.left > 0 {
-		b.left = allowance
-	}
-}
-
-func newDepthFirst(st *state, moves *moveBudget) *depthFirst {
+func newDepthFirst(st *state, moves *budget.Budget) *depthFirst {
 	d := &depthFirst{state: st, rank: make([]int32, 2*len(st.calls)+1), dead: map[fingerprint]struct{}{}, budget: moves}
 	for m := range st.pass() {
 		d.rank[m] = d.ownRank(m)
@@ -115,7 +93,7 @@ func (d *depthFirst) search(visit func() bool) outcome {
 		if len(d.stack) == base {
 			return exhausted
 		}
-		if !d.budget.spend() {
+		if d.budget.Spend() {
 			return stopped
 		}
 		top := &d.stack[len(d.stack)-1]

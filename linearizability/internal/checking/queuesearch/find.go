@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 )
 
 // A finder builds one order from the start of the history to its end. It can be
@@ -16,7 +18,8 @@ import (
 // chance, so each late call has a price, and a slightly worse order is sometimes kept.
 type finder struct {
 	*depthFirst
-	random *rand.Rand // seeded, so that a history always takes the same course
+	random    *rand.Rand // seeded, so that a history always takes the same course
+	allowance int        // moves for each obstacle
 
 	order []playedMove // the present order; the kept frames have its first moves
 	late  []move       // the moves that are ranked later than their own line, in order of call
@@ -26,9 +29,7 @@ type finder struct {
 	furthest int32 // the most that reach has been
 	// These start afresh whenever furthest grows.
 	attempts int
-	suspects []int32             // items that a take near the obstacle got or wanted
-	focus    int                 // the time near which changes are being tried
-	followed map[uint64]struct{} // some of the states that attempts have gone through
+	focus    int // the time near which changes are being tried
 }
 
 // A playedMove is a move of an order, with the state that it was made in.
@@ -40,21 +41,20 @@ type playedMove struct {
 // price is what a late move or a detour costs, in checks passed.
 const price = 2
 
-func newFinder(p *problem, moves *moveBudget) *finder {
+func newFinder(p *problem) *finder {
 	st := newState(p, 0)
 	st.advance()
-	d := newDepthFirst(st, moves)
+	d := newDepthFirst(st, nil)
 	d.stack = make([]frame, 0, len(p.calls)+len(p.Part.Idles))
-	return &finder{depthFirst: d, random: rand.New(rand.NewPCG(1, 2)), followed: map[uint64]struct{}{}}
+	return &finder{depthFirst: d, random: rand.New(rand.NewPCG(1, 2))}
 }
 
 // run returns the moves of a whole order, unless the budget runs out first. The budget is
 // for one obstacle: it is renewed whenever the order gets further than ever.
-func (f *finder) run(memory int64) (moves []move, found bool) {
-	for allowance := f.budget.left; f.budget.spend(); f.attempts++ {
-		if int64(len(f.dead)+len(f.followed))*deadBytes > memory {
+func (f *finder) run(b *budget.Budget) (moves []move, found bool) {
+	for f.budget, f.allowance = b, b.Work; !b.Spend(); f.attempts++ {
+		if int64(len(f.dead))*deadBytes > b.Memory {
 			clear(f.dead)
-			clear(f.followed)
 		}
 		var edits []edit
 		if f.attempts > 0 {
@@ -62,7 +62,7 @@ func (f *finder) run(memory int64) (moves []move, found bool) {
 				continue
 			}
 		}
-		if f.attempt(edits, allowance) == completed {
+		if f.attempt(edits) == completed {
 			return f.path(), true
 		}
 	}
@@ -71,7 +71,7 @@ func (f *finder) run(memory int64) (moves []move, found bool) {
 
 // attempt follows the order from the first of the edited moves, which have their new
 // ranks, and keeps the edits only if it scores well enough.
-func (f *finder) attempt(edits []edit, allowance int64) outcome {
+func (f *finder) attempt(edits []edit) outcome {
 	from, late := f.checks[f.reach].time, len(f.late)
 	for _, e := range edits {
 		own := f.ownRank(e.move)
@@ -93,15 +93,9 @@ func (f *finder) attempt(edits []edit, allowance int64) outcome {
 		} else if strayed > 0 || f.detours() > detours {
 			strayed++
 		}
-		if slack == 1 && !better && f.repeats(edits, late) {
-			return false
-		}
 		if score := int(f.at) - price*(late+int(f.detours())); score > bar {
 			bar, better, f.score = score, true, score
-			f.adopt(allowance)
-		}
-		if f.at == f.reach && f.blame[1] != none {
-			f.suspects, f.blame[1] = append(f.suspects[max(0, len(f.suspects)-14):], f.blame[:]...), none
+			f.adopt()
 		}
 		return strayed < slack
 	})
@@ -113,18 +107,6 @@ func (f *finder) attempt(edits []edit, allowance int64) outcome {
 		}
 	}
 	return outcome
-}
-
-// repeats reports whether the edited calls have ended, and an earlier attempt with as
-// many late moves has been in the same state. Most edits make no difference.
-func (f *finder) repeats(edits []edit, late int) bool {
-	if edits == nil || f.at%4 != 0 || slices.ContainsFunc(edits, func(e edit) bool { return !f.hasEnded(f.callOf(e.move).Call) }) {
-		return false
-	}
-	key := f.fingerprint()[0] + uint64(late)
-	_, again := f.followed[key]
-	f.followed[key] = struct{}{}
-	return again
 }
 
 // list puts m in the list of late moves, or takes it out, as its rank says.
@@ -155,22 +137,19 @@ func (f *finder) rewind(time int) {
 		s := f.order[f.kept]
 		f.stack = append(f.stack, frame{mark: f.mark(), tried: int64(s.move), detours: s.detours})
 		f.play(s.move)
-		f.budget.spend()
+		f.budget.Spend()
 	}
 }
 
 // adopt makes the stack the present order.
-func (f *finder) adopt(allowance int64) {
+func (f *finder) adopt() {
 	f.order = f.order[:f.kept]
 	for _, frame := range f.stack[f.kept:] {
 		f.order = append(f.order, playedMove{frame.move(), frame.at, frame.size, frame.detours})
 	}
-	f.kept, f.reach, f.blame[1] = len(f.stack), f.at, none
+	f.kept, f.reach = len(f.stack), f.at
 	if f.at > f.furthest {
-		f.furthest, f.attempts, f.suspects, f.focus = f.at, 0, f.suspects[:0], f.now()
-		if len(f.followed) > 0 {
-			f.followed = map[uint64]struct{}{}
-		}
-		f.budget.renew(allowance)
+		f.furthest, f.attempts, f.focus = f.at, 0, f.now()
+		f.budget.Work = f.allowance
 	}
 }

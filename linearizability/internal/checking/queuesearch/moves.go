@@ -41,15 +41,15 @@ func (st *state) settled() bool { return !st.due(in) && !st.due(out) }
 
 // blocked reports whether c would do nothing if it were served.
 func (st *state) blocked(c *call) bool {
-	switch size := int(st.size); {
+	switch size := int64(st.size); {
 	case st.closed || c.role == gracefulClose:
 		return false
 	case c.role == enqueuer:
-		return size >= st.capacity
+		return size >= st.Capacity
 	case st.Maker.Op == spec.PriorityQueue:
-		return size < c.need
+		return size < int64(c.need)
 	default:
-		return size <= st.floor
+		return size <= st.Floor
 	}
 }
 
@@ -111,7 +111,7 @@ func (st *state) offerHeads(side int, offer func(move, int) bool) {
 	// To serve a call that moves nothing only says who the head is. That matters if the
 	// line has calls that cannot be put off, or if others can then queue up unserved.
 	idly := until < st.now() || st.atomic
-	if !idly && st.firstClose > until && (side == in && int(st.size) >= st.capacity || side == out && int(st.size) <= st.floor) {
+	if !idly && st.firstClose > until && (side == in && int64(st.size) >= st.Capacity || side == out && int64(st.size) <= st.Floor) {
 		return
 	}
 	for i, ok := st.after(st.list(side)); ok && st.calls[i].Called < until; i, ok = st.after(i) {
@@ -237,7 +237,7 @@ func (st *state) serve(c *call) bool {
 		st.closed = true
 		return st.finish(c, status.OK)
 	}
-	for ; int(st.moved[in]) < len(c.items) && int(st.size) < st.capacity; st.moved[in]++ {
+	for ; int(st.moved[in]) < len(c.items) && int64(st.size) < st.Capacity; st.moved[in]++ {
 		if !st.buffer.put(c.items[st.moved[in]]) {
 			return false
 		}
@@ -271,7 +271,7 @@ func (st *state) fateOf(c *call) fate {
 }
 
 func (st *state) dequeue(c *call) bool {
-	need, floor, fate, priority := c.need, st.floor, st.fateOf(c), st.Maker.Op == spec.PriorityQueue
+	need, floor, fate, priority := c.need, st.Floor, st.fateOf(c), st.Maker.Op == spec.PriorityQueue
 	if st.closed {
 		floor = 0
 	}
@@ -297,7 +297,7 @@ func (st *state) dequeue(c *call) bool {
 	if priority && int(st.size) < need {
 		return true
 	}
-	for ; int(st.moved[out]) < need && int(st.size) > floor; st.moved[out]++ {
+	for ; int(st.moved[out]) < need && int64(st.size) > floor; st.moved[out]++ {
 		want := int32(none)
 		if fate == delivered {
 			want = c.items[st.moved[out]]

@@ -15,7 +15,6 @@
 package queuesearch
 
 import (
-	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
@@ -30,9 +29,8 @@ import (
 // A problem is all that is fixed about one history.
 type problem struct {
 	*evidence.Evidence
-	atomic, free    bool
-	capacity, floor int
-	closedCode      status.Code // of an enqueue that finds the queue closed
+	atomic, free bool
+	closedCode   status.Code // of an enqueue that finds the queue closed
 
 	calls   []call
 	checks  []check
@@ -101,16 +99,10 @@ func newProblem(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *
 	attrs := &ev.Maker.Attrs
 	p := &problem{
 		Evidence: ev, atomic: rules.Atomic, free: evidence.Free(ev.Maker, ev, rules.AnyOrder),
-		capacity: int(attrs.Capacity), closedCode: status.Cancelled, firstClose: part.Never,
+		closedCode: status.Cancelled, firstClose: part.Never,
 		calls: make([]call, len(ev.Part.Calls)), earlier: arrivalOrder(ev),
 		firstOffer: slices.Repeat([]int{part.Never}, len(ev.Items)),
 		stream:     philox.NewStream(uint64(attrs.Seed), uint64(attrs.Seed2)),
-	}
-	if attrs.Capacity < 0 {
-		p.capacity = math.MaxInt32
-	}
-	if ev.Maker.Op == spec.RandomShuffleQueue {
-		p.floor = int(attrs.MinAfterDequeue)
 	}
 	if ev.Part.Dialect == spec.TF0 {
 		p.closedCode = status.Aborted
@@ -200,8 +192,8 @@ func (p *problem) describe(pc *part.Call) call {
 	default:
 		if _, ended := p.Empty.Arrive(p.Empty.Admit(new(pc.Spec()))); len(ended) > 0 {
 			only(ended[0].Result().Equal)
-		} else if c.role, c.need = dequeuer, 1; pc.Op != spec.QueueDequeue {
-			c.need = int(pc.Attrs.N)
+		} else {
+			c.role, c.need = dequeuer, int(evidence.Asks(pc))
 		}
 	}
 	if c.inLine() && c.side() == in && c.code == status.OK && len(pc.Seen.Outputs) > 0 || c.role == dequeuer && p.Misshapen(pc) {

@@ -58,15 +58,12 @@ func (f *finder) horizon() int { return 3 + min(bits.Len(uint(f.attempts))/2, 20
 func (f *finder) timeBack(checks int) int { return f.checks[max(0, int(f.reach)-checks)].time }
 
 // suspectTime returns a time near which a guess may have been wrong: half of the time,
-// that at which an element went in that is at fault now.
+// that at which an element of the call that is stuck went in.
 func (f *finder) suspectTime() int {
-	stuck, items := &f.checks[f.reach], f.suspects
-	if stuck.call != nil && f.random.IntN(2) == 0 {
-		items = stuck.call.items
-	}
-	if len(items) > 0 && f.random.IntN(2) == 0 {
-		if item := items[f.random.IntN(len(items))]; item != none && f.Items[item].Unique() {
-			return min(f.Items[item].In.Called, stuck.time)
+	stuck := &f.checks[f.reach]
+	if c := stuck.call; c != nil && len(c.items) > 0 && f.random.IntN(2) == 0 {
+		if it := &f.Items[c.items[f.random.IntN(len(c.items))]]; it.Unique() {
+			return min(it.In.Called, stuck.time)
 		}
 	}
 	return f.timeBack(f.spread(f.horizon()))

@@ -17,7 +17,6 @@ import (
 type Search struct {
 	*problem
 	steps  []part.Step
-	budget moveBudget
 	finder *finder
 
 	doubts  []int32 // see problem.doubts
@@ -28,26 +27,24 @@ type Search struct {
 
 // New returns the search for an order of a queue's steps.
 func New(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *Search {
-	s := &Search{problem: newProblem(ev, steps, rules), steps: steps, suspect: none}
-	s.finder = newFinder(s.problem, &s.budget)
-	return s
+	p := newProblem(ev, steps, rules)
+	return &Search{problem: p, steps: steps, finder: newFinder(p), suspect: none}
 }
 
 // Run returns a plan, which has yet to be followed, or a proof. It gives up with an
 // error if it gets no further in the given number of moves, or past the given bytes.
 func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan, *Proof, error) {
-	s.budget = moveBudget{ctx: ctx, left: int64(work)}
-	if moves, found := s.finder.run(memory / 4); found {
+	if moves, found := s.finder.run(budget.New(ctx, work, memory/4)); found {
 		return s.plan(moves, s.steps), nil, nil
 	}
 	if s.suspect != s.finder.furthest {
 		s.suspect, s.open = s.finder.furthest, s.finder.furthest+1
 	}
 	room := memory * 3 / 4
-	for s.budget.left = int64(work); s.hasWindows() && s.open > 0; {
+	for b := budget.New(ctx, work, room); s.hasWindows() && s.open > 0; {
 		// A wrong result stops the finder at its return, or a little before.
 		const beyond = 64
-		w := newWindow(s.problem, s.start(), s.suspect+beyond, &s.budget, room)
+		w := newWindow(s.problem, s.start(), s.suspect+beyond, b)
 		outcome := w.run()
 		if outcome == exhausted {
 			return nil, w.proof(), nil
@@ -57,8 +54,7 @@ func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan,
 		s.open = w.first
 	}
 	if !s.full {
-		s.budget.left = int64(work/4) + 4*int64(s.suspect)
-		w := newWindow(s.problem, 0, math.MaxInt32, &s.budget, room)
+		w := newWindow(s.problem, 0, math.MaxInt32, budget.New(ctx, work/4+4*int(s.suspect), room))
 		switch w.run() {
 		case exhausted:
 			return nil, w.proof(), nil
@@ -80,7 +76,7 @@ func (s *Search) Windows(ctx context.Context, checks int32, work int) iter.Seq[*
 	return func(yield func(*Proof) bool) {
 		for first := int32(0); int(first) < len(s.checks) && (first == 0 || s.hasWindows()); first++ {
 			var proof *Proof
-			if w := newWindow(s.problem, first, first+checks, &moveBudget{ctx: ctx, left: int64(work)}, math.MaxInt64); w.run() == exhausted {
+			if w := newWindow(s.problem, first, first+checks, budget.New(ctx, work, math.MaxInt64)); w.run() == exhausted {
 				proof = w.proof()
 			}
 			if !yield(proof) {

@@ -20,9 +20,8 @@ type state struct {
 	// The regions of cells. Both lists and ended have a cell for each call.
 	ended, next, previous region
 
-	from    int      // the time at which the window starts, or 0
-	journal *[]note  // what happens, while a plan is being made
-	blame   [2]int32 // the items that the last wrong take got and wanted
+	from    int     // the time at which the window starts, or 0
+	journal *[]note // what happens, while a plan is being made
 }
 
 // registers are the part of a state that is saved by copying.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
@@ -48,17 +49,16 @@ type window struct {
 	*depthFirst
 	first  int32 // the check at which it starts
 	goal   int32 // a check that it need not get past
-	room   int64 // for dead states, in bytes
 	sizes  []span
 	passed bool // some order has got past the goal
 }
 
-func newWindow(p *problem, first, goal int32, moves *moveBudget, memory int64) *window {
+func newWindow(p *problem, first, goal int32, moves *budget.Budget) *window {
 	from := 0
 	if first > 0 {
 		from = p.checks[first].time
 	}
-	return &window{depthFirst: newDepthFirst(newState(p, from), moves), first: first, goal: goal, room: memory}
+	return &window{depthFirst: newDepthFirst(newState(p, from), moves), first: first, goal: goal}
 }
 
 // run searches the window. It is stopped if it gets past its goal.
@@ -160,7 +160,7 @@ func (w *window) guessBuffer(moved [2]span) outcome {
 	before, puts, takes := w.mark(), moved[in], moved[out]
 	for _, closed := range []bool{false, true}[:1+number(w.firstClose < w.from)] {
 		putBack := int64(number(closed) * w.largest)
-		for size := max(0, puts.least-takes.most); size <= min(puts.most-takes.least, int64(w.capacity)+putBack); size++ {
+		for size := max(0, puts.least-takes.most); size <= min(puts.most-takes.least, w.Capacity+putBack); size++ {
 			var draws span
 			if w.seeded() {
 				draws = span{max(takes.least, puts.least-size), min(takes.most, puts.most-size) + putBack}
@@ -179,7 +179,7 @@ func (w *window) guessBuffer(moved [2]span) outcome {
 			}
 		}
 	}
-	if !w.budget.spend() {
+	if w.budget.Spend() {
 		return stopped
 	}
 	return exhausted
@@ -187,7 +187,7 @@ func (w *window) guessBuffer(moved [2]span) outcome {
 
 // explore searches from the present state.
 func (w *window) explore() outcome {
-	if !w.budget.spend() {
+	if w.budget.Spend() {
 		return stopped
 	}
 	passed := w.at
@@ -207,7 +207,7 @@ func (w *window) explore() outcome {
 	})
 }
 
-func (w *window) full() bool { return int64(len(w.dead))*deadBytes > w.room }
+func (w *window) full() bool { return int64(len(w.dead))*deadBytes > w.budget.Memory }
 
 // proof returns what an exhausted window has shown.
 func (w *window) proof() *Proof {
