@@ -14,7 +14,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/status"
@@ -99,7 +98,7 @@ func askPorcupine(t *testing.T, h *history.History) linearizability.Verdict {
 	if len(p.Calls) > mostCalls {
 		return linearizability.Undecided
 	}
-	switch found, err := search.Porcupine(machine.New(p, nil, machine.Rules{}), p.Steps(), budget.New(t.Context(), mostSteps, linearizability.DefaultMemoryLimit)); {
+	switch found, err := machine.New(p, nil, machine.Rules{}).Search(p.Steps(), budget.New(t.Context(), mostSteps, linearizability.DefaultMemoryLimit)); {
 	case found.End != nil:
 		return linearizability.Legal
 	case err == nil:

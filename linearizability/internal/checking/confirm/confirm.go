@@ -16,7 +16,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 	"github.com/sluice/sluice/spec/tensor"
@@ -39,7 +38,7 @@ func Illegal(ctx context.Context, p *part.Part, offence int, line func(int) int,
 	if err == nil { // no window has been too wide, so a search of the races has a chance
 		allowed += work
 	}
-	r, err := search.Porcupine(machine.New(p, nil, rules), steps, budget.New(ctx, allowed, memory))
+	r, err := machine.New(p, nil, rules).Search(steps, budget.New(ctx, allowed, memory))
 	if r.End == nil && err == nil {
 		return "on the whole history", false
 	}
@@ -122,7 +121,7 @@ func (x *excerpt) illegal(rules machine.Rules, b *budget.Budget) bool {
 		log.Add(&x.events[i].Event)
 	}
 	p, memory := log.Split()[0], b.Memory
-	r, err := search.Porcupine(machine.New(p, nil, rules), p.Steps(), b)
+	r, err := machine.New(p, nil, rules).Search(p.Steps(), b)
 	b.Memory = memory
 	return r.End == nil && err == nil
 }

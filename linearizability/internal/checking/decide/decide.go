@@ -15,7 +15,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 )
 
 const (
@@ -148,11 +147,11 @@ func (d *decider) porcupine(rules machine.Rules, divisor int) engine {
 		if !d.part.IsQueue() {
 			work += 32 * len(d.steps()) // each round starts afresh, so the first should get to the end
 		}
-		m := machine.New(d.part, d.ev, rules)
-		switch r, err := search.Porcupine(m, d.steps(), budget.New(ctx, work/divisor, memory)); {
+		b := budget.New(ctx, work/divisor, memory)
+		switch r, err := machine.New(d.part, d.ev, rules).Search(d.steps(), b); {
 		case r.End != nil:
 			return Answer{Legal: true, End: r.End}, nil
-		case rules != d.Rules && (err == nil || err == m.Incomplete):
+		case rules != d.Rules && b.Err == nil:
 			return Answer{}, errNothing
 		default:
 			return Answer{Rules: rules, Stuck: r.Stuck, ByPorcupine: true}, err

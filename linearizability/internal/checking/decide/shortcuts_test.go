@@ -16,7 +16,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -119,7 +118,7 @@ func TestSegmentsAgreeWithPorcupineOnDatasetsAndCounters(t *testing.T) {
 func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached map[string]int) bool {
 	ctx, p := t.Context(), part.LogOf(h.Header, h.Events).Split()[0]
 	steps, ev := p.Steps(), evidence.Gather(p)
-	whole, err := search.InSegments(len(steps), machine.New(p, nil, rules), steps, budget.New(ctx, math.MaxInt, plenty))
+	whole, err := machine.New(p, nil, rules).SearchInSegments(len(steps), steps, budget.New(ctx, math.MaxInt, plenty))
 	if err != nil {
 		fail(t, h, rules, "porcupine alone: "+err.Error())
 	}
@@ -135,7 +134,7 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 	}
 
 	// Short segments, so that there are cuts to backtrack across.
-	found, err := search.InSegments(1+len(steps)%3, machine.New(p, ev, rules), steps, budget.New(ctx, math.MaxInt, plenty))
+	found, err := machine.New(p, ev, rules).SearchInSegments(1+len(steps)%3, steps, budget.New(ctx, math.MaxInt, plenty))
 	agree("porcupine with evidence, in segments", found.End != nil, err)
 
 	if ev != nil {

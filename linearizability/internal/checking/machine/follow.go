@@ -20,7 +20,7 @@ const FlushNow = -1
 func (m *Machine) Follow(ctx context.Context, steps []part.Step, plan Plan) *State {
 	// A plan leaves open which of several repeated values a bag loses.
 	const mostStates = 64
-	m.once, m.Stop = true, func() bool { return ctx.Err() != nil }
+	m.once, m.stop = true, func() bool { return ctx.Err() != nil }
 	states, placed, left, now := []*State{new(State)}, make([]bool, len(steps)), len(steps), 0
 	var next []*State
 	for _, i := range plan {
@@ -35,15 +35,15 @@ func (m *Machine) Follow(ctx context.Context, steps []part.Step, plan Plan) *Sta
 			if i == FlushNow {
 				next = append(next, m.flush(s, s)...)
 			} else if m.Atomic || steps[i].Kind == part.End {
-				next = append(next, m.Next(s, &steps[i])...)
+				next = append(next, m.next(s, &steps[i])...)
 			} else if t := m.take(s, &steps[i]); t != nil {
 				next = append(next, t)
 			}
 		}
-		if len(next) == 0 || m.Stop() {
+		if len(next) == 0 || m.stop() {
 			return nil
 		}
-		next = Distinct(next)
+		next = distinct(next)
 		states, next = next[:min(len(next), mostStates)], states
 	}
 	if left > 0 {
@@ -52,8 +52,8 @@ func (m *Machine) Follow(ctx context.Context, steps []part.Step, plan Plan) *Sta
 	return states[0]
 }
 
-// Distinct sorts states by hash and drops repeats, in place.
-func Distinct(states []*State) []*State {
+// distinct sorts states by hash and drops repeats, in place.
+func distinct(states []*State) []*State {
 	slices.SortStableFunc(states, func(a, b *State) int { return cmp.Compare(a.Hash(), b.Hash()) })
 	return slices.CompactFunc(states, (*State).Equal)
 }

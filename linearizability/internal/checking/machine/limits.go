@@ -29,6 +29,6 @@ func (m *Machine) notePastPadding(seen spec.Result, modelled *model.Ended) {
 		weight += int64(t.Len()) * int64(spec.PaddingWeight(t.DType()))
 	}
 	if weight > spec.MaxPadding && endedAs(modelled, spec.Result{Code: status.ResourceExhausted}) {
-		m.Incomplete = errPadding
+		m.incomplete = errPadding
 	}
 }

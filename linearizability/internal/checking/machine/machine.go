@@ -1,6 +1,6 @@
 // Package machine states the correctness condition as a nondeterministic step
-// function over the model. Every order that a search finds goes through it, so
-// it is one that the model has really run.
+// function over the model, and has porcupine search for an order of its steps. An order
+// that another engine finds goes through it too, so it is one that the model has really run.
 package machine
 
 import (
@@ -25,12 +25,12 @@ type Machine struct {
 	Part     *part.Part
 	Evidence *evidence.Evidence // nil for the condition as it is defined, with no shortcut
 
-	// Stop is asked whenever one step branches. Once it says true, steps may
+	// stop is asked whenever one step branches. Once it says true, steps may
 	// leave out states, and the search that said so must not trust them.
-	Stop func() bool
-	// Incomplete names the limit at which a step left out states unasked, after
+	stop func() bool
+	// incomplete names the limit at which a step left out states unasked, after
 	// which a dead end proves nothing.
-	Incomplete error
+	incomplete error
 
 	byID   map[spec.ID]*part.Call // those whose IDs do not count up from the first
 	queue  bool
@@ -48,7 +48,7 @@ type queue struct {
 // New returns the machine for p. The evidence, which may be nil, only lets it
 // merge states that no later step could tell apart.
 func New(p *part.Part, ev *evidence.Evidence, rules Rules) *Machine {
-	m := &Machine{Rules: rules, Part: p, Evidence: ev, queue: p.IsQueue(), Stop: func() bool { return false }}
+	m := &Machine{Rules: rules, Part: p, Evidence: ev, queue: p.IsQueue(), stop: func() bool { return false }}
 	if m.queue {
 		m.byID, m.queues = map[spec.ID]*part.Call{}, map[*part.Call]*queue{}
 		for _, c := range p.Calls {
@@ -69,10 +69,10 @@ func (m *Machine) call(id spec.ID) *part.Call {
 	return m.byID[id]
 }
 
-// Next returns every state that step can lead to from s. An owed flush runs now
+// next returns every state that step can lead to from s. An owed flush runs now
 // or, under the split condition, after a later step. The states in which it has
 // run come first.
-func (m *Machine) Next(s *State, step *part.Step) []*State {
+func (m *Machine) next(s *State, step *part.Step) []*State {
 	if step.Kind == part.End {
 		return m.flush(s, s)
 	}
@@ -108,7 +108,7 @@ func (m *Machine) take(s *State, step *part.Step) *State {
 		return m.accept(s, next, ended)
 
 	case part.Return:
-		if s.Parked(c.ID) || slices.Contains(s.closing, c.ID) {
+		if s.parked(c.ID) || slices.Contains(s.closing, c.ID) {
 			return nil
 		}
 		if c.Cancelled != part.Never {
@@ -124,7 +124,7 @@ func (m *Machine) take(s *State, step *part.Step) *State {
 	return s
 }
 
-func cancelledFirst(s *State, c *part.Call) bool { return c.PreCancelled || s.Cancelled(c.ID) }
+func cancelledFirst(s *State, c *part.Call) bool { return c.PreCancelled || s.isCancelled(c.ID) }
 
 func (m *Machine) arrive(s *State, c *part.Call) *State {
 	next := s.fork()
@@ -200,7 +200,7 @@ func (m *Machine) makeQueue(s *State, c *part.Call) error {
 func (m *Machine) arriveData(s *State, c *part.Call) []*State {
 	data, fits, err := s.Data.Match(c.Spec(), c.Seen, m.AnyOrder)
 	if err != nil {
-		m.Incomplete = err
+		m.incomplete = err
 	}
 	if !fits {
 		return nil
@@ -248,13 +248,13 @@ func (m *Machine) flush(before, s *State) (states []*State) {
 		next.Queue, ended = s.Queue.Flush(free)
 		next.Owed, next.closing = false, nil
 		if m.accept(before, next, ended) != nil {
-			states, bytes = append(states, next), bytes+next.Bytes()
+			states, bytes = append(states, next), bytes+next.bytes()
 		}
-		if picks == nil || !picks.advance() || m.Stop() {
+		if picks == nil || !picks.advance() || m.stop() {
 			return states
 		}
 		if bytes > maxBranchBytes {
-			m.Incomplete = errBranches
+			m.incomplete = errBranches
 			return states
 		}
 	}

@@ -50,7 +50,7 @@ type candidates struct {
 // Take picks as the wheels say.
 func (p *picker) Take(taker model.Waiter, buffer persistent.List[*model.Element], n int) int {
 	held, allowed := taker.Held.Len(), candidates{buffer, n}
-	if p.stopped = p.stopped || held%64 == 63 && p.m.Stop(); p.stopped || allowed.n == 1 {
+	if p.stopped = p.stopped || held%64 == 63 && p.m.stop(); p.stopped || allowed.n == 1 {
 		return 0
 	}
 	worth := p.worthTrying(taker.ID, held, allowed)

@@ -42,11 +42,11 @@ func (s *State) fork() *State {
 	return &next
 }
 
-// Cancelled reports whether the cancellation of an open call has taken effect.
-func (s *State) Cancelled(id spec.ID) bool { return slices.Contains(s.cancelled, id) }
+// isCancelled reports whether the cancellation of an open call has taken effect.
+func (s *State) isCancelled(id spec.ID) bool { return slices.Contains(s.cancelled, id) }
 
-// Parked reports whether the call is in one of the queue's lines.
-func (s *State) Parked(id spec.ID) bool {
+// parked reports whether the call is in one of the queue's lines.
+func (s *State) parked(id spec.ID) bool {
 	return s.Queue.Enqueuers.Index(int64(id)) >= 0 || s.Queue.Dequeuers.Index(int64(id)) >= 0
 }
 
@@ -78,8 +78,8 @@ func (s *State) Hash() uint64 {
 	return s.hash
 }
 
-// Bytes estimates the memory that keeping s takes, beyond what it shares.
-func (s *State) Bytes() int {
+// bytes estimates the memory that keeping s takes, beyond what it shares.
+func (s *State) bytes() int {
 	if !s.Made() {
 		return 2048
 	}

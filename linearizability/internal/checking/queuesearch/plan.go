@@ -33,7 +33,6 @@ func (st *state) note(what happening, c *call) {
 // A planner turns the notes of an order into steps of the model.
 type planner struct {
 	*problem
-	steps           []part.Step
 	arrival, cancel []int32 // of each call: its step, or none if it has no such step left to place
 	turn            []int   // of each call: its first note of arrival, which gives its place in the line
 	unplaced        int     // no arrival or cancel before this step is still to be placed
@@ -41,8 +40,8 @@ type planner struct {
 }
 
 // plan returns the steps that make the model do what the moves do.
-func (p *problem) plan(moves []move, steps []part.Step) machine.Plan {
-	notes := make([]note, 0, 2*len(moves)+len(steps))
+func (p *problem) plan(moves []move) machine.Plan {
+	notes := make([]note, 0, 2*len(moves)+len(p.steps))
 	st := newState(p, 0)
 	st.journal = &notes
 	st.advance()
@@ -51,9 +50,9 @@ func (p *problem) plan(moves []move, steps []part.Step) machine.Plan {
 		st.trail = st.trail[:0]
 	}
 	n := len(p.calls)
-	r := planner{problem: p, steps: steps, arrival: make([]int32, n), cancel: slices.Repeat([]int32{none}, n), turn: slices.Repeat([]int{len(notes)}, n)}
+	r := planner{problem: p, arrival: make([]int32, n), cancel: slices.Repeat([]int32{none}, n), turn: slices.Repeat([]int{len(notes)}, n)}
 	var checks []int32
-	for i, s := range steps {
+	for i, s := range p.steps {
 		switch s.Kind {
 		case part.Arrive:
 			r.arrival[s.Call.Index] = int32(i)

@@ -32,6 +32,7 @@ type problem struct {
 	atomic, free bool
 	closedCode   status.Code // of an enqueue that finds the queue closed
 
+	steps   []part.Step
 	calls   []call
 	checks  []check
 	earlier [][]*part.Call // for each call, some that are ahead of it in its line
@@ -100,7 +101,7 @@ func newProblem(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *
 	p := &problem{
 		Evidence: ev, atomic: rules.Atomic, free: evidence.Free(ev.Maker, ev, rules.AnyOrder),
 		closedCode: status.Cancelled, firstClose: part.Never,
-		calls: make([]call, len(ev.Part.Calls)), earlier: arrivalOrder(ev),
+		steps: steps, calls: make([]call, len(ev.Part.Calls)), earlier: arrivalOrder(ev),
 		firstOffer: slices.Repeat([]int{part.Never}, len(ev.Items)),
 		stream:     philox.NewStream(uint64(attrs.Seed), uint64(attrs.Seed2)),
 	}

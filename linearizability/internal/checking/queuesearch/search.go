@@ -16,7 +16,6 @@ import (
 // none. It can be stopped and taken up again.
 type Search struct {
 	*problem
-	steps  []part.Step
 	finder *finder
 
 	doubts  []int32 // see problem.doubts
@@ -28,14 +27,14 @@ type Search struct {
 // New returns the search for an order of a queue's steps.
 func New(ev *evidence.Evidence, steps []part.Step, rules machine.Rules) *Search {
 	p := newProblem(ev, steps, rules)
-	return &Search{problem: p, steps: steps, finder: newFinder(p), suspect: none}
+	return &Search{problem: p, finder: newFinder(p), suspect: none}
 }
 
 // Run returns a plan, which has yet to be followed, or a proof. It gives up with an
 // error if it gets no further in the given number of moves, or past the given bytes.
 func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan, *Proof, error) {
 	if moves, found := s.finder.run(budget.New(ctx, work, memory/4)); found {
-		return s.plan(moves, s.steps), nil, nil
+		return s.plan(moves), nil, nil
 	}
 	if s.suspect != s.finder.furthest {
 		s.suspect, s.open = s.finder.furthest, s.finder.furthest+1
@@ -59,7 +58,7 @@ func (s *Search) Run(ctx context.Context, work int, memory int64) (machine.Plan,
 		case exhausted:
 			return nil, w.proof(), nil
 		case completed:
-			return s.plan(w.path(), s.steps), nil, nil
+			return s.plan(w.path()), nil, nil
 		}
 		s.full = w.full()
 	}

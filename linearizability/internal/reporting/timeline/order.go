@@ -12,7 +12,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 )
 
@@ -40,7 +39,7 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 		for _, atomic := range []bool{true, false} {
 			m := machine.New(pt, evidence.Gather(pt), machine.Rules{Atomic: atomic, AnyOrder: p.Rules.AnyOrder})
 			left := budget.New(ctx, maxWork, memory)
-			found, err := search.Porcupine(m, steps, left)
+			found, err := m.Search(steps, left)
 			final := atomic == p.Rules.Atomic
 			if err == nil && left.Err == nil && (found.End != nil || final && !pt.Entangled()) {
 				searches, memory = append(searches, &finishing{m, steps}), left.Memory
@@ -82,15 +81,15 @@ func linearize(ctx context.Context, searches []*finishing, boxes []*box, offset 
 	}
 
 	step := func(state, in, _ any) (bool, any) {
-		next := state.(search.States).Next(in.(input).machine, in.(input).step)
+		next := state.(machine.States).Next(in.(input).machine, in.(input).step)
 		return len(next) > 0, next
 	}
 	model := porcupine.Model{
 		Partition: func([]porcupine.Operation) [][]porcupine.Operation { return partitions },
-		Init:      func() any { return search.States{new(machine.State)} },
+		Init:      func() any { return machine.States{new(machine.State)} },
 		Step:      step,
-		Equal:     func(a, b any) bool { return a.(search.States).Equal(b.(search.States)) },
-		Hash:      func(state any) uint64 { return state.(search.States).Hash() },
+		Equal:     func(a, b any) bool { return a.(machine.States).Equal(b.(machine.States)) },
+		Hash:      func(state any) uint64 { return state.(machine.States).Hash() },
 	}
 	_, info := porcupine.CheckOperationsVerbose(model, nil, 0)
 
@@ -99,21 +98,21 @@ func linearize(ctx context.Context, searches []*finishing, boxes []*box, offset 
 	room := maxStateBytes
 	model.Step = func(state, in, _ any) (bool, any) {
 		if room < 0 || ctx.Err() != nil {
-			return true, search.States(nil)
+			return true, machine.States(nil)
 		}
 		return step(state, in, nil)
 	}
 	model.DescribeOperation = func(in, _ any) string { return in.(input).box.text }
 	model.DescribeOperationMetadata = func(details any) string { return html.EscapeString(details.(string)) }
 	model.DescribeState = func(state any) string {
-		text := html.EscapeString(describeStates(state.(search.States)))
+		text := html.EscapeString(describeStates(state.(machine.States)))
 		room -= len(text)
 		return text
 	}
 	return model, info
 }
 
-func describeStates(states search.States) string {
+func describeStates(states machine.States) string {
 	if len(states) == 0 {
 		return "left out"
 	}

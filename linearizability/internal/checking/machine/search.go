@@ -1,34 +1,31 @@
-// Package search has porcupine try every order of a part's steps on the machine. It knows
-// nothing about queues or datasets, and is the authority that the other engines are held to.
-package search
+package machine
 
 import (
 	"cmp"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
-	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/segmented"
 )
 
 // States is the state that porcupine sees: all the machine's states that one
 // order of steps can reach, sorted by hash.
-type States []*machine.State
+type States []*State
 
 // Next returns the states that step can lead to from any of these.
-func (ss States) Next(m *machine.Machine, step *part.Step) (next States) {
+func (ss States) Next(m *Machine, step *part.Step) (next States) {
 	for _, s := range ss {
-		if m.Stop() {
+		if m.stop() {
 			return nil
 		}
-		next = append(next, m.Next(s, step)...)
+		next = append(next, m.next(s, step)...)
 	}
-	return machine.Distinct(next)
+	return distinct(next)
 }
 
 // Equal reports whether both have the same states.
-func (ss States) Equal(other States) bool { return slices.EqualFunc(ss, other, (*machine.State).Equal) }
+func (ss States) Equal(other States) bool { return slices.EqualFunc(ss, other, (*State).Equal) }
 
 // Hash returns a hash that equal sets share.
 func (ss States) Hash() (h uint64) {
@@ -40,27 +37,27 @@ func (ss States) Hash() (h uint64) {
 
 func (ss States) bytes() (n int64) {
 	for _, s := range ss {
-		n += int64(s.Bytes())
+		n += int64(s.bytes())
 	}
 	return n
 }
 
 // A Result is what a search has found out.
 type Result struct {
-	End   *machine.State // the last state of an order that works, or nil if there is none
-	Stuck int            // a time before which some order explains every return and idle
+	End   *State // the last state of an order that works, or nil if there is none
+	Stuck int    // a time before which some order explains every return and idle
 }
 
-// Porcupine looks for an order of the steps. An error says that its failure proves nothing:
-// the budget is spent, or the machine has left out states.
-func Porcupine(m *machine.Machine, steps []part.Step, b *budget.Budget) (Result, error) {
-	return InSegments(segmented.Size, m, steps, b)
+// Search has porcupine try every order of the steps. It is the authority that the other engines are
+// held to. An error says that its failure proves nothing: the budget is spent, or a step has left out states.
+func (m *Machine) Search(steps []part.Step, b *budget.Budget) (Result, error) {
+	return m.SearchInSegments(segmented.Size, steps, b)
 }
 
-// InSegments is [Porcupine] with segments of another size.
-func InSegments(size int, m *machine.Machine, steps []part.Step, b *budget.Budget) (r Result, err error) {
-	defer func(stop func() bool) { m.Stop = stop }(m.Stop)
-	m.Stop = b.Spend
+// SearchInSegments is [Machine.Search] with segments of another size.
+func (m *Machine) SearchInSegments(size int, steps []part.Step, b *budget.Budget) (r Result, err error) {
+	defer func(stop func() bool) { m.stop = stop }(m.stop)
+	m.stop = b.Spend
 
 	byEnd := make([]*part.Step, len(steps))
 	for i := range steps {
@@ -90,9 +87,9 @@ func InSegments(size int, m *machine.Machine, steps []part.Step, b *budget.Budge
 			return same
 		},
 	}
-	if end, found := s.Run(States{new(machine.State)}); found {
+	if end, found := s.Run(States{new(State)}); found {
 		r.End = end[0]
 		return r, nil
 	}
-	return r, cmp.Or(b.Err, m.Incomplete)
+	return r, cmp.Or(b.Err, m.incomplete)
 }
