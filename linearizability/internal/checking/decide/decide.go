@@ -15,7 +15,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 )
 
 const (
@@ -62,7 +61,7 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 	}
 	d := decider{Config: config, part: p, ev: evidence.Gather(p), steps: sync.OnceValue(p.Steps)}
 	a, err := d.decide(ctx)
-	if err == nil && !a.Legal && p.Entangled {
+	if err == nil && !a.Legal && p.Entangled() {
 		return Answer{}, errEntangled
 	}
 	err = budget.Reason(err, d.Memory)
@@ -148,16 +147,14 @@ func (d *decider) porcupine(rules machine.Rules, divisor int) engine {
 		if !d.part.IsQueue() {
 			work += 32 * len(d.steps()) // each round starts afresh, so the first should get to the end
 		}
-		m := machine.New(d.part, d.ev, rules)
-		switch r, err := search.Porcupine(m, d.steps(), budget.New(ctx, work/divisor, memory)); {
-		case err != nil:
-			return Answer{}, err
+		b := budget.New(ctx, work/divisor, memory)
+		switch r, err := machine.New(d.part, d.ev, rules).Search(d.steps(), b); {
 		case r.End != nil:
 			return Answer{Legal: true, End: r.End}, nil
-		case rules != d.Rules:
+		case rules != d.Rules && b.Err == nil:
 			return Answer{}, errNothing
 		default:
-			return Answer{Rules: rules, Stuck: r.Stuck, ByPorcupine: true}, m.Incomplete
+			return Answer{Rules: rules, Stuck: r.Stuck, ByPorcupine: true}, err
 		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/machine"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
-	"github.com/sluice/sluice/linearizability/internal/checking/search"
 	"github.com/sluice/sluice/linearizability/internal/reporting/describe"
 )
 
@@ -24,8 +23,8 @@ const (
 // A finishing search is one that porcupine has been seen to finish within the
 // limits. It is deterministic, so it will do so again for the picture.
 type finishing struct {
-	model porcupine.Model
-	steps []part.Step
+	machine *machine.Machine
+	steps   []part.Step
 }
 
 // order returns a finishing search for each part that has one. A search that
@@ -40,10 +39,10 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 		for _, atomic := range []bool{true, false} {
 			m := machine.New(pt, evidence.Gather(pt), machine.Rules{Atomic: atomic, AnyOrder: p.Rules.AnyOrder})
 			left := budget.New(ctx, maxWork, memory)
-			found, err := search.Porcupine(m, steps, left)
+			found, err := m.Search(steps, left)
 			final := atomic == p.Rules.Atomic
-			if err == nil && left.Err == nil && (found.End != nil || final && m.Incomplete == nil && !pt.Entangled) {
-				searches, memory = append(searches, &finishing{search.Model(m), steps}), left.Memory
+			if err == nil && left.Err == nil && (found.End != nil || final && !pt.Entangled()) {
+				searches, memory = append(searches, &finishing{m, steps}), left.Memory
 				break
 			}
 			if final {
@@ -57,10 +56,11 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 // linearize runs the searches for the picture, and marks the boxes that they
 // order. It returns the model that describes their operations and states.
 func linearize(ctx context.Context, searches []*finishing, boxes []*box, offset int) (porcupine.Model, porcupine.LinearizationInfo) {
-	// An operation's input is its step, and its output says how to run and draw it.
-	type drawing struct {
-		search *finishing
-		box    *box
+	// An operation's input says how to run and draw it.
+	type input struct {
+		machine *machine.Machine
+		step    *part.Step
+		box     *box
 	}
 	boxOf := make(map[int]*box)
 	for _, b := range boxes {
@@ -68,43 +68,51 @@ func linearize(ctx context.Context, searches []*finishing, boxes []*box, offset 
 	}
 	var partitions [][]porcupine.Operation
 	for _, s := range searches {
-		ops := search.Operations(s.steps)
+		ops := make([]porcupine.Operation, len(s.steps))
 		for i, step := range s.steps {
 			b := boxOf[step.From]
 			b.ordered = true
-			ops[i].ClientId, ops[i].Output, ops[i].Metadata = b.row, drawing{s, b}, b.details
-			ops[i].Call, ops[i].Return = int64(b.from+offset), int64(b.to+offset)
+			ops[i] = porcupine.Operation{
+				ClientId: b.row, Input: input{s.machine, &step, b}, Metadata: b.details,
+				Call: int64(b.from + offset), Return: int64(b.to + offset),
+			}
 		}
 		partitions = append(partitions, ops)
 	}
 
-	model := search.Model(nil) // for Init, Equal and Hash, which need no machine
-	model.Partition = func([]porcupine.Operation) [][]porcupine.Operation { return partitions }
-	model.Step = func(state, input, output any) (bool, any) {
-		return output.(drawing).search.model.Step(state, input, nil)
+	step := func(state, in, _ any) (bool, any) {
+		next := state.(machine.States).Next(in.(input).machine, in.(input).step)
+		return len(next) > 0, next
+	}
+	model := porcupine.Model{
+		Partition: func([]porcupine.Operation) [][]porcupine.Operation { return partitions },
+		Init:      func() any { return machine.States{new(machine.State)} },
+		Step:      step,
+		Equal:     func(a, b any) bool { return a.(machine.States).Equal(b.(machine.States)) },
+		Hash:      func(state any) uint64 { return state.(machine.States).Hash() },
 	}
 	_, info := porcupine.CheckOperationsVerbose(model, nil, 0)
 
 	// Porcupine runs each order again to describe its states. It shows an
 	// operation's description as text, but states and metadata as HTML.
-	step, room := model.Step, maxStateBytes
-	model.Step = func(state, input, output any) (bool, any) {
+	room := maxStateBytes
+	model.Step = func(state, in, _ any) (bool, any) {
 		if room < 0 || ctx.Err() != nil {
-			return true, search.States(nil)
+			return true, machine.States(nil)
 		}
-		return step(state, input, output)
+		return step(state, in, nil)
 	}
-	model.DescribeOperation = func(_, output any) string { return output.(drawing).box.text }
+	model.DescribeOperation = func(in, _ any) string { return in.(input).box.text }
 	model.DescribeOperationMetadata = func(details any) string { return html.EscapeString(details.(string)) }
 	model.DescribeState = func(state any) string {
-		text := html.EscapeString(describeStates(state.(search.States)))
+		text := html.EscapeString(describeStates(state.(machine.States)))
 		room -= len(text)
 		return text
 	}
 	return model, info
 }
 
-func describeStates(states search.States) string {
+func describeStates(states machine.States) string {
 	if len(states) == 0 {
 		return "left out"
 	}
