@@ -16,7 +16,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/linearizability/internal/reporting/table"
-	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -200,11 +199,10 @@ func (p *property) try(t *rapid.T, s script.Script) harness.Trial {
 // draw has rapid draw a script, with one logged draw for each step.
 func (p *property) draw(t *rapid.T) script.Script {
 	var b workload.Builder
-	var switches []schedule.Switch
 	p.choices = p.choices[:0]
 	p.logged(t, "start", func(c workload.Chooser) []script.Step {
 		b = p.generators[c.Intn(len(p.generators))].Build(c)
-		return b.Script().Steps()
+		return b.Script.Steps()
 	})
 	add := func(racing bool) func(*rapid.T) {
 		return func(t *rapid.T) {
@@ -212,19 +210,16 @@ func (p *property) draw(t *rapid.T) script.Script {
 			p.logged(t, "step", func(c workload.Chooser) []script.Step {
 				step := b.Add(c, racing)
 				step.Switches = drawSwitches(c)
-				for _, sw := range step.Switches {
-					switches = append(switches, schedule.Switch{Task: len(b.Script().Steps()) - 1, At: sw.At, To: sw.To})
-				}
-				return []script.Step{step}
+				return []script.Step{*step}
 			})
 		}
 	}
 	t.Repeat(map[string]func(*rapid.T){"alone": add(false), "racing": add(true)})
 
 	// The draws are the same with and without the scheduler, so a fail file serves both.
-	s := b.Script().WithSchedule(switches)
+	s := b.Script
 	t.Logf("the script has %d calls", s.Calls())
-	s.Name = "rapid"
+	s.Name, s.Scheduled = "rapid", true
 	return s
 }
 

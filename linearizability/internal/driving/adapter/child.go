@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/sluice/sluice/spec"
@@ -136,25 +135,18 @@ const (
 	tailLines = 20
 )
 
-// A tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
+// A tail keeps the end of what is written to it. It is read only once the program is gone.
+type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	t.data = t.data[max(0, len(t.data)-tailBytes):]
+	all := append(*t, p...)
+	*t = all[max(0, len(all)-tailBytes):]
 	return len(p), nil
 }
 
 // String returns the last lines, ready to follow an error message.
 func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.TrimSpace(string(t.data))
+	text := strings.TrimSpace(string(*t))
 	if text == "" {
 		return ""
 	}

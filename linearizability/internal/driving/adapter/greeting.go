@@ -18,16 +18,13 @@ type Support struct {
 
 // A greeting is the answer to begin.
 type greeting struct {
-	Event    string   `json:"event"`
-	Ops      []string `json:"ops"`
-	Dialects []string `json:"dialects"`
+	Event    string    `json:"event"`
+	Ops      []spec.Op `json:"ops"`
+	Dialects []string  `json:"dialects"`
 }
 
 func (s Support) greeting() ([]byte, error) {
-	g := greeting{Event: "begin"}
-	for _, op := range s.Ops {
-		g.Ops = append(g.Ops, string(op))
-	}
+	g := greeting{Event: "begin", Ops: s.Ops}
 	for _, d := range s.Dialects {
 		g.Dialects = append(g.Dialects, d.String())
 	}
@@ -42,14 +39,14 @@ func parseGreeting(line []byte) (Support, error) {
 	if g.Dialects == nil {
 		g.Dialects = []string{spec.TF2.String()}
 	}
-	s := Support{Ops: make([]spec.Op, len(g.Ops)), Dialects: make([]spec.Dialect, len(g.Dialects))}
+	s := Support{Ops: g.Ops, Dialects: make([]spec.Dialect, len(g.Dialects))}
 	var err error
 	ofQueue := ordinary.Promises(0).Checker().Definition()
-	for i, name := range g.Ops {
-		if s.Ops[i] = spec.Op(name); s.Ops[i] == object.New || ofQueue.Op(s.Ops[i]).Name != "" {
+	for i, op := range s.Ops {
+		if op == object.New || ofQueue.Op(op).Name != "" {
 			continue
 		}
-		if s.Ops[i], err = spec.ParseOp(name); err != nil {
+		if s.Ops[i], err = spec.ParseOp(string(op)); err != nil {
 			return Support{}, err
 		}
 	}

@@ -61,14 +61,13 @@ func (p *Process) abandon(ctx context.Context, cause error) error {
 // Run runs s. If ctx ends while the adapter has long owed an answer, the error
 // says so, and is not that of ctx.
 func (p *Process) Run(ctx context.Context, s script.Script, opts runner.Options) (runner.Record, error) {
-	header, log := s.Header(), script.Log{Object: s.Object}
-	log.Begin(header, s)
+	log := script.NewLog(s)
 	live, err := ctx.Err() == nil, p.err
 	if err == nil {
-		_, err = p.begin(ctx, header)
+		_, err = p.begin(ctx, s.Header())
 	}
 	for i := 0; i < len(s.Bursts) && err == nil; i++ {
-		b := burst{Process: p, log: &log, recheck: opts.IdleRecheck, after: map[spec.ID][]script.Step{}}
+		b := burst{Process: p, log: log, recheck: opts.IdleRecheck, after: map[spec.ID][]script.Step{}}
 		err = b.run(ctx, log.Aim(s.Bursts[i]))
 	}
 	if silence := time.Since(p.asked); err != nil && p.err == nil {
@@ -84,25 +83,48 @@ func (p *Process) Run(ctx context.Context, s script.Script, opts runner.Options)
 const longSilence = 500 * time.Millisecond
 
 func (p *Process) begin(ctx context.Context, header history.Header) (Support, error) {
-	dog := watchdog.Start(p.timeout)
-	defer dog.Stop()
-	if err := p.send(ctx, history.Event{Kind: history.Begin, Header: &header}); err != nil {
+	line, err := p.ask(ctx, history.Event{Kind: history.Begin, Header: &header}, unexpected)
+	if err != nil {
 		return Support{}, err
-	}
-	e, line, err := p.receive(ctx, dog.Expired())
-	switch {
-	case errors.Is(err, errSilent):
-		return Support{}, p.unanswered(history.Begin)
-	case err != nil:
-		return Support{}, err
-	case e.Kind != history.Begin:
-		return Support{}, unexpected(e)
 	}
 	support, err := parseGreeting(line)
 	if err != nil {
 		return Support{}, fmt.Errorf("its answer to begin is wrong: %w", err)
 	}
 	return support, nil
+}
+
+// ask sends a begin or an idle, and returns the line that answers it. Each event that
+// comes before that goes to meanwhile.
+func (p *Process) ask(ctx context.Context, question history.Event, meanwhile func(history.Event) error) ([]byte, error) {
+	dog := watchdog.Start(p.timeout)
+	defer dog.Stop()
+	if err := p.send(ctx, question); err != nil {
+		return nil, err
+	}
+	for {
+		e, line, err := p.receive(ctx, dog.Expired())
+		if errors.Is(err, errSilent) {
+			return nil, fmt.Errorf("it has not answered %v within %v (does it flush its output?)", question.Kind, p.timeout)
+		} else if err != nil || e.Kind == question.Kind {
+			return line, err
+		} else if err := meanwhile(e); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// listen gives the next event to handle, if one comes within d, and reports whether it has.
+func (p *Process) listen(ctx context.Context, d time.Duration, handle func(history.Event) error) (bool, error) {
+	late := make(chan struct{})
+	time.AfterFunc(d, func() { close(late) })
+	e, _, err := p.receive(ctx, late)
+	if errors.Is(err, errSilent) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, handle(e)
 }
 
 // send writes the events all at once, so that racing calls reach the adapter together.
@@ -168,10 +190,6 @@ func (p *Process) exited() error {
 	return fmt.Errorf("it ended before its input did (%v)", p.child.cmd.ProcessState)
 }
 
-func (p *Process) unanswered(k history.Kind) error {
-	return fmt.Errorf("it has not answered %v within %v (does it flush its output?)", k, p.timeout)
-}
-
 // unexpected describes a line that came when nothing was due.
 func unexpected(e history.Event) error {
 	if e.Kind == history.Return {
@@ -211,14 +229,11 @@ func (b *burst) run(ctx context.Context, steps script.Burst) error {
 		// Waiting pays if a return would let a client go on, or if returns could
 		// leave nothing open and so save asking.
 		if open == len(b.after) || len(steps) > 1 && len(b.after) > 0 {
-			e, _, err := b.receive(ctx, after(returnWait))
-			if err == nil {
-				err = b.returned(e)
-			}
-			if idle = false; err == nil {
-				continue
-			} else if !errors.Is(err, errSilent) {
+			if heard, err := b.listen(ctx, returnWait, b.returned); err != nil {
 				return err
+			} else if heard {
+				idle = false
+				continue
 			}
 		}
 		if err := b.awaitIdle(ctx); err != nil {
@@ -265,41 +280,17 @@ func (b *burst) returned(e history.Event) error {
 // awaitIdle asks for idle, and records it. If calls are parked it then asks again,
 // which exposes an adapter that answers too soon only now and then.
 func (b *burst) awaitIdle(ctx context.Context) error {
-	if err := b.ask(ctx, b.returned); err != nil {
+	idle := history.Event{Kind: history.Idle}
+	if _, err := b.ask(ctx, idle, b.returned); err != nil {
 		return err
 	}
 	b.log.Idle()
 	if b.log.OpenCount() == 0 {
 		return nil
 	}
-	switch e, _, err := b.receive(ctx, after(b.recheck)); {
-	case err == nil:
-		return unexpected(e)
-	case !errors.Is(err, errSilent):
+	if _, err := b.listen(ctx, b.recheck, unexpected); err != nil {
 		return err
 	}
-	return b.ask(ctx, unexpected)
-}
-
-// ask sends idle, and gives each event that comes before the answer to meanwhile.
-func (b *burst) ask(ctx context.Context, meanwhile func(history.Event) error) error {
-	dog := watchdog.Start(b.timeout)
-	defer dog.Stop()
-	err := b.send(ctx, history.Event{Kind: history.Idle})
-	for err == nil {
-		var e history.Event
-		if e, _, err = b.receive(ctx, dog.Expired()); errors.Is(err, errSilent) {
-			return b.unanswered(history.Idle)
-		} else if err != nil || e.Kind == history.Idle {
-			break
-		}
-		err = meanwhile(e)
-	}
+	_, err := b.ask(ctx, idle, unexpected)
 	return err
-}
-
-func after(d time.Duration) <-chan struct{} {
-	c := make(chan struct{})
-	time.AfterFunc(d, func() { close(c) })
-	return c
 }

@@ -54,41 +54,46 @@ type server struct {
 }
 
 func (s *server) handle(ctx context.Context, e history.Event) error {
-	if e.Kind == history.Begin {
-		return s.begin(ctx, e)
-	}
-	if s.session == nil {
+	if s.session == nil && e.Kind != history.Begin {
 		if err := s.start(ctx, spec.TF2); err != nil {
 			return err
 		}
 	}
-	switch e.Kind {
-	case history.Call:
-		return s.call(ctx, e)
-	case history.Cancel:
-		racing, known := s.racing[e.ID]
-		if !known {
-			return &history.Error{Line: e.Line, Err: fmt.Errorf("cancel without a call: no earlier call has id %d", e.ID)}
-		}
-		if !racing {
-			if err := s.settle(ctx); err != nil {
-				return err
-			}
-		}
-		s.session.Cancel(e.ID)
-	case history.Idle:
+	switch _, known := s.racing[e.ID]; {
+	case e.Kind == history.Call && known:
+		return &history.Error{Line: e.Line, Err: fmt.Errorf("duplicate id %d", e.ID)}
+	case e.Kind == history.Cancel && !known:
+		return &history.Error{Line: e.Line, Err: fmt.Errorf("cancel without a call: no earlier call has id %d", e.ID)}
+	case s.waitsForIdle(e):
 		if err := s.settle(ctx); err != nil {
 			return err
 		}
+	}
+	switch e.Kind {
+	case history.Begin:
+		return s.begin(ctx, e)
+	case history.Call:
+		return s.call(e)
+	case history.Cancel:
+		s.session.Cancel(e.ID)
+	case history.Idle:
 		return s.write(e.MarshalJSON())
 	}
 	return nil
 }
 
-func (s *server) begin(ctx context.Context, e history.Event) error {
-	if err := s.settle(ctx); err != nil {
-		return err
+func (s *server) waitsForIdle(e history.Event) bool {
+	switch e.Kind {
+	case history.Call:
+		unmade := func(id spec.ID) bool { _, ok := s.open.Load(id); return ok }
+		return e.Client == 0 || slices.ContainsFunc(script.Needs(*e.Call), unmade)
+	case history.Cancel:
+		return !s.racing[e.ID]
 	}
+	return e.Kind != history.Return
+}
+
+func (s *server) begin(ctx context.Context, e history.Event) error {
 	if err := s.drop(); err != nil {
 		return err
 	}
@@ -125,20 +130,12 @@ func (s *server) drop() error {
 	return session.Guard(context.Background(), func(context.Context) error { return session.Close() })
 }
 
-func (s *server) call(ctx context.Context, e history.Event) error {
-	if _, known := s.racing[e.ID]; known {
-		return &history.Error{Line: e.Line, Err: fmt.Errorf("duplicate id %d", e.ID)}
-	}
-	open := s.open
-	unmade := func(id spec.ID) bool { _, ok := open.Load(id); return ok }
-	if s.racing[e.ID] = e.Client != 0; e.Client == 0 || slices.ContainsFunc(script.Needs(*e.Call), unmade) {
-		if err := s.settle(ctx); err != nil {
-			return err
-		}
-	}
+func (s *server) call(e history.Event) error {
+	s.racing[e.ID] = e.Client != 0
 	if !slices.Contains(s.support.Ops, e.Call.Op) {
 		return s.write(history.Event{Kind: history.Return, ID: e.ID, Result: spec.Result{Code: status.Unimplemented}}.MarshalJSON())
 	}
+	open := s.open
 	open.Store(e.ID, nil)
 	do := s.session.Prepare(*e.Call, e.Cancelled)
 	s.session.Go(func() {

@@ -52,9 +52,8 @@ var errTestFailed = errors.New("the test failed during this history, as reported
 // Run runs s on a new subject. Afterwards it releases the calls that are still
 // parked, and closes the subject.
 func (l Local) Run(ctx context.Context, s script.Script, opts Options) (Record, error) {
-	r := &run{Session: l.NewSession()}
-	r.Label, r.Options, r.object, r.log.Object, r.Session.unblock = s.Name, opts, s.Object, s.Object, r.unblock
-	r.log.Begin(s.Header(), s)
+	r := &run{Session: l.NewSession(), log: script.NewLog(s)}
+	r.Label, r.Options, r.object, r.Session.unblock = s.Name, opts, s.Object, r.unblock
 	s.Bursts = slices.Clone(s.Bursts) // they are aimed as they come
 	play := r.play
 	if opts.Strategy != nil {

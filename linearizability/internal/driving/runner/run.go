@@ -15,7 +15,7 @@ import (
 // A run is a session that follows a script and keeps a history.
 type run struct {
 	*Session
-	log script.Log
+	log *script.Log
 
 	// order makes recording a call and opening it one step, so that a cancel
 	// which is recorded later finds it.

@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -12,10 +13,9 @@ import (
 	"github.com/sluice/sluice/spec/status"
 )
 
-// A Log turns the run of a script into a well-formed history. The zero value is
-// ready, and it is safe for concurrent use.
+// A Log turns the run of a script into a well-formed history. It is safe for concurrent use.
 type Log struct {
-	Object *object.Definition // as in a Script
+	Object *object.Definition // the script's
 
 	mu      sync.Mutex
 	history history.History
@@ -23,10 +23,20 @@ type Log struct {
 
 	// IDs usually count up, so pages keep the calls in use close together.
 	pages   map[uint64]*[pageSize]callState
-	open    int          // how many calls have not returned
-	columns map[int]bool // the clients that have an open call
+	open    map[int]*spec.Call // the calls that have not returned, by column
 	usage   usage
 	highest int // column so far
+}
+
+// NewLog returns an empty log, with room for a run of s.
+func NewLog(s Script) *Log {
+	return &Log{
+		Object:  s.Object,
+		history: history.History{Header: s.Header(), Events: slices.Grow([]history.Event(nil), 2*s.Calls()+2*len(s.Bursts))},
+		pages:   map[uint64]*[pageSize]callState{},
+		open:    map[int]*spec.Call{},
+		usage:   usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}},
+	}
 }
 
 const pageSize = 16
@@ -50,15 +60,6 @@ func (l *Log) stateOf(id spec.ID) *callState {
 
 // nearColumns is how far a client looks for a free column before it takes a new one.
 const nearColumns = 32
-
-// Begin starts the history afresh, with room for a run of s.
-func (l *Log) Begin(header history.Header, s Script) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.history, l.stopped = history.History{Header: header, Events: slices.Grow([]history.Event(nil), 2*s.Calls()+2*len(s.Bursts))}, false
-	l.pages, l.open, l.columns, l.highest = map[uint64]*[pageSize]callState{}, 0, map[int]bool{}, 0
-	l.usage = usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}}
-}
 
 // Take records that a step is about to be taken, and returns its event. If ok is
 // false the step must be dropped. The cancel of a call that has not begun is
@@ -95,14 +96,14 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	step.Cancelled = (step.Cancelled || f.cancelledEarly) && l.cancellable(call.Op)
 	// A parked call keeps its column, so its client moves on to a free one.
 	column := max(step.Client, 1)
-	for l.columns[column] {
+	for l.open[column] != nil {
 		if column++; column-step.Client > nearColumns {
 			column = max(column, l.highest+1)
 		}
 	}
 	l.highest = max(l.highest, column)
 	e = history.Event{Kind: history.Call, OfObject: l.Object != nil, ID: call.ID, Call: &call, Cancelled: step.Cancelled, Client: column}
-	f.open, f.column, l.open, l.columns[column] = &call, column, l.open+1, true
+	f.open, f.column, l.open[column] = &call, column, &call
 	return l.add(e), true
 }
 
@@ -118,8 +119,8 @@ func (l *Log) Return(id spec.ID, r spec.Result) bool {
 	if l.Object != nil {
 		l.usage.returned(f.open, r)
 	}
-	delete(l.columns, f.column)
-	f.open, f.returned, f.succeeded, l.open = nil, true, r.Code == status.OK, l.open-1
+	delete(l.open, f.column)
+	f.open, f.returned, f.succeeded = nil, true, r.Code == status.OK
 	return true
 }
 
@@ -138,7 +139,7 @@ func (l *Log) Aim(b Burst) Burst {
 	if !slices.ContainsFunc(b, func(s Step) bool { return s.Cancel < 0 }) {
 		return b
 	}
-	parked := slices.DeleteFunc(l.Open(), func(c spec.Call) bool { return l.Object != nil && l.Object.Op(c.Op).GivesUp == blocking.Never })
+	parked := slices.DeleteFunc(l.Open(), func(c *spec.Call) bool { return l.Object != nil && l.Object.Op(c.Op).GivesUp == blocking.Never })
 	b = slices.Clone(b)
 	for i := range b {
 		if n := -b[i].Cancel; n > 0 && len(parked) > 0 {
@@ -153,7 +154,7 @@ func (l *Log) Aim(b Burst) Burst {
 func (l *Log) Idle() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.open > 0 {
+	if len(l.open) > 0 {
 		l.add(history.Event{Kind: history.Idle})
 	}
 }
@@ -176,23 +177,14 @@ func (l *Log) add(e history.Event) history.Event {
 func (l *Log) OpenCount() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.open
+	return len(l.open)
 }
 
 // Open returns the calls that have not returned, in order of ID.
-func (l *Log) Open() []spec.Call {
+func (l *Log) Open() []*spec.Call {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var calls []spec.Call
-	for _, page := range l.pages {
-		for _, f := range page {
-			if f.open != nil {
-				calls = append(calls, *f.open)
-			}
-		}
-	}
-	slices.SortFunc(calls, func(a, b spec.Call) int { return cmp.Compare(a.ID, b.ID) })
-	return calls
+	return slices.SortedFunc(maps.Values(l.open), func(a, b *spec.Call) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // History returns the history so far.

@@ -35,8 +35,7 @@ func (s Script) Missing(has []spec.Op) spec.Op {
 // it has exactly one right outcome.
 func (s Script) Seeded() bool {
 	for step := range s.All {
-		c := &step.Call
-		if TakesSeeds(c.Op) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 {
+		if Unseeded(step.Call) {
 			return false
 		}
 	}
@@ -46,39 +45,36 @@ func (s Script) Seeded() bool {
 // TakesSeeds reports whether op makes a random generator.
 func TakesSeeds(op spec.Op) bool { return op.Def().Attr("seed").Field != nil }
 
-// Endless reports whether the dataset that c makes may have no end, given the same of
-// each earlier dataset.
-func Endless(c spec.Call, earlier map[spec.ID]bool) bool {
-	switch c.Op {
-	case spec.RandomDataset:
-		return true
-	case spec.RepeatDataset, spec.ShuffleAndRepeatDataset:
-		return c.Attrs.Count < 0 || earlier[c.On]
-	case spec.TakeDataset:
-		return c.Attrs.Count < 0 && earlier[c.On]
-	}
-	return slices.ContainsFunc(Needs(c), func(id spec.ID) bool { return earlier[id] })
+// Unseeded reports whether c makes a generator and leaves its seeds to chance.
+func Unseeded(c spec.Call) bool { return TakesSeeds(c.Op) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 }
+
+// A Dataset is what can be told of one without reading it.
+type Dataset struct {
+	Endless   bool // it may have no end
+	LeastRank int  // of any of its components
 }
 
-func shuffles(c spec.Call) bool {
-	return c.Op == spec.ShuffleDataset || c.Op == spec.ShuffleAndRepeatDataset
-}
-
-// LeastRank returns the lowest rank of any component of the dataset that c
-// makes, given that of each earlier dataset.
-func LeastRank(c spec.Call, earlier map[spec.ID]int) int {
+// DatasetOf describes the dataset that c makes, given the earlier ones.
+func DatasetOf(c spec.Call, earlier map[spec.ID]Dataset) (d Dataset) {
 	var ranks []int
 	for _, id := range Needs(c) {
-		ranks = append(ranks, earlier[id])
+		d.Endless, ranks = d.Endless || earlier[id].Endless, append(ranks, earlier[id].LeastRank)
 	}
 	for _, t := range c.Inputs {
 		ranks = append(ranks, t.Rank()-1)
 	}
-	if c.Op == spec.DirectedInterleaveDataset {
+	switch c.Op {
+	case spec.RandomDataset:
+		d.Endless = true
+	case spec.RepeatDataset, spec.ShuffleAndRepeatDataset:
+		d.Endless = d.Endless || c.Attrs.Count < 0
+	case spec.TakeDataset:
+		d.Endless = d.Endless && c.Attrs.Count < 0
+	case spec.DirectedInterleaveDataset:
 		ranks = ranks[min(len(ranks), 1):] // the selector's is no part of it
 	}
-	if len(ranks) == 0 {
-		return 0
+	if len(ranks) > 0 {
+		d.LeastRank = slices.Min(ranks) + map[spec.Op]int{spec.BatchDataset: 1, spec.UnbatchDataset: -1}[c.Op]
 	}
-	return slices.Min(ranks) + map[spec.Op]int{spec.BatchDataset: 1, spec.UnbatchDataset: -1}[c.Op]
+	return d
 }

@@ -145,8 +145,8 @@ func (s Step) Apply(state model.State) (model.State, []model.Ended) {
 // Expect returns the history that the model gives when it takes the steps of s
 // one at a time.
 func Expect(s Script) *history.History {
-	var log Log
-	log.Begin(history.Header{Name: s.Name, Dialect: s.Dialect, Source: "sluice's model"}, s)
+	log := NewLog(s)
+	log.history.Source = "sluice's model"
 	state := model.New(s.Dialect)
 	for next := range s.All {
 		step := log.Aim(Burst{*next})[0]

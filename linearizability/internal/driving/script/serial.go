@@ -1,41 +1,29 @@
 package script
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
 
 // InReturnOrder is FromHistory with each call as late as it can have arrived:
 // just before its return, its cancel or the next idle.
 func InReturnOrder(h *history.History) Script {
-	latest := map[spec.ID]int{}
-	var pending []spec.ID
-	events := slices.Clone(h.Events)
-	for i, e := range events {
-		events[i].Line = i
-		switch _, placed := latest[e.ID]; {
+	var events, pending []history.Event
+	for _, e := range h.Events {
+		switch i := slices.IndexFunc(pending, func(call history.Event) bool { return call.ID == e.ID }); {
 		case e.Kind == history.Call:
-			pending = append(pending, e.ID)
+			pending = append(pending, e)
 		case e.Kind == history.Idle:
-			for _, id := range pending {
-				latest[id] = cmp.Or(latest[id], i)
-			}
-			pending = nil
-		case !placed:
-			latest[e.ID] = i
+			events, pending = append(events, pending...), nil
+		case i >= 0:
+			events = append(events, pending[i], e)
+			pending = slices.Delete(pending, i, i+1)
+		default:
+			events = append(events, e)
 		}
 	}
-	place := func(e history.Event) int {
-		if e.Kind == history.Call {
-			return cmp.Or(latest[e.ID], len(events))
-		}
-		return e.Line
-	}
-	slices.SortStableFunc(events, func(a, b history.Event) int { return cmp.Compare(place(a), place(b)) })
-	return FromHistory(&history.History{Header: h.Header, Events: events})
+	return FromHistory(&history.History{Header: h.Header, Events: append(events, pending...)})
 }
 
 // Gather looks for a script with fewer calls that fails once a lone step of s has
@@ -53,7 +41,7 @@ func Gather(s Script, fails func(Script) bool) bool {
 		}
 		joined.Client = -1 // unlike any other, until the script is renumbered
 		c.Bursts = slices.Concat(s.Bursts[:i], s.Bursts[i+1:race], []Burst{append(Burst{joined}, s.Bursts[race]...)}, s.Bursts[race+1:])
-		for shorter := range c.singleCuts() {
+		for shorter := range c.singleCuts {
 			if shorter = shorter.pruned().renumbered(); len(shorter.Bursts) > 0 && shorter.Calls() < s.Calls() && fails(shorter) {
 				return true
 			}

@@ -32,7 +32,7 @@ func Shrink(s Script, fails func(Script) bool, over func() bool) Script {
 	run := len(s.Steps()) / 2
 	// Cheap and drastic first. The last four get out of local minima: an enqueue can often go
 	// only with its dequeue, with a place in the queue, with all the steps around it, or with other seeds.
-	for try(s.cuts(&run)) || try(s.edits()) || try(s.then(Script.singleCuts)) || try(s.then(Script.edits)) || try(s.everyCut) || try(s.then(Script.reseeded)) {
+	for try(s.cuts(&run)) || try(s.edits()) || try(s.then(s.singleCuts)) || try(s.then(s.edits())) || try(s.everyCut) || try(s.then(s.reseeded)) {
 	}
 	if r := s.renumbered(); !reflect.DeepEqual(r, s) && fails(r) {
 		return r
@@ -70,22 +70,20 @@ func (s Script) everyCut(yield func(Script) bool) {
 	}
 }
 
-func (s Script) singleCuts() iter.Seq[Script] {
-	return func(yield func(Script) bool) {
-		for i := len(s.Steps()) - 1; i >= 0 && yield(s.without(i, i+1)); i-- {
-		}
+func (s Script) singleCuts(yield func(Script) bool) {
+	for i := len(s.Steps()) - 1; i >= 0 && yield(s.without(i, i+1)); i-- {
 	}
 }
 
 // then yields each change of s with one more step left out. There are many such
 // pairs, so it yields none for a long script.
-func (s Script) then(changes func(Script) iter.Seq[Script]) iter.Seq[Script] {
+func (s Script) then(changes iter.Seq[Script]) iter.Seq[Script] {
 	return func(yield func(Script) bool) {
 		if len(s.Steps()) > short {
 			return
 		}
-		for changed := range changes(s) {
-			for c := range changed.singleCuts() {
+		for changed := range changes {
+			for c := range changed.singleCuts {
 				if !yield(c) {
 					return
 				}
@@ -96,23 +94,21 @@ func (s Script) then(changes func(Script) iter.Seq[Script]) iter.Seq[Script] {
 
 // reseeded yields s with some other seeds, if it has any: whole, and without each
 // Enqueue in turn, so that the dequeue of that element can go too.
-func (s Script) reseeded() iter.Seq[Script] {
+func (s Script) reseeded(yield func(Script) bool) {
 	seeded := func(step Step) bool { return step.Call.Attrs.Seed != 0 || step.Call.Attrs.Seed2 != 0 }
-	return func(yield func(Script) bool) {
-		for seed := int64(1); seed <= 8 && slices.ContainsFunc(s.Steps(), seeded); seed++ {
-			other := s.mapped(func(step *Step) bool {
-				if seeded(*step) {
-					step.Call.Attrs.Seed, step.Call.Attrs.Seed2 = 1, seed
-				}
-				return true
-			})
-			if !yield(other) {
-				return
+	for seed := int64(1); seed <= 8 && slices.ContainsFunc(s.Steps(), seeded); seed++ {
+		other := s.mapped(func(step *Step) bool {
+			if seeded(*step) {
+				step.Call.Attrs.Seed, step.Call.Attrs.Seed2 = 1, seed
 			}
-			for i, step := range other.Steps() {
-				if step.Call.Op == spec.QueueEnqueue && !yield(other.without(i, i+1)) {
-					return
-				}
+			return true
+		})
+		if !yield(other) {
+			return
+		}
+		for i, step := range other.Steps() {
+			if step.Call.Op == spec.QueueEnqueue && !yield(other.without(i, i+1)) {
+				return
 			}
 		}
 	}
@@ -348,19 +344,18 @@ func (s Script) safe() bool {
 		inputs []*pipeline
 	}
 	behind := map[spec.ID]*pipeline{} // each dataset, iterator and checkpoint
-	endless := map[spec.ID]bool{}
-	rank := map[spec.ID]int{}
+	datasets := map[spec.ID]Dataset{}
 	for _, step := range s.Steps() {
 		c, a := step.Call, step.Call.Attrs
-		switch {
-		case shuffles(c) && a.BufferSize == -2 && endless[c.On], c.Op == spec.DirectedInterleaveDataset && endless[c.On]:
+		shufflesAll := (c.Op == spec.ShuffleDataset || c.Op == spec.ShuffleAndRepeatDataset) && a.BufferSize == -2
+		switch input := datasets[c.On]; {
+		case input.Endless && (shufflesAll || c.Op == spec.DirectedInterleaveDataset):
 			return false
-		case c.Op == spec.UnbatchDataset && rank[c.On] < 1:
+		case c.Op == spec.UnbatchDataset && input.LeastRank < 1:
 			return false
 		case c.Op == spec.DeserializeIterator && !reflect.DeepEqual(behind[c.On], behind[a.Checkpoint]):
 			return false
 		}
-		endless[c.ID] = Endless(c, endless)
 		behind[c.ID] = behind[c.On]
 		if c.Op.Makes() == spec.Dataset {
 			a.Seed, a.Seed2, a.OtherDatasets = 0, 0, nil
@@ -368,7 +363,7 @@ func (s Script) safe() bool {
 			for _, id := range Needs(c) {
 				p.inputs = append(p.inputs, behind[id])
 			}
-			behind[c.ID], rank[c.ID] = p, LeastRank(c, rank)
+			behind[c.ID], datasets[c.ID] = p, DatasetOf(c, datasets)
 		}
 	}
 	return true

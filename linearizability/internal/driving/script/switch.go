@@ -1,8 +1,6 @@
 package script
 
 import (
-	"slices"
-
 	"github.com/sluice/sluice/linearizability/schedule"
 )
 
@@ -19,15 +17,12 @@ func (s Script) WithSchedule(switches []schedule.Switch) Script {
 	for _, sw := range switches {
 		of[sw.Task] = append(of[sw.Task], Switch{At: sw.At, To: sw.To})
 	}
-	s.Bursts, s.Scheduled = slices.Clone(s.Bursts), true
-	for i := range s.Bursts {
-		s.Bursts[i] = slices.Clone(s.Bursts[i])
-	}
 	task := 0
-	for step := range s.All {
+	s.Scheduled = true
+	return s.mapped(func(step *Step) bool {
 		step.Switches, task = of[task], task+1
-	}
-	return s
+		return true
+	})
 }
 
 // Schedule is the reverse of [Script.WithSchedule].

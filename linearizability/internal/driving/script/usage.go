@@ -86,7 +86,7 @@ func (u *usage) returned(c *spec.Call, r spec.Result) {
 // be cancelled, even if the log has stopped. It reports false if there is none.
 func (l *Log) Unblock() (Step, bool) {
 	open := l.Open()
-	stuck := slices.IndexFunc(open, func(c spec.Call) bool { return !l.cancellable(c.Op) })
+	stuck := slices.IndexFunc(open, func(c *spec.Call) bool { return !l.cancellable(c.Op) })
 	if stuck < 0 {
 		return Step{}, false
 	}

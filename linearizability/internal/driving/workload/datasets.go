@@ -11,7 +11,8 @@ import (
 // checkpoints. Epochs are short, so that reads cross their ends.
 type datasets struct {
 	*generator
-	pipeline
+	stages                 []spec.Call                // of the pipeline
+	made                   map[spec.ID]script.Dataset // by each of them
 	iterators, checkpoints []spec.ID
 
 	// kind has a number for each dataset, which its iterators and checkpoints inherit.
@@ -22,10 +23,11 @@ type datasets struct {
 var reading = []spec.Op{spec.IteratorGetNext, spec.IteratorGetNext, spec.IteratorGetNext, spec.IteratorGetNextAsOptional}
 
 func (t *datasets) open() {
-	t.kind, t.onStep, t.conflict = map[spec.ID]spec.ID{}, t.track, t.mustNotOverlap
+	t.made, t.kind = map[spec.ID]script.Dataset{}, map[spec.ID]spec.ID{}
+	t.onStep, t.conflict = t.track, t.mustNotOverlap
 	last := t.build()
 	t.do(spec.Call{Op: spec.MakeIterator, On: last})
-	if !t.unseeded && t.oneIn(6) {
+	if !t.hasStage(script.Unseeded) && t.oneIn(6) {
 		t.do(spec.Call{Op: spec.MakeIterator, On: t.reseeded()[last]})
 	}
 	if t.oneIn(5) {
@@ -39,6 +41,10 @@ func (t *datasets) open() {
 	t.offer(spec.DeserializeIterator, move{often: 3}, func(c *spec.Call) { *c = t.restore(pick(t, t.iterators...)) })
 	t.offer(spec.MakeIterator, move{}, func(c *spec.Call) { c.On = pick(t, last, pick(t, t.stages...).ID) })
 }
+
+func (t *datasets) hasStage(is func(spec.Call) bool) bool { return slices.ContainsFunc(t.stages, is) }
+
+func isCache(c spec.Call) bool { return c.Op == spec.CacheDataset }
 
 func (t *datasets) track(c spec.Call, succeeded bool) {
 	switch {
@@ -57,7 +63,10 @@ func (t *datasets) track(c spec.Call, succeeded bool) {
 // opens a second iterator beside the first. See vectors/tensorflow/torn-checkpoint.jsonl.
 func (t *datasets) mustNotOverlap(earlier, later spec.Call) bool {
 	opens := func(c spec.Call) bool { return c.Op == spec.DeserializeIterator || c.Op == spec.MakeIterator }
-	return t.shares && (later.ID != 0 && earlier.On != later.On || opens(earlier) || opens(later))
+	shares := func(c spec.Call) bool {
+		return isCache(c) || c.Attrs.ReshuffleEachIteration || c.Attrs.RerandomizeEachIteration
+	}
+	return t.hasStage(shares) && (later.ID != 0 && earlier.On != later.On || opens(earlier) || opens(later))
 }
 
 // reseeded makes the pipeline again with other seeds, and returns the copy of each stage.
@@ -85,7 +94,7 @@ func (t *datasets) restore(iterator spec.ID) spec.Call {
 		_, ended := script.Step{Call: call(checkpoint)}.Apply(t.state)
 		return ended[0].Result().Err() != nil
 	}
-	fitting := slices.DeleteFunc(slices.Clone(t.checkpoints), func(id spec.ID) bool { return t.kind[id] != t.kind[iterator] || t.caches && refused(id) })
+	fitting := slices.DeleteFunc(slices.Clone(t.checkpoints), func(id spec.ID) bool { return t.kind[id] != t.kind[iterator] || t.hasStage(isCache) && refused(id) })
 	if len(fitting) == 0 {
 		return spec.Call{Op: t.anyOf(reading...), On: iterator}
 	}

@@ -16,7 +16,7 @@ type Object struct{ *object.Definition }
 func (o Object) Build(c Chooser) Builder {
 	s := o.open(c, c.Intn(8) == 7)
 	s.jumpOneIn, s.timeoutOneIn = 30, 4
-	return s
+	return Builder{s, len(s.Script.Bursts)}
 }
 
 // Generate implements [Generator].
@@ -25,14 +25,14 @@ func (o Object) Generate(c Chooser, style Style) script.Script {
 	s.racing = style.Racing
 	s.drawMix(style.Wide)
 	s.wander()
-	return s.Script()
+	return s.Script
 }
 
 // smallSize is the largest that a short script can fill and empty more than once.
 const smallSize = 4
 
 func (o Object) open(c Chooser, wide bool) *swarm {
-	s := &swarm{Chooser: c, header: script.Script{Object: o.Definition}, opening: 1}
+	s := &swarm{Chooser: c, Script: script.Script{Object: o.Definition}}
 	sizes := slices.DeleteFunc(slices.Clone(o.Sizes), func(size int) bool { return wide && size < smallSize || !wide && size > smallSize })
 	if len(sizes) == 0 {
 		sizes = o.Sizes

@@ -11,17 +11,6 @@ import (
 // This file makes up a tree of datasets. A plain stage needs no code here: its
 // arguments are drawn from its row in the table of ops.
 
-// A pipeline is what is known of the datasets that have been made.
-type pipeline struct {
-	stages  []spec.Call
-	ranks   map[spec.ID]int // the lowest of each dataset's components
-	endless map[spec.ID]bool
-
-	unseeded bool // some stage has no seeds
-	caches   bool // some stage is a cache
-	shares   bool // iterators share a seed generator or a cache
-}
-
 // A branch is a dataset that has been made, and what may be built on it.
 type branch struct {
 	id       spec.ID
@@ -48,7 +37,6 @@ var stageOps, sameRankOps = func() (all, sameRank []spec.Op) {
 
 // build makes the pipeline, and returns its last dataset.
 func (t *datasets) build() spec.ID {
-	t.ranks, t.endless = map[spec.ID]int{}, map[spec.ID]bool{}
 	b := t.source()
 	for range pick(t, 0, 1, 1, 2, 2, 3, 4, 6) {
 		b = t.extend(b, t.anyOf(stageOps...))
@@ -60,10 +48,7 @@ func (t *datasets) build() spec.ID {
 func (t *datasets) make(b branch, c spec.Call) branch {
 	c.On = b.id
 	c.ID = t.do(c)
-	t.stages, t.ranks[c.ID], t.endless[c.ID] = append(t.stages, c), script.LeastRank(c, t.ranks), script.Endless(c, t.endless)
-	t.unseeded = t.unseeded || script.TakesSeeds(c.Op) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0
-	t.caches = t.caches || c.Op == spec.CacheDataset
-	t.shares = t.shares || t.caches || c.Attrs.ReshuffleEachIteration || c.Attrs.RerandomizeEachIteration
+	t.stages, t.made[c.ID] = append(t.stages, c), script.DatasetOf(c, t.made)
 	b.id = c.ID
 	return b
 }
@@ -94,10 +79,10 @@ func (t *datasets) extend(b branch, op spec.Op) branch {
 	case spec.ShuffleDataset, spec.ShuffleAndRepeatDataset:
 		// Without seeds to go by, the checker is quick only if it is clear which
 		// element a shuffle gave.
-		if !b.distinct && (t.unseeded || t.AnyOrder) {
+		if !b.distinct && (t.hasStage(script.Unseeded) || t.AnyOrder) {
 			return b
 		}
-		if c.Attrs.Seed, c.Attrs.Seed2 = t.seeds(b.distinct); !t.endless[b.id] && t.oneIn(8) {
+		if c.Attrs.Seed, c.Attrs.Seed2 = t.seeds(b.distinct); !t.made[b.id].Endless && t.oneIn(8) {
 			c.Attrs.BufferSize = -2 // all of the input
 		}
 	case spec.BatchDataset:
@@ -106,10 +91,10 @@ func (t *datasets) extend(b branch, op spec.Op) branch {
 		}
 		b.ragged, b.batched = !c.Attrs.DropRemainder, true
 	case spec.UnbatchDataset:
-		if t.ranks[b.id] == 0 {
+		if t.made[b.id].LeastRank == 0 {
 			b = t.extend(b, spec.BatchDataset)
 		}
-		if t.ranks[b.id] == 0 {
+		if t.made[b.id].LeastRank == 0 {
 			return b
 		}
 		b.ragged, b.failing, b.batched = b.ragged && !b.batched, b.failing || !b.batched, false

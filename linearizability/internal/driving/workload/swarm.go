@@ -43,7 +43,7 @@ type mix struct {
 	afterFinal     int // the most steps or bursts that follow one
 }
 
-// A swarm is a script in the making, and a [Builder].
+// A swarm is a script in the making.
 type swarm struct {
 	Chooser
 	mix
@@ -57,12 +57,10 @@ type swarm struct {
 	// A cancel is the zero call.
 	conflict func(earlier, later spec.Call) bool
 
-	header  script.Script // all of the script but its bursts
-	opening int           // how many of the bursts make the resources, for Add
-	bursts  []script.Burst
-	steps   int
-	level   int  // a guess: above size, or below 0, by the number of parked calls
-	ended   bool // a final move has been made
+	Script script.Script // so far
+	steps  int
+	level  int  // a guess: above size, or below 0, by the number of parked calls
+	ended  bool // a final move has been made
 }
 
 // oneIn is true once in n times, and never for the simplest choice or for 0.
@@ -270,7 +268,7 @@ func (s *swarm) add(steps ...script.Step) {
 	if s.oneIn(s.jumpOneIn) {
 		steps[0].After = pick(s, 90*time.Second, 90*time.Second, 11*time.Minute, 61*time.Minute)
 	}
-	s.bursts, s.steps = append(s.bursts, steps), s.steps+len(steps)
+	s.Script.Bursts, s.steps = append(s.Script.Bursts, steps), s.steps+len(steps)
 }
 
 // cancels draws whether to cancel a parked call. The guess that none is may be
@@ -338,11 +336,22 @@ func (s *swarm) choose(weight func(move) int) move {
 // Later on dozens of calls may be parked, and if they poll, a jump takes seconds.
 const jumpsUntil = 10
 
-func (s *swarm) Add(c Chooser, racing bool) (step script.Step) {
+// A Builder serves a caller that decides for itself how long a script is and
+// which steps race, as rapid does. The odds of a move do not depend on the steps
+// before. So one can be deleted from a list of choices, and the later ones keep their meaning.
+type Builder struct {
+	*swarm
+	opening int // how many of the bursts make the resources
+}
+
+// Add adds a step to the Script, and returns it in place. With racing, it joins the
+// burst of the step before if it can. Its Client is 0 if it starts a burst.
+func (s Builder) Add(c Chooser, racing bool) *script.Step {
+	var step script.Step
 	s.Chooser = c
 	var last script.Burst
-	if len(s.bursts) > s.opening {
-		last = s.bursts[len(s.bursts)-1]
+	if len(s.Script.Bursts) > s.opening {
+		last = s.Script.Bursts[len(s.Script.Bursts)-1]
 	}
 	racing = racing && last != nil && len(last) < maxBurstSteps
 	switch cancel := s.oneIn(5); {
@@ -358,19 +367,13 @@ func (s *swarm) Add(c Chooser, racing bool) (step script.Step) {
 	}
 	if racing && !s.conflicts(last, step) {
 		step.Client = 1 + s.Intn(len(last)+1)
-		s.bursts[len(s.bursts)-1] = s.join(last, step)
-		return s.bursts[len(s.bursts)-1][len(last)]
+		s.Script.Bursts[len(s.Script.Bursts)-1] = s.join(last, step)
+		return &s.Script.Bursts[len(s.Script.Bursts)-1][len(last)]
 	}
 	s.alone(step)
-	added := &s.bursts[len(s.bursts)-1][0]
+	added := &s.Script.Bursts[len(s.Script.Bursts)-1][0]
 	if s.steps > jumpsUntil {
 		added.After = 0
 	}
-	return *added
-}
-
-func (s *swarm) Script() script.Script {
-	whole := s.header
-	whole.Bursts = s.bursts
-	return whole
+	return added
 }

@@ -32,8 +32,7 @@ type Config struct {
 func (cfg Config) Build(c Chooser) Builder {
 	g := cfg.generator(c, Style{Racing: true})
 	g.theme().open()
-	g.opening = len(g.bursts)
-	return g
+	return Builder{&g.swarm, len(g.Script.Bursts)}
 }
 
 // Generate implements [Generator]. Only the scripts of queues are ever wide.
@@ -41,7 +40,7 @@ func (cfg Config) Generate(c Chooser, style Style) script.Script {
 	g := cfg.generator(c, style)
 	t := g.theme()
 	if t == nil {
-		return g.Script()
+		return g.Script
 	}
 	t.open()
 	_, queue := t.(*queues)
@@ -65,7 +64,7 @@ func (cfg Config) Generate(c Chooser, style Style) script.Script {
 		}
 	}
 	t.end()
-	return g.Script()
+	return g.Script
 }
 
 // A theme is what one family adds to the swarm.
@@ -96,7 +95,7 @@ func (cfg Config) generator(c Chooser, style Style) *generator {
 		cfg.Ops = spec.Ops()
 	}
 	g := &generator{Config: cfg, state: model.New(cfg.Dialect)}
-	g.swarm = swarm{Chooser: c, mix: mix{wide: style.Wide}, racing: style.Racing, header: script.Script{Dialect: cfg.Dialect}, follow: g.apply}
+	g.swarm = swarm{Chooser: c, mix: mix{wide: style.Wide}, racing: style.Racing, Script: script.Script{Dialect: cfg.Dialect}, follow: g.apply}
 	return g
 }
 

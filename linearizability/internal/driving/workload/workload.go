@@ -57,17 +57,5 @@ type Generator interface {
 	Build(Chooser) Builder
 }
 
-// A Builder serves a caller that decides for itself how long a script is and
-// which steps race, as rapid does. The odds of a move do not depend on the steps
-// before. So one can be deleted from a list of choices, and the later ones keep their meaning.
-type Builder interface {
-	// Add adds a step and returns it. With racing, it joins the burst of the step
-	// before if it can. Its Client is 0 if it starts a burst.
-	Add(c Chooser, racing bool) script.Step
-
-	// Script returns the script so far.
-	Script() script.Script
-}
-
 // pick returns one of the options, of which the first is the simplest.
 func pick[T any](c Chooser, options ...T) T { return options[c.Intn(len(options))] }

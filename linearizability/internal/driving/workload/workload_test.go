@@ -136,7 +136,7 @@ func built(cfg workload.Config, c workload.Chooser) script.Script {
 	for range 30 {
 		b.Add(c, c.Intn(2) == 1)
 	}
-	return b.Script()
+	return b.Script
 }
 
 func racing(cfg workload.Config, c workload.Chooser) script.Script {
