@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -67,7 +66,6 @@ func batchSuite(newQueue func(BatchConfig) BatchQueue, rules Rules) builder {
 			return err
 		}
 		s.local.New = func(dialect spec.Dialect) spec.Subject { return &batchSubject{newQueue: newQueue, dialect: dialect} }
-		s.Admits = func(sc script.Script) bool { return plain(script.Expect(sc)) }
 		offer := offer{plain: true, ops: map[workload.Family][]spec.Op{}}
 		for _, family := range batchFamilies {
 			kind := spec.Op(family.String())

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
-	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
@@ -100,20 +99,13 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 
 // addObject adds the subtests for an object that has the same ops as the sample.
 func (s *suite) addObject(checker object.Checker, sizes []int, sample Object, newObject func(int) Object) workload.Object {
-	d := s.HoldTo(checker, sizes, func(op spec.Op) bool { return sample.Ops[string(op)] != nil })
+	s.HoldTo(checker, sizes, func(op spec.Op) bool { return sample.Ops[string(op)] != nil })
 	s.local.New = func(spec.Dialect) spec.Subject { return &objectSubject{newObject: newObject} }
 	s.Excuses = func(f *runner.Fault) bool {
 		// A call that is still parked, since it cannot be cancelled, is no goroutine of the object's.
 		return f.Kind == runner.Leak && (s.AllowLeaks || !s.FailOnLeak && (sample.Stop == nil || f.Call != 0))
 	}
-	s.plays = func(saved script.Script) bool {
-		ops := []spec.Op{object.New}
-		for _, op := range d.Ops {
-			ops = append(ops, op.Name)
-		}
-		return s.Admits(saved) && saved.Missing(ops) == ""
-	}
-	g := workload.Object{Definition: d}
+	g := workload.Object{Definition: s.Usage}
 	s.generators = append(s.generators, g)
 	s.addGenerated("stepped", scripts{Generator: g, percent: 100, percentControlled: 50})
 	s.addGenerated("racing", scripts{Generator: g, style: workload.Style{Racing: true}, percent: 200, percentControlled: 500})

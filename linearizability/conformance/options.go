@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
@@ -55,10 +56,7 @@ type Options struct {
 	Dir string
 }
 
-const (
-	defaultRuns    = 500
-	defaultTimeout = 10 * time.Second
-)
+const defaultRuns = 500
 
 // flags come from sluice test, or else from the test binary's own command line.
 var flags testrun.Flags
@@ -74,7 +72,7 @@ func init() {
 func (o Options) resolve() (Options, error) {
 	o.Seed = cmp.Or(flags.Seed, o.Seed, 1)
 	o.Runs = cmp.Or(flags.Runs, o.Runs, defaultRuns)
-	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	o.Timeout = cmp.Or(o.Timeout, runner.DefaultTimeout)
 	o.Patience = cmp.Or(o.Patience, new(harness.DefaultPatience))
 	o.Opaque = o.Opaque || o.Spins && !schedule.Enabled()
 	o.NoBubble = o.NoBubble || o.Opaque

@@ -66,7 +66,7 @@ func (s *suite) replay(ctx context.Context, file string) (tally, error) {
 	saved, err := script.Read(f, file)
 	if err != nil {
 		return tally{}, err
-	} else if !s.plays(saved) {
+	} else if !s.Admits(saved) {
 		return tally{}, fmt.Errorf("%s: %w", file, errOtherSubject)
 	}
 	return s.run(ctx, subtest{name: "saved", run: func(ctx context.Context, count *tally) error {

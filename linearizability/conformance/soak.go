@@ -78,24 +78,13 @@ func (s *suite) soak(ctx context.Context, r soak.Round, newQueue func(int) Queue
 	session := local.NewSession()
 	session.Label = fmt.Sprintf("soak (seed %d)", s.Seed)
 	session.Options = runner.Options{Patience: s.Harness.Patience, QuietTime: s.Harness.Patience}
-	err := session.Guard(ctx, func(ctx context.Context) (err error) {
+	err := session.Guard(ctx, func(ctx context.Context) error {
 		if err := session.Open(ctx, spec.TF2); err != nil {
 			return err
 		}
-		run := soak.Start(r, soak.Queue{Put: q.Put, Get: q.Get}, session.GoRecovering, session.Alive)
-		defer run.Stop()
-		// A queue that polls gets on by the bubble's clock, for as long as it does get on.
-		for before := -1; ; {
-			if err := session.SettleFor(ctx, s.Harness.Patience); err != nil {
-				return err
-			}
-			calls, done := run.Progress()
-			if done || calls == before {
-				break
-			}
-			before = calls
-		}
-		if wrong := run.Audit(); wrong != "" {
+		if wrong, err := r.Run(ctx, session, soak.Queue{Put: q.Put, Get: q.Get}); err != nil {
+			return err
+		} else if wrong != "" {
 			return soakFailure(fmt.Sprintf("in a soak with %v, %s", r, wrong))
 		}
 		return session.Close()

@@ -34,14 +34,7 @@ type Rules struct {
 	Messages bool
 }
 
-func (r Rules) ops() []spec.Op {
-	if r.Ops == nil {
-		return spec.Ops()
-	}
-	return r.Ops
-}
-
-func (r Rules) lacks(op spec.Op) bool { return !slices.Contains(r.ops(), op) }
+func (r Rules) lacks(op spec.Op) bool { return r.Ops != nil && !slices.Contains(r.Ops, op) }
 
 func (r Rules) validate() error {
 	if r.Dialect != spec.TF2 && r.Dialect != spec.TF0 {
@@ -80,7 +73,7 @@ func subjectSuite(newSubject func(spec.Dialect) spec.Subject, rules Rules) build
 		s.local.New = newSubject
 		offer := offer{ops: map[workload.Family][]spec.Op{}}
 		for _, family := range workload.Families(nil) {
-			offer.ops[family] = rules.ops()
+			offer.ops[family] = slices.DeleteFunc(spec.Ops(), rules.lacks)
 		}
 		return s.addTensorFlow(rules, offer)
 	}
@@ -95,19 +88,11 @@ type offer struct {
 // addTensorFlow adds the subtests that hold a subject to TensorFlow's rules.
 func (s *suite) addTensorFlow(rules Rules, o offer) error {
 	s.Contract = harness.Rules{Options: linearizability.Options{Atomic: rules.Atomic, AnyOrder: rules.AnyOrder}, Messages: rules.Messages}
-
-	s.plays = func(saved script.Script) bool {
-		return saved.Dialect == rules.Dialect && o.hasOpsOf(saved) && (s.Admits == nil || s.Admits(saved))
+	s.Admits = func(sc script.Script) bool {
+		return sc.Dialect == rules.Dialect && o.hasOpsOf(sc) && (!o.plain || plain(script.Expect(sc)))
 	}
-	var families, testable []workload.Family
-	for _, family := range workload.Families(nil) {
-		if ops, ok := o.ops[family]; ok {
-			families = append(families, family)
-			if slices.Contains(workload.Families(ops), family) {
-				testable = append(testable, family)
-			}
-		}
-	}
+	families := slices.DeleteFunc(workload.Families(nil), func(f workload.Family) bool { return o.ops[f] == nil })
+	testable := slices.DeleteFunc(slices.Clone(families), func(f workload.Family) bool { return !slices.Contains(workload.Families(o.ops[f]), f) })
 	for _, op := range spec.Ops() {
 		lacking := slices.ContainsFunc(testable, func(f workload.Family) bool { return o.lacks(f, op) })
 		if lacking || !o.plain && rules.lacks(op) {

@@ -28,8 +28,7 @@ type suite struct {
 	local      runner.Local
 	test       string // the name of the test that runs it
 	subtests   []subtest
-	generators []workload.Generator     // of all that the subject has, for rapid
-	plays      func(script.Script) bool // whether the subject has all that a saved script needs
+	generators []workload.Generator // of all that the subject has, for rapid
 
 	needsScheduler bool // the subject spins, or parks on a mutex
 

@@ -53,13 +53,12 @@ type Target struct {
 }
 
 // harnessFor returns the target's harness, holding it to the given rules.
-func (t *Target) harnessFor(rules linearizability.Options) (*harness.Harness, error) {
-	if t.harness.Target == nil {
-		return nil, errNoSubject
-	}
+func (t *Target) harnessFor(rules linearizability.Options) *harness.Harness {
 	t.harness.Contract, t.harness.Usage, t.harness.Admits = harness.Rules{Options: rules}, nil, nil
-	return &t.harness, nil
+	return &t.harness
 }
+
+func (t *Target) has(op spec.Op) bool { return slices.Contains(t.support.Ops, op) }
 
 // LocalConfig describes an implementation in this process.
 type LocalConfig struct {

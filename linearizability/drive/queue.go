@@ -17,27 +17,25 @@ import (
 
 // This file has what differs for a target that is an ordinary queue.
 
-func (t *Target) hasQueue() bool {
-	return slices.Contains(t.support.Ops, ordinary.Put) || slices.Contains(t.support.Ops, ordinary.TryPut)
-}
+func (t *Target) hasQueue() bool { return t.has(ordinary.Put) || t.has(ordinary.TryPut) }
 
 // harnessForQueue returns the target's harness, holding it to the named promises.
-func (t *Target) harnessForQueue(names string, capacities []int) (*harness.Harness, *object.Definition, error) {
+func (t *Target) harnessForQueue(names string, capacities []int) (*harness.Harness, error) {
 	p, err := ordinary.Parse(names)
 	if err == nil {
 		capacities, err = p.Capacities(capacities, object.DefaultSizes())
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	all := p.Checker().Definition()
-	usage := t.harness.HoldTo(p.Checker(), capacities, func(op spec.Op) bool {
-		return slices.Contains(t.support.Ops, op) && all.Op(op).GivesUp != blocking.AtDeadline // which takes a bubble's clock
+	t.harness.HoldTo(p.Checker(), capacities, func(op spec.Op) bool {
+		return t.has(op) && all.Op(op).GivesUp != blocking.AtDeadline // which takes a bubble's clock
 	})
-	if !slices.Contains(t.support.Ops, object.New) || !slices.ContainsFunc(usage.Ops, func(op object.Usage) bool { return op.Flow < 0 }) {
-		return nil, nil, fmt.Errorf("%w: an ordinary queue needs New, and a way to put and a way to get", ErrNothingToRun)
+	if !t.has(object.New) || !slices.ContainsFunc(t.harness.Usage.Ops, func(op object.Usage) bool { return op.Flow < 0 }) {
+		return nil, fmt.Errorf("%w: an ordinary queue needs New, and a way to put and a way to get", ErrNothingToRun)
 	}
-	return &t.harness, usage, nil
+	return &t.harness, nil
 }
 
 // replayQueue is Replay for an ordinary queue. skip says why the target cannot take the steps, if it cannot.
@@ -51,7 +49,7 @@ func replayQueue(ctx context.Context, t *Target, h *history.History, skip string
 	} else if skip != "" {
 		return Outcome{Verdict: Skipped, Reason: skip}, nil
 	}
-	tester, _, err := t.harnessForQueue(h.Promises, nil)
+	tester, err := t.harnessForQueue(h.Promises, nil)
 	if err != nil {
 		return Outcome{}, err
 	}

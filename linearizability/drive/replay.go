@@ -75,6 +75,8 @@ type Outcome struct {
 func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptions) (Outcome, error) {
 	if err := h.Validate(); err != nil {
 		return Outcome{}, err
+	} else if t.harness.Target == nil {
+		return Outcome{}, errNoSubject
 	}
 	skip := t.cannotReplay(h)
 	if h.Object != "" {
@@ -82,10 +84,7 @@ func Replay(ctx context.Context, t *Target, h *history.History, opts ReplayOptio
 	} else if skip != "" {
 		return Outcome{Verdict: Skipped, Reason: skip}, nil
 	}
-	tester, err := t.harnessFor(linearizability.Options{AnyOrder: opts.AnyOrder})
-	if err != nil {
-		return Outcome{}, err
-	}
+	tester := t.harnessFor(linearizability.Options{AnyOrder: opts.AnyOrder})
 	trial, err := tester.Replay(ctx, h, harness.Strictness{Open: opts.AnyOrder, Messages: opts.Messages})
 	if err != nil {
 		return Outcome{}, err
@@ -99,9 +98,7 @@ func (t *Target) cannotReplay(h *history.History) string {
 	timed := func(e history.Event) bool {
 		return e.Kind == history.Call && (e.Call.Op == ordinary.PutWithin || e.Call.Op == ordinary.GetWithin)
 	}
-	unsupported := func(e history.Event) bool {
-		return e.Kind == history.Call && !slices.Contains(t.support.Ops, e.Call.Op)
-	}
+	unsupported := func(e history.Event) bool { return e.Kind == history.Call && !t.has(e.Call.Op) }
 	switch missing := slices.IndexFunc(h.Events, unsupported); {
 	case h.Object != "" && (h.Object != "queue" || !t.hasQueue()):
 		return fmt.Sprintf("the implementation is no %.60q object", h.Object)

@@ -171,10 +171,12 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 func (t *Target) plan(cfg StressConfig) (*harness.Harness, func(n int) workload.Generator, error) {
 	if cfg.Histories < 0 || cfg.Duration < 0 {
 		return nil, nil, errors.New("the number of histories and the duration cannot be negative")
+	} else if t.harness.Target == nil {
+		return nil, nil, errNoSubject
 	}
 	if t.hasQueue() && (cfg.Ops == nil || len(workload.Families(t.support.Ops)) == 0) {
-		tester, usage, err := t.harnessForQueue(cfg.Promises, cfg.Capacities)
-		return tester, func(int) workload.Generator { return workload.Object{Definition: usage} }, err
+		tester, err := t.harnessForQueue(cfg.Promises, cfg.Capacities)
+		return tester, func(int) workload.Generator { return workload.Object{Definition: tester.Usage} }, err
 	} else if cfg.Promises != "" || cfg.Capacities != nil {
 		return nil, nil, fmt.Errorf("%w: promises and capacities are for an adapter of an ordinary queue, which offers New, Put and Get", ErrNothingToRun)
 	}
@@ -182,10 +184,10 @@ func (t *Target) plan(cfg StressConfig) (*harness.Harness, func(n int) workload.
 	if err != nil {
 		return nil, nil, err
 	}
-	tester, err := t.harnessFor(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
+	tester := t.harnessFor(linearizability.Options{Atomic: cfg.Atomic, AnyOrder: cfg.AnyOrder})
 	return tester, func(n int) workload.Generator {
 		return workload.Config{Dialect: dialects[n%len(dialects)], Ops: ops, Plain: cfg.Plain, AnyOrder: cfg.AnyOrder}
-	}, err
+	}, nil
 }
 
 // choose returns the ops and dialects of a run.
@@ -201,7 +203,7 @@ func (t *Target) choose(cfg StressConfig) (ops []spec.Op, dialects []spec.Dialec
 	if len(dialects) == 0 {
 		return nil, nil, fmt.Errorf("%w: the implementation supports no dialect", ErrNothingToRun)
 	}
-	ops = slices.DeleteFunc(completed(cfg.Ops, t.support.Ops), func(op spec.Op) bool { return !slices.Contains(t.support.Ops, op) })
+	ops = slices.DeleteFunc(completed(cfg.Ops, t.support.Ops), func(op spec.Op) bool { return !t.has(op) })
 	if len(workload.Families(ops)) == 0 {
 		return nil, nil, fmt.Errorf("%w: no workload can be made of the ops that are both asked for and supported, %v", ErrNothingToRun, ops)
 	}
@@ -257,11 +259,7 @@ func (s *Summary) count(t harness.Trial) {
 	if t.Verdict == linearizability.Undecided && !t.Failed() {
 		s.Undecided++
 	}
-	for _, e := range h.Events {
-		if e.Kind == history.Call {
-			s.Calls++
-		}
-	}
+	s.Calls += script.FromHistory(h).Calls()
 	if h.Object != "" {
 		return
 	}

@@ -179,3 +179,10 @@ func TestEndOfContextGivesTheSummarySoFar(t *testing.T) {
 		t.Errorf("Stress = %+v, %v; want 7 histories and no error", sum, err)
 	}
 }
+
+func TestQueueWithoutASubjectIsAnError(t *testing.T) {
+	target := drive.Local(drive.LocalConfig{Ops: []spec.Op{"New", "Put", "Get"}})
+	if _, err := drive.Stress(t.Context(), target, drive.StressConfig{Histories: 1}); err == nil || !strings.Contains(err.Error(), "New is nil") {
+		t.Errorf("Stress = %v, want an error that says New is nil", err)
+	}
+}

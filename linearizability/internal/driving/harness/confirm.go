@@ -56,9 +56,13 @@ func (h *Harness) dependsOnIdles(ctx context.Context, t Trial) bool {
 	} else if t.Verdict != linearizability.Illegal {
 		return true
 	}
-	busy := slices.DeleteFunc(slices.Clone(h.prefix(ctx, t.History).Events), isIdle)
+	busy := withoutIdles(h.Cut(ctx, t).History)
 	defer h.Within(phaseTime)()
 	return !h.illegal(ctx, &history.History{Header: t.History.Header, Events: busy})
+}
+
+func withoutIdles(h *history.History) []history.Event {
+	return slices.DeleteFunc(slices.Clone(h.Events), func(e history.Event) bool { return e.Kind == history.Idle })
 }
 
 // search runs t's script until it fails as t does. If resample is set, only the first run follows
@@ -108,7 +112,7 @@ func (h *Harness) waitLonger(ctx context.Context, t Trial) (Trial, error) {
 func (h *Harness) recheckIdles(ctx context.Context, t Trial) (Trial, error) {
 	opts := h.optionsOf(t)
 	if opts.IdleRecheck = shortRecheck; !h.rechecked {
-		idles := len(t.History.Events) - len(slices.DeleteFunc(slices.Clone(t.History.Events), isIdle))
+		idles := len(t.History.Events) - len(withoutIdles(t.History))
 		opts.IdleRecheck, h.rechecked = longRecheck/time.Duration(max(idles, 1)), true
 		if again, err := h.run(ctx, t.Script, opts); err != nil || again.Failed() {
 			return again, err

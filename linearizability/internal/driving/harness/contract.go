@@ -32,18 +32,19 @@ type Rules struct {
 }
 
 // HoldTo makes a model the harness's contract, for a target that has the given sizes
-// and some of the model's ops. It returns how scripts may use that target.
-func (h *Harness) HoldTo(checker object.Checker, sizes []int, has func(spec.Op) bool) *object.Definition {
+// and some of the model's ops.
+func (h *Harness) HoldTo(checker object.Checker, sizes []int, has func(spec.Op) bool) {
 	d := checker.Definition()
 	d.Sizes, d.Ops = sizes, slices.DeleteFunc(d.Ops, func(op object.Usage) bool { return !has(op.Name) })
 	// The search is limited by its memory alone, so that a verdict does not depend on the machine.
 	h.Contract, h.Usage = Rules{Options: linearizability.Options{Object: checker, MemoryLimit: object.SmallMemory, Timeout: math.MaxInt64}}, d
-	h.Nondeterministic = true // a model may leave outcomes open, and select chooses at random
 	h.Admits = func(s script.Script) bool {
+		if !s.CallsOnly(func(op spec.Op) bool { return op == object.New || d.Op(op).Name != "" }) {
+			return false
+		}
 		first := s.Bursts[0][0].Call
 		return len(s.Bursts[0]) == 1 && first.Op == object.New && len(first.Inputs) == 1 && slices.Contains(sizes, object.Integers(first.Inputs)[0])
 	}
-	return d
 }
 
 // wrongMessage returns the first result that differs from the model's in its text

@@ -42,11 +42,8 @@ type Harness struct {
 	// Excuses, if set, says which faults do not count against the subject.
 	Excuses func(*runner.Fault) bool
 
-	// Admits, if set, keeps shrinking to the scripts that the subject is meant for.
+	// Admits, if set, says which scripts the subject is meant for. Shrinking keeps to those.
 	Admits func(script.Script) bool
-
-	// Nondeterministic says that even a stepped script may have several outcomes.
-	Nondeterministic bool
 
 	// Schedules, if set, puts runs under the scheduler, and samples the order for a
 	// script that has none.
@@ -170,26 +167,22 @@ func (h *Harness) Within(d time.Duration) (restore func()) {
 // late reports whether that time is up.
 func (h *Harness) late() bool { return h.deadline != 0 && watchdog.RealTime() > h.deadline }
 
-func isIdle(e history.Event) bool { return e.Kind == history.Idle }
-
 func (h *Harness) illegal(ctx context.Context, hist *history.History) bool {
 	report, err := h.judge(ctx, hist)
 	return err == nil && report.Verdict == linearizability.Illegal
 }
 
-// prefix returns the shortest illegal prefix of an illegal history. Whatever
-// follows an illegal prefix, the history stays illegal, so it can be bisected.
-// If time runs out, the prefix is longer than it need be.
-func (h *Harness) prefix(ctx context.Context, hist *history.History) *history.History {
-	defer h.Within(phaseTime)()
-	prefix := func(n int) *history.History { return &history.History{Header: hist.Header, Events: hist.Events[:n:n]} }
-	return prefix(sort.Search(len(hist.Events), func(n int) bool { return h.illegal(ctx, prefix(n)) }))
-}
-
 // Cut returns t with its history ending at the line that makes it illegal, if one does.
+// Whatever follows an illegal prefix, the history stays illegal, so it can be bisected.
+// If time runs out, the history is longer than it need be.
 func (h *Harness) Cut(ctx context.Context, t Trial) Trial {
-	if t.Verdict == linearizability.Illegal {
-		t.History = h.prefix(context.WithoutCancel(ctx), t.History)
+	if whole := t.History; t.Verdict == linearizability.Illegal {
+		defer h.Within(phaseTime)()
+		ctx = context.WithoutCancel(ctx)
+		prefix := func(n int) *history.History {
+			return &history.History{Header: whole.Header, Events: whole.Events[:n:n]}
+		}
+		t.History = prefix(sort.Search(len(whole.Events), func(n int) bool { return h.illegal(ctx, prefix(n)) }))
 	}
 	return t
 }

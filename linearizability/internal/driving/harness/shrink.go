@@ -168,7 +168,7 @@ func (h *Harness) Tries(s script.Script) int {
 		return sampledTries
 	case !s.Stepped():
 		return racingTries
-	case h.Nondeterministic || h.Schedules != nil:
+	case h.Usage != nil || h.Schedules != nil: // a model may leave outcomes open, and select chooses at random
 		return nondeterministicTries
 	}
 	return 1

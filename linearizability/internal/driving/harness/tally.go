@@ -36,11 +36,7 @@ func (c *Tally) Count(t Trial) {
 	}
 	if t.Schedule != nil {
 		c.Schedules, c.Needed = c.Schedules+1, c.Needed || t.Schedule.Needed
-		for _, pkg := range t.Schedule.Left {
-			if !slices.Contains(c.Left, pkg) {
-				c.Left = append(c.Left, pkg)
-			}
-		}
+		c.Left = slices.Compact(slices.Sorted(slices.Values(append(c.Left, t.Schedule.Left...))))
 	}
 }
 

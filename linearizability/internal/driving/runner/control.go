@@ -67,16 +67,12 @@ func (r *run) name(s script.Script, index int) string {
 // startControlled starts the clients of a burst, whose first step has the given
 // index. A step is recorded only when the scheduler lets it begin.
 func (r *run) startControlled(burst script.Burst, first int, over func() bool) {
-	for start := range burst {
-		client := burst[start].Client
-		if slices.ContainsFunc(burst[:start], func(step script.Step) bool { return step.Client == client }) {
-			continue
-		}
+	for _, steps := range burst.Clients() {
 		r.active.Add(1)
 		r.scheduler.Go(first, func(t *schedule.Thread) {
 			defer r.active.Add(-1)
 			for i, step := range burst {
-				if step.Client != client || over() {
+				if step.Client != steps[0].Client || over() {
 					continue
 				} else if step.Cancel != 0 {
 					t.BeginCancel(first+i, int(step.Cancel))

@@ -21,14 +21,14 @@ func Rename(c *spec.Call, to func(spec.ID) spec.ID) {
 	}
 }
 
-// Missing returns the first op that s calls and the subject does not have, or "".
-func (s Script) Missing(has []spec.Op) spec.Op {
+// CallsOnly reports whether has is true of every op that s calls.
+func (s Script) CallsOnly(has func(spec.Op) bool) bool {
 	for step := range s.All {
-		if step.Cancel == 0 && !slices.Contains(has, step.Call.Op) {
-			return step.Call.Op
+		if step.Cancel == 0 && !has(step.Call.Op) {
+			return false
 		}
 	}
-	return ""
+	return true
 }
 
 // Seeded reports whether every generator in s has seeds. If s is also stepped,

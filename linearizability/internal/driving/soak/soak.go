@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/spec"
 )
 
@@ -35,13 +36,13 @@ type Queue struct {
 	Get func(context.Context) (int, error)
 }
 
-// A Run is a round under way. Its goroutines work until they are done or parked.
-type Run struct {
+// A run is a round under way. Its goroutines work until they are done or parked.
+type run struct {
 	Round
+	Queue
+	session *runner.Session
 	clients []*client // the producers first
 	tickets atomic.Int64
-	stop    context.CancelFunc
-	alive   func()
 }
 
 type client struct {
@@ -53,36 +54,47 @@ type client struct {
 	err            error
 }
 
-// Start starts the round's goroutines by calling start. They call alive now and
-// then, as long as they get on.
-func Start(r Round, q Queue, start func(func()), alive func()) *Run {
-	ctx, stop := context.WithCancel(context.Background())
-	run := &Run{Round: r, stop: stop, alive: alive}
-	run.tickets.Store(int64(r.Producers * r.Elements))
+// Run soaks q, which is the subject of an open session in a bubble. It says what has gone
+// wrong, which is "" if nothing has. The error is the session's.
+func (round Round) Run(ctx context.Context, session *runner.Session, q Queue) (wrong string, err error) {
+	calls, stop := context.WithCancel(context.Background())
+	defer stop()
+	r := &run{Round: round, Queue: q, session: session}
+	r.tickets.Store(int64(r.Producers * r.Elements))
 	for range r.Producers + r.Consumers {
-		run.clients = append(run.clients, new(client))
+		r.clients = append(r.clients, new(client))
 	}
-	for i, c := range run.clients {
-		start(func() {
+	for i, c := range r.clients {
+		session.GoRecovering(func() {
 			defer c.done.Store(true)
 			if i < r.Producers {
-				run.produce(ctx, q, i)
+				r.produce(calls, i)
 			} else {
-				run.consume(ctx, q, c)
+				r.consume(calls, c)
 			}
 		})
 	}
-	return run
+	// A queue that polls gets on by the bubble's clock, for as long as it does get on.
+	for before := -1; ; {
+		if err := session.SettleFor(ctx, session.Options.Patience); err != nil {
+			return "", err
+		}
+		succeeded, parked := progress(r.clients)
+		if parked == 0 || succeeded == before {
+			return r.audit(), nil
+		}
+		before = succeeded
+	}
 }
 
 // An element tells which producer made it, and when.
-func (r *Run) element(producer, serial int) int { return 1 + producer + serial*r.Producers }
+func (r *run) element(producer, serial int) int { return 1 + producer + serial*r.Producers }
 
-func (r *Run) produce(ctx context.Context, q Queue, producer int) {
+func (r *run) produce(ctx context.Context, producer int) {
 	c := r.clients[producer]
 	for serial := 0; len(c.passed) < r.Elements && c.err == nil; serial++ {
 		v := r.element(producer, serial)
-		if r.call(ctx, c, r.PutCancelOneIn, func(ctx context.Context) error { return q.Put(ctx, v) }) {
+		if r.call(ctx, c, r.PutCancelOneIn, func(ctx context.Context) error { return r.Put(ctx, v) }) {
 			c.passed = append(c.passed, v)
 		} else {
 			c.failed = append(c.failed, v)
@@ -90,10 +102,10 @@ func (r *Run) produce(ctx context.Context, q Queue, producer int) {
 	}
 }
 
-func (r *Run) consume(ctx context.Context, q Queue, c *client) {
+func (r *run) consume(ctx context.Context, c *client) {
 	for c.err == nil && r.tickets.Add(-1) >= 0 {
 		var v int
-		get := func(ctx context.Context) (err error) { v, err = q.Get(ctx); return err }
+		get := func(ctx context.Context) (err error) { v, err = r.Get(ctx); return err }
 		for c.err == nil && !r.call(ctx, c, r.GetCancelOneIn, get) {
 		}
 		if c.err == nil {
@@ -103,7 +115,7 @@ func (r *Run) consume(ctx context.Context, q Queue, c *client) {
 }
 
 // call reports whether a call succeeds. Now and then it first cancels another's.
-func (r *Run) call(ctx context.Context, c *client, cancelOneIn int, do func(context.Context) error) bool {
+func (r *run) call(ctx context.Context, c *client, cancelOneIn int, do func(context.Context) error) bool {
 	round := ctx
 	if r.PutCancelOneIn+r.GetCancelOneIn > 0 {
 		if cancel := r.clients[rand.N(len(r.clients))].running.Load(); cancel != nil {
@@ -121,47 +133,39 @@ func (r *Run) call(ctx context.Context, c *client, cancelOneIn int, do func(cont
 	}
 	err := do(ctx)
 	if err == nil && c.progress.Add(1)%64 == 0 {
-		r.alive()
+		r.session.Alive()
 	} else if err != nil && (ctx.Err() == nil || round.Err() != nil) {
 		c.err = err
 	}
 	return err == nil
 }
 
-// Progress returns how many calls have succeeded, and whether all goroutines are done.
-func (r *Run) Progress() (calls int, done bool) {
-	done = true
-	for _, c := range r.clients {
-		calls, done = calls+int(c.progress.Load()), done && c.done.Load()
+// progress returns how many of the clients' calls have succeeded, and how many clients are not done.
+func progress(clients []*client) (succeeded, parked int) {
+	for _, c := range clients {
+		if succeeded += int(c.progress.Load()); !c.done.Load() {
+			parked++
+		}
 	}
-	return calls, done
+	return succeeded, parked
 }
 
-// Stop cancels the calls that are parked.
-func (r *Run) Stop() { r.stop() }
-
-// Audit says what has gone wrong, once no goroutine can go on. It is "" if nothing has.
-func (r *Run) Audit() string {
-	var put, got, parkedPuts, parkedGets int
-	const accepted, refused, delivered = 1, 2, 3
-	fate := map[int]int{}
-	for i, c := range r.clients {
-		n, parked := int(c.progress.Load()), !c.done.Load()
-		if i < r.Producers {
-			if put += n; parked {
-				parkedPuts++
-			}
-		} else if got += n; parked {
-			parkedGets++
-		}
-		if !parked && c.err != nil {
+// audit says what has gone wrong, once no goroutine can go on. It is "" if nothing has.
+func (r *run) audit() string {
+	for _, c := range r.clients {
+		if c.done.Load() && c.err != nil {
 			return fmt.Sprintf("a call failed, though it was not cancelled and the queue is open: %s", spec.Printable(c.err.Error()))
 		}
 	}
+	producers, consumers := r.clients[:r.Producers], r.clients[r.Producers:]
+	put, parkedPuts := progress(producers)
+	got, parkedGets := progress(consumers)
 	if parkedPuts+parkedGets > 0 {
 		return fmt.Sprintf("%d Puts and %d Gets are parked for good, after %d elements went in and %d came out: a wake-up or an element is lost", parkedPuts, parkedGets, put, got)
 	}
-	for _, c := range r.clients[:r.Producers] {
+	const accepted, refused, delivered = 1, 2, 3
+	fate := map[int]int{}
+	for _, c := range producers {
 		for _, v := range c.passed {
 			fate[v] = accepted
 		}
@@ -169,7 +173,7 @@ func (r *Run) Audit() string {
 			fate[v] = refused
 		}
 	}
-	for _, c := range r.clients[r.Producers:] {
+	for _, c := range consumers {
 		last := make([]int, r.Producers)
 		for _, v := range c.passed {
 			switch fate[v] {
