@@ -29,7 +29,7 @@ func BenchmarkSchedules(b *testing.B) {
 		random := rand.New(rand.NewPCG(1, 1))
 		var spent [2]time.Duration
 		for range b.N {
-			sc := s.generators[0].Generate(workload.ChooserFunc(random.IntN), workload.Style{Racing: true})
+			sc := s.generators[0].Generate(random.IntN, workload.Style{Racing: true})
 			for i, strategy := range []schedule.Strategy{nil, schedule.Sample(random)} {
 				start := time.Now()
 				if record, err := s.local.Run(t.Context(), sc, runner.Options{Strategy: strategy, Patience: s.Harness.Patience, QuietTime: s.Harness.Patience}); err != nil || record.Fault != nil {

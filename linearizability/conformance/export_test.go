@@ -106,8 +106,8 @@ func (build Suite) Run(t *testing.T, pattern string, options Options) (o Outcome
 		o.Ran, o.Err = append(o.Ran, sub.name), err
 		o.Legal, o.Undecided = o.Legal+count.Legal, o.Undecided+count.Undecided
 		o.Schedules, o.Lost = o.Schedules+count.Schedules, o.Lost+count.Lost
-		if count.failure != nil && s.checkModelOnFailure != nil {
-			if err := s.checkModelOnFailure(t.Context(), *count.failure); err != nil {
+		if count.failure != nil && s.checkModel != nil {
+			if err := s.checkModel(t.Context(), *count.failure); err != nil {
 				return Outcome{Err: err}
 			}
 		}

@@ -106,7 +106,7 @@ func (s *suite) runScripts(ctx context.Context, name string, from scripts, q quo
 		unreached = slices.Clone(from.situations)
 	}
 	before := count.Legal
-	choices := workload.ChooserFunc(rand.New(s.randomness(name)).IntN)
+	choices := rand.New(s.randomness(name)).IntN
 	made, succeeded := map[spec.Op]int{}, map[spec.Op]int{}
 	for run := 1; !q.met(count.Legal-before) || count.Doubt() != nil || len(unreached) > 0 && count.Legal-before < s.Runs+overtime; run++ {
 		sc := from.next(choices, count)
@@ -119,7 +119,7 @@ func (s *suite) runScripts(ctx context.Context, name string, from scripts, q quo
 		} else if err := count.Hopeless(max(s.Runs, count.Legal)); err != nil {
 			return err
 		}
-		if s.checkModelOnPass != nil {
+		if s.checkModel != nil { // a user's model can be behind a pass too
 			countOutcomes(t.History, made, succeeded)
 		}
 		if len(unreached) > 0 {
@@ -129,8 +129,6 @@ func (s *suite) runScripts(ctx context.Context, name string, from scripts, q quo
 	}
 	if len(unreached) > 0 {
 		return fmt.Errorf("%d scripts never reached %q: that is a fault in sluice's generators, not in the subject", count.Legal-before, unreached)
-	} else if s.checkModelOnPass != nil {
-		return s.checkModelOnPass(made, succeeded)
 	}
-	return nil
+	return neverProceeds(made, succeeded)
 }

@@ -73,15 +73,14 @@ func objectSuite[S any](model blocking.Model[S], newObject func(int) Object) bui
 		}
 		g := s.addObject(checker, d.Sizes, sample, newObject)
 
-		s.checkModelOnPass = neverProceeds
-		s.checkModelOnFailure = func(ctx context.Context, failure harness.Trial) error {
+		s.checkModel = func(ctx context.Context, failure harness.Trial) error {
 			if failure.Verdict != linearizability.Illegal || failure.Hung() {
 				return nil
 			}
 			var others []*history.History
 			ctx, stop := context.WithTimeout(ctx, s.shrinkTime())
 			defer stop()
-			for choices := workload.ChooserFunc(rand.New(s.randomness("doubt")).IntN); len(others) < 50; {
+			for choices := rand.New(s.randomness("doubt")).IntN; len(others) < 50; {
 				t, err := s.Try(ctx, g.Generate(choices, workload.Style{}))
 				if err != nil || t.Hung() {
 					return nil

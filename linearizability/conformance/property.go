@@ -240,13 +240,13 @@ func drawSwitches(c workload.Chooser) (switches []script.Switch) {
 func (p *property) logged(t *rapid.T, name string, f func(workload.Chooser) []script.Step) {
 	rapid.Custom(func(t *rapid.T) label {
 		drawn := false
-		steps := f(workload.ChooserFunc(func(n int) (choice int) {
+		steps := f(func(n int) (choice int) {
 			if n > 1 || !drawn { // rapid insists on one draw
 				choice, drawn = rapid.IntRange(0, n-1).Draw(t, ""), true
 			}
 			p.choices = binary.AppendUvarint(p.choices, uint64(choice))
 			return choice
-		}))
+		})
 		return func() string { return p.list(steps) }
 	}).Draw(t, name)
 }

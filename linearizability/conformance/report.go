@@ -23,8 +23,8 @@ func (s *suite) conclude(t *testing.T, count tally, err error) {
 	if count.note != "" {
 		t.Log(count.note)
 	}
-	if count.failure != nil && s.checkModelOnFailure != nil {
-		if err := s.checkModelOnFailure(t.Context(), *count.failure); err != nil {
+	if count.failure != nil && s.checkModel != nil {
+		if err := s.checkModel(t.Context(), *count.failure); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -32,10 +32,8 @@ type suite struct {
 
 	needsScheduler bool // the subject spins, or parks on a mutex
 
-	// If set, these look for a fault in a user's model: one behind a failure, and
-	// one behind a subtest that has passed, given how its calls have ended.
-	checkModelOnFailure func(context.Context, harness.Trial) error
-	checkModelOnPass    func(made, succeeded map[spec.Op]int) error
+	// If the model is a user's, this looks for a fault in it behind a failure.
+	checkModel func(context.Context, harness.Trial) error
 }
 
 // A builder sets a suite up for a subject.

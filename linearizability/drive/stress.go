@@ -127,7 +127,7 @@ func Stress(ctx context.Context, t *Target, cfg StressConfig) (Summary, error) {
 	start := time.Now()
 	for (cfg.Histories == 0 || sum.Histories < cfg.Histories) && (cfg.Duration == 0 || sum.Elapsed < cfg.Duration) {
 		n := sum.Histories
-		choices := workload.ChooserFunc(rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN)
+		choices := rand.New(rand.NewPCG(cfg.Seed, uint64(n))).IntN
 		style := workload.Style{Racing: choices(4) > 0, Wide: n%16 == 15 && !t.opaque}
 		if style.Wide && !wide.KeepsUp() {
 			style.Racing = false

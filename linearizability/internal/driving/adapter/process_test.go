@@ -189,7 +189,7 @@ func TestBothEndsAgree(t *testing.T) {
 	}
 	defer p.Close()
 	for seed := range 30 {
-		c, cfg := workload.ChooserFunc(rand.New(rand.NewPCG(uint64(seed), 0)).IntN), workload.Config{Seeded: true, Dialect: spec.Dialect(seed % 2)}
+		c, cfg := rand.New(rand.NewPCG(uint64(seed), 0)).IntN, workload.Config{Seeded: true, Dialect: spec.Dialect(seed % 2)}
 
 		s := cfg.Generate(c, workload.Style{})
 		record, err := p.Run(t.Context(), s, runner.Options{})

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
@@ -137,7 +138,7 @@ func (s *server) call(e history.Event) error {
 	}
 	open := s.open
 	open.Store(e.ID, nil)
-	do := s.session.Prepare(*e.Call, e.Cancelled)
+	do := s.session.Prepare(e.Call, e.Cancelled, time.Time{})
 	s.session.Go(func() {
 		result, returned := do()
 		if _, wanted := open.LoadAndDelete(e.ID); wanted && returned {

@@ -37,7 +37,7 @@ func (neverShort) Judge(_ context.Context, h *history.History) (linearizability.
 func TestShrinkGivesAPrefixOfARealRun(t *testing.T) {
 	target := new(modelTarget)
 	rig := harness.Harness{Contract: neverShort{}, Target: target}
-	s := workload.Config{Family: workload.FIFO, Plain: true}.Generate(workload.ChooserFunc(rand.New(rand.NewPCG(1, 0)).IntN), workload.Style{Racing: true})
+	s := workload.Config{Family: workload.FIFO, Plain: true}.Generate(rand.New(rand.NewPCG(1, 0)).IntN, workload.Style{Racing: true})
 	first, err := rig.Try(t.Context(), s)
 	if err != nil || !first.Failed() {
 		t.Fatalf("Try = %v, %v; want a failure", first.Verdict, err)

@@ -29,9 +29,9 @@ type deadline struct {
 const shortTimeout = time.Millisecond
 
 // setDeadline returns the deadline of a call that has been recorded, which may be zero.
-func (r *run) setDeadline(step *script.Step) deadline {
+func (r *run) setDeadline(step *script.Step) time.Time {
 	if step.Timeout == 0 {
-		return deadline{}
+		return time.Time{}
 	}
 	d := &deadline{id: step.Call.ID, at: time.Now().Add(shortTimeout), skipped: r.skippedBefore}
 	switch {
@@ -43,9 +43,9 @@ func (r *run) setDeadline(step *script.Step) deadline {
 	case r.object != nil && r.object.Op(step.Call.Op).GivesUp == blocking.AtDeadline:
 		r.log.Expire(d.id)
 	default:
-		return deadline{}
+		return time.Time{}
 	}
-	return *d
+	return d.at
 }
 
 func (r *run) deadlineOf(id spec.ID) *deadline {

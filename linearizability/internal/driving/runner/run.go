@@ -166,8 +166,7 @@ func (r *run) begin(planned *script.Step) (take func()) {
 
 // call opens the call that has been recorded for a step, and returns the function that makes it.
 func (r *run) call(step *script.Step, call *spec.Call) func() {
-	d := r.setDeadline(step)
-	do := r.prepare(call, step.Cancelled, d.at)
+	do := r.Prepare(call, step.Cancelled, r.setDeadline(step))
 	return func() {
 		result, ok := do()
 		if r.timed.Load() > 0 {

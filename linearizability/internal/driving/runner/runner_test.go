@@ -38,7 +38,7 @@ func before(f func(spec.Call)) func(spec.Dialect) spec.Subject {
 }
 
 func queueScript(seed uint64) script.Script {
-	return workload.Config{Family: workload.FIFO}.Generate(workload.ChooserFunc(rand.New(rand.NewPCG(seed, 0)).IntN), workload.Style{})
+	return workload.Config{Family: workload.FIFO}.Generate(rand.New(rand.NewPCG(seed, 0)).IntN, workload.Style{})
 }
 
 // parkedDequeue makes a queue and leaves a dequeue parked on it.

@@ -152,11 +152,8 @@ func (s *Session) GoRecovering(f func()) {
 
 // Prepare opens a call, so that it can be cancelled from now on, and returns the
 // function that makes it. That function reports false if the subject panicked.
-func (s *Session) Prepare(call spec.Call, cancelled bool) func() (spec.Result, bool) {
-	return s.prepare(&call, cancelled, time.Time{})
-}
-
-func (s *Session) prepare(call *spec.Call, cancelled bool, deadline time.Time) func() (spec.Result, bool) {
+// The deadline may be zero.
+func (s *Session) Prepare(call *spec.Call, cancelled bool, deadline time.Time) func() (spec.Result, bool) {
 	var ctx context.Context
 	var cancel context.CancelFunc
 	if deadline.IsZero() {
@@ -263,7 +260,7 @@ func (s *Session) Close() error {
 		for _, c := range calls {
 			if c.Op.On() == spec.Queue {
 				// IDs from the top of the range are in no script.
-				do := s.Prepare(spec.Call{ID: 1<<63 - 1 - c.ID, Op: spec.QueueClose, On: c.On, Attrs: spec.Attrs{CancelPendingEnqueues: true}}, false)
+				do := s.Prepare(&spec.Call{ID: 1<<63 - 1 - c.ID, Op: spec.QueueClose, On: c.On, Attrs: spec.Attrs{CancelPendingEnqueues: true}}, false, time.Time{})
 				s.Go(func() { do() })
 			}
 		}

@@ -114,7 +114,7 @@ func TestShrinkFindsTheLeastScript(t *testing.T) {
 	} {
 		fails := func(s script.Script) bool { return reaches(test.situation)(script.Expect(s)) }
 		for seed, found := uint64(0), 0; found < 5; seed++ {
-			s := workload.Config{Family: test.family}.Generate(workload.ChooserFunc(rand.New(rand.NewPCG(seed, 0)).IntN), workload.Style{Racing: true})
+			s := workload.Config{Family: test.family}.Generate(rand.New(rand.NewPCG(seed, 0)).IntN, workload.Style{Racing: true})
 			if !fails(s) {
 				continue
 			}

@@ -18,22 +18,16 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 )
 
-// A Chooser makes a generator's decisions.
-type Chooser interface {
-	// Intn returns a number in [0, n), for n > 0. Zero is always the simplest
-	// choice, so a chooser that shrinks towards it shrinks the script.
-	Intn(n int) int
-}
+// A Chooser makes a generator's decisions. It returns a number in [0, n), for n > 0. Zero
+// is always the simplest choice, so a chooser that shrinks towards it shrinks the script.
+type Chooser func(n int) int
 
-// ChooserFunc makes a Chooser of a function.
-type ChooserFunc func(n int) int
-
-// Intn calls f.
-func (f ChooserFunc) Intn(n int) int { return f(n) }
+// Intn calls c, also for a struct that embeds it.
+func (c Chooser) Intn(n int) int { return c(n) }
 
 // FromBytes returns the chooser for a fuzzer's input. A choice takes one byte, or more if
 // it has over 256 options, so that a small mutation changes one choice. Past the end, all are 0.
-func FromBytes(input []byte) ChooserFunc {
+func FromBytes(input []byte) Chooser {
 	return func(n int) (choice int) {
 		for options := n - 1; options > 0 && len(input) > 0; options >>= 8 {
 			choice, input = choice<<8|int(input[0]), input[1:]
@@ -58,4 +52,6 @@ type Generator interface {
 }
 
 // pick returns one of the options, of which the first is the simplest.
-func pick[T any](c Chooser, options ...T) T { return options[c.Intn(len(options))] }
+func pick[T any](c interface{ Intn(int) int }, options ...T) T {
+	return options[c.Intn(len(options))]
+}

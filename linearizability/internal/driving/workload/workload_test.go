@@ -15,7 +15,7 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-func seeded(seed int) workload.ChooserFunc { return rand.New(rand.NewPCG(uint64(seed), 0)).IntN }
+func seeded(seed int) workload.Chooser { return rand.New(rand.NewPCG(uint64(seed), 0)).IntN }
 
 // either returns a stepped script for an even seed and a racing one for an odd.
 func either(seed int, cfg workload.Config) script.Script {
@@ -117,7 +117,7 @@ func TestPlainScriptsHaveOneQueueAndNoMistakes(t *testing.T) {
 // A fuzzer's choices are nothing like random ones.
 func TestLopsidedChoicesGiveSmallScripts(t *testing.T) {
 	for k := range 30 {
-		for _, c := range []workload.ChooserFunc{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
+		for _, c := range []workload.Chooser{func(n int) int { return k % n }, func(n int) int { return n - 1 - k%n }} {
 			for _, family := range workload.Families(nil) {
 				cfg := workload.Config{Family: family}
 				for _, s := range []script.Script{cfg.Generate(c, workload.Style{}), cfg.Generate(c, workload.Style{Racing: true})} {
