@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,9 +39,9 @@ func Compare(got, want *history.History, messages bool) *Difference {
 		cutShort := w.end == len(want.Events) && want.Events[w.last].Kind != history.Idle
 		for i := g.first; i <= g.last; i++ {
 			e := &got.Events[i]
-			switch k, recorded := w.returns[e.ID]; {
+			switch k := w.find(e); {
 			case e.Kind != history.Return:
-			case recorded:
+			case k >= 0:
 				if r := &want.Events[k].Result; !e.Result.Equal(*r) || messages && !sameText(e.Result, *r, want.Dialect, early[e.ID]) {
 					return differ(i, e.ID, &e.Result, r)
 				}
@@ -49,8 +50,7 @@ func Compare(got, want *history.History, messages bool) *Difference {
 			}
 		}
 		for i := w.first; i <= w.last; i++ {
-			e := &want.Events[i]
-			if _, returned := g.returns[e.ID]; e.Kind == history.Return && !returned {
+			if e := &want.Events[i]; e.Kind == history.Return && g.find(e) < 0 {
 				return differ(g.last, e.ID, nil, &e.Result)
 			}
 		}
@@ -61,9 +61,14 @@ func Compare(got, want *history.History, messages bool) *Difference {
 // A stepEvents is what follows a call or a cancel, up to the next one or an idle.
 // A return that comes after the idle is too late to count.
 type stepEvents struct {
-	first, last int             // the indexes of the step's own event and of the last that counts
-	end         int             // that of the next step's event
-	returns     map[spec.ID]int // that of each call's return
+	first, last int // the indexes of the step's own event and of the last that counts
+	end         int // that of the next step's event
+	returns     []ending
+}
+
+type ending struct {
+	id    spec.ID
+	event int
 }
 
 // next moves on to the next step of h, and reports whether there is one.
@@ -75,13 +80,24 @@ func (a *stepEvents) next(h *history.History) bool {
 		return i
 	}
 	a.first = seek(a.end)
-	a.last, a.end, a.returns = a.first, seek(a.first+1), map[spec.ID]int{}
+	a.last, a.end, a.returns = a.first, seek(a.first+1), a.returns[:0]
 	for a.last+1 < a.end && h.Events[a.last].Kind != history.Idle {
 		if a.last++; h.Events[a.last].Kind == history.Return {
-			a.returns[h.Events[a.last].ID] = a.last
+			a.returns = append(a.returns, ending{h.Events[a.last].ID, a.last})
 		}
 	}
+	slices.SortFunc(a.returns, byID)
 	return a.first < len(h.Events)
+}
+
+func byID(a, b ending) int { return cmp.Compare(a.id, b.id) }
+
+// find returns the index of the return of e's call, or -1 if a lacks it.
+func (a *stepEvents) find(e *history.Event) int {
+	if i, found := slices.BinarySearchFunc(a.returns, ending{id: e.ID}, byID); found {
+		return a.returns[i].event
+	}
+	return -1
 }
 
 // earlyTexts are what TensorFlow says of a call that is cancelled before it
@@ -120,7 +136,7 @@ func Align(got, want *history.History) {
 			e, match := &got.Events[j], w.last
 			if j == g.first {
 				match = w.first
-			} else if k, recorded := w.returns[e.ID]; recorded {
+			} else if k := w.find(e); k >= 0 {
 				match = k
 			}
 			e.Line = want.Line(match)
