@@ -61,18 +61,17 @@ func runTest(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	environment, err := plan.Offer(folder)
-	if err != nil {
+	if err := plan.Offer(folder); err != nil {
 		return err
 	}
-	engine, err := rewrite.BuildEngine(cmd.Context(), plan.goroot, plan.gocache, folder, plan.forLibrary)
+	engineFlag, err := rewrite.BuildEngine(cmd.Context(), plan.goroot, plan.gocache, folder, plan.forLibrary)
 	if err != nil {
 		return err
 	}
 
-	child := exec.Command("go", slices.Concat(plan.first, []string{engine.Flag}, plan.rest)...)
+	child := exec.Command("go", slices.Concat(plan.first, []string{engineFlag}, plan.rest)...)
 	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-	child.Env = append(os.Environ(), environment, engine.Environment)
+	child.Env = append(os.Environ(), testrun.FolderVariable+"="+folder)
 	if err = exitAs(runWithSignals(child)); !plan.runsTests {
 		return err
 	}

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"go/ast"
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -29,7 +30,7 @@ func (f *file) useTwins() {
 	for _, name := range f.Unresolved {
 		free[name] = true
 	}
-	ast.PreorderStack(f.File, nil, func(n ast.Node, _ []ast.Node) bool {
+	ast.Inspect(f.File, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncDecl:
 			return !isNosplit(n)
@@ -48,12 +49,5 @@ func (f *file) useTwins() {
 
 // isNosplit reports whether a function may run where it cannot call others.
 func isNosplit(decl *ast.FuncDecl) bool {
-	if decl.Doc != nil {
-		for _, c := range decl.Doc.List {
-			if c.Text == "//go:nosplit" {
-				return true
-			}
-		}
-	}
-	return false
+	return decl.Doc != nil && slices.ContainsFunc(decl.Doc.List, func(c *ast.Comment) bool { return c.Text == "//go:nosplit" })
 }

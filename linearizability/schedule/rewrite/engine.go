@@ -14,26 +14,23 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/linearizability/schedule"
+	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
 
-// An Engine is the scheduler and package bubble, compiled for one build. A test's module
+// The engine is the scheduler and package bubble, compiled for one build. A test's module
 // need not require sluice, so the command brings these along as a module of their own,
 // and [Tool] makes them known to the compiler and the linker.
-type Engine struct {
-	// Flag is for the go command. It ties the cached testing/synctest to this engine.
-	Flag string
-	// Environment is the entry that leads Tool to it.
-	Environment string
-}
 
-const engineVariable = "SLUICE_TEST_ENGINE"
+// engineFile lists the engine's archives, in the folder that [testrun.FolderVariable] names.
+const engineFile = "engine.importcfg"
 
 // BuildEngine compiles the engine with the given GOROOT and GOCACHE. The flags must be all
-// those of the build that shape the standard library. What it leaves in folder lasts for the build.
-func BuildEngine(ctx context.Context, goroot, gocache, folder string, flags []string) (e Engine, err error) {
+// those of the build that shape the standard library, and the folder is that of [testrun.Settings.Offer].
+// It returns a flag for the go command, which ties the cached testing/synctest to this engine.
+func BuildEngine(ctx context.Context, goroot, gocache, folder string, flags []string) (flag string, err error) {
 	module, err := installEngine(gocache)
 	if err != nil {
-		return e, fmt.Errorf("writing out the scheduler: %w", err)
+		return "", fmt.Errorf("writing out the scheduler: %w", err)
 	}
 	const format = "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}"
 	list := exec.CommandContext(ctx, filepath.Join(goroot, "bin", "go"),
@@ -43,12 +40,11 @@ func BuildEngine(ctx context.Context, goroot, gocache, folder string, flags []st
 	list.Env = append(os.Environ(), "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOTOOLCHAIN=local", "GO111MODULE=on", "PWD="+module)
 	archives, err := list.Output()
 	if err != nil {
-		return e, fmt.Errorf("compiling the scheduler: %w\n%s", err, bytes.TrimSpace(complaints.Bytes()))
+		return "", fmt.Errorf("compiling the scheduler: %w\n%s", err, bytes.TrimSpace(complaints.Bytes()))
 	}
-	file := filepath.Join(folder, "importcfg")
 	// The compiler's -D is for relative imports, of which the package has none.
-	e = Engine{fmt.Sprintf("-gcflags=%s=-D=%.12x", Synctest, sha256.Sum256(archives)), engineVariable + "=" + file}
-	return e, os.WriteFile(file, archives, 0o666)
+	flag = fmt.Sprintf("-gcflags=%s=-D=%.12x", Synctest, sha256.Sum256(archives))
+	return flag, os.WriteFile(filepath.Join(folder, engineFile), archives, 0o666)
 }
 
 // installEngine returns a folder with the engine's module. That stays in Go's
@@ -89,7 +85,7 @@ func installEngine(gocache string) (string, error) {
 func offerEngine(args []string) error {
 	file := flagValue(args, "-importcfg")
 	known, err := os.ReadFile(file)
-	archives, engineErr := os.ReadFile(os.Getenv(engineVariable))
+	archives, engineErr := os.ReadFile(filepath.Join(os.Getenv(testrun.FolderVariable), engineFile))
 	if err = errors.Join(err, engineErr); err != nil {
 		return fmt.Errorf("only sluice test can run this tool: %w", err)
 	}

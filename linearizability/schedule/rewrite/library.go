@@ -2,22 +2,13 @@ package rewrite
 
 import (
 	"bytes"
-	"embed"
 	"fmt"
 	"go/ast"
-	"go/token"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
-
-// additions has a file for some of the patched packages.
-//
-//go:embed *.go.txt
-var additions embed.FS
 
 // patchLibrary patches one of the packages in [patches], and returns the files to add to it.
 func patchLibrary(pkg string, files []*file) (added []string, err error) {
@@ -34,11 +25,10 @@ func patchLibrary(pkg string, files []*file) (added []string, err error) {
 					extra += f.twin(decl)
 				}
 			case *ast.GenDecl:
-				// A new field comes last, since libraries rely on the offsets of the others.
-				if g := structNamed(decl, "g"); g != nil && pkg == "runtime" {
-					f.insert(g.Fields.Closing, "sluice *Goroutine")
-				} else if t := structNamed(decl, "common"); t != nil && pkg == "testing" {
-					f.insert(t.Fields.Closing, "sluice sluiceState")
+				for _, spec := range decl.Specs {
+					if t, ok := spec.(*ast.TypeSpec); ok && fields[pkg+"."+t.Name.Name] != "" {
+						f.insert(t.End()-1, fields[pkg+"."+t.Name.Name])
+					}
 				}
 			}
 		}
@@ -46,9 +36,9 @@ func patchLibrary(pkg string, files []*file) (added []string, err error) {
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("it has no %s", strings.Join(slices.Sorted(maps.Keys(missing)), ", "))
 	} else if pkg == "runtime" {
-		extra = strings.Replace(protocol.Source, "package protocol", "package runtime", 1)
+		extra = strings.Replace(string(protocolSource), "package protocol", "package runtime", 1)
 	}
-	if text, err := additions.ReadFile(path.Base(pkg) + ".go.txt"); err == nil {
+	if text, err := ownSource.ReadFile(path.Base(pkg) + ".go.txt"); err == nil {
 		return []string{extra, string(text)}, nil
 	}
 	return []string{extra}, nil
@@ -100,8 +90,8 @@ func expand(p patch, decl *ast.FuncDecl) string {
 	return p
 }
 
-func names(fields *ast.FieldList) (all []string) {
-	for _, field := range fields.List {
+func names(list *ast.FieldList) (all []string) {
+	for _, field := range list.List {
 		for _, name := range field.Names {
 			all = append(all, name.Name)
 		}
@@ -119,14 +109,4 @@ func receiverType(decl *ast.FuncDecl) string {
 		}
 	}
 	return ""
-}
-
-func structNamed(decl *ast.GenDecl, name string) *ast.StructType {
-	if decl.Tok == token.TYPE && len(decl.Specs) == 1 {
-		if spec := decl.Specs[0].(*ast.TypeSpec); spec.Name.Name == name {
-			s, _ := spec.Type.(*ast.StructType)
-			return s
-		}
-	}
-	return nil
 }

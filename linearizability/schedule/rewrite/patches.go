@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"fmt"
+	"go/ast"
 	"regexp"
 	"strings"
 
@@ -39,7 +40,7 @@ const (
 	beforeCall = "/* late */"
 )
 
-// Synctest is the package that imports [Engine].
+// Synctest is the package that imports the engine: see [BuildEngine].
 const Synctest = "testing/synctest"
 
 // patches has the patch of each function, by package. Every one of them must be found.
@@ -122,22 +123,23 @@ var patches = map[string]map[string]patch{
 	Synctest: {"Test": "done, then := sluiceExplore($1, $2); defer then(); if done { return };"},
 }
 
+// fields has what is added to two structs. It comes last, since libraries rely on the
+// offsets of the other fields.
+var fields = map[string]string{"runtime.g": "sluice *Goroutine", "testing.common": "sluice sluiceState"}
+
 // patchOf returns the patch of a function, or "". All the exported methods of the
 // atomic types and of sync.Map have one.
 func patchOf(pkg, receiver, name string) patch {
 	switch {
 	case receiver == "":
 		return patches[pkg][name]
-	case (pkg == "sync/atomic" || pkg == "sync" && receiver == "Map") && exported.MatchString(name) && exported.MatchString(receiver):
+	case (pkg == "sync/atomic" || pkg == "sync" && receiver == "Map") && ast.IsExported(name) && ast.IsExported(receiver):
 		return point(access(name), "$0")
 	}
 	return patches[pkg][receiver+"."+name]
 }
 
-var (
-	exported = regexp.MustCompile(`^[A-Z]`)
-	onlyRead = regexp.MustCompile(`^(Load(Int\d+|Uint\d+|Uintptr|Pointer)?|Range)$`)
-)
+var onlyRead = regexp.MustCompile(`^(Load(Int\d+|Uint\d+|Uintptr|Pointer)?|Range)$`)
 
 func access(function string) protocol.Op {
 	if onlyRead.MatchString(function) {

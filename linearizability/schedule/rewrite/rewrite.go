@@ -5,7 +5,7 @@
 // dozen functions of runtime, sync, sync/atomic, context and time. So every way of
 // spelling an operation reaches its point, and other packages are compiled as they
 // are written, apart from the names of atomic functions. Patches in testing and
-// testing/synctest hand each bubble to the [Engine].
+// testing/synctest hand each bubble to the engine: see [BuildEngine].
 //
 // The go command runs each tool through [Tool], by -toolexec. Patched files go
 // into the build's own folder, and no source file changes.
@@ -29,7 +29,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
+	"github.com/sluice/sluice/linearizability/schedule"
 )
 
 const (
@@ -40,17 +40,16 @@ const (
 // Tool runs a tool of the go command, such as the compiler. If the tool fails, the
 // error is an [*exec.ExitError]. A package that cannot get its points is an error too.
 func Tool(args []string, stdout, stderr io.Writer) error {
-	switch tool, asked := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), slices.Contains(args, "-V=full"); {
-	case tool == "compile" && asked:
-		return identify(args, stdout, stderr)
-	case tool == "link" && !asked, tool == "compile" && flagValue(args, "-p") == Synctest:
+	tool, asked := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), slices.Contains(args, "-V=full")
+	if tool == "link" && !asked || tool == "compile" && flagValue(args, "-p") == Synctest {
 		if err := offerEngine(args); err != nil {
 			return err
-		} else if tool == "link" {
-			return run(args, stdout, stderr)
 		}
-	case tool != "compile":
+	}
+	if tool != "compile" {
 		return run(args, stdout, stderr)
+	} else if asked {
+		return identify(args, stdout, stderr)
 	}
 	var output bytes.Buffer
 	rewritten, why := rewrite(args)
@@ -76,8 +75,13 @@ func run(args []string, stdout, stderr io.Writer) error {
 	return cmd.Run()
 }
 
+// ownSource has all that decides what a package becomes. A file NAME.go.txt is added to
+// the patched package of that name.
+//
 //go:embed rewrite.go library.go patches.go atomics.go *.go.txt
 var ownSource embed.FS
+
+var protocolSource, _ = schedule.Source.ReadFile("internal/protocol/protocol.go")
 
 // identify prints the compiler's version, with a hash of this package's source. The
 // go command keys its cache by that line, so builds with and without points never mix.
@@ -85,7 +89,7 @@ func identify(args []string, stdout, stderr io.Writer) error {
 	var version strings.Builder
 	err := run(args, &version, stderr)
 	hash := sha256.New()
-	io.WriteString(hash, protocol.Source)
+	hash.Write(protocolSource)
 	entries, _ := ownSource.ReadDir(".")
 	for _, entry := range entries {
 		data, _ := ownSource.ReadFile(entry.Name())

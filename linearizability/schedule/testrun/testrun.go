@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	folderVariable = "SLUICE_TEST_FOLDER"
+	FolderVariable = "SLUICE_TEST_FOLDER" // of the environment, which names the folder
 	settingsFile   = "settings.json"
 	summaryFiles   = "summary-*.json"
 )
@@ -27,16 +27,15 @@ type Settings struct {
 	Packages []string // the only ones with points, if -deps has narrowed them
 }
 
-// Offer writes the settings into a folder, and returns the entry of the environment
-// that leads a test binary there.
-func (s Settings) Offer(folder string) (environment string, err error) {
+// Offer writes the settings into the folder that [FolderVariable] is going to name.
+func (s Settings) Offer(folder string) error {
 	data, err := json.Marshal(s)
-	return folderVariable + "=" + folder, errors.Join(err, os.WriteFile(filepath.Join(folder, settingsFile), data, 0o666))
+	return errors.Join(err, os.WriteFile(filepath.Join(folder, settingsFile), data, 0o666))
 }
 
 // Current returns the settings of the command that runs this process, or nil if none does.
 var Current = sync.OnceValue(func() *Settings {
-	folder := os.Getenv(folderVariable)
+	folder := os.Getenv(FolderVariable)
 	if folder == "" {
 		return nil
 	}
@@ -59,7 +58,7 @@ var own struct {
 func Record(more Summary) error {
 	// go test notes that a test has read the variable, and so never gives a cached
 	// result for it, which would have no summary.
-	folder := os.Getenv(folderVariable)
+	folder := os.Getenv(FolderVariable)
 	if Current() == nil || folder == "" {
 		return nil
 	}

@@ -1,3 +1,4 @@
+// Package protocol is all that a rewritten program and the scheduler know of each other.
 package protocol
 
 // This file is compiled twice: into this package, and by the rewriter into package
