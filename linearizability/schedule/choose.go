@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
 )
@@ -105,7 +106,7 @@ func (s *Scheduler) admit(t *Thread, decided bool) bool {
 			return false
 		}
 	case p.op == protocol.OpTimer || p.op == protocol.OpTicker:
-		s.startTimer(p.duration(), p.op == protocol.OpTicker)
+		s.startTimer(time.Duration(p.number), p.op == protocol.OpTicker)
 	case p.op == protocol.OpSelect:
 		t.First = s.firstCase(t, decided && !p.silent)
 	}

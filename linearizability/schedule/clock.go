@@ -107,6 +107,7 @@ func (s *Scheduler) rested() {
 
 // tick lets time pass although threads are runnable.
 func (s *Scheduler) tick() {
+	s.trace[len(s.trace)-1].passed = s.pending
 	s.lead, s.skipped = s.lead-s.pending, s.skipped+s.pending
 	time.Sleep(s.pending)
 	s.timePassed()
@@ -142,11 +143,11 @@ func (s *Scheduler) startTimer(d time.Duration, repeats bool) {
 	for len(s.timers) > 0 && s.timers[0].period == 0 && !s.timers[0].at.After(now) {
 		s.timers = s.timers[1:]
 	}
-	if t := (timer{at: now.Add(d)}); repeats {
-		s.addTimer(timer{t.at, d})
-	} else {
-		s.addTimer(t)
+	t := timer{at: now.Add(d)}
+	if repeats {
+		t.period = d
 	}
+	s.addTimer(t)
 }
 
 func (s *Scheduler) addTimer(t timer) {

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"github.com/sluice/sluice/linearizability/schedule/internal/protocol"
@@ -181,6 +180,3 @@ func (t *Thread) stopOutside(p point) {
 	t.stop(&p)
 	t.Muted = false
 }
-
-// duration is that of a timer.
-func (p *point) duration() time.Duration { return time.Duration(p.number) }

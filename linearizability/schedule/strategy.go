@@ -26,7 +26,12 @@ type Decision struct {
 
 // A Switch is a decision that takes option To in place of the default. Under
 // [Scheduler.Test] each thread is a task, and To is the one to run, unless it is a case.
-type Switch struct{ Task, At, To int }
+// The tags are those of a bubble's saved schedule.
+type Switch struct {
+	Task int `json:"goroutine"`
+	At   int `json:"at"`
+	To   int `json:"to"`
+}
 
 // Follow returns the strategy that takes the given switches, and otherwise the default.
 func Follow(switches []Switch) Strategy {

@@ -15,16 +15,20 @@ import (
 // rules: the clock moves, and synctest.Wait returns, only when every other goroutine is
 // durably blocked, which one that spins or waits for a mutex is not.
 
-// An Ending is how a [Scheduler.Test] has come to a halt.
-type Ending int
+// An Ending is how a [Scheduler.Test] has come to a halt, in the words of a report.
+type Ending string
 
 const (
-	Finished   Ending = iota // the test has returned, and no goroutine can go on
-	Blocked                  // every goroutine is durably blocked, and no timer is set
-	LockedOut                // the others are blocked, and some wait for a mutex
-	Spinning                 // the others are blocked, and some spin
-	Outside                  // the others are blocked, and some have long waited for something outside the bubble
-	OutOfSteps               // it has not ended within the limit
+	Finished   Ending = "" // the test has returned, and no goroutine can go on
+	OutOfSteps Ending = "the test does not end, while other goroutines keep running"
+
+	// Blocked is the runtime's own text, which a test may match on. No timer is set.
+	Blocked Ending = "deadlock: all goroutines in bubble are blocked"
+
+	// In these, all other goroutines are durably blocked.
+	LockedOut Ending = "deadlock: goroutines wait for a mutex, and while they do, the bubble's clock and synctest.Wait stand still"
+	Spinning  Ending = "a goroutine spins for ever, and while it does, the bubble's clock and synctest.Wait stand still"
+	Outside   Ending = "goroutines wait for something outside the bubble, far longer than under other schedules"
 )
 
 // A Test is the body of a bubble.

@@ -70,7 +70,7 @@ type bubble struct {
 	ordinal int // among those of its test, from 1
 
 	runner
-	budget
+	exploration
 	summary testrun.Summary
 }
 

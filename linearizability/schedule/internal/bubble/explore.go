@@ -24,8 +24,13 @@ type verdict struct {
 	adopted         *outcome // a run that stands for the last, which cannot be made
 }
 
-// A budget says how long the search goes on.
-type budget struct {
+// An exploration is how far the search of a bubble has got.
+type exploration struct {
+	random  *rand.Rand
+	survey  schedule.Survey
+	passing *outcome // the first run that has passed
+
+	// The budget.
 	runs, mostRuns int
 	start          time.Time
 	mostTime       time.Duration
@@ -40,7 +45,7 @@ const (
 )
 
 func (b *bubble) setBudget() {
-	b.budget = budget{mostRuns: cmp.Or(b.Runs, math.MaxInt), mostTime: cmp.Or(b.Time, math.MaxInt64), start: time.Now()}
+	b.mostRuns, b.mostTime, b.start = cmp.Or(b.Runs, math.MaxInt), cmp.Or(b.Time, math.MaxInt64), time.Now()
 	if b.Runs == 0 && b.Time == 0 && b.Exhaustive == 0 {
 		b.mostRuns, b.mostTime = defaultRuns, defaultTime
 		if deadline, ok := b.t.Deadline(); ok { // a package with many bubbles must still end in time
@@ -50,7 +55,7 @@ func (b *bubble) setBudget() {
 }
 
 // within reports whether less than the given part of the budget is spent.
-func (b *budget) within(part float64) bool {
+func (b *bubble) within(part float64) bool {
 	return float64(b.runs) < part*float64(b.mostRuns) && float64(time.Since(b.start)) < part*float64(b.mostTime)
 }
 
@@ -65,22 +70,14 @@ func (b *bubble) try(strategy schedule.Strategy, seed uint64) *outcome {
 
 func (b *bubble) replay(o *outcome) *outcome { return b.run(schedule.Follow(o.switches), o.seed) }
 
-// A search has the state of the sampling.
-type search struct {
-	*bubble
-	random  *rand.Rand
-	survey  schedule.Survey
-	passing *outcome // the first run that has passed
-}
-
-func (s *search) sample() *outcome {
-	return s.try(s.survey.Sample(s.random), 1+s.random.Uint64N(1<<32))
+func (b *bubble) sample() *outcome {
+	return b.try(b.survey.Sample(b.random), 1+b.random.Uint64N(1<<32))
 }
 
 // ends reports whether a run ends the search.
-func (s *search) ends(o *outcome) bool {
-	if s.passing == nil && o.result == passed && !o.released {
-		s.passing = o
+func (b *bubble) ends(o *outcome) bool {
+	if b.passing == nil && o.result == passed && !o.released {
+		b.passing = o
 	}
 	return o.failed() || o.stalled
 }
@@ -88,7 +85,7 @@ func (s *search) ends(o *outcome) bool {
 func (b *bubble) explore() (v verdict) {
 	name := fnv.New64a()
 	fmt.Fprint(name, b.name())
-	s := &search{bubble: b, random: rand.New(rand.NewPCG(b.Seed, name.Sum64()))}
+	b.random, b.timer = rand.New(rand.NewPCG(b.Seed, name.Sum64())), time.NewTimer(tick)
 	b.setBudget()
 
 	o := b.try(schedule.Follow(nil), 1)
@@ -97,7 +94,7 @@ func (b *bubble) explore() (v verdict) {
 		return v
 	}
 	file := ""
-	if !s.ends(o) && !o.released {
+	if !b.ends(o) && !o.released {
 		if again := b.replay(o); again.failed() && again.result != raced {
 			return keepsState(o, again)
 		} else if again.failed() {
@@ -105,23 +102,23 @@ func (b *bubble) explore() (v verdict) {
 		}
 	}
 	for _, saved := range b.loadSaved() {
-		if !s.ends(o) {
-			o, file = b.try(schedule.Follow(saved.switches()), saved.Seed), saved.file
+		if !b.ends(o) {
+			o, file = b.try(schedule.Follow(saved.Switches), saved.Seed), saved.file
 		}
 	}
 	complete := false
-	if !s.ends(o) {
+	if !b.ends(o) {
 		file = ""
-		o, complete, v.doubt = s.search(o)
+		o, complete, v.doubt = b.search(o)
 	}
 	switch {
 	case o.failed():
 		runs := b.runs
-		v = s.judge(o)
+		v = b.judge(o)
 		v.file, v.run = file, runs
 	case o.stalled:
 		v = verdict{doubt: fmt.Sprintf("a goroutine has not reached a point in %v: it may be in a system call, or spin on a plain variable", stallTime), adopted: o}
-	case s.passing == nil:
+	case b.passing == nil:
 		v = verdict{doubt: "it has a loop that is too long to be controlled"}
 	}
 	if complete {
@@ -133,29 +130,29 @@ func (b *bubble) explore() (v verdict) {
 }
 
 // search goes on from a run that has passed, and returns the last.
-func (s *search) search(o *outcome) (_ *outcome, complete bool, doubt string) {
-	for s.runs <= firstSamples && s.within(0.1) {
-		if o = s.sample(); s.ends(o) {
+func (b *bubble) search(o *outcome) (_ *outcome, complete bool, doubt string) {
+	for b.runs <= firstSamples && b.within(0.1) {
+		if o = b.sample(); b.ends(o) {
 			return o, false, ""
 		}
 	}
 	// The enumeration gets a small part of the budget, since it ends soon or never.
 	e, part := new(schedule.Enumerator), 0.2
-	if s.Exhaustive > 0 {
+	if b.Exhaustive > 0 {
 		part = 1
 	}
-	for s.within(part) && e.Next() {
-		if o = s.try(e, 1); s.ends(o) {
+	for b.within(part) && e.Next() {
+		if o = b.try(e, 1); b.ends(o) {
 			return o, false, ""
 		}
 	}
 	if err := e.Err(); err == nil {
 		return o, true, ""
-	} else if s.Exhaustive > 0 {
+	} else if b.Exhaustive > 0 {
 		return o, false, err.Error()
 	}
-	for s.within(1) && !s.ends(o) {
-		o = s.sample()
+	for b.within(1) && !b.ends(o) {
+		o = b.sample()
 	}
 	return o, false, ""
 }
@@ -172,42 +169,42 @@ const (
 )
 
 // judge makes sure that a failure is the schedule's doing, and shrinks it.
-func (s *search) judge(o *outcome) verdict {
+func (b *bubble) judge(o *outcome) verdict {
 	if o.result == raced {
 		return verdict{failure: o, note: "the race detector reports a race only once, so this schedule is not shrunk"}
-	} else if o.result == waiting {
-		return verdict{doubt: "under one schedule it does not end, but sluice cannot see what it waits for", evidence: o.describe(), adopted: s.passing}
+	} else if o.result == schedule.Outside {
+		return verdict{doubt: "under one schedule it does not end, but sluice cannot see what it waits for", evidence: o.describe(), adopted: b.passing}
 	} else if o.stalled {
 		return verdict{failure: o, note: "a step has stalled, and left the rest to Go's own scheduler, so this may not repeat"}
 	}
-	for start, tries := time.Now(), 0; s.passing == nil && tries < 4*firstSamples && time.Since(start) < phaseTime; tries++ {
-		s.ends(s.sample())
+	for start, tries := time.Now(), 0; b.passing == nil && tries < 4*firstSamples && time.Since(start) < phaseTime; tries++ {
+		b.ends(b.sample())
 	}
-	if s.passing == nil {
+	if b.passing == nil {
 		// Perhaps it is the scheduler that the test cannot bear.
-		if free := s.run(nil, 0); !free.failed() {
+		if free := b.run(nil, 0); !free.failed() {
 			return verdict{doubt: "it fails under every schedule that was tried, but passes under Go's own scheduler", evidence: o.describe(), adopted: free}
-		} else if o.result == endless {
+		} else if o.result == schedule.OutOfSteps {
 			return verdict{doubt: fmt.Sprintf("no run of it has ended within %v", patience)}
 		}
 	}
 	repeats := 0
 	for start, round := time.Now(), 0; round < confirmations && (round == 0 || time.Since(start) < 2*phaseTime); round++ {
-		if s.passing != nil {
-			if control := s.replay(s.passing); control.failed() {
-				return keepsState(s.passing, control)
+		if b.passing != nil {
+			if control := b.replay(b.passing); control.failed() {
+				return keepsState(b.passing, control)
 			}
 		}
-		if s.replay(o).result == o.result {
+		if b.replay(o).result == o.result {
 			repeats++
 		} else {
 			repeats = math.MinInt / 2
 		}
 	}
-	if repeats <= 0 && s.passing != nil {
-		return verdict{doubt: "a run has failed, but not again under the same schedule: the test keeps state, or has a source of chance that sluice does not control", evidence: o.describe(), adopted: s.passing}
+	if repeats <= 0 && b.passing != nil {
+		return verdict{doubt: "a run has failed, but not again under the same schedule: the test keeps state, or has a source of chance that sluice does not control", evidence: o.describe(), adopted: b.passing}
 	}
-	if o = s.shrink(o); len(o.switches) == 0 && s.passing != nil && s.passing.seed != o.seed && !s.run(schedule.Follow(nil), s.passing.seed).failed() {
+	if o = b.shrink(o); len(o.switches) == 0 && b.passing != nil && b.passing.seed != o.seed && !b.run(schedule.Follow(nil), b.passing.seed).failed() {
 		return verdict{failure: o, note: "it depends on the order of a map, on random numbers, or on timers that are due together"}
 	}
 	return verdict{failure: o}
@@ -215,12 +212,12 @@ func (s *search) judge(o *outcome) verdict {
 
 // shrink looks for the same kind of failure with fewer switches: by leaving some out,
 // and then among other schedules, since two switches can often be done with one.
-func (s *search) shrink(best *outcome) *outcome {
+func (b *bubble) shrink(best *outcome) *outcome {
 	deadline := time.Now().Add(2 * phaseTime)
 	over := func() bool { return time.Now().After(deadline) }
 	reduce := func(o *outcome) {
 		schedule.Shrink(o.switches, func(switches []schedule.Switch) ([]schedule.Switch, bool) {
-			again := s.run(schedule.Follow(switches), o.seed)
+			again := b.run(schedule.Follow(switches), o.seed)
 			same := again.result == o.result && !again.released && len(again.switches) <= len(switches)
 			if same && len(again.switches) <= len(best.switches) {
 				best = again
@@ -230,7 +227,7 @@ func (s *search) shrink(best *outcome) *outcome {
 	}
 	reduce(best)
 	for tries, found := 0, 0; tries < defaultRuns && found < 16 && len(best.switches) > 1 && !over(); tries++ {
-		if o := s.run(s.survey.Sample(s.random), best.seed); o.result == best.result && !o.released {
+		if o := b.run(b.survey.Sample(b.random), best.seed); o.result == best.result && !o.released {
 			found++
 			reduce(o)
 		}

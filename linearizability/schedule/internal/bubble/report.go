@@ -7,26 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice/sluice/linearizability/schedule"
 	"github.com/sluice/sluice/linearizability/schedule/testrun"
 )
-
-// These two are the runtime's own texts, which a test may match on.
-const (
-	deadlockText = "deadlock: all goroutines in bubble are blocked"
-	leakText     = "deadlock: main bubble goroutine has exited but blocked goroutines remain"
-)
-
-var headlines = map[result]string{
-	asserted:   "the test fails",
-	raced:      "the test has a data race",
-	deadlocked: deadlockText,
-	leaked:     leakText,
-	lockedOut:  "deadlock: goroutines wait for a mutex, and while they do, the bubble's clock and synctest.Wait stand still",
-	spun:       "a goroutine spins for ever, and while it does, the bubble's clock and synctest.Wait stand still",
-	endless:    "the test does not end, while other goroutines keep running",
-	waiting:    "goroutines wait for something outside the bubble, far longer than under other schedules",
-	refused:    "no bubble can be made",
-}
 
 // A stuck is the panic with which synctest.Test ends if goroutines stay blocked.
 type stuck struct{ text string }
@@ -43,9 +26,9 @@ func (b *bubble) fail(v verdict) {
 		}
 		io.WriteString(b.t.Output(), text+testrun.Field("note", v.note)+b.again(v))
 	}
-	if r := v.failure.result; r == deadlocked || r == leaked {
+	if r := v.failure.result; r == schedule.Blocked || r == leaked {
 		// A test may expect the panic, and recover it.
-		s := &stuck{headlines[r]}
+		s := &stuck{string(r)}
 		b.Catch(b.t, func(value any) bool {
 			if value == any(s) {
 				b.Hold(b.t, nil)
@@ -81,13 +64,13 @@ func (b *bubble) again(v verdict) string {
 func (o *outcome) describe() string {
 	headline, stack, _ := strings.Cut(o.panic, "\n")
 	if o.result != panicked {
-		headline = headlines[o.result]
+		headline = string(o.result)
 	}
 	text := headline + "\n" + testrun.Field("log", o.logs) + testrun.Field("stack", stack)
 	if o.locks != nil {
 		text += testrun.Field("locks", o.locks())
 	}
-	if o.goroutines != nil && o.result > panicked {
+	if o.goroutines != nil {
 		text += testrun.Field("left", o.goroutines())
 	}
 	if o.story != nil && len(o.switches) > 0 {

@@ -1,6 +1,7 @@
 package bubble
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -16,27 +17,22 @@ import (
 
 // This file runs a bubble once.
 
-// A result is how a run has ended.
-type result int
-
+// A run has one of the scheduler's endings, or one of these.
 const (
-	passed result = iota
-	skipped
-	asserted // the test has failed itself
-	raced    // the race detector has failed it
-	panicked
-	deadlocked // every goroutine is durably blocked
-	lockedOut  // some wait for a mutex
-	leaked
-	spun
-	endless
-	waiting // for something outside the bubble
-	refused // no bubble could be made
+	passed                   = schedule.Finished
+	skipped  schedule.Ending = "the test is skipped"
+	asserted schedule.Ending = "the test fails"
+	raced    schedule.Ending = "the test has a data race"
+	panicked schedule.Ending = "the test panics"
+	refused  schedule.Ending = "no bubble can be made"
+
+	// This is the runtime's own text, which a test may match on.
+	leaked schedule.Ending = "deadlock: main bubble goroutine has exited but blocked goroutines remain"
 )
 
 // An outcome is what a run has shown.
 type outcome struct {
-	result
+	result   schedule.Ending
 	seed     uint64
 	switches []schedule.Switch
 	steps    int
@@ -49,7 +45,7 @@ type outcome struct {
 	story, locks, goroutines func() string // each may be nil
 }
 
-func (o *outcome) failed() bool { return o.result >= asserted }
+func (o *outcome) failed() bool { return o.result != passed && o.result != skipped }
 
 // A runner is what the runs of one bubble have in common.
 type runner struct {
@@ -97,7 +93,7 @@ func (b *bubble) run(strategy schedule.Strategy, seed uint64) *outcome {
 		o := &outcome{result: refused}
 		defer func() {
 			// The runtime panics if goroutines are left.
-			if recover() != nil && o.result <= skipped {
+			if recover() != nil && !o.failed() {
 				o.result = leaked
 			}
 			ended <- o
@@ -116,9 +112,6 @@ func (b *bubble) run(strategy schedule.Strategy, seed uint64) *outcome {
 
 // watch waits for a run to end, and steps in if it stalls or hangs.
 func (r *run) watch(ended <-chan *outcome, free bool) *outcome {
-	if r.timer == nil {
-		r.timer = time.NewTimer(tick)
-	}
 	limit, stalled := patience, false
 	if r.time > 0 {
 		limit = max(time.Second, farLonger*r.time)
@@ -138,7 +131,7 @@ func (r *run) watch(ended <-chan *outcome, free bool) *outcome {
 			if waited += tick; waited > limit {
 				s.Abandon()
 				if r.hangs.Store(true); suspect == nil {
-					suspect = &outcome{result: endless, released: true}
+					suspect = &outcome{result: schedule.OutOfSteps, released: true}
 				}
 				return suspect
 			}
@@ -169,7 +162,7 @@ func (r *run) control(strategy schedule.Strategy, seed uint64) *outcome {
 	}
 	ending := s.Test(test)
 	o := r.conclude(s, ending)
-	if (o.result == spun || o.result == endless) && !r.hangs.Load() {
+	if (o.result == schedule.Spinning || o.result == schedule.OutOfSteps) && !r.hangs.Load() {
 		// Only running on can tell a long loop from an endless one.
 		r.suspect.Store(o)
 		s.Release()
@@ -211,9 +204,10 @@ func (r *run) panicked(value any, stack []byte) {
 
 // conclude says what a run that has come to a halt has shown.
 func (r *run) conclude(s *schedule.Scheduler, ending schedule.Ending) *outcome {
-	o := &outcome{switches: s.Switches(), steps: s.Steps(), released: s.Released(), panic: r.panic}
-	if o.left = s.Left(); !o.released {
-		o.story, o.locks, o.goroutines = s.Story, s.LockWaits(), s.Remaining()
+	o := &outcome{switches: s.Switches(), steps: s.Steps(), released: s.Released(), panic: r.panic, left: s.Left()}
+	var remaining func() string
+	if !o.released {
+		o.story, o.locks, remaining = s.Story, s.LockWaits(), s.Remaining()
 	}
 	logs, failed := r.Output(r.standIn)
 	o.logs = strings.ReplaceAll(strings.TrimPrefix(logs, indent), "\n"+indent, "\n")
@@ -224,18 +218,8 @@ func (r *run) conclude(s *schedule.Scheduler, ending schedule.Ending) *outcome {
 		o.result = panicked
 	case failed:
 		o.result = asserted
-	case ending == schedule.Blocked:
-		o.result = deadlocked
-	case ending == schedule.LockedOut:
-		o.result = lockedOut
-	case ending == schedule.Spinning:
-		o.result = spun
-	case ending == schedule.Outside:
-		o.result = waiting
-	case ending == schedule.OutOfSteps:
-		o.result = endless
-	case o.goroutines != nil:
-		o.result = leaked
+	case ending != schedule.Finished || remaining != nil:
+		o.result, o.goroutines = cmp.Or(ending, leaked), remaining
 	case r.inner != nil && r.inner.Skipped():
 		o.result = skipped
 	}

@@ -15,19 +15,13 @@ import (
 
 // A saved is the schedule of a failure, as docs/bubbles.md defines its file.
 type saved struct {
-	Format   int           `json:"bubble_schedule"`
-	Test     string        `json:"test"`
-	Bubble   int           `json:"bubble"`
-	Seed     uint64        `json:"seed"`
-	Switches []savedSwitch `json:"switches"`
+	Format   int               `json:"bubble_schedule"`
+	Test     string            `json:"test"`
+	Bubble   int               `json:"bubble"`
+	Seed     uint64            `json:"seed"`
+	Switches []schedule.Switch `json:"switches"`
 
 	file string
-}
-
-type savedSwitch struct {
-	Goroutine int `json:"goroutine"`
-	At        int `json:"at"`
-	To        int `json:"to"`
 }
 
 const (
@@ -36,19 +30,9 @@ const (
 	mostSaved = 64 << 20
 )
 
-func (s saved) switches() (all []schedule.Switch) {
-	for _, w := range s.Switches {
-		all = append(all, schedule.Switch{Task: w.Goroutine, At: w.At, To: w.To})
-	}
-	return all
-}
-
 // save writes a failure's schedule to a file whose name is a hash of it.
 func (b *bubble) save(o *outcome) (file string, err error) {
-	s := saved{Format: savedFormat, Test: b.t.Name(), Bubble: b.ordinal, Seed: o.seed, Switches: []savedSwitch{}}
-	for _, w := range o.switches {
-		s.Switches = append(s.Switches, savedSwitch{w.Task, w.At, w.To})
-	}
+	s := saved{Format: savedFormat, Test: b.t.Name(), Bubble: b.ordinal, Seed: o.seed, Switches: o.switches}
 	data, err := json.Marshal(s)
 	if err != nil {
 		return "", err
@@ -95,7 +79,7 @@ func load(file string) (s saved, err error) {
 	case err != nil:
 	case s.Format < 1:
 		err = errors.New(`this is no schedule of a bubble, which has the field "bubble_schedule"`)
-	case slices.ContainsFunc(s.Switches, func(w savedSwitch) bool { return w.Goroutine < 0 || w.At < 0 || w.To < 1 }):
+	case slices.ContainsFunc(s.Switches, func(w schedule.Switch) bool { return w.Task < 0 || w.At < 0 || w.To < 1 }):
 		err = errors.New(`a switch needs "goroutine" and "at" from 0, and "to" from 1`)
 	}
 	if err != nil {
