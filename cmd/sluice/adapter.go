@@ -89,8 +89,8 @@ func (f *targetFlags) open(ctx context.Context) (*drive.Target, error) {
 }
 
 // again returns a command line for sluice. It starts with the given words, goes
-// on with those of the named flags that cmd was given, and ends with the files.
-func again(cmd *cobra.Command, words, flags []string, files ...string) string {
+// on with those of the named flags that cmd was given, and ends with the file, unless that is "".
+func again(cmd *cobra.Command, words, flags []string, file string) string {
 	words = append([]string{"sluice"}, words...)
 	for _, name := range flags {
 		switch flag := cmd.Flags().Lookup(name); {
@@ -105,10 +105,9 @@ func again(cmd *cobra.Command, words, flags []string, files ...string) string {
 			words = append(words, "--"+name, value)
 		}
 	}
-	for _, file := range files {
-		if file != "-" && strings.HasPrefix(file, "-") {
-			file = "./" + file
-		}
+	if file != "-" && strings.HasPrefix(file, "-") {
+		words = append(words, "./"+file)
+	} else if file != "" {
 		words = append(words, file)
 	}
 	return testrun.ShellWords(words...)

@@ -110,8 +110,7 @@ func (c *checkCommand) run(cmd *cobra.Command, files []string) error {
 	case verdicts[linearizability.Undecided] > 0:
 		return exitCode(3)
 	case !calls:
-		printError(cmd.ErrOrStderr(), errors.New("no history has a call, so nothing was checked"))
-		return exitCode(3)
+		return undecided{errors.New("no history has a call, so nothing was checked")}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -88,30 +89,24 @@ func runTest(cmd *cobra.Command, args []string) error {
 	for _, line := range lines {
 		fmt.Fprintln(out, "sluice:", spec.Printable(line))
 	}
-	if collectErr != nil && err == nil {
-		return collectErr
-	}
-	return err
+	return cmp.Or(err, collectErr)
 }
 
 // runWithSignals runs a child, and passes it the signals that ask this process to end.
 func runWithSignals(child *exec.Cmd) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer close(signals)
 	defer signal.Stop(signals)
 	if err := child.Start(); err != nil {
 		return err
 	}
-	ended := make(chan error)
-	go func() { ended <- child.Wait() }()
-	for {
-		select {
-		case s := <-signals:
+	go func() {
+		for s := range signals {
 			child.Process.Signal(s) // Windows cannot, but there Ctrl-C reaches the child by itself
-		case err := <-ended:
-			return err
 		}
-	}
+	}()
+	return child.Wait()
 }
 
 // newToolCommand is what the go command runs in place of each of its tools.

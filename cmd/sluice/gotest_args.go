@@ -32,73 +32,68 @@ type testPlan struct {
 	coverpkg                          string
 }
 
-// A goFlag is one flag among the arguments of go test.
-type goFlag struct {
-	name, value string
-	hasValue    bool
+// A goArg is an argument of go test. If it is a flag that sluice reads, it has its value in it.
+type goArg struct {
+	word        string
+	name, value string // the name is "" unless it is a flag
 }
 
-func parseGoFlag(word string) (f goFlag) {
-	if name := strings.TrimLeft(word, "-"); name != word {
-		f.name, f.value, f.hasValue = strings.Cut(name, "=")
+func parseGoArg(word string) goArg {
+	a := goArg{word: word}
+	if flag := strings.TrimLeft(word, "-"); flag != word {
+		a.name, a.value, _ = strings.Cut(flag, "=")
 	}
-	return f
+	return a
 }
 
-func (f goFlag) String() string {
-	if f.hasValue {
-		return "-" + f.name + "=" + f.value
-	}
-	return "-" + f.name
-}
+func (a goArg) hasValue() bool { return strings.Contains(a.word, "=") }
 
 // on reports whether a flag that needs no value is set.
-func (f goFlag) on() bool {
-	on, _ := strconv.ParseBool(f.value)
-	return on || !f.hasValue
+func (a goArg) on() bool {
+	on, _ := strconv.ParseBool(a.value)
+	return on || !a.hasValue()
 }
 
 // listFlags say which files make up a package, so go list and a command that repeats a
 // failure need them too.
 var listFlags = []string{"tags", "mod", "modfile", "overlay"}
 
-// needsValue is true of each such flag that sluice has to read.
-func (f goFlag) needsValue() bool {
-	others := []string{"C", "deps", "toolexec", "gcflags", "asmflags", "coverpkg", "buildmode", "installsuffix", "pgo"}
-	return strings.HasPrefix(f.name, "sluice.") || slices.Contains(listFlags, f.name) || slices.Contains(others, f.name)
-}
+// valueFlags are the others that have a value which sluice has to read.
+var valueFlags = []string{"C", "deps", "toolexec", "gcflags", "asmflags", "coverpkg", "buildmode", "installsuffix", "pgo"}
 
-// joinValues makes one word of each flag that sluice reads and its value.
-func joinValues(args []string) (words []string, err error) {
-	for i, ofBinary := 0, false; i < len(args); i++ {
-		f, word := parseGoFlag(args[i]), args[i]
-		switch ofBinary = ofBinary || f.name == "args"; {
-		case f.hasValue || !f.needsValue() || ofBinary && !strings.HasPrefix(f.name, "sluice."):
-		case f.name == "sluice.exhaustive" && (i+1 == len(args) || strings.Trim(args[i+1], "0123456789") != ""):
-			word += "=1"
-		case i+1 == len(args):
-			return nil, fmt.Errorf("-%s needs a value", f.name)
+// parseGoArgs joins each flag that sluice reads to its value. What follows -args is the
+// test binary's, so only the -sluice flags among that count as flags.
+func parseGoArgs(words []string) (args []goArg, err error) {
+	for i, ofBinary := 0, false; i < len(words); i++ {
+		a := parseGoArg(words[i])
+		own := strings.HasPrefix(a.name, "sluice.")
+		switch ofBinary = ofBinary || a.name == "args"; {
+		case ofBinary && !own:
+			a.name = ""
+		case a.hasValue() || !own && !slices.Contains(listFlags, a.name) && !slices.Contains(valueFlags, a.name):
+		case a.name == "sluice.exhaustive" && (i+1 == len(words) || strings.Trim(words[i+1], "0123456789") != ""):
+			a = parseGoArg(a.word + "=1")
+		case i+1 == len(words):
+			return nil, fmt.Errorf("-%s needs a value", a.name)
 		default:
 			i++
-			word += "=" + args[i]
+			a = parseGoArg(a.word + "=" + words[i])
 		}
-		words = append(words, word)
+		args = append(args, a)
 	}
-	return words, nil
+	return args, nil
 }
 
 // planTest takes sluice's own flags out of the arguments, since go test would hand them
 // to every package, even one that does not import sluice.
-func planTest(ctx context.Context, args []string) (p testPlan, err error) {
-	self, err := os.Executable()
-	if err == nil {
-		args, err = joinValues(args)
-	}
-	if err != nil {
+func planTest(ctx context.Context, words []string) (p testPlan, err error) {
+	self, selfErr := os.Executable()
+	args, err := parseGoArgs(words)
+	if err = cmp.Or(selfErr, err); err != nil {
 		return p, err
 	}
-	if i := slices.IndexFunc(args, func(word string) bool { return parseGoFlag(word).name == "C" }); i >= 0 && !slices.Contains(args[:i], "-args") {
-		p.folder = []string{args[i]}
+	if i := slices.IndexFunc(args, func(a goArg) bool { return a.name == "C" }); i >= 0 {
+		p.folder = []string{args[i].word}
 		args = slices.Delete(args, i, i+1)
 	}
 	// A profile would change the standard library, and so part it from the engine's.
@@ -112,7 +107,7 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 	p.goroot, defaults, _ = strings.Cut(defaults, "\n")
 	p.gocache, defaults, _ = strings.Cut(defaults, "\n")
 	for word := range strings.FieldsSeq(defaults) {
-		if err := p.notice(parseGoFlag(strings.Trim(word, `'"`))); err != nil {
+		if err := p.notice(parseGoArg(strings.Trim(word, `'"`))); err != nil {
 			return p, fmt.Errorf("GOFLAGS: %w", err)
 		}
 	}
@@ -121,25 +116,20 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 	own.SetOutput(io.Discard)
 	p.Register(own)
 	var listing, again, deps []string
-	ofBinary := false
-	for _, word := range args {
-		f := parseGoFlag(word)
-		switch ofBinary = ofBinary || f.name == "args"; {
-		case strings.HasPrefix(f.name, "sluice."):
-			err = own.Parse([]string{word})
-		case ofBinary:
-			p.rest = append(p.rest, word)
-		case f.name == "deps":
-			deps, again = append(deps, strings.Split(f.value, ",")...), append(again, word)
-		case f.name == "gcflags": // of which the last for a package counts
-			p.first, err = append(p.first, word), p.notice(f)
-		case f.name == "pgo" || f.name == "coverpkg":
-			err = p.notice(f)
-		case f.name == "race" || slices.Contains(listFlags, f.name):
-			listing, again = append(listing, word), append(again, word)
+	for _, a := range args {
+		switch err = p.notice(a); {
+		case strings.HasPrefix(a.name, "sluice."):
+			err = own.Parse([]string{a.word})
+		case a.name == "deps":
+			deps, again = append(deps, strings.Split(a.value, ",")...), append(again, a.word)
+		case a.name == "gcflags": // of which the last for a package counts
+			p.first = append(p.first, a.word)
+		case a.name == "pgo" || a.name == "coverpkg": // sluice gives these itself
+		case a.name == "race" || slices.Contains(listFlags, a.name):
+			listing, again = append(listing, a.word), append(again, a.word)
 			fallthrough
 		default:
-			p.rest, err = append(p.rest, word), p.notice(f)
+			p.rest = append(p.rest, a.word)
 		}
 		if err != nil {
 			return p, err
@@ -153,29 +143,29 @@ func planTest(ctx context.Context, args []string) (p testPlan, err error) {
 }
 
 // notice takes in what a flag of go test means for sluice.
-func (p *testPlan) notice(f goFlag) error {
-	switch strings.TrimPrefix(f.name, "test.") {
+func (p *testPlan) notice(a goArg) error {
+	switch strings.TrimPrefix(a.name, "test.") {
 	case "toolexec":
 		return errors.New("sluice test uses -toolexec itself, and the go command takes only one")
 	case "c", "n":
-		p.runsTests = p.runsTests && !f.on()
+		p.runsTests = p.runsTests && !a.on()
 	case "list":
 		p.runsTests = false
 	case "bench":
 		p.benchmarks = true
 	case "json":
-		p.json = f.on()
+		p.json = a.on()
 	case "coverpkg":
-		p.coverpkg = f.value
+		p.coverpkg = a.value
 	case "race":
-		p.race, p.forLibrary = f.on(), append(p.forLibrary, f.String())
+		p.race, p.forLibrary = a.on(), append(p.forLibrary, a.word)
 	case "msan", "asan", "trimpath", "tags", "buildmode", "installsuffix", "linkshared":
-		p.forLibrary = append(p.forLibrary, f.String())
+		p.forLibrary = append(p.forLibrary, a.word)
 	case "overlay":
-		p.forLibrary = append(p.forLibrary, "-overlay="+p.findFile(f.value))
+		p.forLibrary = append(p.forLibrary, "-overlay="+p.findFile(a.value))
 	case "gcflags", "asmflags":
-		if pattern, _, _ := strings.Cut(f.value, "="); mayMatchLibrary(pattern) {
-			p.forLibrary = append(p.forLibrary, f.String())
+		if pattern, _, _ := strings.Cut(a.value, "="); mayMatchLibrary(pattern) {
+			p.forLibrary = append(p.forLibrary, a.word)
 		}
 	}
 	return nil
@@ -192,7 +182,7 @@ func mayMatchLibrary(pattern string) bool {
 func (p *testPlan) findFile(file string) string {
 	path := file
 	if p.folder != nil && !filepath.IsAbs(file) {
-		path = filepath.Join(parseGoFlag(p.folder[0]).value, file)
+		path = filepath.Join(parseGoArg(p.folder[0]).value, file)
 	}
 	if _, err := os.Stat(path); err != nil {
 		return file

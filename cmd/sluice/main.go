@@ -19,6 +19,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/impl/pipeline"
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/history"
 )
@@ -32,6 +33,9 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
+// An undecided is an error that says why there is no verdict. Its exit status is 3.
+type undecided struct{ error }
+
 // run runs the command line args and returns the exit status.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
@@ -41,6 +45,10 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(out)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
+	if _, ok := errors.AsType[undecided](err); ok || errors.Is(err, pipeline.ErrUnsure) {
+		printError(stderr, err)
+		err = exitCode(3)
+	}
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		if err = out.err; err == nil {
 			return int(code)

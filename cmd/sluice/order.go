@@ -80,7 +80,7 @@ Output streams, so an endless pipeline can be piped to head.`,
 			}
 			loops, err := loopsOf(cmd, args, graph, &program, reading)
 			if err != nil {
-				return undecided(cmd, err)
+				return err
 			}
 			err = stream(cmd, func(w *bufio.Writer) error { return printer.print(w, loops) })
 			if errors.Is(err, context.DeadlineExceeded) {

@@ -75,15 +75,6 @@ func readInput(cmd *cobra.Command, name string, limit int64) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-// undecided turns an error that says that sluice is not sure into exit status 3.
-func undecided(cmd *cobra.Command, err error) error {
-	if !errors.Is(err, pipeline.ErrUnsure) {
-		return err
-	}
-	printError(cmd.ErrOrStderr(), err)
-	return exitCode(3)
-}
-
 func noteOn(cmd *cobra.Command) func(string) {
 	return func(note string) { fmt.Fprintln(cmd.ErrOrStderr(), "sluice:", note) }
 }
@@ -93,7 +84,7 @@ func stream(cmd *cobra.Command, print func(*bufio.Writer) error) error {
 	signal.Ignore(syscall.SIGPIPE)
 	w := bufio.NewWriter(cmd.OutOrStdout())
 	if err := cmp.Or(print(w), w.Flush()); !errors.Is(err, syscall.EPIPE) {
-		return undecided(cmd, err)
+		return err
 	}
 	if out, ok := cmd.OutOrStdout().(*checkedWriter); ok {
 		out.err = nil

@@ -132,39 +132,34 @@ func (r *replayCommand) run(cmd *cobra.Command, files []string) error {
 	return nil
 }
 
-func (r *replayCommand) load(stdin io.Reader, files []string) ([]recording, error) {
-	if len(files) == 0 {
-		files = []string{""}
-	} else if slices.Contains(files, "") {
-		return nil, errors.New("a file's name is empty")
+// load returns the histories to replay: those of the files, or else the embedded ones.
+func (r *replayCommand) load(stdin io.Reader, files []string) (all []recording, err error) {
+	add := func(h *history.History, file string) {
+		if r.name == "" || h.Name == r.name {
+			all = append(all, recording{h, file})
+		}
 	}
-	var all []recording
-	for _, file := range files {
-		histories, err := loadHistories(stdin, file)
+	if len(files) == 0 {
+		embedded, err := vectors.Stepped()
 		if err != nil {
 			return nil, err
 		}
-		for _, h := range histories {
-			if r.name == "" || h.Name == r.name {
-				all = append(all, recording{h, file})
+		for _, h := range embedded {
+			add(h, "")
+		}
+	} else if slices.Contains(files, "") {
+		return nil, errors.New("a file's name is empty")
+	}
+	for _, file := range files {
+		for h, err := range readFile(stdin, file, history.Read) {
+			if err != nil {
+				return nil, err
 			}
+			add(h, file)
 		}
 	}
 	if len(all) == 0 {
 		return nil, fmt.Errorf("no history is named %.200q", r.name)
-	}
-	return all, nil
-}
-
-func loadHistories(stdin io.Reader, file string) (all []*history.History, err error) {
-	if file == "" {
-		return vectors.Stepped()
-	}
-	for h, err := range readFile(stdin, file, history.Read) {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, h)
 	}
 	return all, nil
 }
@@ -189,14 +184,11 @@ func (r *replayCommand) print(cmd *cobra.Command, rec recording, o drive.Outcome
 		if err := printFailure(out, o.History, o.Report); err != nil {
 			return err
 		}
-		words, files := []string{"replay"}, []string(nil)
+		words := []string{"replay"}
 		if rec.Name != "" {
 			words = append(words, "--name", rec.Name)
 		}
-		if rec.file != "" {
-			files = append(files, rec.file)
-		}
-		_, err := fmt.Fprintf(out, "  again:  %s\n\n", again(cmd, words, []string{"against", "adapter", "timeout", "any-order", "messages"}, files...))
+		_, err := fmt.Fprintf(out, "  again:  %s\n\n", again(cmd, words, []string{"against", "adapter", "timeout", "any-order", "messages"}, rec.file))
 		return err
 	}
 	return nil

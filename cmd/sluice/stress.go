@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -118,13 +119,9 @@ func (s *stressCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer target.Close()
 
-	bar := newProgress(cmd.ErrOrStderr())
-	s.config.Progress = bar.show
-	sum, err := drive.Stress(ctx, target, s.config)
-	bar.clear()
+	sum, err := stressWithProgress(ctx, target, s.config, cmd.ErrOrStderr())
 	if errors.Is(err, drive.ErrNothingToRun) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "sluice:", err)
-		return exitCode(3)
+		return undecided{err}
 	}
 	if sum.Failure != nil {
 		err = errors.Join(err, s.report(cmd, sum.Failure))
@@ -144,8 +141,7 @@ func (s *stressCommand) run(cmd *cobra.Command, _ []string) error {
 	case sum.Failure != nil:
 		return exitCode(1)
 	case sum.Doubt() != nil:
-		fmt.Fprintln(cmd.ErrOrStderr(), "sluice:", sum.Doubt())
-		return exitCode(3)
+		return undecided{sum.Doubt()}
 	}
 	return nil
 }
@@ -185,7 +181,7 @@ func (s *stressCommand) saveFailure(cmd *cobra.Command, out io.Writer, f *drive.
 
 	// A race may take more tries the next time, so its command has no limit.
 	repeat := again(cmd, []string{"stress", "--seed", strconv.FormatUint(s.config.Seed, 10), "--duration", "0"},
-		[]string{"against", "adapter", "timeout", "ops", "dialect", "plain", "promises", "capacities", "atomic", "any-order"})
+		[]string{"against", "adapter", "timeout", "ops", "dialect", "plain", "promises", "capacities", "atomic", "any-order"}, "")
 	if f.History.Object != "" && f.History.Stepped() {
 		repeat = again(cmd, []string{"replay"}, []string{"adapter", "timeout"}, path)
 	}
@@ -217,7 +213,7 @@ func (s *stressCommand) saveFailure(cmd *cobra.Command, out io.Writer, f *drive.
 
 // save writes what the implementation did, and returns the file's path.
 func (s *stressCommand) save(cmd *cobra.Command, h *history.History) (string, error) {
-	h.Source = again(cmd, []string{"stress"}, []string{"against", "adapter"})
+	h.Source = again(cmd, []string{"stress"}, []string{"against", "adapter"}, "")
 	path := filepath.Join(s.out, h.Name+".jsonl")
 	return path, writeNew(path, func(w io.Writer) error { return history.Write(w, h) })
 }
@@ -234,34 +230,20 @@ func writeNew(path string, write func(io.Writer) error) error {
 	return os.WriteFile(path, data.Bytes(), 0o666)
 }
 
-// progress keeps one line up to date on a terminal. Elsewhere it prints nothing.
-type progress struct {
-	terminal io.Writer // nil if there is none
-	shown    time.Duration
-}
-
-func newProgress(w io.Writer) *progress {
+// stressWithProgress is [drive.Stress]. If w is a terminal, it keeps one line there up to date.
+func stressWithProgress(ctx context.Context, target *drive.Target, cfg drive.StressConfig, w io.Writer) (drive.Summary, error) {
 	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		return &progress{terminal: w}
+		const eraseLine = "\r\x1b[K"
+		defer fmt.Fprint(w, eraseLine)
+		var shown time.Duration
+		cfg.Progress = func(sum drive.Summary) {
+			if sum.Failure != nil {
+				fmt.Fprintf(w, eraseLine+"history %d is illegal; shrinking it", sum.Histories)
+			} else if sum.Elapsed-shown >= 100*time.Millisecond {
+				shown = sum.Elapsed
+				fmt.Fprintf(w, eraseLine+"%v: %d histories, %d calls", sum.Elapsed.Truncate(time.Second), sum.Histories, sum.Calls)
+			}
+		}
 	}
-	return &progress{}
-}
-
-const eraseLine = "\r\x1b[K"
-
-func (p *progress) show(sum drive.Summary) {
-	switch {
-	case p.terminal == nil:
-	case sum.Failure != nil:
-		fmt.Fprintf(p.terminal, eraseLine+"history %d is illegal; shrinking it", sum.Histories)
-	case sum.Elapsed-p.shown >= 100*time.Millisecond:
-		p.shown = sum.Elapsed
-		fmt.Fprintf(p.terminal, eraseLine+"%v: %d histories, %d calls", sum.Elapsed.Truncate(time.Second), sum.Histories, sum.Calls)
-	}
-}
-
-func (p *progress) clear() {
-	if p.terminal != nil {
-		fmt.Fprint(p.terminal, eraseLine)
-	}
+	return drive.Stress(ctx, target, cfg)
 }
