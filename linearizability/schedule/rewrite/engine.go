@@ -43,7 +43,7 @@ func BuildEngine(ctx context.Context, goroot, gocache, folder string, flags []st
 		return "", fmt.Errorf("compiling the scheduler: %w\n%s", err, bytes.TrimSpace(complaints.Bytes()))
 	}
 	// The compiler's -D is for relative imports, of which the package has none.
-	flag = fmt.Sprintf("-gcflags=%s=-D=%.12x", Synctest, sha256.Sum256(archives))
+	flag = fmt.Sprintf("-gcflags=%s=-D=%.12x", synctestPackage, sha256.Sum256(archives))
 	return flag, os.WriteFile(filepath.Join(folder, engineFile), archives, 0o666)
 }
 

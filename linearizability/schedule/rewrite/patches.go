@@ -40,8 +40,8 @@ const (
 	beforeCall = "/* late */"
 )
 
-// Synctest is the package that imports the engine: see [BuildEngine].
-const Synctest = "testing/synctest"
+// synctestPackage is the package that imports the engine: see [BuildEngine].
+const synctestPackage = "testing/synctest"
 
 // patches has the patch of each function, by package. Every one of them must be found.
 var patches = map[string]map[string]patch{
@@ -120,7 +120,7 @@ var patches = map[string]map[string]patch{
 		"MainStart": "SluiceStart();",
 		"tRunner":   beforeCall + "defer $1.sluiceConfirm($2); defer $1.sluiceRecover();",
 	},
-	Synctest: {"Test": "done, then := sluiceExplore($1, $2); defer then(); if done { return };"},
+	synctestPackage: {"Test": "done, then := sluiceExplore($1, $2); defer then(); if done { return };"},
 }
 
 // fields has what is added to two structs. It comes last, since libraries rely on the

@@ -41,7 +41,7 @@ const (
 // error is an [*exec.ExitError]. A package that cannot get its points is an error too.
 func Tool(args []string, stdout, stderr io.Writer) error {
 	tool, asked := strings.TrimSuffix(filepath.Base(args[0]), ".exe"), slices.Contains(args, "-V=full")
-	if tool == "link" && !asked || tool == "compile" && flagValue(args, "-p") == Synctest {
+	if tool == "link" && !asked || tool == "compile" && flagValue(args, "-p") == synctestPackage {
 		if err := offerEngine(args); err != nil {
 			return err
 		}
