@@ -107,7 +107,6 @@ func (s *Scheduler) rested() {
 
 // tick lets time pass although threads are runnable.
 func (s *Scheduler) tick() {
-	s.trace[len(s.trace)-1].passed = s.pending
 	s.lead, s.skipped = s.lead-s.pending, s.skipped+s.pending
 	time.Sleep(s.pending)
 	s.timePassed()

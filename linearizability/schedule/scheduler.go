@@ -66,6 +66,7 @@ type Scheduler struct {
 	decisions []int // how many each task has had
 	switches  []Switch
 	trace     []event
+	asides    []aside
 	left      []string
 	needed    bool
 
@@ -79,7 +80,7 @@ type Scheduler struct {
 func Start(cfg Config) *Scheduler {
 	s := &Scheduler{
 		Config: cfg, bubble: protocol.Link.Bubble(), arrivals: make(chan *Thread, 16), task: -1,
-		trace: make([]event, 0, 128), switches: make([]Switch, 0, 32),
+		trace: make([]event, 0, 128), switches: make([]Switch, 0, 32), asides: make([]aside, 0, 16),
 	}
 	s.Loops = cmp.Or(s.Loops, new(Loops))
 	if s.Alive == nil {

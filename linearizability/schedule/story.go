@@ -16,17 +16,22 @@ type event struct {
 	decided   bool // a strategy had a say in it
 	switched  bool // it was not the default
 	preempted bool // its thread could have gone on from its next point, but another did
+}
 
-	stopAfter bool          // if so, that point was after its operation
-	stop      *site         // and this is its site
+// An aside is what few events have.
+type aside struct {
+	stop      place // at which its thread was preempted
+	stopAfter bool
 	passed    time.Duration // in a step of the clock
 }
 
 // record notes that t has been chosen, where the default was another or the same.
 func (s *Scheduler) record(t, usual *Thread) {
 	if last := len(s.trace) - 1; t != usual && usual == s.current && last >= 0 && s.trace[last].thread == usual && !begins(usual) {
-		e := &s.trace[last]
-		e.preempted, e.stop, e.stopAfter = true, usual.at.site, usual.at.after
+		s.trace[last].preempted, s.asides = true, append(s.asides, aside{stop: usual.at.place, stopAfter: usual.at.after})
+	}
+	if t == &s.ticker {
+		s.asides = append(s.asides, aside{passed: s.pending})
 	}
 	s.trace = append(s.trace, event{thread: t, site: t.at.site, task: int32(t.task), after: t.at.after, decided: s.task >= 0 && !s.lapping, switched: t != usual})
 	if s.limit > 0 && len(s.trace)%256 == 0 {
@@ -59,7 +64,8 @@ func (s *Scheduler) name(t *Thread, task int) string {
 
 // A turn is the steps that one thread took in a row, for one task.
 type turn struct {
-	event          // the last
+	event // the last
+	aside
 	places []place // of its operations
 }
 
@@ -67,7 +73,12 @@ type turn struct {
 const maxTurns, maxPlaces = 12, 3
 
 func (s *Scheduler) turns() (turns []turn) {
+	asides := s.asides
 	for _, e := range s.trace {
+		var a aside
+		if e.preempted || e.thread == &s.ticker {
+			a, asides = asides[0], asides[1:]
+		}
 		if !e.decided || s.idlers != nil && e.thread.helper == 0 { // that client only waits for the test
 			continue
 		}
@@ -75,8 +86,8 @@ func (s *Scheduler) turns() (turns []turn) {
 			turns = append(turns, turn{})
 		}
 		t := &turns[len(turns)-1]
-		e.switched, e.passed = e.switched || t.switched, e.passed+t.passed
-		if t.event = e; !e.after && e.site != nil {
+		e.switched, a.passed = e.switched || t.switched, a.passed+t.passed
+		if t.event, t.aside = e, a; !e.after && e.site != nil {
 			t.places = append(t.places, place{e.site, e.thread.origin})
 		}
 	}
@@ -131,14 +142,13 @@ func (t turn) tell() (text string) {
 	if len(words) > 0 {
 		text = ": " + strings.Join(words, ", ")
 	}
-	stop := place{t.stop, t.thread.origin}
 	switch {
 	case !t.preempted:
 		return text
 	case !t.stopAfter:
-		return fmt.Sprintf("%s; stops before %v", text, stop)
-	case len(words) > 0 && words[len(words)-1] == stop.String():
+		return fmt.Sprintf("%s; stops before %v", text, t.stop)
+	case len(words) > 0 && words[len(words)-1] == t.stop.String():
 		return text + "; stops there"
 	}
-	return fmt.Sprintf("%s; stops after %v", text, stop)
+	return fmt.Sprintf("%s; stops after %v", text, t.stop)
 }
