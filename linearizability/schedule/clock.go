@@ -142,11 +142,11 @@ func (s *Scheduler) startTimer(d time.Duration, repeats bool) {
 	for len(s.timers) > 0 && s.timers[0].period == 0 && !s.timers[0].at.After(now) {
 		s.timers = s.timers[1:]
 	}
-	if t := (timer{at: now.Add(d)}); repeats {
-		s.addTimer(timer{t.at, d})
-	} else {
-		s.addTimer(t)
+	t := timer{at: now.Add(d)}
+	if repeats {
+		t.period = d
 	}
+	s.addTimer(t)
 }
 
 func (s *Scheduler) addTimer(t timer) {
