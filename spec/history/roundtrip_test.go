@@ -85,7 +85,7 @@ func TestLargeTensorsSurviveWritingAndReading(t *testing.T) {
 	for i := range items {
 		items[i] = int32(i)
 	}
-	for _, n := range []int{1 << 12, 1<<12 + 1, 1 << 13, 1<<13 + 1} { // around the reader's chunks
+	for _, n := range []int{1 << 12, 1<<12 + 1, 1 << 13, 1<<13 + 1} {
 		checkTensorSurvives(t, tensor.Vector(items[:n]...))
 	}
 }

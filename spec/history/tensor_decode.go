@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -87,49 +88,60 @@ func (d *decoder) tensor(w tensorJSON, depth int) (tensor.Tensor, error) {
 	return d.items(dtype, w, depth)
 }
 
-// items decodes the shape and data of w.
+// items decodes the shape and data of w. Items of a fixed size are packed as they
+// are read, so that a large tensor is in memory only once.
 func (d *decoder) items(dtype tensor.DType, w tensorJSON, depth int) (tensor.Tensor, error) {
-	switch dtype {
-	case tensor.Int8:
-		return decodeItems(d, w, signed[int8])
-	case tensor.Int16:
-		return decodeItems(d, w, signed[int16])
-	case tensor.Int32:
-		return decodeItems(d, w, signed[int32])
-	case tensor.Int64:
-		return decodeItems(d, w, signed[int64])
-	case tensor.Uint8:
-		return decodeItems(d, w, unsigned[uint8])
-	case tensor.Uint16:
-		return decodeItems(d, w, unsigned[uint16])
-	case tensor.Uint32:
-		return decodeItems(d, w, unsigned[uint32])
-	case tensor.Uint64:
-		return decodeItems(d, w, unsigned[uint64])
-	case tensor.Float16:
-		return decodeItems(d, w, half(tensor.NewF16))
-	case tensor.BFloat16:
-		return decodeItems(d, w, half(tensor.NewBF16))
-	case tensor.Float32:
-		return decodeItems(d, w, func(v jsontext.Value) (float32, error) {
-			f, err := parseFloat(v, 32)
-			return float32(f), err
-		})
-	case tensor.Float64:
-		return decodeItems(d, w, func(v jsontext.Value) (float64, error) { return parseFloat(v, 64) })
-	case tensor.Complex64:
-		return decodeItems(d, w, func(v jsontext.Value) (complex64, error) {
-			c, err := parseComplex(v, 32)
-			return complex64(c), err
-		})
-	case tensor.Complex128:
-		return decodeItems(d, w, func(v jsontext.Value) (complex128, error) { return parseComplex(v, 64) })
-	case tensor.Bool:
-		return decodeItems(d, w, parseBool)
-	case tensor.String:
-		return decodeItems(d, w, parseString)
+	shape := tensor.Shape(convert[int](w.Shape))
+	want, err := shape.Len()
+	if err != nil {
+		return tensor.Tensor{}, err
 	}
-	return decodeItems(d, w, func(v jsontext.Value) (tensor.Optional, error) { return parseOptional(v, depth+1) })
+	if w.Data == nil || w.Data.Kind() == 'n' {
+		w.Data = jsontext.Value("[]")
+	}
+	tokens := d.scan(w.Data)
+	if open, _ := tokens.ReadToken(); open.Kind() != '[' {
+		return tensor.Tensor{}, errors.New(`"data" must be a flat array, even for a scalar`)
+	}
+	var texts []string
+	var optionals []tensor.Optional
+	var packed strings.Builder
+	room, n := min(want, len(w.Data)/2), 0 // an item and its comma take two bytes or more
+	for packed.Grow(room * dtype.Size()); tokens.PeekKind() != ']'; n++ {
+		if n == want {
+			return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are more", shape, want)
+		}
+		value, err := tokens.ReadValue()
+		switch {
+		case err != nil:
+		case dtype == tensor.String:
+			texts = slices.Grow(texts, room-n)[:n+1]
+			texts[n], err = parseString(value)
+		case dtype == tensor.Variant:
+			optionals = slices.Grow(optionals, room-n)[:n+1]
+			optionals[n], err = parseOptional(value, depth+1)
+		default:
+			item, fits := appendItem(make([]byte, 0, 16), dtype, value)
+			if packed.Write(item); !fits {
+				err = errUnfit
+			}
+		}
+		if err == errUnfit {
+			err = fmt.Errorf("item %d, %.40s, does not fit dtype %v: write %s", n, value, dtype, spelling(dtype))
+		}
+		if err != nil {
+			return tensor.Tensor{}, err
+		}
+	}
+	switch {
+	case n < want:
+		return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are %d", shape, want, n)
+	case dtype == tensor.String:
+		return tensor.New(shape, texts)
+	case dtype == tensor.Variant:
+		return tensor.New(shape, optionals)
+	}
+	return tensor.FromBytes(dtype, shape, packed.String())
 }
 
 // errUnfit is an item parser's way to say that its value is not of the dtype.
@@ -157,121 +169,53 @@ func spelling(dtype tensor.DType) string {
 	return float
 }
 
-// chunk is how many items of a fixed size are parsed before they are packed, so
-// that a large tensor is in memory only once.
-const chunk = 1 << 12
-
-func decodeItems[T tensor.Value](d *decoder, w tensorJSON, parse func(jsontext.Value) (T, error)) (tensor.Tensor, error) {
-	shape, dtype := tensor.Shape(convert[int](w.Shape)), tensor.DTypeOf[T]()
-	want, err := shape.Len()
-	if err != nil {
-		return tensor.Tensor{}, err
-	}
-	if w.Data == nil || w.Data.Kind() == 'n' {
-		return tensor.New[T](shape, nil)
-	}
-	tokens := d.scan(w.Data)
-	if open, _ := tokens.ReadToken(); open.Kind() != '[' {
-		return tensor.Tensor{}, errors.New(`"data" must be a flat array, even for a scalar`)
-	}
-	room := min(want, len(w.Data)/2) // an item and its comma take two bytes or more
-	chunked := dtype.Size() > 0 && room > chunk
-	var packed strings.Builder
-	if chunked {
-		packed.Grow(room * dtype.Size())
-		room = chunk
-	}
-	items, n := make([]T, 0, room), 0
-	for ; tokens.PeekKind() != ']'; n++ {
-		if n == want {
-			return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are more", shape, want)
+// appendItem appends the bytes of an item of a fixed size, and reports whether v is one of the dtype.
+func appendItem(data []byte, dtype tensor.DType, v jsontext.Value) (_ []byte, fits bool) {
+	switch dtype {
+	case tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64:
+		n, err := strconv.ParseInt(string(v), 10, 8*dtype.Size())
+		return dtype.AppendInt(data, n), err == nil
+	case tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64:
+		n, err := strconv.ParseUint(string(v), 10, 8*dtype.Size())
+		return dtype.AppendInt(data, int64(n)), err == nil
+	case tensor.Bool:
+		if v.Kind() == 't' {
+			return append(data, 1), true
 		}
-		value, err := tokens.ReadValue()
-		if err != nil {
-			return tensor.Tensor{}, err
-		}
-		item, err := parse(value)
-		if err == errUnfit {
-			err = fmt.Errorf("item %d, %.40s, does not fit dtype %v: write %s", n, value, dtype, spelling(dtype))
-		}
-		if err != nil {
-			return tensor.Tensor{}, err
-		}
-		if items = append(items, item); chunked && (len(items) == chunk || n+1 == want) {
-			packed.WriteString(tensor.Vector(items...).Bytes())
-			items = items[:0]
-		}
+		return append(data, 0), v.Kind() == 'f'
+	case tensor.Complex64, tensor.Complex128:
+		var parts [2]jsontext.Value
+		err := unmarshal(v, &parts)
+		re, reFits := parseFloat(parts[0], dtype)
+		im, imFits := parseFloat(parts[1], dtype)
+		return dtype.AppendFloat(dtype.AppendFloat(data, re), im), err == nil && reFits && imFits
 	}
-	switch {
-	case n < want:
-		return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are %d", shape, want, n)
-	case chunked:
-		return tensor.FromBytes(dtype, shape, packed.String())
-	}
-	return tensor.New(shape, items)
+	f, fits := parseFloat(v, dtype)
+	return dtype.AppendFloat(data, f), fits
 }
 
-func signed[T int8 | int16 | int32 | int64](v jsontext.Value) (T, error) {
-	n, err := strconv.ParseInt(string(v), 10, 64)
-	if err != nil || int64(T(n)) != n {
-		return 0, errUnfit
-	}
-	return T(n), nil
-}
-
-func unsigned[T uint8 | uint16 | uint32 | uint64](v jsontext.Value) (T, error) {
-	n, err := strconv.ParseUint(string(v), 10, 64)
-	if err != nil || uint64(T(n)) != n {
-		return 0, errUnfit
-	}
-	return T(n), nil
-}
-
-func parseFloat(v jsontext.Value, bits int) (float64, error) {
+// parseFloat reads a float or one part of a complex item. A number that would round to infinity does not fit.
+func parseFloat(v jsontext.Value, dtype tensor.DType) (f float64, fits bool) {
 	switch string(v) {
 	case `"nan"`:
-		return math.Float64frombits(0x7ff8 << 48), nil // the NaN of C, Python and TensorFlow
+		return math.Float64frombits(0x7ff8 << 48), true // the NaN of C, Python and TensorFlow
 	case `"inf"`:
-		return math.Inf(1), nil
+		return math.Inf(1), true
 	case `"-inf"`:
-		return math.Inf(-1), nil
+		return math.Inf(-1), true
+	}
+	bits := 64
+	if dtype == tensor.Float32 || dtype == tensor.Complex64 {
+		bits = 32
 	}
 	f, err := strconv.ParseFloat(string(v), bits)
-	if err != nil {
-		return 0, errUnfit
+	switch dtype {
+	case tensor.Float16:
+		f = tensor.NewF16(f).Float64()
+	case tensor.BFloat16:
+		f = tensor.NewBF16(f).Float64()
 	}
-	return f, nil
-}
-
-func half[T interface{ Float64() float64 }](round func(float64) T) func(jsontext.Value) (T, error) {
-	return func(v jsontext.Value) (T, error) {
-		f, err := parseFloat(v, 64)
-		item := round(f)
-		if math.IsInf(item.Float64(), 0) && !math.IsInf(f, 0) {
-			err = errUnfit
-		}
-		return item, err
-	}
-}
-
-func parseComplex(v jsontext.Value, bits int) (complex128, error) {
-	var parts [2]jsontext.Value
-	if unmarshal(v, &parts) != nil {
-		return 0, errUnfit
-	}
-	re, err := parseFloat(parts[0], bits)
-	if err != nil {
-		return 0, err
-	}
-	im, err := parseFloat(parts[1], bits)
-	return complex(re, im), err
-}
-
-func parseBool(v jsontext.Value) (bool, error) {
-	if v.Kind() != 't' && v.Kind() != 'f' {
-		return false, errUnfit
-	}
-	return v.Kind() == 't', nil
+	return f, err == nil && !math.IsInf(f, 0)
 }
 
 func parseString(v jsontext.Value) (string, error) {

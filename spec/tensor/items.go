@@ -161,6 +161,25 @@ func (t Tensor) StringAt(i int) string { return t.boxed.strings[i] }
 // OptionalAt returns item i of a tensor of dtype [Variant].
 func (t Tensor) OptionalAt(i int) Optional { return t.boxed.optionals[i] }
 
+// AppendInt appends an integer or a bool of dtype d to data for [FromBytes]. It keeps
+// as many of n's low bits as the dtype has.
+func (d DType) AppendInt(data []byte, n int64) []byte {
+	return binary.LittleEndian.AppendUint64(data, uint64(n))[:len(data)+d.Size()]
+}
+
+// AppendFloat is [DType.AppendInt] for a float or one part of a complex item, which it rounds.
+func (d DType) AppendFloat(data []byte, f float64) []byte {
+	switch d {
+	case Float16:
+		return d.AppendInt(data, int64(NewF16(f)))
+	case BFloat16:
+		return d.AppendInt(data, int64(NewBF16(f)))
+	case Float32, Complex64:
+		return binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(f)))
+	}
+	return binary.LittleEndian.AppendUint64(data, math.Float64bits(f))
+}
+
 // bits returns number i of t's data, in which each takes size bytes.
 func (t Tensor) bits(i, size int) uint64 {
 	switch data := t.data[i*size:]; size {

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"encoding/binary"
 	"math"
 	"strconv"
 
@@ -112,28 +111,23 @@ type items struct {
 
 func build(d tensor.DType, shape tensor.Shape, from items) tensor.Tensor {
 	switch d {
-	case tensor.Bool:
-		return fill(shape, func() bool { return from.integer()%2 != 0 })
-	case tensor.Float16:
-		return fill(shape, func() tensor.F16 { return tensor.NewF16(from.float()) })
-	case tensor.BFloat16:
-		return fill(shape, func() tensor.BF16 { return tensor.NewBF16(from.float()) })
-	case tensor.Float32:
-		return fill(shape, func() float32 { return float32(from.float()) })
-	case tensor.Float64:
-		return fill(shape, from.float)
-	case tensor.Complex64:
-		return fill(shape, func() complex64 { return complex64(complex(from.float(), from.float())) })
-	case tensor.Complex128:
-		return fill(shape, func() complex128 { return complex(from.float(), from.float()) })
 	case tensor.String:
 		return fill(shape, from.text)
 	case tensor.Variant:
 		return fill(shape, from.optional)
 	}
-	var data []byte // of integers, each cut to the dtype's size
+	var data []byte
 	for range must(shape.Len()) {
-		data = binary.LittleEndian.AppendUint64(data, uint64(from.integer()))[:len(data)+d.Size()]
+		switch d {
+		case tensor.Bool:
+			data = d.AppendInt(data, from.integer()&1)
+		case tensor.Float16, tensor.BFloat16, tensor.Float32, tensor.Float64:
+			data = d.AppendFloat(data, from.float())
+		case tensor.Complex64, tensor.Complex128:
+			data = d.AppendFloat(d.AppendFloat(data, from.float()), from.float())
+		default:
+			data = d.AppendInt(data, from.integer())
+		}
 	}
 	return must(tensor.FromBytes(d, shape, string(data)))
 }
