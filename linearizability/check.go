@@ -30,7 +30,6 @@ package linearizability
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -133,7 +132,7 @@ type Violation struct {
 // long again as the timeout. The only error is a malformed history; if ctx ends,
 // the verdict is undecided.
 func Check(ctx context.Context, h *history.History, opts Options) (Report, error) {
-	if err := validate(h); err != nil {
+	if err := h.Validate(); err != nil {
 		return Report{}, err
 	}
 	return pack(h).Check(ctx, opts)
@@ -141,20 +140,11 @@ func Check(ctx context.Context, h *history.History, opts Options) (Report, error
 
 // Judge is [Check] without the cost of an explanation.
 func Judge(ctx context.Context, h *history.History, opts Options) (Report, error) {
-	if err := validate(h); err != nil {
+	if err := h.Validate(); err != nil {
 		return Report{}, err
 	}
 	report, _, err := pack(h).judge(ctx, opts)
 	return report, err
-}
-
-var errNilHistory = errors.New("the history is nil")
-
-func validate(h *history.History) error {
-	if h == nil {
-		return errNilHistory
-	}
-	return h.Validate()
 }
 
 // A culprit is an illegal part.

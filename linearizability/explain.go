@@ -140,7 +140,7 @@ func modelViolation(h *history.History, p *part.Part, offence part.Step, end *ma
 		}
 	}
 	v.Rule = rule(p, call, offence.From, state, v.Got, v.Want)
-	free := opts.AnyOrder || unseeded(p)
+	free := opts.AnyOrder || slices.ContainsFunc(p.Calls, func(c *part.Call) bool { return c.Spec().Unseeded() })
 	if free && !p.IsQueue() && call.Op.On() == spec.Iterator && v.Got != nil && v.Got.Code == v.Want.Code {
 		// The model's own samples are no more likely than any others.
 		v.Summary = fmt.Sprintf("call %d returned %s, which no generator could give here", call.ID, describe.Result(*v.Got))
@@ -169,26 +169,18 @@ func faultViolation(h *history.History, f *monitor.Fault) *Violation {
 	return v
 }
 
-func unseeded(p *part.Part) bool {
-	return slices.ContainsFunc(p.Calls, func(c *part.Call) bool {
-		random := c.Op == spec.RandomShuffleQueue || c.Op == spec.RandomDataset || c.Op == spec.ShuffleDataset || c.Op == spec.ShuffleAndRepeatDataset
-		return random && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0
-	})
-}
-
 // summary words a violation. If only is false, want is just one of the results
 // that might have been right.
 func summary(call *part.Call, got, want *spec.Result, only bool) string {
-	switch {
+	switch gotText, wantText := describe.Results(got, want); {
 	case got == nil:
-		return fmt.Sprintf("call %d is still parked but should have returned %s", call.ID, describe.Result(*want))
+		return fmt.Sprintf("call %d is still parked but should have returned %s", call.ID, wantText)
 	case want == nil:
-		return fmt.Sprintf("call %d returned %s but should still be parked", call.ID, describe.Result(*got))
-	}
-	gotText, wantText := describe.Results(*got, *want)
-	if only {
+		return fmt.Sprintf("call %d returned %s but should still be parked", call.ID, gotText)
+	case only:
 		return fmt.Sprintf("call %d: %s = %s, want %s", call.ID, describe.Call(call.Spec()), gotText, wantText)
+	default:
+		return fmt.Sprintf("call %d: %s = %s, which no order of steps explains; one order gives %s",
+			call.ID, describe.Call(call.Spec()), gotText, wantText)
 	}
-	return fmt.Sprintf("call %d: %s = %s, which no order of steps explains; one order gives %s",
-		call.ID, describe.Call(call.Spec()), gotText, wantText)
 }

@@ -20,7 +20,7 @@ import (
 // history, or if porcupine cannot soon find one. Drawing may take as long as the
 // timeout. The errors are a malformed history and those of w.
 func WriteHTML(ctx context.Context, w io.Writer, h *history.History, report Report, opts Options) error {
-	if err := validate(h); err != nil {
+	if err := h.Validate(); err != nil {
 		return err
 	}
 	var text strings.Builder

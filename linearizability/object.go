@@ -48,12 +48,12 @@ func judgeObject(ctx context.Context, log *part.Log, opts Options) (Report, erro
 	return Report{Verdict: Legal}, nil
 }
 
-func explainObject(ctx context.Context, h *history.History, log *part.Log, opts Options) *Violation {
-	checker, _ := checkerOf(log, opts) // it has judged h
+func explainObject(ctx context.Context, log *part.Log, opts Options) *Violation {
+	checker, _ := checkerOf(log, opts) // it has judged the log
 	f := checker.Explain(ctx, log, opts.memory())
-	v := &Violation{Event: f.Event, Line: h.Line(f.Event), Call: f.Call, Summary: f.Summary, State: f.State, Rule: f.Rule}
+	v := &Violation{Event: f.Event, Line: log.Line(f.Event), Call: f.Call, Summary: f.Summary, State: f.State, Rule: f.Rule}
 	if opts.Object == nil { // whoever has the checker can ask it
-		v.Hint = checker.Hint(ctx, h)
+		v.Hint = checker.Definition().Hint(ctx, log)
 	}
 	return v
 }

@@ -69,7 +69,7 @@ func (p *Packed) Check(ctx context.Context, opts Options) (Report, error) {
 	explaining, cancel := opts.withTimeout(ctx)
 	defer cancel()
 	if h.Object != "" {
-		return Report{Verdict: Illegal, Violation: explainObject(explaining, h, p.log, opts)}, nil
+		return Report{Verdict: Illegal, Violation: explainObject(explaining, p.log, opts)}, nil
 	}
 	return confirmed(ctx, h, c, explain(explaining, h, c, opts), opts), nil
 }

@@ -26,15 +26,14 @@ const (
 // calls that bear on it, and large tensors are shortened around their first
 // difference. Control characters are escaped. The layout may change.
 func WriteText(w io.Writer, h *history.History, r Report) error {
-	if h == nil {
-		return errNilHistory
+	if h == nil || r.Violation != nil {
+		if err := h.Validate(); err != nil {
+			return err
+		}
 	}
 	var b strings.Builder
 	b.WriteString(headline(h, r) + "\n")
 	if v := r.Violation; v != nil {
-		if err := h.Validate(); err != nil {
-			return err
-		}
 		if v.Event < 0 || v.Event >= len(h.Events) {
 			return fmt.Errorf("the report is about event %d, but the history has %d events", v.Event, len(h.Events))
 		}
@@ -63,15 +62,9 @@ func headline(h *history.History, r Report) string {
 
 // outcomes describes v.Got and v.Want. Either is empty if it is not known.
 func outcomes(v *Violation) (got, want string) {
-	const parked = "still parked"
-	switch {
-	case v.Got != nil && v.Want != nil:
-		got, want = describe.Results(*v.Got, *v.Want)
-	case v.Want != nil:
-		got, want = parked, describe.Result(*v.Want)
-	case v.Got != nil && v.WantParked:
-		got, want = describe.Result(*v.Got), parked
-	case v.Got != nil:
+	if v.Want != nil || v.Got != nil && v.WantParked {
+		got, want = describe.Results(v.Got, v.Want)
+	} else if v.Got != nil {
 		got = describe.Result(*v.Got)
 	}
 	return withMessage(got, v.Got), withMessage(want, v.Want)

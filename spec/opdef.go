@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -60,14 +61,27 @@ type Attr struct {
 }
 
 // A Field is a [FieldOf] some type.
-type Field interface{ isField() }
+type Field interface{ value(*Attrs) any }
 
 // A FieldOf finds an attribute in [Attrs].
 type FieldOf[T any] func(*Attrs) *T
 
-func (FieldOf[T]) isField() {}
+func (f FieldOf[T]) value(in *Attrs) any { return *f(in) }
 
 func field[T any](f FieldOf[T]) Field { return f }
+
+// Given returns the attribute's value, or nil if that is its default and may be left out.
+func (a Attr) Given(in *Attrs) any {
+	if a.Field == nil {
+		return nil
+	}
+	value := reflect.ValueOf(a.Field.value(in))
+	filled := (value.Kind() == reflect.Slice || value.Kind() == reflect.String) && value.Len() > 0
+	if a.Required || filled || a.Number(in) != a.Default {
+		return value.Interface()
+	}
+	return nil
+}
 
 // Number returns the value of an integer or a flag, and 0 for any other attribute.
 func (a Attr) Number(in *Attrs) int64 {
@@ -156,6 +170,9 @@ func (op Op) Makes() Resource { return rows[op].Makes }
 
 // TakesInputs reports whether op has input tensors.
 func (op Op) TakesInputs() bool { return rows[op].Inputs }
+
+// TakesSeeds reports whether op makes a random generator.
+func (op Op) TakesSeeds() bool { return op.Def().Attr(seed.Name).Field != nil }
 
 // TakesOtherDatasets reports whether op has the attribute [Attrs.OtherDatasets].
 func (op Op) TakesOtherDatasets() bool { return op.Def().Attr(others.Name).Field != nil }

@@ -62,6 +62,9 @@ type Call struct {
 	Inputs []tensor.Tensor
 }
 
+// Unseeded reports whether c makes a generator and leaves its seeds to chance.
+func (c Call) Unseeded() bool { return c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 && c.Op.TakesSeeds() }
+
 // A Result is how a call ended. The zero value is success with no outputs. A
 // failed call has no outputs.
 type Result struct {

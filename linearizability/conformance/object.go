@@ -11,7 +11,9 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/evidence"
 	"github.com/sluice/sluice/linearizability/internal/checking/object"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/driving/harness"
 	"github.com/sluice/sluice/linearizability/internal/driving/runner"
 	"github.com/sluice/sluice/linearizability/internal/driving/workload"
@@ -119,13 +121,9 @@ func (s *suite) probeObject(size int, newObject func(int) Object) error {
 
 // countOutcomes counts the calls of each op in h, and those that succeed.
 func countOutcomes(h *history.History, made, succeeded map[spec.Op]int) {
-	ops := map[spec.ID]spec.Op{}
-	for _, e := range h.Events {
-		if e.Kind == history.Call {
-			ops[e.ID] = e.Call.Op
-			made[e.Call.Op]++
-		} else if e.Kind == history.Return && e.Result.Err() == nil {
-			succeeded[ops[e.ID]]++
+	for _, c := range part.LogOf(h.Header, h.Events).Calls {
+		if made[c.Op]++; evidence.Succeeded(c) {
+			succeeded[c.Op]++
 		}
 	}
 }

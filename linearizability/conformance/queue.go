@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice/sluice/linearizability/internal/checking/object"
 	"github.com/sluice/sluice/linearizability/internal/checking/ordinary"
 )
 
@@ -186,7 +185,7 @@ func queueSuite(newQueue func(int) Queue, p Promises) builder {
 		if err != nil {
 			return err
 		}
-		capacities, err := promises.Capacities(p.Capacities, object.DefaultSizes())
+		capacities, err := promises.Capacities(p.Capacities)
 		if err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ func (t *Target) hasQueue() bool { return t.has(ordinary.Put) || t.has(ordinary.
 func (t *Target) harnessForQueue(names string, capacities []int) (*harness.Harness, error) {
 	p, err := ordinary.Parse(names)
 	if err == nil {
-		capacities, err = p.Capacities(capacities, object.DefaultSizes())
+		capacities, err = p.Capacities(capacities)
 	}
 	if err != nil {
 		return nil, err

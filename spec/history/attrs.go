@@ -98,39 +98,23 @@ func decodeList[T, W any](value jsontext.Value, into *[]T, parse func(W) (T, err
 	return nil
 }
 
-func encodeAttrs(op spec.Op, attrs spec.Attrs) (jsontext.Value, error) {
+func encodeAttrs(op spec.Op, attrs spec.Attrs) (_ jsontext.Value, err error) {
 	values := map[string]jsontext.Value{}
 	for _, a := range op.Def().Attrs {
-		value, err := encodeAttr(a, &attrs)
+		switch value := a.Given(&attrs).(type) {
+		case nil:
+		case []tensor.DType:
+			values[a.Name], err = encodeList(value, tensor.DType.String)
+		case []tensor.PartialShape:
+			values[a.Name], err = encodeList(value, func(p tensor.PartialShape) []size { return convert[size](p.Dims()) })
+		default:
+			values[a.Name], err = json.Marshal(value)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("attribute %q of %s: %w", a.Name, op, err)
 		}
-		if value != nil {
-			values[a.Name] = value
-		}
 	}
 	return json.Marshal(values, json.Deterministic(true))
-}
-
-// encodeAttr returns nil for an attribute that is left out, because it has its default.
-func encodeAttr(a spec.Attr, from *spec.Attrs) (jsontext.Value, error) {
-	switch field := a.Field.(type) {
-	case spec.FieldOf[int64]:
-		return encodeIf(a.Required || *field(from) != a.Default, *field(from))
-	case spec.FieldOf[spec.ID]:
-		return json.Marshal(*field(from))
-	case spec.FieldOf[bool]:
-		return encodeIf(a.Number(from) != a.Default, *field(from))
-	case spec.FieldOf[string]:
-		return encodeIf(*field(from) != "", *field(from))
-	case spec.FieldOf[[]spec.ID]:
-		return encodeIf(len(*field(from)) > 0, *field(from))
-	case spec.FieldOf[[]tensor.DType]:
-		return encodeList(*field(from), tensor.DType.String)
-	case spec.FieldOf[[]tensor.PartialShape]:
-		return encodeList(*field(from), func(p tensor.PartialShape) []size { return convert[size](p.Dims()) })
-	}
-	return nil, nil
 }
 
 func encodeList[T, W any](items []T, format func(T) W) (jsontext.Value, error) {
@@ -138,14 +122,7 @@ func encodeList[T, W any](items []T, format func(T) W) (jsontext.Value, error) {
 	for _, item := range items {
 		written = append(written, format(item))
 	}
-	return encodeIf(len(written) > 0, written)
-}
-
-func encodeIf[T any](needed bool, value T) (jsontext.Value, error) {
-	if !needed {
-		return nil, nil
-	}
-	return json.Marshal(value, json.FormatNilSliceAsNull(true))
+	return json.Marshal(written, json.FormatNilSliceAsNull(true))
 }
 
 func parsePartialShape(sizes []size) (tensor.PartialShape, error) {

@@ -164,7 +164,7 @@ func Write(w io.Writer, histories ...*History) error {
 	out := bufio.NewWriter(w)
 	for _, h := range histories {
 		if h == nil {
-			return errors.New("the history is nil")
+			return errNil
 		}
 		format := h.format()
 		if err := writeEvent(out, Event{Kind: Begin, Header: &h.Header}, format); err != nil {

@@ -14,7 +14,9 @@ import (
 // call returns twice, and each call acts on a resource of the right kind whose
 // maker has already succeeded. The error is an [*Error].
 func (h *History) Validate() error {
-	if _, err := spec.ParseDialect(h.Dialect.String()); err != nil {
+	if h == nil {
+		return &Error{Err: errNil}
+	} else if _, err := spec.ParseDialect(h.Dialect.String()); err != nil {
 		return &Error{Err: err}
 	}
 	calls := newLedger(h.Header)
@@ -25,6 +27,8 @@ func (h *History) Validate() error {
 	}
 	return nil
 }
+
+var errNil = errors.New("the history is nil")
 
 // A ledger holds the calls of one history so far.
 type ledger struct {

@@ -244,7 +244,7 @@ func (ev *Evidence) ByPriority() []*Item {
 func Free(maker *part.Call, ev *Evidence, anyOrder bool) bool {
 	switch maker.Op {
 	case spec.RandomShuffleQueue:
-		return anyOrder || maker.Attrs.Seed == 0 && maker.Attrs.Seed2 == 0
+		return anyOrder || maker.Spec().Unseeded()
 	case spec.PriorityQueue:
 		return anyOrder || ev != nil && ev.Maker.Op == maker.Op && !ev.ties()
 	}

@@ -17,7 +17,8 @@ func (m monitor) notSmallest(sorted []*evidence.Item) *Fault {
 			end = max(end, c.Returned)
 		}
 	}
-	moments := newTimeline(m.Part.Calls[0].Called, end)
+	start := m.Part.Calls[0].Called
+	moments := timeline{start, part.NewSets(end - start + 1)}
 	var earliest *evidence.Item
 	covered := 0 // how many of sorted
 	for _, b := range sorted {
@@ -57,29 +58,14 @@ func (m monitor) passedOver(sorted []*evidence.Item, b *evidence.Item) *Fault {
 }
 
 // A timeline is a row of moments, moment t lying between events t and t+1. A
-// covered moment points at a later one, as in a union-find.
+// covered moment points at a later one.
 type timeline struct {
 	start int
-	next  []int32
-}
-
-func newTimeline(start, end int) timeline {
-	t := timeline{start, make([]int32, end-start+1)}
-	for i := range t.next {
-		t.next[i] = int32(i)
-	}
-	return t
+	next  part.Sets
 }
 
 // firstFree returns the first moment from at onwards that is not covered.
-func (t timeline) firstFree(at int) int {
-	i := int32(at - t.start)
-	for t.next[i] != i {
-		t.next[i] = t.next[t.next[i]]
-		i = t.next[i]
-	}
-	return int(i) + t.start
-}
+func (t timeline) firstFree(at int) int { return t.start + int(t.next.Find(at-t.start)) }
 
 // cover covers the moments between events from and to.
 func (t timeline) cover(from, to int) {

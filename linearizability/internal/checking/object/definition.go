@@ -2,6 +2,7 @@ package object
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -17,6 +18,9 @@ type Definition struct {
 	Name, Promises string // as in a history's header
 	Sizes          []int
 	Ops            []Usage
+
+	// Hint, if set, names a nearby model under which a failing history would be none, or is "".
+	Hint func(context.Context, *part.Log) string
 }
 
 // A Usage is a [blocking.Op] without its states.
@@ -36,7 +40,7 @@ func (u Usage) Final() bool { return u.NotAfter == u.Name }
 
 // Definition implements [Checker].
 func (c Of[S]) Definition() *Definition {
-	d := &Definition{Name: cmp.Or(c.Name, "object"), Sizes: c.Sizes, Ops: make([]Usage, len(c.Ops))}
+	d := &Definition{Name: cmp.Or(c.Name, "object"), Promises: c.Promises, Sizes: c.Sizes, Ops: make([]Usage, len(c.Ops)), Hint: c.Hint}
 	if len(d.Sizes) == 0 {
 		d.Sizes = DefaultSizes()
 	}

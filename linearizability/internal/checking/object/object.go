@@ -36,9 +36,6 @@ type Checker interface {
 
 	// Explain says what is wrong with an illegal history.
 	Explain(ctx context.Context, log *part.Log, memory int64) Fault
-
-	// Hint names a nearby model under which a failing history would be none, or is "".
-	Hint(context.Context, *history.History) string
 }
 
 // A Fault is the place where a history goes wrong.
@@ -56,6 +53,10 @@ type Of[S any] struct {
 	Audit *Audit
 
 	// The other fields are for a model that is sluice's own, and may be zero.
+
+	// Promises and Hint are those of the [Definition].
+	Promises string
+	Hint     func(context.Context, *part.Log) string
 
 	// States takes the place of [reflect.DeepEqual], and of a guess at their size.
 	States *States[S]
@@ -180,9 +181,6 @@ func (c Of[S]) Explain(ctx context.Context, log *part.Log, memory int64) Fault {
 	}
 	return Fault{Event: log.Len() - 1, Summary: "no order of the calls explains this history"}
 }
-
-// Hint implements [Checker].
-func (Of[S]) Hint(context.Context, *history.History) string { return "" }
 
 // Impossible returns an error if the call at fault in an illegal history is of an op
 // that the model never lets succeed: not in any state that the given histories

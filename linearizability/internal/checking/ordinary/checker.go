@@ -10,19 +10,10 @@ import (
 	"github.com/sluice/sluice/spec/history"
 )
 
-type checker struct {
-	object.Of[state]
-	promises Promises
-}
-
 // Checker returns the judge of a queue that makes these promises.
-func (p Promises) Checker() object.Checker {
-	return checker{p.of(), p}
-}
-
-func (p Promises) of() object.Of[state] {
+func (p Promises) Checker() object.Of[state] {
 	states := &object.States[state]{Equal: state.equal, Hash: state.hash, Bytes: state.bytes}
-	return object.Of[state]{Model: p.Model(), States: states, TakesOpenCalls: true, Shortcut: p.shortcut}
+	return object.Of[state]{Model: p.Model(), Promises: p.String(), Hint: p.hint, States: states, TakesOpenCalls: true, Shortcut: p.shortcut}
 }
 
 // CheckerOf returns the judge that a history's header asks for.
@@ -37,26 +28,19 @@ func CheckerOf(h history.Header) (object.Checker, error) {
 	return p.Checker(), nil
 }
 
-func (c checker) Definition() *object.Definition {
-	d := c.Of.Definition()
-	d.Promises = c.promises.String()
-	return d
-}
-
-// Hint tries each promise in turn: taken back, or made in place of any that it
+// hint tries each promise in turn: taken back, or made in place of any that it
 // contradicts. Failing that, it looks for one that forbids the history's calls.
-func (c checker) Hint(ctx context.Context, h *history.History) string {
+func (p Promises) hint(ctx context.Context, log *part.Log) string {
 	const mostEvents = 20_000 // since the history is judged some twenty times
-	if len(h.Events) == 0 || len(h.Events) > mostEvents {
+	if log.Len() == 0 || log.Len() > mostEvents {
 		return ""
 	}
-	log := part.LogOf(h.Header, h.Events)
-	is := func(legal bool, p Promises) bool {
-		verdict, err := p.Checker().Judge(ctx, log, object.SmallMemory)
+	is := func(legal bool, under Promises) bool {
+		verdict, err := under.Checker().Judge(ctx, log, object.SmallMemory)
 		return err == nil && verdict == legal
 	}
-	if !is(false, c.promises) { // it has ended in a panic or a hang
-		if other := c.promises | LatePutForbidden; other.Validate() == nil && other.Checker().Definition().Misuse(log) != nil {
+	if !is(false, p) { // it has ended in a panic or a hang
+		if other := p | LatePutForbidden; other.Validate() == nil && other.Checker().Definition().Misuse(log) != nil {
 			return "these calls would not be made with LatePutForbidden"
 		}
 		return ""
@@ -64,17 +48,17 @@ func (c checker) Hint(ctx context.Context, h *history.History) string {
 	var allow, forbid []string
 	for i, name := range names {
 		promise := Promises(1 << i)
-		rest := c.promises &^ promise
+		rest := p &^ promise
 		for _, conflict := range conflicts {
 			if conflict.set.has(promise) {
 				rest &^= conflict.set
 			}
 		}
 		other, words := rest|promise, "with "+name
-		if c.promises.has(promise) {
-			rest, other, words = c.promises, rest, "without "+name
+		if p.has(promise) {
+			rest, other, words = p, rest, "without "+name
 		}
-		if _, err := other.Capacities(object.Integers(h.Events[0].Call.Inputs), nil); err != nil || other.Validate() != nil {
+		if _, err := other.Capacities(object.Integers(log.Calls[0].Inputs)); err != nil || other.Validate() != nil {
 			continue
 		}
 		if other.Checker().Definition().Misuse(log) != nil {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sluice/sluice/linearizability/internal/checking/object"
 )
 
 // Promises is a set of promises. They are described with conformance.Promises.
@@ -103,9 +105,9 @@ func Parse(list string) (p Promises, err error) {
 
 // Capacities checks a list of capacities, which is empty for the default, and
 // returns those to try.
-func (p Promises) Capacities(listed, otherwise []int) ([]int, error) {
+func (p Promises) Capacities(listed []int) ([]int, error) {
 	if len(listed) == 0 {
-		listed = otherwise
+		listed = object.DefaultSizes()
 	}
 	switch least := slices.Min(listed); {
 	case least < 0:

@@ -7,8 +7,8 @@ import (
 )
 
 // group joins the calls that can affect each other.
-func group(calls []*Call) sets {
-	groups := newSets(len(calls))
+func group(calls []*Call) Sets {
+	groups := NewSets(len(calls))
 	makers, named := map[spec.ID]int{}, map[[2]string]int{}
 	for i, c := range calls {
 		if c.Op.Makes() != "" {
@@ -34,18 +34,21 @@ func group(calls []*Call) sets {
 	return groups
 }
 
-// sets is a union-find in which each set goes by its smallest member.
-type sets []int32
+// Sets is a union-find. Each member points at another of its set, and the set goes by the
+// one that points at itself.
+type Sets []int32
 
-func newSets(n int) sets {
-	s := make(sets, n)
+// NewSets returns the numbers below n, each in a set of its own.
+func NewSets(n int) Sets {
+	s := make(Sets, n)
 	for i := range s {
 		s[i] = int32(i)
 	}
 	return s
 }
 
-func (s sets) find(member int) int32 {
+// Find returns the member by which the set goes.
+func (s Sets) Find(member int) int32 {
 	i := int32(member)
 	for s[i] != i {
 		s[i], i = s[s[i]], s[i]
@@ -53,8 +56,9 @@ func (s sets) find(member int) int32 {
 	return i
 }
 
-func (s sets) join(i, j int) {
-	a, b := s.find(i), s.find(j)
+// join unites two sets under the smaller name.
+func (s Sets) join(i, j int) {
+	a, b := s.Find(i), s.Find(j)
 	s[max(a, b)] = min(a, b)
 }
 
@@ -75,7 +79,7 @@ func (p *Part) Entangled() bool {
 		for _, id := range c.Attrs.OtherDatasets {
 			shared = slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared, earliest[id]))))
 		}
-		if len(shared) == 0 && changesWhenRead(c.Op, c.Attrs) {
+		if len(shared) == 0 && ChangesWhenRead(c.Op, c.Attrs) {
 			shared = []spec.ID{c.ID}
 		}
 		if len(shared) == 0 {
@@ -101,7 +105,8 @@ func (p *Part) Entangled() bool {
 	return false
 }
 
-func changesWhenRead(op spec.Op, a spec.Attrs) bool {
+// ChangesWhenRead reports whether a dataset has a state that the reads of all its iterators change.
+func ChangesWhenRead(op spec.Op, a spec.Attrs) bool {
 	switch op {
 	case spec.ShuffleDataset, spec.ShuffleAndRepeatDataset:
 		return a.ReshuffleEachIteration

@@ -68,7 +68,7 @@ func (l *Log) Split() (parts []*Part) {
 	groups := group(l.Calls)
 	sizes := map[int32]int{}
 	for i := range groups {
-		sizes[groups.find(i)]++
+		sizes[groups.Find(i)]++
 	}
 	byFirst := make(map[int32]*progress, len(sizes))
 	var touched []*progress
@@ -84,7 +84,7 @@ func (l *Log) Split() (parts []*Part) {
 		if e.Call < 0 {
 			continue
 		}
-		first := groups.find(int(e.Call))
+		first := groups.Find(int(e.Call))
 		p := byFirst[first]
 		if p == nil {
 			p = &progress{Part: &Part{Dialect: l.Dialect, Calls: make([]*Call, 0, sizes[first])}}

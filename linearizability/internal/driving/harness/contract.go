@@ -18,8 +18,6 @@ type Contract interface {
 	Judge(context.Context, *history.History) (linearizability.Report, error)
 	// Explain says what is wrong with an illegal history.
 	Explain(context.Context, *history.History) linearizability.Report
-	// Hint names a nearby contract under which a failure would be none, or is "".
-	Hint(context.Context, *history.History) string
 }
 
 // Rules is the contract of TensorFlow's ops, as package model has them. With an Object in
@@ -85,12 +83,4 @@ func (c Rules) Explain(ctx context.Context, h *history.History) linearizability.
 		report = linearizability.Report{Verdict: linearizability.Illegal, Violation: &linearizability.Violation{Event: len(h.Events) - 1, Summary: summary}}
 	}
 	return report
-}
-
-// Hint has none for TensorFlow's ops.
-func (c Rules) Hint(ctx context.Context, h *history.History) string {
-	if c.Object == nil {
-		return ""
-	}
-	return c.Object.Hint(ctx, h)
 }

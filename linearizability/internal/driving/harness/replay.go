@@ -37,15 +37,7 @@ func (h *Harness) Replay(ctx context.Context, want *history.History, strict Stri
 		if t.Verdict == linearizability.Legal {
 			rule = "the model agrees with the implementation, so it is the recording that is wrong"
 		}
-		got, wanted := "still parked", "still parked"
-		switch {
-		case d.Got == nil:
-			wanted = describe.Result(*d.Want)
-		case d.Want == nil:
-			got = describe.Result(*d.Got)
-		default:
-			got, wanted = describe.Results(*d.Got, *d.Want)
-		}
+		got, wanted := describe.Results(d.Got, d.Want)
 		t.differs = differs(t.History, d, fmt.Sprintf("from the recording: got %s, want %s", got, wanted), rule)
 	}
 	return t, ctx.Err()
@@ -64,7 +56,7 @@ func wrongText(h *history.History, d *script.Difference) linearizability.Report 
 
 func differs(h *history.History, d *script.Difference, how, rule string) linearizability.Report {
 	return linearizability.Report{Verdict: linearizability.Illegal, Violation: &linearizability.Violation{
-		Event: d.Event, Line: h.Line(d.Event), Call: d.Call.ID, Summary: fmt.Sprintf("call %d differs %s", d.Call.ID, how),
+		Event: d.Event, Line: h.Line(d.Event), Call: d.Call, Summary: fmt.Sprintf("call %d differs %s", d.Call, how),
 		Got: d.Got, Want: d.Want, WantParked: d.Want == nil, Rule: rule,
 	}}
 }

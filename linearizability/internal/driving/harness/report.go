@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice/sluice/linearizability"
 	"github.com/sluice/sluice/linearizability/blocking"
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/reporting/table"
 	"github.com/sluice/sluice/linearizability/schedule/testrun"
 	"github.com/sluice/sluice/spec"
@@ -28,7 +29,9 @@ func (h *Harness) Report(ctx context.Context, t Trial) linearizability.Report {
 		report = linearizability.Report{Verdict: linearizability.Illegal, Violation: v}
 	}
 	if v := report.Violation; v.Event >= 0 {
-		v.Line, v.Hint = t.History.Line(v.Event), h.Hint(ctx, t.History)
+		if v.Line = t.History.Line(v.Event); h.Usage != nil && h.Usage.Hint != nil {
+			v.Hint = h.Usage.Hint(ctx, part.LogOf(t.History.Header, t.History.Events))
+		}
 	}
 	return report
 }

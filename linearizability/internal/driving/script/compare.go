@@ -14,7 +14,7 @@ import (
 // A Difference is the first point at which two runs of a stepped script part.
 type Difference struct {
 	Event     int // the index of the event of got that shows it
-	Call      spec.Call
+	Call      spec.ID
 	Got, Want *spec.Result // nil if the call is still parked
 }
 
@@ -25,11 +25,6 @@ type Difference struct {
 // OUT_OF_RANGE, where want has one. Those are the texts that programs match on.
 func Compare(got, want *history.History, messages bool) *Difference {
 	early := map[spec.ID]bool{} // the calls that start cancelled
-	differ := func(event int, id spec.ID, g, w *spec.Result) *Difference {
-		events := slices.Concat(want.Events, got.Events)
-		made := slices.IndexFunc(events, func(e history.Event) bool { return e.Kind == history.Call && e.ID == id })
-		return &Difference{event, *events[made].Call, g, w}
-	}
 	var g, w stepEvents
 	for g.next(got) && w.next(want) {
 		if e := &want.Events[w.first]; e.Cancelled {
@@ -43,15 +38,15 @@ func Compare(got, want *history.History, messages bool) *Difference {
 			case e.Kind != history.Return:
 			case k >= 0:
 				if r := &want.Events[k].Result; !e.Result.Equal(*r) || messages && !sameText(e.Result, *r, want.Dialect, early[e.ID]) {
-					return differ(i, e.ID, &e.Result, r)
+					return &Difference{i, e.ID, &e.Result, r}
 				}
 			case !cutShort:
-				return differ(i, e.ID, &e.Result, nil)
+				return &Difference{i, e.ID, &e.Result, nil}
 			}
 		}
 		for i := w.first; i <= w.last; i++ {
 			if e := &want.Events[i]; e.Kind == history.Return && g.find(e) < 0 {
-				return differ(g.last, e.ID, nil, &e.Result)
+				return &Difference{g.last, e.ID, nil, &e.Result}
 			}
 		}
 	}

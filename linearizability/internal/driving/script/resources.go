@@ -35,18 +35,12 @@ func (s Script) CallsOnly(has func(spec.Op) bool) bool {
 // it has exactly one right outcome.
 func (s Script) Seeded() bool {
 	for step := range s.All {
-		if Unseeded(step.Call) {
+		if step.Call.Unseeded() {
 			return false
 		}
 	}
 	return true
 }
-
-// TakesSeeds reports whether op makes a random generator.
-func TakesSeeds(op spec.Op) bool { return op.Def().Attr("seed").Field != nil }
-
-// Unseeded reports whether c makes a generator and leaves its seeds to chance.
-func Unseeded(c spec.Call) bool { return TakesSeeds(c.Op) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 }
 
 // A Dataset is what can be told of one without reading it.
 type Dataset struct {

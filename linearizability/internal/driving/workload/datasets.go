@@ -3,6 +3,7 @@ package workload
 import (
 	"slices"
 
+	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
 	"github.com/sluice/sluice/spec"
 )
@@ -27,7 +28,7 @@ func (t *datasets) open() {
 	t.onStep, t.conflict = t.track, t.mustNotOverlap
 	last := t.build()
 	t.do(spec.Call{Op: spec.MakeIterator, On: last})
-	if !t.hasStage(script.Unseeded) && t.oneIn(6) {
+	if !t.hasStage(spec.Call.Unseeded) && t.oneIn(6) {
 		t.do(spec.Call{Op: spec.MakeIterator, On: t.reseeded()[last]})
 	}
 	if t.oneIn(5) {
@@ -63,9 +64,7 @@ func (t *datasets) track(c spec.Call, succeeded bool) {
 // opens a second iterator beside the first. See vectors/tensorflow/torn-checkpoint.jsonl.
 func (t *datasets) mustNotOverlap(earlier, later spec.Call) bool {
 	opens := func(c spec.Call) bool { return c.Op == spec.DeserializeIterator || c.Op == spec.MakeIterator }
-	shares := func(c spec.Call) bool {
-		return isCache(c) || c.Attrs.ReshuffleEachIteration || c.Attrs.RerandomizeEachIteration
-	}
+	shares := func(c spec.Call) bool { return part.ChangesWhenRead(c.Op, c.Attrs) }
 	return t.hasStage(shares) && (later.ID != 0 && earlier.On != later.On || opens(earlier) || opens(later))
 }
 
@@ -74,7 +73,7 @@ func (t *datasets) reseeded() map[spec.ID]spec.ID {
 	copies := map[spec.ID]spec.ID{}
 	for _, c := range t.stages {
 		script.Rename(&c, func(id spec.ID) spec.ID { return copies[id] })
-		if script.TakesSeeds(c.Op) {
+		if c.Op.TakesSeeds() {
 			c.Attrs.Seed, c.Attrs.Seed2 = t.seeds(false)
 		}
 		copies[c.ID] = t.do(c)

@@ -79,7 +79,7 @@ func (t *datasets) extend(b branch, op spec.Op) branch {
 	case spec.ShuffleDataset, spec.ShuffleAndRepeatDataset:
 		// Without seeds to go by, the checker is quick only if it is clear which
 		// element a shuffle gave.
-		if !b.distinct && (t.hasStage(script.Unseeded) || t.AnyOrder) {
+		if !b.distinct && (t.hasStage(spec.Call.Unseeded) || t.AnyOrder) {
 			return b
 		}
 		if c.Attrs.Seed, c.Attrs.Seed2 = t.seeds(b.distinct); !t.made[b.id].Endless && t.oneIn(8) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/sluice/sluice/spec"
 	"github.com/sluice/sluice/spec/status"
-	"github.com/sluice/sluice/spec/tensor"
 )
 
 // The most characters of an attribute, of a call's inputs, and of its outputs.
@@ -36,50 +35,44 @@ func Clip(s string, n int) string {
 // Call describes a call without its ID or resource: "QueueDequeueMany(n=2)".
 // Attributes that have their default values are left out.
 func Call(call spec.Call) string {
-	arguments := attributes(call.Op, call.Attrs)
+	var arguments []string
+	for _, a := range call.Op.Def().Attrs {
+		if value := a.Given(&call.Attrs); value != nil {
+			arguments = append(arguments, cmp.Or(a.Label, a.Name)+"="+Clip(attribute(value), maxAttribute))
+		}
+	}
 	if len(call.Inputs) > 0 {
 		arguments = append(arguments, Clip(tensors(call.Inputs, nil, 0), maxValues))
 	}
 	return Clip(string(call.Op), maxAttribute) + "(" + strings.Join(arguments, ", ") + ")"
 }
 
-func attributes(op spec.Op, in spec.Attrs) (list []string) {
-	for _, a := range op.Def().Attrs {
-		if text, shown := attribute(a, &in); shown {
-			list = append(list, cmp.Or(a.Label, a.Name)+"="+Clip(text, maxAttribute))
-		}
+func attribute(value any) string {
+	switch text := fmt.Sprint(value); value.(type) {
+	case string:
+		return `"` + text + `"`
+	case spec.ID, []spec.ID:
+		return "#" + strings.ReplaceAll(strings.Trim(text, "[]"), " ", " #")
+	default:
+		return text
 	}
-	return list
-}
-
-func attribute(a spec.Attr, in *spec.Attrs) (text string, shown bool) {
-	switch field := a.Field.(type) {
-	case spec.FieldOf[int64]:
-		return fmt.Sprint(*field(in)), a.Required || a.Number(in) != a.Default
-	case spec.FieldOf[bool]:
-		return fmt.Sprint(*field(in)), a.Number(in) != a.Default
-	case spec.FieldOf[string]:
-		return `"` + *field(in) + `"`, *field(in) != ""
-	case spec.FieldOf[spec.ID]:
-		return fmt.Sprint("#", *field(in)), true
-	case spec.FieldOf[[]spec.ID]:
-		return strings.NewReplacer("[", "#", " ", " #", "]", "").Replace(fmt.Sprint(*field(in))), len(*field(in)) > 0
-	case spec.FieldOf[[]tensor.DType]:
-		return fmt.Sprint(*field(in)), len(*field(in)) > 0
-	case spec.FieldOf[[]tensor.PartialShape]:
-		return fmt.Sprint(*field(in)), len(*field(in)) > 0
-	}
-	return "", false
 }
 
 // Result describes the outputs of r, or its code if it has none.
 func Result(r spec.Result) string { return Clip(result(r, nil), maxValues) }
 
-// Results describes two results side by side. What is large is shortened around
-// their first difference, so the texts differ if the results do.
-func Results(got, want spec.Result) (gotText, wantText string) {
+// Results describes how a call ended and how it should have, of which nil stands for a call that is
+// still parked. What is large is shortened around their first difference, so the texts differ if the results do.
+func Results(got, want *spec.Result) (gotText, wantText string) {
+	const parked = "still parked"
+	switch {
+	case got == nil:
+		return parked, Result(*want)
+	case want == nil:
+		return Result(*got), parked
+	}
 	at := firstDifference(got.Outputs, want.Outputs)
-	return result(got, at), result(want, at)
+	return result(*got, at), result(*want, at)
 }
 
 func result(r spec.Result, at focus) string {

@@ -63,7 +63,7 @@ func TestResultsShowTheFirstDifference(t *testing.T) {
 		{spec.Result{Code: status.OutOfRange}, outputs(tensor.Vector(numbers...)),
 			"OUT_OF_RANGE", "[0 1 2 3 4 5 6 7 ...(992)]"},
 	} {
-		if got, want := describe.Results(c.got, c.want); got != c.gotText || want != c.wantText {
+		if got, want := describe.Results(&c.got, &c.want); got != c.gotText || want != c.wantText {
 			t.Errorf("got  %s and %s\nwant %s and %s", got, want, c.gotText, c.wantText)
 		}
 	}
