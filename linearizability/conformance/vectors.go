@@ -73,7 +73,7 @@ func (s *suite) addVectors(rules Rules, o offer) error {
 // hasOpsOf reports whether the subject has all the ops that s calls, in one family.
 func (o offer) hasOpsOf(s script.Script) bool {
 	for _, ops := range o.ops {
-		if s.CallsOnly(func(op spec.Op) bool { return slices.Contains(ops, op) }) {
+		if s.CallsOnly(func(c *spec.Call) bool { return slices.Contains(ops, c.Op) }) {
 			return true
 		}
 	}

@@ -17,23 +17,13 @@ func (d *decoder) attrs(op spec.Op, object jsontext.Value, into *spec.Attrs) err
 	known := op.Def().Attrs
 	values := make([]jsontext.Value, len(known))
 	if object != nil && object.Kind() != 'n' {
-		tokens := d.scan(object)
-		if open, _ := tokens.ReadToken(); open.Kind() != '{' {
+		if object.Kind() != '{' {
 			return errors.New(`"attrs" must be a JSON object`)
 		}
-		for tokens.PeekKind() == '"' {
-			token, err := tokens.ReadToken()
-			if err != nil {
-				return err
-			}
-			name := token.String()
+		for name, value := range d.members(object) {
 			i := slices.IndexFunc(known, func(a spec.Attr) bool { return a.Name == name })
 			if i < 0 {
 				return fmt.Errorf("unknown attribute %.60q of %s", name, op)
-			}
-			value, err := tokens.ReadValue()
-			if err != nil {
-				return err
 			}
 			if value.Kind() != 'n' { // many encoders write null for what they were not given
 				values[i] = value.Clone()

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -131,6 +132,21 @@ func (d *decoder) scan(data []byte) *jsontext.Decoder {
 	return &d.tokens
 }
 
+// members yields the names and values of a JSON object, each good until the next. It stops
+// in silence at broken JSON, which is reported by whoever decodes the whole line.
+func (d *decoder) members(object []byte) iter.Seq2[string, jsontext.Value] {
+	return func(yield func(string, jsontext.Value) bool) {
+		tokens := d.scan(object)
+		for open, _ := tokens.ReadToken(); open.Kind() == '{' && tokens.PeekKind() == '"'; {
+			token, nameErr := tokens.ReadToken()
+			name := token.String()
+			if value, err := tokens.ReadValue(); nameErr != nil || err != nil || !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
 func (d *decoder) event(line []byte) (e Event, err error) {
 	switch e.Kind, err = d.kind(line); e.Kind {
 	case Begin:
@@ -156,22 +172,10 @@ func (d *decoder) event(line []byte) (e Event, err error) {
 
 // kind reads the line only as far as its "event" field, usually the first.
 func (d *decoder) kind(line []byte) (Kind, error) {
-	tokens := d.scan(line)
-	if t, err := tokens.ReadToken(); err == nil && t.Kind() == '{' {
-		for tokens.PeekKind() == '"' {
-			name, err := tokens.ReadValue()
-			if err != nil {
-				break
-			}
-			wanted := string(name) == `"event"`
-			value, err := tokens.ReadValue()
-			if err != nil {
-				break
-			}
-			if wanted && value.Kind() == '"' {
-				if i := slices.Index(kindNames, string(value[1:len(value)-1])); i > 0 {
-					return Kind(i), nil
-				}
+	for name, value := range d.members(line) {
+		if name == "event" && value.Kind() == '"' {
+			if i := slices.Index(kindNames, string(value[1:len(value)-1])); i > 0 {
+				return Kind(i), nil
 			}
 		}
 	}

@@ -18,16 +18,12 @@ var fieldsThatCount = map[Kind][]string{
 
 // misspelt returns an error if the line lacks one of the fields, and has one that is nearly it.
 func (d *decoder) misspelt(line []byte, fields []string) error {
+	if len(fields) == 0 {
+		return nil
+	}
 	var given, near, meant []string
-	tokens := d.scan(line)
-	tokens.ReadToken() // broken JSON only ends the loop, and is reported by whoever decodes the line
-	for len(fields) > 0 && tokens.PeekKind() == '"' {
-		token, _ := tokens.ReadToken()
-		name := token.String()
-		greeting := name == "dialects" && tokens.PeekKind() == '[' // which is an adapter's field
-		if tokens.SkipValue() != nil {
-			break
-		}
+	for name, value := range d.members(line) {
+		greeting := name == "dialects" && value.Kind() == '[' // which is an adapter's field
 		if slices.Contains(fields, name) {
 			given = append(given, name)
 		} else if i := slices.IndexFunc(fields, func(field string) bool { return nearly(name, field) }); i >= 0 && !greeting {

@@ -32,24 +32,25 @@ var errNil = errors.New("the history is nil")
 
 // A ledger holds the calls of one history so far.
 type ledger struct {
-	// IDs usually count up, so pages keep the calls in use close together.
-	pages     map[spec.ID]*[pageSize]entry
+	calls     ByID[entry] // whose entry is zero if there has been no such call
 	batchRows int64
 	object    bool // the history is of a blocking object
 }
 
+func newLedger(h Header) *ledger { return &ledger{calls: ByID[entry]{}, object: h.Object != ""} }
+
+// A ByID is a table with a T for each call. IDs usually count up, so its pages keep the
+// calls in use close together. It may change in any release.
+type ByID[T any] map[uint64]*[pageSize]T
+
 const pageSize = 16
 
-func newLedger(h Header) *ledger {
-	return &ledger{pages: map[spec.ID]*[pageSize]entry{}, object: h.Object != ""}
-}
-
-// at returns the entry for id, which is zero if there has been no such call.
-func (l *ledger) at(id spec.ID) *entry {
-	page := l.pages[id/pageSize]
+// At returns the value for id, which is zero at first.
+func (pages ByID[T]) At(id spec.ID) *T {
+	page := pages[uint64(id)/pageSize]
 	if page == nil {
-		page = new([pageSize]entry)
-		l.pages[id/pageSize] = page
+		page = new([pageSize]T)
+		pages[uint64(id)/pageSize] = page
 	}
 	return &page[uint64(id)%pageSize]
 }
@@ -68,7 +69,7 @@ func (l *ledger) add(e *Event) error {
 	if err := e.belongs(l.object); err != nil {
 		return err
 	}
-	earlier := l.at(e.ID)
+	earlier := l.calls.At(e.ID)
 	switch e.Kind {
 	case Begin:
 		return errors.New("a begin event stands inside a history")
@@ -113,7 +114,7 @@ func (l *ledger) uses(call *spec.Call, field string, id spec.ID, want spec.Resou
 		return nil
 	}
 	var fault string
-	switch maker := l.at(id); {
+	switch maker := l.calls.At(id); {
 	case id <= 0 || !maker.called:
 		fault = "no earlier call has that id"
 	case allOps[maker.op].Makes() != want:

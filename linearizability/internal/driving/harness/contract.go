@@ -37,7 +37,7 @@ func (h *Harness) HoldTo(checker object.Checker, sizes []int, has func(spec.Op) 
 	// The search is limited by its memory alone, so that a verdict does not depend on the machine.
 	h.Contract, h.Usage = Rules{Options: linearizability.Options{Object: checker, MemoryLimit: object.SmallMemory, Timeout: math.MaxInt64}}, d
 	h.Admits = func(s script.Script) bool {
-		if !s.CallsOnly(func(op spec.Op) bool { return op == object.New || d.Op(op).Name != "" }) {
+		if !s.CallsOnly(func(c *spec.Call) bool { return c.Op == object.New || d.Op(c.Op).Name != "" }) {
 			return false
 		}
 		first := s.Bursts[0][0].Call

@@ -21,8 +21,7 @@ type Log struct {
 	history history.History
 	stopped bool
 
-	// IDs usually count up, so pages keep the calls in use close together.
-	pages   map[uint64]*[pageSize]callState
+	calls   history.ByID[callState]
 	open    map[int]*spec.Call // the calls that have not returned, by column
 	usage   usage
 	highest int // column so far
@@ -33,13 +32,11 @@ func NewLog(s Script) *Log {
 	return &Log{
 		Object:  s.Object,
 		history: history.History{Header: s.Header(), Events: slices.Grow([]history.Event(nil), 2*s.Calls()+2*len(s.Bursts))},
-		pages:   map[uint64]*[pageSize]callState{},
+		calls:   history.ByID[callState]{},
 		open:    map[int]*spec.Call{},
 		usage:   usage{open: map[spec.Op]int{}, called: map[spec.Op]int{}},
 	}
 }
-
-const pageSize = 16
 
 // A callState is what has become of a call so far.
 type callState struct {
@@ -47,15 +44,6 @@ type callState struct {
 	column              int
 	cancelledEarly      bool // it was cancelled before it began
 	returned, succeeded bool
-}
-
-func (l *Log) stateOf(id spec.ID) *callState {
-	page := l.pages[uint64(id)/pageSize]
-	if page == nil {
-		page = new([pageSize]callState)
-		l.pages[uint64(id)/pageSize] = page
-	}
-	return &page[uint64(id)%pageSize]
 }
 
 // nearColumns is how far a client looks for a free column before it takes a new one.
@@ -75,7 +63,7 @@ func (l *Log) Take(step *Step) (e history.Event, ok bool) {
 
 func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	if id := step.Cancel; id != 0 {
-		if f := l.stateOf(id); f.open == nil && !f.returned {
+		if f := l.calls.At(id); f.open == nil && !f.returned {
 			f.cancelledEarly = true
 			return e, false
 		} else if l.Object != nil && (f.open == nil || !l.cancellable(f.open.Op)) {
@@ -85,14 +73,14 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 	}
 
 	for _, id := range Needs(step.Call) {
-		if !l.stateOf(id).succeeded {
+		if !l.calls.At(id).succeeded {
 			return e, false
 		}
 	}
 	if l.Object != nil && !l.admit(step) {
 		return e, false
 	}
-	call, f := step.Call, l.stateOf(step.Call.ID)
+	call, f := step.Call, l.calls.At(step.Call.ID)
 	step.Cancelled = (step.Cancelled || f.cancelledEarly) && l.cancellable(call.Op)
 	// A parked call keeps its column, so its client moves on to a free one.
 	column := max(step.Client, 1)
@@ -111,7 +99,7 @@ func (l *Log) take(step *Step) (e history.Event, ok bool) {
 func (l *Log) Return(id spec.ID, r spec.Result) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	f := l.stateOf(id)
+	f := l.calls.At(id)
 	if f.open == nil {
 		return false
 	}
@@ -128,7 +116,7 @@ func (l *Log) Return(id spec.ID, r spec.Result) bool {
 func (l *Log) Expire(id spec.ID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.stateOf(id).open != nil {
+	if l.calls.At(id).open != nil {
 		l.add(history.Event{Kind: history.Cancel, ID: id})
 	}
 }

@@ -21,10 +21,10 @@ func Rename(c *spec.Call, to func(spec.ID) spec.ID) {
 	}
 }
 
-// CallsOnly reports whether has is true of every op that s calls.
-func (s Script) CallsOnly(has func(spec.Op) bool) bool {
+// CallsOnly reports whether ok is true of every call in s.
+func (s Script) CallsOnly(ok func(*spec.Call) bool) bool {
 	for step := range s.All {
-		if step.Cancel == 0 && !has(step.Call.Op) {
+		if step.Cancel == 0 && !ok(&step.Call) {
 			return false
 		}
 	}
@@ -33,14 +33,7 @@ func (s Script) CallsOnly(has func(spec.Op) bool) bool {
 
 // Seeded reports whether every generator in s has seeds. If s is also stepped,
 // it has exactly one right outcome.
-func (s Script) Seeded() bool {
-	for step := range s.All {
-		if step.Call.Unseeded() {
-			return false
-		}
-	}
-	return true
-}
+func (s Script) Seeded() bool { return s.CallsOnly(func(c *spec.Call) bool { return !c.Unseeded() }) }
 
 // A Dataset is what can be told of one without reading it.
 type Dataset struct {

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/sluice/sluice/linearizability/internal/driving/script"
@@ -172,9 +171,6 @@ func (w *watcher) step(step script.Step, c *spec.Call) {
 	}
 	after, _ := w.state.Queue(c.On)
 	attrs := w.calls[c.On].Attrs
-	if attrs.Capacity < 0 {
-		attrs.Capacity = math.MaxInt32
-	}
 	endedWith := func(waiter *model.Waiter, code status.Code) bool {
 		return slices.ContainsFunc(ended, func(e model.Ended) bool { return e.ID == waiter.ID && e.Result().Code == code })
 	}
@@ -196,6 +192,6 @@ func (w *watcher) step(step script.Step, c *spec.Call) {
 		w.note(PutBack, endedWith(waiter, status.OutOfRange) && after.Buffer.Len() > before.Buffer.Len())
 	}
 	w.note(CloseBehindEnqueue, step.Call.Op == spec.QueueClose && after.Enqueuers.Len() > before.Enqueuers.Len())
-	w.note(PutBackPastCapacity, int64(after.Buffer.Len()) > attrs.Capacity)
+	w.note(PutBackPastCapacity, attrs.Capacity >= 0 && int64(after.Buffer.Len()) > attrs.Capacity)
 	w.note(HeldByFloor, attrs.MinAfterDequeue > 0 && after.Dequeuers.Len() > 0 && after.Buffer.Len() > 0)
 }

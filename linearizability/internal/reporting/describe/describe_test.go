@@ -83,7 +83,7 @@ func TestRecordedResults(t *testing.T) {
 			if got := describe.Result(e.Result); got != e.Result.String() && !strings.Contains(got, "...") {
 				t.Fatalf("%s, line %d: got %s, want %v", h.Name, e.Line, got, e.Result)
 			}
-			if a, b := describe.Results(e.Result, previous); (a == b) != e.Result.Equal(previous) {
+			if a, b := describe.Results(&e.Result, &previous); (a == b) != e.Result.Equal(previous) {
 				t.Fatalf("%s, line %d: %s and %s describe %v and %v", h.Name, e.Line, a, b, e.Result, previous)
 			}
 			previous = e.Result

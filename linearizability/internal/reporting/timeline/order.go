@@ -36,16 +36,13 @@ func (p Page) order(ctx context.Context, parts []*part.Part) (searches []*finish
 		steps = steps[:len(steps)-1] // End stands for no event
 
 		// An atomic order is a split one too, and much cheaper to find.
-		for _, atomic := range []bool{true, false} {
+		for _, atomic := range slices.Compact([]bool{true, p.Rules.Atomic}) {
 			m := machine.New(pt, evidence.Gather(pt), machine.Rules{Atomic: atomic, AnyOrder: p.Rules.AnyOrder})
 			left := budget.New(ctx, maxWork, memory)
 			found, err := m.Search(steps, left)
 			final := atomic == p.Rules.Atomic
 			if err == nil && left.Err == nil && (found.End != nil || final && !pt.Entangled()) {
 				searches, memory = append(searches, &finishing{m, steps}), left.Memory
-				break
-			}
-			if final {
 				break
 			}
 		}
