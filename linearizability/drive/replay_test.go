@@ -266,3 +266,10 @@ func TestEachSubjectIsClosed(t *testing.T) {
 		t.Errorf("%d of %d subjects are left open (%v), want 0 of 6", open, made, err)
 	}
 }
+
+func TestReplayRefusesANilHistory(t *testing.T) {
+	target := drive.Local(drive.LocalConfig{New: drive.NewModel})
+	if _, err := drive.Replay(t.Context(), target, nil, drive.ReplayOptions{}); err == nil || !strings.Contains(err.Error(), "history is nil") {
+		t.Errorf("Replay = %v, want an error that says the history is nil", err)
+	}
+}

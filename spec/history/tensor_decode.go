@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -105,9 +105,9 @@ func (d *decoder) items(dtype tensor.DType, w tensorJSON, depth int) (tensor.Ten
 	}
 	var texts []string
 	var optionals []tensor.Optional
-	var packed strings.Builder
 	room, n := min(want, len(w.Data)/2), 0 // an item and its comma take two bytes or more
-	for packed.Grow(room * dtype.Size()); tokens.PeekKind() != ']'; n++ {
+	packed := make([]byte, 0, room*dtype.Size())
+	for ; tokens.PeekKind() != ']'; n++ {
 		if n == want {
 			return tensor.Tensor{}, fmt.Errorf("shape %v needs %d items, but there are more", shape, want)
 		}
@@ -121,8 +121,8 @@ func (d *decoder) items(dtype tensor.DType, w tensorJSON, depth int) (tensor.Ten
 			optionals = slices.Grow(optionals, room-n)[:n+1]
 			optionals[n], err = parseOptional(value, depth+1)
 		default:
-			item, fits := appendItem(make([]byte, 0, 16), dtype, value)
-			if packed.Write(item); !fits {
+			var fits bool
+			if packed, fits = appendItem(packed, dtype, value); !fits {
 				err = errUnfit
 			}
 		}
@@ -141,7 +141,7 @@ func (d *decoder) items(dtype tensor.DType, w tensorJSON, depth int) (tensor.Ten
 	case dtype == tensor.Variant:
 		return tensor.New(shape, optionals)
 	}
-	return tensor.FromBytes(dtype, shape, packed.String())
+	return tensor.FromBytes(dtype, shape, unsafe.String(unsafe.SliceData(packed), len(packed))) // nothing else has packed
 }
 
 // errUnfit is an item parser's way to say that its value is not of the dtype.

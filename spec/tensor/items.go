@@ -164,7 +164,10 @@ func (t Tensor) OptionalAt(i int) Optional { return t.boxed.optionals[i] }
 // AppendInt appends an integer or a bool of dtype d to data for [FromBytes]. It keeps
 // as many of n's low bits as the dtype has.
 func (d DType) AppendInt(data []byte, n int64) []byte {
-	return binary.LittleEndian.AppendUint64(data, uint64(n))[:len(data)+d.Size()]
+	for range d.Size() {
+		data, n = append(data, byte(n)), n>>8
+	}
+	return data
 }
 
 // AppendFloat is [DType.AppendInt] for a float or one part of a complex item, which it rounds.

@@ -256,3 +256,22 @@ func TestOneItemIsReadInPlace(t *testing.T) {
 		t.Errorf("OptionalAt(1) = %v, want some()", got)
 	}
 }
+
+func TestAppendGivesTheBytesOfNew(t *testing.T) {
+	for _, c := range []struct {
+		got  []byte
+		want tensor.Tensor
+	}{
+		{tensor.Int16.AppendInt(tensor.Int16.AppendInt(nil, -2), 1<<16+3), tensor.Vector[int16](-2, 3)},
+		{tensor.Uint64.AppendInt(nil, -1), tensor.Scalar[uint64](math.MaxUint64)},
+		{tensor.Bool.AppendInt(nil, 1), tensor.Scalar(true)},
+		{tensor.Float16.AppendFloat(nil, 0.1), tensor.Scalar(tensor.NewF16(0.1))},
+		{tensor.BFloat16.AppendFloat(nil, 0.1), tensor.Scalar(tensor.NewBF16(0.1))},
+		{tensor.Float64.AppendFloat(nil, 0.1), tensor.Scalar(0.1)},
+		{tensor.Complex64.AppendFloat(tensor.Complex64.AppendFloat(nil, 0.1), 2), tensor.Scalar[complex64](0.1 + 2i)},
+	} {
+		if string(c.got) != c.want.Bytes() {
+			t.Errorf("the bytes of %v are %x, want %x", c.want, c.got, c.want.Bytes())
+		}
+	}
+}
