@@ -21,10 +21,10 @@ func Rename(c *spec.Call, to func(spec.ID) spec.ID) {
 	}
 }
 
-// CallsOnly reports whether has is true of every op that s calls.
-func (s Script) CallsOnly(has func(spec.Op) bool) bool {
+// CallsOnly reports whether ok is true of every call in s.
+func (s Script) CallsOnly(ok func(*spec.Call) bool) bool {
 	for step := range s.All {
-		if step.Cancel == 0 && !has(step.Call.Op) {
+		if step.Cancel == 0 && !ok(&step.Call) {
 			return false
 		}
 	}
@@ -33,20 +33,7 @@ func (s Script) CallsOnly(has func(spec.Op) bool) bool {
 
 // Seeded reports whether every generator in s has seeds. If s is also stepped,
 // it has exactly one right outcome.
-func (s Script) Seeded() bool {
-	for step := range s.All {
-		if Unseeded(step.Call) {
-			return false
-		}
-	}
-	return true
-}
-
-// TakesSeeds reports whether op makes a random generator.
-func TakesSeeds(op spec.Op) bool { return op.Def().Attr("seed").Field != nil }
-
-// Unseeded reports whether c makes a generator and leaves its seeds to chance.
-func Unseeded(c spec.Call) bool { return TakesSeeds(c.Op) && c.Attrs.Seed == 0 && c.Attrs.Seed2 == 0 }
+func (s Script) Seeded() bool { return s.CallsOnly(func(c *spec.Call) bool { return !c.Unseeded() }) }
 
 // A Dataset is what can be told of one without reading it.
 type Dataset struct {

@@ -63,7 +63,7 @@ func TestResultsShowTheFirstDifference(t *testing.T) {
 		{spec.Result{Code: status.OutOfRange}, outputs(tensor.Vector(numbers...)),
 			"OUT_OF_RANGE", "[0 1 2 3 4 5 6 7 ...(992)]"},
 	} {
-		if got, want := describe.Results(c.got, c.want); got != c.gotText || want != c.wantText {
+		if got, want := describe.Results(&c.got, &c.want); got != c.gotText || want != c.wantText {
 			t.Errorf("got  %s and %s\nwant %s and %s", got, want, c.gotText, c.wantText)
 		}
 	}
@@ -83,7 +83,7 @@ func TestRecordedResults(t *testing.T) {
 			if got := describe.Result(e.Result); got != e.Result.String() && !strings.Contains(got, "...") {
 				t.Fatalf("%s, line %d: got %s, want %v", h.Name, e.Line, got, e.Result)
 			}
-			if a, b := describe.Results(e.Result, previous); (a == b) != e.Result.Equal(previous) {
+			if a, b := describe.Results(&e.Result, &previous); (a == b) != e.Result.Equal(previous) {
 				t.Fatalf("%s, line %d: %s and %s describe %v and %v", h.Name, e.Line, a, b, e.Result, previous)
 			}
 			previous = e.Result
