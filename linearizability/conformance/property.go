@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -136,7 +137,7 @@ const steppedSchedules, racingSchedules = 2, 25
 // trial. A script that is likely to fail gets as many runs as the harness gives one in shrinking.
 func (p *property) run(t *rapid.T, s script.Script, likelyToFail bool) (trial harness.Trial) {
 	var count tally
-	try := func(tries int) {
+	try := func(s script.Script, tries int) {
 		if likelyToFail {
 			tries = p.Tries(s)
 		}
@@ -147,19 +148,26 @@ func (p *property) run(t *rapid.T, s script.Script, likelyToFail bool) (trial ha
 		if p.verdict != nil {
 			t.Fatal(advise(p.verdict))
 		}
-		s.Scheduled = false
 	}
 	if p.controllable() {
 		p.control(string(p.choices)) // so that the same draws get the same schedules
 		if s.Stepped() {
-			try(steppedSchedules)
+			try(s, steppedSchedules)
 		} else {
-			try(racingSchedules)
+			try(s, racingSchedules)
 		}
-		p.needsScheduler = p.needsScheduler || count.Needed
+		s.Scheduled, p.needsScheduler = false, p.needsScheduler || count.Needed
 	}
-	if p.uncontrol(); p.runsUncontrolled() && !trial.Failed() {
-		try(1)
+	// rapid may end with a race for a bug that needs none. In a serial order it fails every time.
+	var serial []script.Script
+	if likelyToFail && !s.Stepped() {
+		serial = slices.DeleteFunc(s.Serial(), func(s script.Script) bool { return !p.Admits(s) })
+	}
+	p.uncontrol()
+	for _, s := range append(serial, s) {
+		if p.runsUncontrolled() && !trial.Failed() {
+			try(s, 1)
+		}
 	}
 	if err := p.record(&count); err != nil {
 		t.Fatal(err)

@@ -60,6 +60,9 @@ func TestRapidShrinksAndRepeats(t *testing.T) {
 			if passed || !shrunk.MatchString(output) || !strings.Contains(output, "[rapid] failed after") || !strings.Contains(output, "line | client") {
 				t.Fatalf("want a failure of at most 8 calls, with its table:\n%s", output)
 			}
+			if !schedule.Enabled() && strings.Contains(output, "this takes a race") {
+				t.Errorf("the bug needs no race, but the failure may not repeat:\n%s", output)
+			}
 			if files, _ := filepath.Glob(filepath.Join(dir, "testdata/rapid/*/*.fail")); len(files) != 1 {
 				t.Fatalf("the fail files are %q, want one", files)
 			}

@@ -26,6 +26,25 @@ func InReturnOrder(h *history.History) Script {
 	return FromHistory(&history.History{Header: h.Header, Events: append(events, pending...)})
 }
 
+// Serial returns two stepped scripts with the steps of s. The clients of a burst take
+// their turns from first to last in one, and from last to first in the other.
+func (s Script) Serial() []Script {
+	s.Scheduled = false
+	inTurn := func(order func([][]Step)) Script {
+		serial := s
+		serial.Bursts = nil
+		for _, burst := range s.Bursts {
+			clients := burst.Clients()
+			order(clients)
+			for _, step := range slices.Concat(clients...) {
+				serial.Bursts = append(serial.Bursts, Burst{step})
+			}
+		}
+		return serial
+	}
+	return []Script{inTurn(func([][]Step) {}), inTurn(slices.Reverse)}
+}
+
 // Gather looks for a script with fewer calls that fails once a lone step of s has
 // joined the last race: a step that only sets the scene for a window can often
 // open that window itself. It reports whether fails has accepted one, as the last.
