@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/impl/internal/tensors"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -107,22 +108,8 @@ func addTensors(a, b tensor.Tensor) (tensor.Tensor, error) {
 		return a, invalid(mismatch, "shapes", a.Shape(), b.Shape())
 	}
 	switch a.DType() {
-	case tensor.Int8:
-		return itemwise(a, b, addInt[int8])
-	case tensor.Int16:
-		return itemwise(a, b, addInt[int16])
-	case tensor.Int32:
-		return itemwise(a, b, addInt[int32])
-	case tensor.Int64:
-		return itemwise(a, b, addInt[int64])
-	case tensor.Uint8:
-		return itemwise(a, b, addInt[uint8])
-	case tensor.Uint16:
-		return itemwise(a, b, addInt[uint16])
-	case tensor.Uint32:
-		return itemwise(a, b, addInt[uint32])
-	case tensor.Uint64:
-		return itemwise(a, b, addInt[uint64])
+	case tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64, tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64:
+		return tensors.Of(a.DType(), a.Shape(), func(i int) int64 { return a.IntAt(i) + b.IntAt(i) }), nil
 	case tensor.Float16:
 		return itemwise(a, b, func(x, y tensor.F16) tensor.F16 {
 			return tensor.NewF16(x.Float64() + y.Float64())
@@ -169,10 +156,6 @@ func itemwise[T tensor.Value](a, b tensor.Tensor, add func(x, y T) T) (tensor.Te
 		xs[i] = add(xs[i], ys[i])
 	}
 	return tensor.New(a.Shape(), xs)
-}
-
-func addInt[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](x, y T) T {
-	return x + y
 }
 
 func addFloat32(x, y float32) float32 { return addFlushed(x, y, 0x1p-126) }

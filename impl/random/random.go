@@ -9,11 +9,10 @@
 package random
 
 import (
-	"encoding/binary"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
+	"github.com/sluice/sluice/impl/internal/tensors"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
@@ -62,14 +61,7 @@ func (g *Generator) fill(dtype tensor.DType, shape tensor.Shape, item func(*phil
 	}
 	stream := g.stream
 	g.stream.SkipBlocks(256 * uint64(n))
-	var data strings.Builder
-	data.Grow(n * dtype.Size())
-	for range n {
-		var bits [8]byte
-		binary.LittleEndian.PutUint64(bits[:], item(&stream))
-		data.Write(bits[:dtype.Size()])
-	}
-	return tensor.FromBytes(dtype, shape, data.String())
+	return tensors.Of(dtype, shape, func(int) uint64 { return item(&stream) }), nil
 }
 
 // word reads one sample for a 32-bit dtype, and two, low half first, for a 64-bit one.
@@ -122,18 +114,5 @@ func (g *Generator) Shuffle(t tensor.Tensor) (tensor.Tensor, error) {
 		j := i + int(stream.Uint32()%uint32(n-i))
 		order[i], order[j] = order[j], order[i]
 	}
-
-	if t.DType().Size() == 0 { // strings or optionals
-		rows := make([]tensor.Tensor, n)
-		for i, from := range order {
-			rows[i] = t.Row(int(from))
-		}
-		return tensor.Stack(rows)
-	}
-	var data strings.Builder
-	data.Grow(len(t.Bytes()))
-	for _, from := range order {
-		data.WriteString(t.Row(int(from)).Bytes())
-	}
-	return tensor.FromBytes(t.DType(), t.Shape(), data.String())
+	return tensors.Pick(t, n, func(i int) int { return int(order[i]) })
 }

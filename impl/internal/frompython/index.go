@@ -110,7 +110,9 @@ func (m *machine) slice(s *python.Slice, of value, in *scope) value {
 		}
 		return nil
 	}
-	start, stop, step := bound(s.Start), bound(s.Stop), *cmp.Or(bound(s.Step), new(int64(1)))
+	from, to, step := bound(s.Start), bound(s.Stop), *cmp.Or(bound(s.Step), new(int64(1)))
+	first, last := traced.OpenBounds(step)
+	start, stop := *cmp.Or(from, &first), *cmp.Or(to, &last)
 	if u = cmp.Or(unknownOf(s.Pos, m.current(of)), u); u != nil {
 		return u.derived()
 	} else if step == 0 {
@@ -131,14 +133,9 @@ func (m *machine) slice(s *python.Slice, of value, in *scope) value {
 		}
 		return l
 	case *expr:
-		scalar := func(n *int64) *traced.Tensor {
-			if n == nil {
-				return nil
-			}
-			return traced.Integer(tensor.Int64, *n)
-		}
 		return orUnknown(func() value {
-			rows := m.computed(m.opsAt(s.Pos).Rows(m.convert(s.Pos, of, 0).Tensor, scalar(start), scalar(stop), step), of.numpy)
+			x := m.convert(s.Pos, of, 0).Tensor
+			rows := m.computed(m.opsAt(s.Pos).Rows(x, traced.Integer(tensor.Int64, start), traced.Integer(tensor.Int64, stop), step), of.numpy)
 			rows.series = of.series
 			return rows
 		})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/tensors"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -25,28 +26,27 @@ func (s Span) Item(i int64) int64 { return s.Start + i*s.Step }
 
 // Tensor returns the numbers as a vector.
 func (s Span) Tensor(dtype tensor.DType) tensor.Tensor {
-	return Integers(dtype, tensor.Shape{int(s.Size)}, func(i int) int64 { return s.Item(int64(i)) })
+	return tensors.Of(dtype, tensor.Shape{int(s.Size)}, func(i int) int64 { return s.Item(int64(i)) })
 }
 
-// Cut returns the positions that Python's [start:stop:step] picks out of size
-// items. A bound that is left out is nil.
-func Cut(size int64, start, stop *int64, step int64) Span {
-	lowest, highest := int64(0), size
-	from, to := lowest, highest
+// OpenBounds returns the bounds that stand for those that [::step] leaves out.
+func OpenBounds(step int64) (start, stop int64) {
 	if step < 0 {
-		lowest, highest = -1, size-1
-		from, to = highest, lowest
+		return math.MaxInt64, math.MinInt64
 	}
-	clamp := func(bound *int64, fallback int64) int64 {
-		switch {
-		case bound == nil:
-			return fallback
-		case *bound < 0:
-			return max(*bound+size, lowest)
+	return 0, math.MaxInt64
+}
+
+// Cut returns the positions that Python's [start:stop:step] picks out of size items.
+func Cut(size, start, stop, step int64) Span {
+	lowest := -Bit(step < 0) // going down, a slice may stop before the first item
+	clamp := func(bound int64) int64 {
+		if bound < 0 {
+			bound += size
 		}
-		return min(*bound, highest)
+		return min(max(bound, lowest), size+lowest)
 	}
-	return NewSpan(clamp(start, from), clamp(stop, to), step)
+	return NewSpan(clamp(start), clamp(stop), step)
 }
 
 func (o Ops) needIntegers(scalars ...*Tensor) {
@@ -88,26 +88,13 @@ const maxRows = MaxItems / 8
 
 // pick returns n rows of t, of which row gives the positions.
 func (o Ops) pick(t tensor.Tensor, n int, row func(i int) int) tensor.Tensor {
-	shape := t.Shape()
-	if shape[0] = n; n == 0 {
-		return o.reshape(t, shape)
+	if n == 0 {
+		return o.reshape(t, append(tensor.Shape{0}, t.Shape()[1:]...))
 	}
 	if each := t.Len() / t.Dim(0); n > MaxItems/max(each, 1) || n > maxRows && t.DType().Size() == 0 {
 		o.tooManyItems()
 	}
-	if t.DType().Size() > 0 {
-		size, source := len(t.Bytes())/t.Dim(0), t.Bytes()
-		data := make([]byte, 0, n*size)
-		for i := range n {
-			data = append(data, source[row(i)*size:][:size]...)
-		}
-		return o.checked(tensor.FromBytes(t.DType(), shape, string(data)))
-	}
-	rows := make([]tensor.Tensor, n)
-	for i := range rows {
-		rows[i] = t.Row(row(i))
-	}
-	return o.checked(tensor.Stack(rows))
+	return o.checked(tensors.Pick(t, n, row))
 }
 
 // reshape returns as many of the first items of t as the shape holds.
@@ -155,26 +142,17 @@ func (o Ops) Rows(x, start, stop *Tensor, step int64) *Tensor {
 	if step == 0 {
 		problem.Fail(o.At, "a slice's step cannot be 0")
 	}
-	bounds := []*Tensor{cmp.Or(start, Integer(tensor.Int64, 0)), cmp.Or(stop, Integer(tensor.Int64, 0))}
-	o.needIntegers(bounds...)
-	cut := func(size int, from, to tensor.Tensor) Span {
-		var a, b *int64
-		if start != nil {
-			a = new(from.IntAt(0))
-		}
-		if stop != nil {
-			b = new(to.IntAt(0))
-		}
-		return Cut(int64(size), a, b, step)
-	}
+	first, last := OpenBounds(step)
+	start, stop = cmp.Or(start, Integer(tensor.Int64, first)), cmp.Or(stop, Integer(tensor.Int64, last))
+	o.needIntegers(start, stop)
 	column := o.withRows(x, -1)
-	if size := x.Shape.Dims()[0]; size >= 0 && bounds[0].IsConstant() && bounds[1].IsConstant() {
-		column = o.withRows(x, int(cut(size, bounds[0].Constant, bounds[1].Constant).Size))
+	if size := x.Shape.Dims()[0]; size >= 0 && start.IsConstant() && stop.IsConstant() {
+		column = o.withRows(x, int(Cut(int64(size), start.Constant.IntAt(0), stop.Constant.IntAt(0), step).Size))
 	}
 	return o.compute(column, func(v []tensor.Tensor) tensor.Tensor {
-		picked := cut(v[0].Dim(0), v[1], v[2])
+		picked := Cut(int64(v[0].Dim(0)), v[1].IntAt(0), v[2].IntAt(0), step)
 		return o.pick(v[0], int(picked.Size), func(i int) int { return int(picked.Item(int64(i))) })
-	}, x, bounds[0], bounds[1])
+	}, x, start, stop)
 }
 
 // Gather is tf.gather along the rows, by a scalar or a vector.
@@ -287,13 +265,13 @@ func (o Ops) Reshape(x *Tensor, f func(dims []int) []int) *Tensor {
 // Shape is tf.shape.
 func (o Ops) Shape(x *Tensor, dtype tensor.DType) *Tensor {
 	return o.compute(kernel.Column{DType: dtype, Shape: tensor.Partial(x.Shape.Rank())}, func(v []tensor.Tensor) tensor.Tensor {
-		return Integers(dtype, tensor.Shape{v[0].Rank()}, func(i int) int64 { return int64(v[0].Dim(i)) })
+		return tensors.Of(dtype, tensor.Shape{v[0].Rank()}, func(i int) int64 { return int64(v[0].Dim(i)) })
 	}, x)
 }
 
 // Size is tf.size.
 func (o Ops) Size(x *Tensor, dtype tensor.DType) *Tensor {
 	return o.compute(scalarOf(dtype), func(v []tensor.Tensor) tensor.Tensor {
-		return Integers(dtype, nil, func(int) int64 { return int64(v[0].Len()) })
+		return tensors.Of(dtype, nil, func(int) int64 { return int64(v[0].Len()) })
 	}, x)
 }

@@ -6,12 +6,11 @@
 package traced
 
 import (
-	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/tensors"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -126,7 +125,7 @@ func Constant(t tensor.Tensor) *Tensor {
 
 // Integer returns the constant scalar n of an integral dtype.
 func Integer(dtype tensor.DType, n int64) *Tensor {
-	return Constant(Integers(dtype, nil, func(int) int64 { return n }))
+	return Constant(tensors.Of(dtype, nil, func(int) int64 { return n }))
 }
 
 // Parameter returns component i of the element that f is called with.
@@ -137,20 +136,6 @@ func (f *Function) Parameter(i int, column kernel.Column) *Tensor {
 		p.Int = func(in Frame) int64 { return in.elementOf(f).Int(i) }
 	}
 	return p
-}
-
-// Integers returns the tensor of an integral dtype that has the given items.
-func Integers(dtype tensor.DType, shape tensor.Shape, item func(i int) int64) tensor.Tensor {
-	n, _ := shape.Len()
-	var data strings.Builder
-	data.Grow(n * dtype.Size())
-	for i := range n {
-		var bytes [8]byte
-		binary.LittleEndian.PutUint64(bytes[:], uint64(item(i)))
-		data.Write(bytes[:dtype.Size()])
-	}
-	t, _ := tensor.FromBytes(dtype, shape, data.String()) // it has just the bytes that the shape needs
-	return t
 }
 
 // Ops makes the operations of one place in a program or a graph. A method gives
@@ -165,7 +150,7 @@ type Ops struct {
 func (o Ops) derive(t *Tensor, operands ...*Tensor) *Tensor {
 	if t.Value == nil {
 		t.Value = func(in Frame) tensor.Tensor {
-			return Integers(t.DType, nil, func(int) int64 { return t.Int(in) })
+			return tensors.Of(t.DType, nil, func(int) int64 { return t.Int(in) })
 		}
 	} else if t.IsInteger() {
 		t.Int = func(in Frame) int64 { return t.Value(in).IntAt(0) }
