@@ -68,11 +68,7 @@ func (c Config) setting(note func(string)) plan.Setting {
 	} else if c.Positions {
 		policy.Accepts = problem.Positions
 	}
-	return plan.Setting{NoRewrites: c.NoRewrites, Graph: c.Graph, Policy: policy}
-}
-
-func (c Config) python(fit bool) frompython.Config {
-	return frompython.Config{Seeds: (*seeds.Seeds)(c.Seeds), Graph: c.Graph, Fit: fit, Assume: c.Assume}
+	return plan.Setting{Seeds: (*seeds.Seeds)(c.Seeds), NoRewrites: c.NoRewrites, Graph: c.Graph, Policy: policy}
 }
 
 // A Pipeline is the result of [Parse] or [ParseGraphDef].
@@ -92,11 +88,7 @@ type Pipeline struct {
 // Parse builds the last dataset of the program in text. An error has the code
 // [status.InvalidArgument] and starts with the line and column of the fault.
 func Parse(text string, c Config) (Pipeline, error) {
-	p, err := frompython.Load(text, c.python(false), nil)
-	if err != nil {
-		return Pipeline{}, err
-	}
-	return build(p, c)
+	return c.build(frompython.Load(text, c.setting(nil), false, nil))
 }
 
 // ParseGraphDef is [Parse] for a dataset's serialized graph, as TensorFlow's
@@ -104,11 +96,7 @@ func Parse(text string, c Config) (Pipeline, error) {
 // it was before it had been read. An error starts with the node at fault. The graph has
 // its seeds, so c must have neither Seeds nor Graph.
 func ParseGraphDef(graph []byte, c Config) (Pipeline, error) {
-	p, err := loadGraph(graph, c, nil)
-	if err != nil {
-		return Pipeline{}, err
-	}
-	return build(p, c)
+	return c.build(loadGraph(graph, c, nil))
 }
 
 func loadGraph(graph []byte, c Config, names []string) (*plan.Plan, error) {
@@ -118,7 +106,11 @@ func loadGraph(graph []byte, c Config, names []string) (*plan.Plan, error) {
 	return fromgraph.Load(graph)
 }
 
-func build(p *plan.Plan, c Config) (built Pipeline, err error) {
+// build takes the results of loading a plan.
+func (c Config) build(p *plan.Plan, err error) (Pipeline, error) {
+	if err != nil {
+		return Pipeline{}, err
+	}
 	var notes strings.Builder
 	d, unseeded, err := p.Dataset(c.setting(func(note string) { notes.WriteString(note + "\n") }))
 	if err != nil {
@@ -161,7 +153,7 @@ type Reading struct {
 // is an array and a dict an object. A loop that fails or is left early is the last.
 // The loops can be gone through once, in order. Errors are as for [Parse].
 func Loops(ctx context.Context, text string, c Config, r Reading) (iter.Seq[iter.Seq2[[]byte, error]], error) {
-	return r.loops(ctx, c, func() (*plan.Plan, error) { return frompython.Load(text, c.python(r.Fit), r.Names) })
+	return r.loops(ctx, c, func() (*plan.Plan, error) { return frompython.Load(text, c.setting(nil), r.Fit, r.Names) })
 }
 
 // GraphDefLoops is [Loops] for a graph that [ParseGraphDef] takes. An element with
@@ -190,7 +182,7 @@ func (r Reading) loops(ctx context.Context, c Config, load func() (*plan.Plan, e
 func Values(text string, c Config, note func(string)) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		write := func(t tensor.Tensor) bool { return yield(plan.AppendTensor(nil, t, true), nil) }
-		if err := frompython.Values(text, c.python(false), c.setting(note).Policy, write); err != nil {
+		if err := frompython.Values(text, c.setting(note), write); err != nil {
 			yield(nil, err)
 		}
 	}

@@ -40,13 +40,14 @@ func init() {
 		"RandomDatasetV2": func(o *op) *plan.Node {
 			return o.site().Random(o.seeds(0, o.flag("rerandomize_each_iteration", false)))
 		},
-		"TensorSliceDataset": func(o *op) *plan.Node { return o.rows(o.tensors(0, len(o.in))) },
+		"TensorSliceDataset": func(o *op) *plan.Node { return o.rows(inputs(o.tensor, 0, len(o.in))) },
 		"TensorDataset":      (*op).single,
 		"ShuffleDatasetV3": func(o *op) *plan.Node {
 			return o.site().Shuffle(o.node(0), o.count(1), o.seeds(2, o.flag("reshuffle_each_iteration", true)))
 		},
 		"ShuffleAndRepeatDatasetV2": func(o *op) *plan.Node {
-			return o.site().ShuffleAndRepeat(o.node(0), o.count(1), o.count(4), o.seeds(2, o.flag("reshuffle_each_iteration", true)))
+			in, size, epochs := o.node(0), o.count(1), o.count(4)
+			return o.site().Shuffle(in, size, o.seeds(2, o.flag("reshuffle_each_iteration", true)), epochs)
 		},
 		"RepeatDataset": func(o *op) *plan.Node { return o.site().Repeat(o.node(0), o.count(1)) },
 		"BatchDatasetV2": func(o *op) *plan.Node {
@@ -126,15 +127,6 @@ func (o *op) dataset(i int) *dataset {
 
 func (o *op) node(i int) *plan.Node { return o.dataset(i).Node }
 
-// nodes returns the inputs from first on, of which there is at least one.
-func (o *op) nodes(first int) []*plan.Node {
-	all := []*plan.Node{o.node(first)}
-	for i := first + 1; i < len(o.in); i++ {
-		all = append(all, o.node(i))
-	}
-	return all
-}
-
 func (o *op) count(i int) plan.Count {
 	t := o.tensor(i)
 	if t.DType != tensor.Int64 || t.Shape.Rank() > 0 {
@@ -199,13 +191,13 @@ func (o *op) rows(components []*traced.Tensor) *plan.Node {
 		if t.Shape.Rank() == 0 {
 			problem.Fail(o.at, "All components must be at least 1-dimensional")
 		}
-		parts = append(parts, (&plan.Layout{Column: t.Column}).Reshaped(func(dims []int) []int { return dims[1:] }))
+		parts = append(parts, &plan.Layout{Column: t.Column})
 	}
 	return o.site().Slices(layoutOf(parts), components...)
 }
 
 func (o *op) single() *plan.Node {
-	components := o.tensors(0, len(o.in))
+	components := inputs(o.tensor, 0, len(o.in))
 	for i, t := range components {
 		components[i] = o.ops().Stack(t)
 	}
@@ -250,19 +242,19 @@ func (o *op) cache() *plan.Node {
 }
 
 func (o *op) zip() *plan.Node {
-	inputs := o.nodes(0)
+	zipped := inputs(o.node, 0, len(o.in))
 	var parts []*plan.Layout
-	for _, in := range inputs {
+	for _, in := range zipped {
 		parts = append(parts, partsOf(in.Layout)...)
 		o.Step(o.at, int64(len(parts)/16))
 	}
-	return o.site().Zip(layoutOf(parts), inputs...)
+	return o.site().Zip(layoutOf(parts), zipped...)
 }
 
 // choose tells Python's choose_from_datasets, which copies its selector, by the handles of live resources.
 func (o *op) choose() *plan.Node {
 	selector := o.dataset(0)
-	return o.site().Choose(selector.Node, o.nodes(1), o.flag("stop_on_empty_dataset", false), len(o.handles) > 0 && !selector.draws)
+	return o.site().Choose(selector.Node, inputs(o.node, 1, len(o.in)), o.flag("stop_on_empty_dataset", false), len(o.handles) > 0 && !selector.draws)
 }
 
 // rewrite is how a function marks the input of enumerate, or a selector, for tf.data's service.

@@ -56,11 +56,10 @@ func (o *op) tensor(i int) *traced.Tensor {
 	return t
 }
 
-// tensors returns the inputs from first up to end, of which there is at least one.
-func (o *op) tensors(first, end int) []*traced.Tensor {
-	all := []*traced.Tensor{o.tensor(first)}
-	for i := first + 1; i < end; i++ {
-		all = append(all, o.tensor(i))
+// inputs returns those from first up to end, of which there must be at least one.
+func inputs[T any](input func(i int) T, first, end int) (all []T) {
+	for i := first; i < max(end, first+1); i++ {
+		all = append(all, input(i))
 	}
 	return all
 }

@@ -46,7 +46,7 @@ func init() {
 		"StopGradient": func(o *op) *traced.Tensor { return o.tensor(0) },
 		"AddN": func(o *op) *traced.Tensor {
 			sum := o.tensor(0)
-			for _, t := range o.tensors(0, len(o.in))[1:] {
+			for _, t := range inputs(o.tensor, 0, len(o.in))[1:] {
 				sum = o.ops().Binary("+", sum, t)
 			}
 			return sum
@@ -67,11 +67,11 @@ func init() {
 		},
 		"Pack": func(o *op) *traced.Tensor {
 			o.alongRows(o.attr("axis", wire.IntAttr).Int)
-			return o.ops().Stack(o.tensors(0, len(o.in))...)
+			return o.ops().Stack(inputs(o.tensor, 0, len(o.in))...)
 		},
 		"ConcatV2": func(o *op) *traced.Tensor {
 			o.alongRows(o.integer(-1))
-			return o.ops().Concat(o.tensors(0, len(o.in)-1)...)
+			return o.ops().Concat(inputs(o.tensor, 0, len(o.in)-1)...)
 		},
 		"GatherV2": func(o *op) *traced.Tensor {
 			o.alongRows(o.integer(2) | o.attr("batch_dims", wire.IntAttr).Int)

@@ -1,6 +1,7 @@
 package frompython
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice/sluice/impl/internal/plan"
@@ -18,7 +19,7 @@ const bytesPerValue = problem.BytesPerValue
 // Its methods stop as package problem says.
 type machine struct {
 	*plan.Builder
-	config  Config
+	setting plan.Setting
 	globals *scope
 	graph   *graph // in which ops are being made
 
@@ -83,15 +84,12 @@ func (s *scope) find(name string) value {
 	return nil
 }
 
-func newMachine(c Config) *machine {
-	if c.Seeds == nil {
-		c.Seeds = new(seeds.Seeds)
-	}
-	if c.Graph {
-		c.Seeds.EnterGraph()
+func newMachine(s plan.Setting) *machine {
+	if s.Seeds = cmp.Or(s.Seeds, new(seeds.Seeds)); s.Graph {
+		s.Seeds.EnterGraph()
 	}
 	m := &machine{
-		Builder: plan.NewBuilder(), config: c, graph: &graph{seeds: c.Seeds},
+		Builder: plan.NewBuilder(), setting: s, graph: &graph{seeds: s.Seeds},
 		assigned: make(map[string]candidate), ops: make(map[randomOp]*random.Generator),
 		aliases:     aliases{spoilt: make(map[value]*unknown), suspected: make(map[value]*unknown), views: make(map[value][]value)},
 		uncertainty: uncertainty{forgotten: make(map[problem.Place]bool)},
@@ -163,7 +161,7 @@ func (m *machine) doubt(d *problem.Doubt) {
 // an unknown. So they stop only an answer that depends on v.
 func (m *machine) doubted(v value, doubts ...*problem.Doubt) value {
 	for _, d := range doubts {
-		if !m.config.Assume || d.Level > problem.Assumed {
+		if d.Level > m.setting.Accepts {
 			return &unknown{Reason: problem.Reason{At: d.At, Why: d.Why}, doubt: d, holds: []value{v}}
 		}
 	}

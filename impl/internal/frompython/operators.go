@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
-	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -35,7 +35,7 @@ func (m *machine) truth(v value) (truth, ok bool) {
 func number(v value) value {
 	switch v := v.(type) {
 	case boolean:
-		return intOf(traced.Bit(bool(v)))
+		return intOf(kernel.Bit(bool(v)))
 	case *expr:
 		if v.IsConstant() && v.IsInteger() {
 			return intOf(v.Constant.IntAt(0))
@@ -178,7 +178,7 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	}
 	x, xTensor := a.(*expr)
 	y, yTensor := b.(*expr)
-	if m.config.Graph && (xTensor && !x.numpy || yTensor && !y.numpy) && (op == "==" || op == "!=") {
+	if m.setting.Graph && (xTensor && !x.numpy || yTensor && !y.numpy) && (op == "==" || op == "!=") {
 		m.doubt(problem.Remark(at, "in a tf.Graph, %s asks whether two tensors are the same object: tf.equal and tf.not_equal compare values", op))
 		return boolean((a == b) == (op == "=="))
 	}

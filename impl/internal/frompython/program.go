@@ -10,25 +10,16 @@ import (
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
-	"github.com/sluice/sluice/impl/internal/seeds"
 	"github.com/sluice/sluice/spec/tensor"
 )
-
-// Config says in what setting a program runs.
-type Config struct {
-	Seeds  *seeds.Seeds // advanced as Python's state would be; nil for no global seed
-	Graph  bool         // the ops are made in a tf.Graph
-	Fit    bool         // Keras will ask for the datasets' lengths
-	Assume bool         // a value that is in doubt is used, and not unknown
-}
 
 var start = python.Pos{Line: 1, Column: 1}
 
 // Load evaluates a program. The roots of the plan are the named variables or, if
-// there are no names, the last dataset.
-func Load(text string, c Config, names []string) (_ *plan.Plan, err error) {
+// there are no names, the last dataset. fit says that Keras will ask for their lengths.
+func Load(text string, s plan.Setting, fit bool, names []string) (_ *plan.Plan, err error) {
 	defer problem.Catch(&err)
-	program, m := python.Parse(text), newMachine(c)
+	program, m := python.Parse(text), newMachine(s)
 	m.run(program)
 
 	var roots []candidate
@@ -53,7 +44,7 @@ func Load(text string, c Config, names []string) (_ *plan.Plan, err error) {
 	p, uses := &plan.Plan{Builder: m.Builder}, 0
 	for _, root := range roots {
 		n := m.dataset(root.at, root.value)
-		if m.config.Fit {
+		if fit {
 			m.checkCounted(root.at, n)
 		}
 		p.Roots, uses = append(p.Roots, n), max(uses, root.uses)
@@ -63,14 +54,14 @@ func Load(text string, c Config, names []string) (_ *plan.Plan, err error) {
 }
 
 // Values evaluates a program, and then its last line again and again, until yield returns
-// false or there is an error. That line must give a tensor. The policy weighs the doubts about each.
-func Values(text string, c Config, policy *plan.Policy, yield func(tensor.Tensor) bool) (err error) {
+// false or there is an error. That line must give a tensor. The setting weighs the doubts about each.
+func Values(text string, s plan.Setting, yield func(tensor.Tensor) bool) (err error) {
 	defer problem.Catch(&err)
 	program := python.Parse(text)
 	if len(program) == 0 {
 		problem.Fail(start, "there is no expression")
 	}
-	m, last := newMachine(c), program[len(program)-1]
+	m, last := newMachine(s), program[len(program)-1]
 	m.nearEnough = true
 	if s, ok := last.(*python.Assign); ok && !s.Augmented {
 		last = s.Value
@@ -78,7 +69,7 @@ func Values(text string, c Config, policy *plan.Policy, yield func(tensor.Tensor
 	m.run(program[:len(program)-1])
 	for spent := m.Budget; ; m.Budget, m.operands = spent, nil {
 		t := m.tensorValue(last)
-		if err := policy.Weigh(m.doubts...); err != nil || !yield(t) {
+		if err := s.Weigh(m.doubts...); err != nil || !yield(t) {
 			return err
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
-	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/impl/random"
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -64,8 +64,8 @@ func (c *call) setSeed() value {
 		g.maybeSet = cmp.Or(g.maybeSet, u)
 		return none{}
 	}
-	g.seeds.Set(c.bigInt("seed"), c.config.Graph)
-	if g.reseeded, g.maybeSet = nil, nil; !c.config.Graph {
+	g.seeds.Set(c.bigInt("seed"), c.setting.Graph)
+	if g.reseeded, g.maybeSet = nil, nil; !c.setting.Graph {
 		g.drawn, c.opsMoved = nil, nil
 		clear(c.ops)
 	}
@@ -99,7 +99,7 @@ func (c *call) isStateless() bool { return strings.HasPrefix(c.name, "stateless_
 func (c *call) draw(f func(*call) (tensor.Tensor, error)) value {
 	c.release(everything)
 	result := orUnknown(func() value {
-		if c.isTracing() || c.config.Graph {
+		if c.isTracing() || c.setting.Graph {
 			problem.GiveUp(c.at, "sluice evaluates tf.random.%s only in eager mode", c.name)
 		} else if f == nil {
 			problem.GiveUp(c.at, "sluice does not evaluate tf.random.%s", c.name)
@@ -220,6 +220,6 @@ func (c *call) normal() (tensor.Tensor, error) {
 
 func (c *call) shuffleRows() (tensor.Tensor, error) {
 	t := c.convert(c.named["value"].at, c.get("value"), 0).Constant
-	c.Allocate(c.at, int64(t.Len()), 12+bytesPerValue*traced.Bit(t.DType() == tensor.String))
+	c.Allocate(c.at, int64(t.Len()), 12+bytesPerValue*kernel.Bit(t.DType() == tensor.String))
 	return c.generator("shuffle", t.DType(), 0).Shuffle(t)
 }

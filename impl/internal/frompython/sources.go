@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
@@ -110,14 +109,12 @@ func (c *call) fromTensors(sliced bool) *plan.Node {
 			need(at, "the data", u)
 		}
 		t := c.convert(at, v, 0).Tensor
-		if l.Column = t.Column; !sliced {
+		if !sliced {
 			t = c.tensorOps().Stack(t)
 		} else if t.Shape.Rank() == 0 {
 			problem.Fail(at, "tensors: got %s without rows, want a list", v.kind())
-		} else {
-			l = l.Reshaped(func(dims []int) []int { return dims[1:] })
 		}
-		components = append(components, t)
+		l.Column, components = t.Column, append(components, t)
 		return l
 	})
 	n := c.site().Slices(l, components...)
@@ -144,7 +141,7 @@ func (c *call) listFiles() *plan.Node {
 		slices.Sort(names)
 		files = c.constant(tensor.Vector(names...), false)
 	}
-	n := c.site().Slices(&plan.Layout{Column: kernel.Column{DType: files.DType, Shape: tensor.Partial()}}, files.Tensor)
+	n := c.site().Slices(&plan.Layout{Column: files.Column}, files.Tensor)
 	if n.Doubts = doubts; !c.bool("shuffle", true) {
 		return n
 	}

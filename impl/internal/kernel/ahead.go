@@ -47,7 +47,7 @@ func (d *Dataset) plain() *Dataset {
 // Strict returns d with reads that fail once [Iterator.Doubts] has any.
 func (d *Dataset) Strict() *Dataset {
 	strict := *d
-	strict.strict, strict.ahead, strict.behind = true, nil, d
+	strict.strict = true
 	return &strict
 }
 

@@ -137,9 +137,10 @@ func (k *codec) count(n, limit int64) int64 {
 // natural is for a number that must not be negative.
 func (k *codec) natural(n int64) int64 { return k.count(n, math.MaxInt64) }
 
-func (k *codec) bool(b bool) bool { return k.count(oneIf(b), 1) == 1 }
+func (k *codec) bool(b bool) bool { return k.count(Bit(b), 1) == 1 }
 
-func oneIf(b bool) int64 {
+// Bit returns 1 for true and 0 for false.
+func Bit(b bool) int64 {
 	if b {
 		return 1
 	}

@@ -83,8 +83,8 @@ type Dataset struct {
 	varies    bool      // some stage draws new seeds for each iterator
 	stages    int
 
-	behind *Dataset // the original, if this is a copy that only differs in the next two
-	ahead  *Ahead   // the thread that reads it
+	ahead  *Ahead   // the thread that reads it, if any
+	behind *Dataset // the same dataset without that thread
 	strict bool     // a read fails if there is a doubt about its result
 }
 
@@ -147,12 +147,14 @@ func (d *Dataset) Varies() bool { return d.varies }
 
 // Parts returns the arguments of d's last stage, its inputs, and its seed
 // generator or cache if it has one. Hold [Dataset.Lock] to look at the seeds.
-func (d *Dataset) Parts() (Stage, []*Dataset, *Shared) {
+func (d *Dataset) Parts() (Stage, []*Dataset, *Shared) { return d.stage, d.plainInputs(), d.shared }
+
+func (d *Dataset) plainInputs() []*Dataset {
 	inputs := make([]*Dataset, len(d.inputs))
 	for i, in := range d.inputs {
 		inputs[i] = in.plain()
 	}
-	return d.stage, inputs, d.shared
+	return inputs
 }
 
 // Lock keeps restores from changing the seeds of d, until unlock is called.
@@ -163,20 +165,22 @@ func (d *Dataset) Lock() (unlock func()) {
 }
 
 // all returns the datasets that make up d, each once and after its inputs.
-func (d *Dataset) all() []*Dataset {
-	var all []*Dataset
-	seen := make(map[*Dataset]bool)
-	var visit func(*Dataset)
-	visit = func(s *Dataset) {
-		if s = s.plain(); !seen[s] {
-			seen[s] = true
-			for _, in := range s.inputs {
+func (d *Dataset) all() []*Dataset { return InputsFirst(d.plain(), (*Dataset).plainInputs) }
+
+// InputsFirst returns root and all that it is made of, each once and after its inputs.
+func InputsFirst[T comparable](root T, inputs func(T) []T) (all []T) {
+	seen := make(map[T]bool)
+	var visit func(T)
+	visit = func(part T) {
+		if !seen[part] {
+			seen[part] = true
+			for _, in := range inputs(part) {
 				visit(in)
 			}
-			all = append(all, s)
+			all = append(all, part)
 		}
 	}
-	visit(d)
+	visit(root)
 	return all
 }
 

@@ -140,8 +140,6 @@ func (d *Dataset) Iterator() (*Iterator, error) {
 func (d *Dataset) open(c *call) cursor {
 	if d.ahead != nil {
 		return &thread{input: input{d.behind.open(c)}, dataset: d}
-	} else if d.behind != nil {
-		return d.behind.open(c)
 	}
 	c.work++
 	return d.stage.open(c, d)

@@ -217,7 +217,7 @@ func (s *shuffler) transfer(c *call, k *codec) {
 	if s.owed > 0 {
 		k.version = max(k.version, 2)
 	}
-	fedAndOwed := k.natural(oneIf(s.fed) + 2*s.owed)
+	fedAndOwed := k.natural(Bit(s.fed) + 2*s.owed)
 	s.fed, s.owed = fedAndOwed%2 == 1, fedAndOwed/2
 	s.whole = k.count(s.whole, maxElements)
 	limit, first := s.args.BufferSize, 0

@@ -16,7 +16,7 @@ import (
 // tell it from other float32s or, if exact is set, from all other float64s. A complex
 // number is a pair, and an optional is null or an array of its components.
 func AppendTensor(b []byte, t tensor.Tensor, exact bool) []byte {
-	return appendNested(b, t.Shape(), func(b []byte, i int) []byte {
+	return appendNested(b, t.Shape(), 0, func(b []byte, i int) []byte {
 		switch d := t.DType(); d {
 		case tensor.Bool:
 			return strconv.AppendBool(b, t.IntAt(i) != 0)
@@ -27,7 +27,7 @@ func AppendTensor(b []byte, t tensor.Tensor, exact bool) []byte {
 		case tensor.Float16, tensor.BFloat16, tensor.Float32, tensor.Float64:
 			return appendFloat(b, t.FloatAt(i), d == tensor.Float32 && !exact)
 		case tensor.Complex64, tensor.Complex128:
-			return appendNested(b, tensor.Shape{2}, func(b []byte, part int) []byte {
+			return appendList(b, "[]", 2, func(b []byte, part int) []byte {
 				return appendFloat(b, t.FloatAt(2*i+part), d == tensor.Complex64 && !exact)
 			})
 		case tensor.Variant:
@@ -35,31 +35,30 @@ func AppendTensor(b []byte, t tensor.Tensor, exact bool) []byte {
 				return append(b, "null"...)
 			}
 			components := t.OptionalAt(i).Components()
-			return appendNested(b, tensor.Shape{len(components)}, func(b []byte, i int) []byte { return AppendTensor(b, components[i], exact) })
+			return appendList(b, "[]", len(components), func(b []byte, i int) []byte { return AppendTensor(b, components[i], exact) })
 		}
 		return strconv.AppendInt(b, t.IntAt(i), 10)
 	})
 }
 
-func appendNested(b []byte, shape tensor.Shape, appendItem func(b []byte, i int) []byte) []byte {
-	next := 0
-	var write func(shape tensor.Shape)
-	write = func(shape tensor.Shape) {
-		if len(shape) == 0 {
-			b, next = appendItem(b, next), next+1
-			return
-		}
-		b = append(b, '[')
-		for i := range shape[0] {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			write(shape[1:])
-		}
-		b = append(b, ']')
+// appendNested writes the n-th of the blocks of items that have the given shape.
+func appendNested(b []byte, shape tensor.Shape, n int, appendItem func(b []byte, i int) []byte) []byte {
+	if len(shape) == 0 {
+		return appendItem(b, n)
 	}
-	write(shape)
-	return b
+	return appendList(b, "[]", shape[0], func(b []byte, i int) []byte { return appendNested(b, shape[1:], n*shape[0]+i, appendItem) })
+}
+
+// appendList writes n items between a pair of brackets.
+func appendList(b []byte, brackets string, n int, appendItem func(b []byte, i int) []byte) []byte {
+	b = append(b, brackets[0])
+	for i := range n {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendItem(b, i)
+	}
+	return append(b, brackets[1])
 }
 
 // appendFloat spells what JSON has no number for as the history format does.

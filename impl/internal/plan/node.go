@@ -111,8 +111,6 @@ type Count struct {
 	Computed *traced.Tensor
 }
 
-func (n Count) is(k int64) bool { return n.Computed == nil && n.Fixed == k }
-
 // varies reports whether the count depends on the element.
 func (n Count) varies() bool { return n.Computed != nil && !n.Computed.IsConstant() }
 
@@ -154,22 +152,7 @@ func (s Site) counted(n *Node, stage func(k []int64) kernel.Stage, counts ...Cou
 }
 
 // all returns the nodes that make up n, each once and after its inputs.
-func (n *Node) all() []*Node {
-	var all []*Node
-	seen := make(map[*Node]bool)
-	var visit func(*Node)
-	visit = func(n *Node) {
-		if !seen[n] {
-			seen[n] = true
-			for _, in := range n.inputs {
-				visit(in)
-			}
-			all = append(all, n)
-		}
-	}
-	visit(n)
-	return all
-}
+func (n *Node) all() []*Node { return kernel.InputsFirst(n, func(n *Node) []*Node { return n.inputs }) }
 
 // doubts returns those about all the stages of n.
 func (n *Node) doubts() (doubts []*problem.Doubt) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
+	"github.com/sluice/sluice/impl/internal/seeds"
 )
 
 // A Plan is what a program or a graph comes to.
@@ -46,8 +47,9 @@ func (p *Policy) Weigh(doubts ...*problem.Doubt) error {
 	return nil
 }
 
-// A Setting says how TensorFlow is taken to run a plan.
+// A Setting says how TensorFlow is taken to make a plan and to run it.
 type Setting struct {
+	Seeds      *seeds.Seeds // advanced as Python's state would be; nil for no global seed
 	NoRewrites bool
 	Graph      bool // in a tf.Graph, where each loop makes the datasets anew
 	*Policy

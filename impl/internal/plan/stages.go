@@ -76,9 +76,10 @@ func (s Site) Random(seeds Seeds) *Node {
 	return s.add(s.seeded(&Node{Layout: numberLayout}, seeds, func(pair kernel.Seeds, _ []int64) kernel.Stage { return &kernel.Random{Seeds: pair} }))
 }
 
-// Slices gives the rows of the components, each of which has the layout l.
+// Slices gives the rows of the components, which have the layout l and are no scalars.
 func (s Site) Slices(l *Layout, components ...*traced.Tensor) *Node {
-	return s.add(&Node{Layout: l, stage: func(c *compiler) kernel.Stage {
+	row := l.Reshaped(func(dims []int) []int { return dims[1:] })
+	return s.add(&Node{Layout: row, stage: func(c *compiler) kernel.Stage {
 		stage := &kernel.Slices{Components: make([]tensor.Tensor, len(components))}
 		for i, t := range components {
 			stage.Components[i] = t.Value(c.frame)
@@ -87,30 +88,23 @@ func (s Site) Slices(l *Layout, components ...*traced.Tensor) *Node {
 	}})
 }
 
-// Shuffle mixes in, with a buffer of the given size.
-func (s Site) Shuffle(in *Node, size Count, seeds Seeds) *Node {
-	outgrown := s.outgrown()
-	return s.add(s.seeded(&Node{shuffle: true}, seeds, func(pair kernel.Seeds, k []int64) kernel.Stage {
-		return &kernel.Shuffle{BufferSize: k[0], Seeds: pair, Outgrown: outgrown}
-	}, size), in)
-}
-
-// ShuffleAndRepeat is a shuffle and a repeat that are fused already.
-func (s Site) ShuffleAndRepeat(in *Node, size, epochs Count, seeds Seeds) *Node {
-	outgrown := s.outgrown()
-	return s.add(s.seeded(new(Node), seeds, func(pair kernel.Seeds, k []int64) kernel.Stage {
-		return &kernel.Shuffle{BufferSize: k[0], Seeds: pair, Fused: true, Count: k[1], Outgrown: outgrown}
-	}, size, epochs), in)
-}
-
-func (s Site) outgrown() *problem.Doubt {
-	return problem.Difference(s.At, "TensorFlow's order is another: it moves the elements in the buffer of "+
+// Shuffle mixes in, with a buffer of the given size. With a count of epochs, it is
+// a shuffle and a repeat that are fused already.
+func (s Site) Shuffle(in *Node, size Count, seeds Seeds, epochs ...Count) *Node {
+	outgrown := problem.Difference(s.At, "TensorFlow's order is another: it moves the elements in the buffer of "+
 		"a repeated shuffle of the whole input when a later epoch is longer than the first. Give shuffle a buffer_size")
+	return s.add(s.seeded(&Node{shuffle: len(epochs) == 0}, seeds, func(pair kernel.Seeds, k []int64) kernel.Stage {
+		stage := &kernel.Shuffle{BufferSize: k[0], Seeds: pair, Outgrown: outgrown}
+		if len(epochs) > 0 {
+			stage.Fused, stage.Count = true, k[1]
+		}
+		return stage
+	}, append([]Count{size}, epochs...)...), in)
 }
 
 // Repeat gives epochs of in, endlessly many for a negative count.
 func (s Site) Repeat(in *Node, epochs Count) *Node {
-	return s.add(s.counted(&Node{noop: epochs.is(1), epochs: &epochs}, func(k []int64) kernel.Stage { return &kernel.Repeat{Count: k[0]} }, epochs), in)
+	return s.add(s.counted(&Node{noop: epochs == Count{Fixed: 1}, epochs: &epochs}, func(k []int64) kernel.Stage { return &kernel.Repeat{Count: k[0]} }, epochs), in)
 }
 
 // Plain applies one of the plain stages of the table of ops, such as a take or a skip.

@@ -79,11 +79,6 @@ func (b *budget) read(it *kernel.Iterator, toTheEnd bool) (err error) {
 	return err
 }
 
-// changes reports whether reading n can change the order of root.
-func (s *session) changes(n, root *Node) bool {
-	return s.checked.compile(n).SharesStateWith(s.checked.compile(root))
-}
-
 // replay makes the uses that come before the roots are defined.
 func (s *session) replay() {
 	open := make(map[*Iterator]*kernel.Iterator)
@@ -139,7 +134,7 @@ func (s *session) settle(u Use, it *kernel.Iterator, b *budget) {
 // Any other use may as well come before that loop.
 func (s *session) doubtLaterUses() {
 	for _, root := range s.Roots {
-		i := slices.IndexFunc(s.LaterUses, func(u Use) bool { return s.changes(u.Iterator.Of, root) })
+		i := slices.IndexFunc(s.LaterUses, func(u Use) bool { return s.checked.compile(u.Iterator.Of).SharesStateWith(s.checked.compile(root)) })
 		if i < 0 {
 			continue
 		}

@@ -71,12 +71,7 @@ func (w *writer) constant(t tensor.Tensor) string {
 
 func integer(n int) wire.Attr { return wire.Attr{Kind: wire.IntAttr, Int: int64(n)} }
 
-func flag(on bool) wire.Attr {
-	if on {
-		return wire.Attr{Kind: wire.BoolAttr, Int: 1}
-	}
-	return wire.Attr{Kind: wire.BoolAttr}
-}
+func flag(on bool) wire.Attr { return wire.Attr{Kind: wire.BoolAttr, Int: kernel.Bit(on)} }
 
 // stage returns the node of an op that gives the elements of d.
 func (w *writer) stage(d *kernel.Dataset, op string, a attrs, inputs ...string) string {

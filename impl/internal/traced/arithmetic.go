@@ -21,24 +21,24 @@ var operations = map[string]operation{
 	"&":  func(x, y int64) (int64, bool) { return x & y, true },
 	"|":  func(x, y int64) (int64, bool) { return x | y, true },
 	"^":  func(x, y int64) (int64, bool) { return x ^ y, true },
-	"<":  func(x, y int64) (int64, bool) { return Bit(x < y), true },
-	"<=": func(x, y int64) (int64, bool) { return Bit(x <= y), true },
-	">":  func(x, y int64) (int64, bool) { return Bit(x > y), true },
-	">=": func(x, y int64) (int64, bool) { return Bit(x >= y), true },
-	"==": func(x, y int64) (int64, bool) { return Bit(x == y), true },
-	"!=": func(x, y int64) (int64, bool) { return Bit(x != y), true },
+	"<":  func(x, y int64) (int64, bool) { return kernel.Bit(x < y), true },
+	"<=": func(x, y int64) (int64, bool) { return kernel.Bit(x <= y), true },
+	">":  func(x, y int64) (int64, bool) { return kernel.Bit(x > y), true },
+	">=": func(x, y int64) (int64, bool) { return kernel.Bit(x >= y), true },
+	"==": func(x, y int64) (int64, bool) { return kernel.Bit(x == y), true },
+	"!=": func(x, y int64) (int64, bool) { return kernel.Bit(x != y), true },
 	"//": func(x, y int64) (int64, bool) {
 		if y == 0 {
 			return 0, false
 		}
-		return x/y - Bit(x%y != 0 && (x < 0) != (y < 0)), true
+		return x/y - kernel.Bit(x%y != 0 && (x < 0) != (y < 0)), true
 	},
 	"%": func(x, y int64) (int64, bool) {
 		if y == 0 {
 			return 0, false
 		}
 		rest := x % y
-		return rest + y*Bit(rest != 0 && (x < 0) != (y < 0)), true
+		return rest + y*kernel.Bit(rest != 0 && (x < 0) != (y < 0)), true
 	},
 	"**": func(x, y int64) (int64, bool) {
 		power := int64(1)
@@ -117,7 +117,7 @@ func (o Ops) Cast(x *Tensor, to tensor.DType) *Tensor {
 	}
 	return o.elementwise(to, x, Integer(tensor.Int64, 0), func(n, _ int64) (int64, bool) {
 		if to == tensor.Bool {
-			n = Bit(n != 0)
+			n = kernel.Bit(n != 0)
 		}
 		return n, true
 	})
@@ -149,7 +149,7 @@ func (o Ops) Select(test, yes, no *Tensor) *Tensor {
 		problem.GiveUp(o.At, "sluice selects only by bools, and between integers of one dtype")
 	}
 	masked := func(x *Tensor, when int64) *Tensor {
-		return o.elementwise(x.DType, test, x, func(truth, n int64) (int64, bool) { return n * Bit(truth == when), true })
+		return o.elementwise(x.DType, test, x, func(truth, n int64) (int64, bool) { return n * kernel.Bit(truth == when), true })
 	}
 	return o.elementwise(yes.DType, masked(yes, 1), masked(no, 0), operations["|"])
 }
@@ -162,7 +162,7 @@ func (o Ops) Reduce(op string, x *Tensor) *Tensor {
 	f := operations[op]
 	return o.derive(&Tensor{Column: scalarOf(x.DType), Int: func(in Frame) int64 {
 		t := o.handled(in, x.Value(in))
-		total := Bit(op == "&" || op == "*")
+		total := kernel.Bit(op == "&" || op == "*")
 		if extreme := op == "minimum" || op == "maximum"; extreme && t.Len() == 0 {
 			problem.GiveUp(o.At, "sluice does not take the %s of no items", op)
 		} else if extreme {

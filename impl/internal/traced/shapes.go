@@ -39,7 +39,7 @@ func OpenBounds(step int64) (start, stop int64) {
 
 // Cut returns the positions that Python's [start:stop:step] picks out of size items.
 func Cut(size, start, stop, step int64) Span {
-	lowest := -Bit(step < 0) // going down, a slice may stop before the first item
+	lowest := -kernel.Bit(step < 0) // going down, a slice may stop before the first item
 	clamp := func(bound int64) int64 {
 		if bound < 0 {
 			bound += size

@@ -209,11 +209,3 @@ func (o Ops) tooManyItems() {
 func scalarOf(dtype tensor.DType) kernel.Column {
 	return kernel.Column{DType: dtype, Shape: tensor.Partial()}
 }
-
-// Bit returns 1 for true and 0 for false.
-func Bit(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
-}
