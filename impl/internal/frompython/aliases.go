@@ -62,9 +62,6 @@ func (m *machine) current(v value) value {
 // spoil notes that v has changed, and its views with it.
 func (m *machine) spoil(v value, by *unknown) { m.markWithViews(m.spoilt, v, by) }
 
-// suspect notes that the unknown code may have changed v.
-func (m *machine) suspect(v value, code *unknown) { m.markWithViews(m.suspected, v, code) }
-
 func (m *machine) markWithViews(marks map[value]*unknown, v value, by *unknown) {
 	for pending := []value{v}; len(pending) > 0; pending = pending[1:] {
 		if v := pending[0]; isMutable(v) && marks[v] == nil {

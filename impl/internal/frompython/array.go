@@ -20,15 +20,10 @@ type array struct {
 }
 
 // A partialShape is the shape of an array.
-type partialShape struct {
-	why  *unknown
-	rows int64
-}
+type partialShape array
 
 func (*array) kind() string        { return "an array" }
 func (*partialShape) kind() string { return "a shape" }
-
-func (a *array) shape() value { return &partialShape{a.why, a.rows.Size} }
 
 // with returns a with other rows, if those are known.
 func (a *array) with(rows value) value {
@@ -103,15 +98,14 @@ func (c *call) rowMethod(data value) value {
 // reshaped gives the result the rows of data, if sizes starts with their number. A
 // stand-in has no columns to go by, so -1 can only be assumed to be that number.
 func (c *call) reshaped(data value, sizes []value, result *unknown) value {
-	if len(sizes) == 1 && isList(sizes[0]) {
+	if len(sizes) == 1 && is[*list](sizes[0]) {
 		sizes = sizes[0].(*list).items
 	}
 	if len(sizes) < 2 || rowsOf(data) == nil || len(c.positional()) < len(c.args) {
 		return result
 	}
-	_, isReal := data.(*expr)
 	switch rows, ok := asInt64(sizes[0]); {
-	case ok && rows == -1 && !isReal:
+	case ok && rows == -1 && !is[*expr](data):
 		return c.doubted(withRowsOf(data, result), problem.Assumption(c.at, "it does", "sluice does not know whether this reshape keeps the number of rows"))
 	case ok && rows == rowsOf(data).Size:
 		return withRowsOf(data, result)

@@ -99,7 +99,7 @@ func (m *machine) augment(target python.Node, operation *python.Binary, in *scop
 		}
 		after := m.binary(at, operation.Op, before, operand)
 		changed := unknownAt(at, "it is changed under another name")
-		if _, isUnknown := before.(*unknown); isUnknown {
+		if is[*unknown](before) {
 			m.handOver(at, changed, mayChange, slices.DeleteFunc(m.reach(at, before, operand), func(v value) bool { return !isMutable(v) })...)
 			m.loopOver(at, operand, false)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
+	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -161,13 +162,10 @@ func init() {
 // known makes a builtin of a function of one argument, and passes an unknown one on.
 func known(f func(*call, value) value) func(*call) value {
 	return func(c *call) value {
-		if len(c.args) != 1 {
-			return c.notEvaluated(nil)
-		}
-		if u := unknownOf(c.at, c.args[0].value); u != nil {
+		if u := unknownOf(c.at, c.only()); u != nil || c.only() == nil {
 			return c.notEvaluated(u)
 		}
-		return f(c, c.args[0].value)
+		return f(c, c.only())
 	}
 }
 
@@ -219,9 +217,10 @@ func (c *call) pythonRange() value {
 	c.bind([]string{"stop", "start stop", "start stop step"}[len(args)-1])
 	c.raw("stop")
 	start, stop, step := c.int("start", 0), c.int("stop", 0), c.int("step", 1)
-	s := newSpan(c.at, start, stop, step)
-	s.stop = &stop
-	return s
+	if step == 0 {
+		problem.Fail(c.at, "step must be a non-zero integer.")
+	}
+	return &span{traced.NewSpan(start, stop, step), c.at, &stop}
 }
 
 func (c *call) len() value {
@@ -332,8 +331,7 @@ func (c *call) method(of value) value {
 			return v
 		}
 	case *list:
-		if (c.name == "append" || c.name == "extend") && len(c.args) == 1 && !of.tuple && !of.lazy {
-			more := c.args[0].value
+		if more := c.only(); (c.name == "append" || c.name == "extend") && more != nil && !of.tuple && !of.lazy {
 			if c.name == "append" {
 				more = tupleOf(more)
 			}
@@ -361,21 +359,16 @@ func (c *call) method(of value) value {
 // dictMethod returns nil for a call that sluice does not evaluate.
 func (c *call) dictMethod(d *dict) value {
 	c.Allocate(c.at, int64(len(d.keys))+4, 4*bytesPerValue)
-	if len(c.args) == 1 && c.name == "pop" {
-		key, ok := c.args[0].value.(text)
+	if key, ok := c.only().(text); ok && c.name == "pop" && d.values[string(key)] != nil && c.changes(c.at, d) {
 		v := d.values[string(key)]
-		if !ok || v == nil || !c.changes(c.at, d) {
-			return nil
-		}
 		d.remove(string(key))
 		c.release(everything)
 		return c.current(v)
 	}
-	if args := append(c.positional(), none{}); c.name == "get" && len(args) > 1 {
-		if key, ok := args[0].(text); ok {
-			c.release(everything)
-			return c.current(cmp.Or(d.values[string(key)], args[1]))
-		}
+	args := append(c.positional(), none{})
+	if key, ok := args[0].(text); ok && c.name == "get" {
+		c.release(everything)
+		return c.current(cmp.Or(d.values[string(key)], args[1]))
 	}
 	l := &list{lookalike: true}
 	for _, key := range d.keys {

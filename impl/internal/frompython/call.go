@@ -41,7 +41,7 @@ func (m *machine) callExpression(n *python.Call, in *scope) value {
 	path, _ := f.(module)
 	attribute, _ := f.(method)
 	defer set(&m.showing, path == "print" || m.showing && (passesElements[string(path)] || passesElements[attribute.name]))()
-	consumes := consumers[string(path)] || consumers[attribute.name] && (isList(attribute.of) || isInert(attribute.of))
+	consumes := consumers[string(path)] || consumers[attribute.name] && (is[*list](attribute.of) || isInert(attribute.of))
 	var unspread *unknown
 	for _, arg := range n.Args {
 		at := arg.Pos
@@ -114,7 +114,7 @@ func (c *call) invoke(f value) value {
 	case *unknown:
 		// An unknown function of a dataset most likely returns one.
 		result := f.derived()
-		result.dataset = !c.discarded && slices.ContainsFunc(c.args, func(a argument) bool { return isDataset(a.value) })
+		result.dataset = !c.discarded && slices.ContainsFunc(c.args, func(a argument) bool { return is[dataset](a.value) })
 		return c.unknownMethod(f, result)
 	}
 	problem.Fail(c.at, "%s cannot be called", f.kind())
@@ -177,6 +177,14 @@ func (c *call) positional() (values []value) {
 	return values
 }
 
+// only returns the argument of a call that has exactly one, and otherwise nil.
+func (c *call) only() value {
+	if len(c.args) != 1 {
+		return nil
+	}
+	return c.args[0].value
+}
+
 // bind matches the arguments to the space-separated parameters as Python does.
 func (c *call) bind(parameters string) {
 	names, next := strings.Fields(parameters), 0
@@ -231,7 +239,7 @@ func (c *call) bigInt(name string) *big.Int {
 		return nil
 	}
 	n, ok := number(c.get(name)).(integer)
-	if _, isTensor := c.get(name).(*expr); !ok && isTensor {
+	if !ok && is[*expr](c.get(name)) {
 		problem.GiveUp(c.named[name].at, "sluice does not take %s from a tensor that is computed", name)
 	} else if !ok {
 		c.wrong(name, "an integer")
@@ -278,7 +286,7 @@ func (c *call) bool(name string, fallback bool) bool {
 		return fallback
 	}
 	b, ok := c.get(name).(boolean)
-	if _, isTensor := c.get(name).(*expr); isTensor {
+	if is[*expr](c.get(name)) {
 		problem.GiveUp(c.named[name].at, "sluice does not take %s from a tensor", name)
 	} else if !ok {
 		c.wrong(name, "True or False")
@@ -291,7 +299,7 @@ func (c *call) float(name string, fallback float64) float64 {
 		return fallback
 	}
 	f, ok := asFloat(c.get(name))
-	if _, isTensor := c.get(name).(*expr); isList(c.get(name)) || isTensor && !ok {
+	if is[*list](c.get(name)) || is[*expr](c.get(name)) && !ok {
 		problem.GiveUp(c.named[name].at, "sluice takes only one number for %s", name)
 	} else if !ok {
 		c.wrong(name, "a number")

@@ -60,7 +60,7 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 
 	g := m.graph
 	if m.isTracing() {
-		m.Scope.UnknownOp, g.busy = cmp.Or(m.Scope.UnknownOp, &code.Reason), cmp.Or(g.busy, code)
+		m.Scope.UnknownOp, g.busy = cmp.Or(m.Scope.UnknownOp, &code.Reason), cmp.Or(g.busy, &code.Reason)
 	}
 	if e&mayDraw != 0 {
 		if g.drawn = cmp.Or(g.drawn, code); !m.isTracing() {
@@ -72,7 +72,7 @@ func (m *machine) handOver(at problem.Place, code *unknown, e effect, values ...
 	}
 	for _, v := range reached {
 		if e&mayChange != 0 {
-			m.suspect(v, code)
+			m.markWithViews(m.suspected, v, code)
 		}
 		switch v := v.(type) {
 		case dataset:
@@ -124,14 +124,14 @@ func (c *call) unevaluated(result *unknown) *unknown {
 		c.callsBack = cmp.Or(c.callsBack, result)
 	}
 	if pythonFunctions[root] || root == "tqdm" { // they give a dataset's elements, and not itself
-		c.release(isDataset)
+		c.release(is[dataset])
 	}
 	switch {
 	case e == anything:
 	case makesAnew(c.path):
 		c.keepOnlyOrigins()
 	case !changesData(root):
-		c.release(isDataset) // it counts as read already
+		c.release(is[dataset]) // it counts as read already
 	case c.hasOutput(!slices.Contains(takesTwoArrays, c.name)):
 		e |= mayChange
 	}
@@ -141,7 +141,6 @@ func (c *call) unevaluated(result *unknown) *unknown {
 }
 
 func isComputed(v value) bool { u, ok := v.(*unknown); return ok && u.computed }
-func isDataset(v value) bool  { _, ok := v.(dataset); return ok }
 
 // keepOnlyOrigins says that the result is made anew, and so shares no data with the arguments.
 func (c *call) keepOnlyOrigins() {

@@ -189,7 +189,7 @@ func (m *machine) dictOf(at python.Pos, pairs []value) value {
 	d := new(dict)
 	for _, v := range pairs {
 		pair, ok := v.(*list)
-		if !ok || len(pair.items) != 2 || pair.items[0].kind() != text("").kind() {
+		if !ok || len(pair.items) != 2 || !is[text](pair.items[0]) {
 			return unknownAt(at, "sluice evaluates only dicts whose keys are strings")
 		}
 		d.set(string(pair.items[0].(text)), pair.items[1])
@@ -297,7 +297,7 @@ func (m *machine) attribute(at python.Pos, of value, name string) value {
 		}
 	case *array:
 		if name == "shape" {
-			return of.shape()
+			return new(partialShape(*of))
 		}
 	case *options:
 		return m.section(at, of, name)

@@ -94,33 +94,27 @@ func (t *trace) valueOf(l *plan.Layout) value {
 }
 
 func (c *call) mapOver(in *plan.Node) *plan.Node {
-	c.bindStage("map_func num_parallel_calls deterministic synchronous use_unbounded_threadpool name")
 	m := plan.Mapping{Parallel: c.parallel(), Synchronous: c.bool("synchronous", false)}
-	var u *unknown
 	changes := false // some component is known to be no parameter
 	t := c.trace("map_func", in.Layout, func(t *trace) {
 		if l, ok := t.result.(*list); ok && !l.lazy && !l.lookalike && c.current(l) == l {
 			t.result = tupleOf(l.items...) // only the outermost list counts as a tuple
 		}
-		u, _ = orUnknown(func() value {
+		m.Unknown = problem.Try(func() {
 			m.Layout = c.nest(c.at, t.result, func(v value) *plan.Layout { return t.output(c, v, &m.Results) })
-			return none{}
-		}).(*unknown)
+		})
 		c.walk(c.at, t.result, func(v value) {
 			e, isTensor := v.(*expr)
 			changes = changes || isComputed(v) || isTensor && !slices.Contains(t.parameters, e.Tensor)
 		})
 	})
 	m.Function = t.function
-	if u != nil {
-		m.Layout, m.Results, m.Unknown = t.passedThrough(in.Layout, u), nil, &u.Reason
+	if m.Unknown != nil {
+		m.Layout, m.Results = t.passedThrough(in.Layout, m.Unknown), nil
 	}
-	switch same := slices.Equal(m.Results, t.parameters); {
-	case t.stays || changes || u == nil && !same:
-	case u == nil && t.busy == nil:
-		m.Noop = true
-	default:
-		m.MaybeNoop = &cmp.Or(u, t.busy).Reason
+	if !t.stays && !changes && (m.Unknown != nil || slices.Equal(m.Results, t.parameters)) {
+		m.MaybeNoop = cmp.Or(m.Unknown, t.busy)
+		m.Noop = m.MaybeNoop == nil
 	}
 	return c.site().Map(in, m)
 }
@@ -145,22 +139,21 @@ func (t *trace) output(c *call, v value, results *[]*traced.Tensor) *plan.Layout
 
 // passedThrough returns the layout of an element that stands in for the result
 // of the function. An item that the function returns in its place stays known.
-func (t *trace) passedThrough(in *plan.Layout, u *unknown) *plan.Layout {
+func (t *trace) passedThrough(in *plan.Layout, why *problem.Reason) *plan.Layout {
 	result, ok := t.result.(*list)
 	if !ok || !in.IsTuple() || in.StandIn != nil || len(result.items) != len(in.Items) {
-		return in.StandingIn(&u.Reason)
+		return in.StandingIn(why)
 	}
 	l := &plan.Layout{Items: slices.Clone(in.Items)}
 	for i, item := range result.items {
-		if _, isTensor := item.(*expr); !isTensor || item != t.args[i] {
-			l.Items[i] = l.Items[i].StandingIn(&u.Reason)
+		if !is[*expr](item) || item != t.args[i] {
+			l.Items[i] = l.Items[i].StandingIn(why)
 		}
 	}
 	return l
 }
 
 func (c *call) filter(in *plan.Node) *plan.Node {
-	c.bindStage("predicate name")
 	var keep *traced.Tensor
 	t := c.trace("predicate", in.Layout, func(t *trace) {
 		if u := c.unknownIn(c.at, t.result); u != nil {
@@ -171,13 +164,7 @@ func (c *call) filter(in *plan.Node) *plan.Node {
 	return c.site().Filter(in, t.function, keep)
 }
 
-func (c *call) flatMap(in *plan.Node) *plan.Node {
-	c.bindStage("map_func name")
-	return c.expanding(in, 1, 1, plan.Sequential)
-}
-
 func (c *call) interleave(in *plan.Node) *plan.Node {
-	c.bindStage("map_func cycle_length block_length num_parallel_calls deterministic name")
 	cycle := c.int("cycle_length", plan.Autotune)
 	if calls, ok := asInt64(c.named["num_parallel_calls"].value); ok && calls > cycle && cycle != plan.Autotune {
 		problem.Fail(c.named["num_parallel_calls"].at, "num_parallel_calls must be tf.data.AUTOTUNE or at most cycle_length")

@@ -50,7 +50,7 @@ func (m *machine) index(n *python.Index, in *scope) value {
 func (m *machine) item(at python.Pos, of, key value) value {
 	i, isInteger := asInt64(key)
 	if s, ok := of.(*partialShape); ok && isInteger && i == 0 {
-		return intOf(s.rows)
+		return intOf(s.rows.Size)
 	}
 	if u := cmp.Or(unknownOf(at, of), m.unknownIn(at, key)); u != nil {
 		return u.derived()
@@ -70,7 +70,7 @@ func (m *machine) item(at python.Pos, of, key value) value {
 		}
 		problem.Fail(at, "the dict has no key %.40q", name)
 	case *expr:
-		if _, isBool := key.(boolean); isInteger && !isBool && !of.series || keyIsTensor && !of.numpy {
+		if isInteger && !is[boolean](key) && !of.series || keyIsTensor && !of.numpy {
 			return orUnknown(func() value {
 				return m.computed(m.opsAt(at).Row(m.convert(at, of, 0).Tensor, m.convert(at, key, 0).Tensor), of.numpy)
 			})
@@ -141,11 +141,4 @@ func (m *machine) slice(s *python.Slice, of value, in *scope) value {
 		})
 	}
 	return unknownAt(s.Pos, "sluice does not slice %s", of.kind())
-}
-
-func newSpan(at python.Pos, start, stop, step int64) *span {
-	if step == 0 {
-		problem.Fail(at, "step must be a non-zero integer.")
-	}
-	return &span{at: at, Span: traced.NewSpan(start, stop, step)}
 }

@@ -57,8 +57,8 @@ type graph struct {
 	drawn, reseeded, maybeSet *unknown
 
 	// Whether the rewrites may remove a function that returns its arguments.
-	stays bool     // an op with an effect, so that no rewrite removes it
-	busy  *unknown // something that may be such an op, or a captured tensor
+	stays bool            // an op with an effect, so that no rewrite removes it
+	busy  *problem.Reason // something that may be such an op, or a captured tensor
 }
 
 // A scope holds the variables of the program, of one call, or of a comprehension.
@@ -114,7 +114,7 @@ func (m *machine) opsAt(at problem.Place) traced.Ops { return traced.Ops{Budget:
 // busy notes that the function that is being traced may capture a tensor, or have an effect.
 func (m *machine) busy(at problem.Place, why string) {
 	if m.isTracing() && m.graph.busy == nil {
-		m.graph.busy = unknownAt(at, "%s", why)
+		m.graph.busy = &problem.Reason{At: at, Why: why}
 	}
 }
 

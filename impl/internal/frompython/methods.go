@@ -14,28 +14,54 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// transformations has the methods that make one dataset of another.
-var transformations map[string]func(*call, *plan.Node) *plan.Node
+// A transformation is a method that makes one dataset of another.
+type transformation struct {
+	parameters string
+	apply      func(c *call, in *plan.Node) *plan.Node
+}
+
+var transformations map[string]*transformation
 
 func init() {
-	transformations = map[string]func(*call, *plan.Node) *plan.Node{
-		"shuffle": (*call).shuffle, "repeat": (*call).repeat,
-		"batch": (*call).batch, "padded_batch": (*call).paddedBatch, "unbatch": (*call).unbatch,
-		"cache": (*call).cache, "prefetch": (*call).prefetch, "concatenate": (*call).concatenate,
-		"enumerate": (*call).enumerate, "with_options": (*call).withOptions, "apply": (*call).applyTo,
-		"map": (*call).mapOver, "filter": (*call).filter, "flat_map": (*call).flatMap, "interleave": (*call).interleave,
+	transformations = map[string]*transformation{
+		"shuffle": {"buffer_size seed reshuffle_each_iteration name", func(c *call, in *plan.Node) *plan.Node {
+			return c.shuffled(in, c.count("buffer_size"), c.bool("reshuffle_each_iteration", true))
+		}},
+		"batch": {"batch_size drop_remainder num_parallel_calls deterministic name", func(c *call, in *plan.Node) *plan.Node {
+			return c.site().Batch(in, c.count("batch_size"), c.bool("drop_remainder", false), c.parallel())
+		}},
+		"padded_batch": {"batch_size padded_shapes padding_values drop_remainder name", func(c *call, in *plan.Node) *plan.Node {
+			return c.site().PaddedBatch(in, c.count("batch_size"), c.bool("drop_remainder", false), c.given("padded_shapes"))
+		}},
+		"cache": {"filename name", func(c *call, in *plan.Node) *plan.Node {
+			return c.site().Cache(in, c.given("filename") && c.raw("filename") != text(""), nil)
+		}},
+		"concatenate": {"dataset name", func(c *call, in *plan.Node) *plan.Node {
+			return c.site().Concatenate(in, c.dataset(c.named["dataset"].at, c.raw("dataset")))
+		}},
+		"flat_map":     {"map_func name", func(c *call, in *plan.Node) *plan.Node { return c.expanding(in, 1, 1, plan.Sequential) }},
+		"repeat":       {"count name", func(c *call, in *plan.Node) *plan.Node { return c.site().Repeat(in, c.countOr("count", -1)) }},
+		"unbatch":      {"name", func(c *call, in *plan.Node) *plan.Node { return c.site().Unbatch(in, 0) }},
+		"prefetch":     {"buffer_size name", (*call).prefetch},
+		"enumerate":    {"start name", (*call).enumerate},
+		"with_options": {"options name", (*call).withOptions},
+		"apply":        {"transformation_func", (*call).applyTo},
+		"filter":       {"predicate name", (*call).filter},
+		"map":          {"map_func num_parallel_calls deterministic synchronous use_unbounded_threadpool name", (*call).mapOver},
+		"interleave":   {"map_func cycle_length block_length num_parallel_calls deterministic name", (*call).interleave},
 	}
 	for _, op := range spec.Ops() {
 		if def := op.Def(); def.Plain != "" {
-			transformations[def.Plain] = func(c *call, in *plan.Node) *plan.Node { return c.plain(def, in) }
+			transformations[def.Plain] = plainMethod(def)
 		}
 	}
 	builtins["tf.data.cardinality"] = known(func(c *call, v value) value { return c.method(v) })
 }
 
 func (c *call) datasetMethod(n *plan.Node) value {
-	if transform, ok := transformations[c.name]; ok {
-		return dataset{transform(c, n)}
+	if t := transformations[c.name]; t != nil {
+		c.bindStage(t.parameters)
+		return dataset{t.apply(c, n)}
 	}
 	switch c.name {
 	case "cardinality":
@@ -79,32 +105,23 @@ func (m *machine) checkCounted(at python.Pos, n *plan.Node) {
 	}
 }
 
-func (c *call) shuffle(in *plan.Node) *plan.Node {
-	c.bindStage("buffer_size seed reshuffle_each_iteration name")
-	return c.shuffled(in, c.count("buffer_size"), c.bool("reshuffle_each_iteration", true))
-}
-
 func (c *call) shuffled(in *plan.Node, size plan.Count, reshuffle bool) *plan.Node {
 	return c.seeded(reshuffle, func(seeds plan.Seeds) *plan.Node { return c.site().Shuffle(in, size, seeds) })
 }
 
-func (c *call) repeat(in *plan.Node) *plan.Node {
-	c.bindStage("count name")
-	return c.site().Repeat(in, c.countOr("count", -1))
-}
-
-// plain applies a plain stage, whose parameters in Python are named as its attributes are.
-func (c *call) plain(def spec.OpDef, in *plan.Node) *plan.Node {
+// plainMethod returns that of a plain stage, whose parameters in Python are named as its attributes are.
+func plainMethod(def spec.OpDef) *transformation {
 	parameters := ""
 	for _, a := range def.Attrs {
 		parameters += a.Name + " "
 	}
-	c.bindStage(parameters + "name")
-	var counts []plan.Count
-	for _, a := range def.Attrs {
-		counts = append(counts, c.count(a.Name))
-	}
-	return c.site().Plain(def.Op, in, counts...)
+	return &transformation{parameters + "name", func(c *call, in *plan.Node) *plan.Node {
+		var counts []plan.Count
+		for _, a := range def.Attrs {
+			counts = append(counts, c.count(a.Name))
+		}
+		return c.site().Plain(def.Op, in, counts...)
+	}}
 }
 
 // parallel reads the arguments num_parallel_calls and deterministic.
@@ -126,28 +143,7 @@ func (c *call) parallel() plan.Parallel {
 	return plan.AsTheOptionsSay
 }
 
-func (c *call) batch(in *plan.Node) *plan.Node {
-	c.bindStage("batch_size drop_remainder num_parallel_calls deterministic name")
-	return c.site().Batch(in, c.count("batch_size"), c.bool("drop_remainder", false), c.parallel())
-}
-
-func (c *call) paddedBatch(in *plan.Node) *plan.Node {
-	c.bindStage("batch_size padded_shapes padding_values drop_remainder name")
-	return c.site().PaddedBatch(in, c.count("batch_size"), c.bool("drop_remainder", false), c.given("padded_shapes"))
-}
-
-func (c *call) unbatch(in *plan.Node) *plan.Node {
-	c.bindStage("name")
-	return c.site().Unbatch(in, 0)
-}
-
-func (c *call) cache(in *plan.Node) *plan.Node {
-	c.bindStage("filename name")
-	return c.site().Cache(in, c.given("filename") && c.raw("filename") != text(""), nil)
-}
-
 func (c *call) prefetch(in *plan.Node) *plan.Node {
-	c.bindStage("buffer_size name")
 	arg, ok := c.named["buffer_size"]
 	if !ok {
 		c.raw("buffer_size")
@@ -159,19 +155,12 @@ func (c *call) prefetch(in *plan.Node) *plan.Node {
 	return c.site().Prefetch(in, size)
 }
 
-func (c *call) concatenate(in *plan.Node) *plan.Node {
-	c.bindStage("dataset name")
-	return c.site().Concatenate(in, c.dataset(c.named["dataset"].at, c.raw("dataset")))
-}
-
 func (c *call) enumerate(in *plan.Node) *plan.Node {
-	c.bindStage("start name")
 	numbers := c.site().Range(c.countOr("start", 0), plan.Count{Fixed: math.MaxInt64}, plan.Count{Fixed: 1}, tensor.Int64)
 	return c.site().Zip(&plan.Layout{Items: []*plan.Layout{numbers.Layout, in.Layout}}, numbers, in)
 }
 
 func (c *call) withOptions(in *plan.Node) *plan.Node {
-	c.bindStage("options name")
 	o, ok := c.get("options").(*options)
 	if !ok {
 		c.wrong("options", "a tf.data.Options")
@@ -180,7 +169,6 @@ func (c *call) withOptions(in *plan.Node) *plan.Node {
 }
 
 func (c *call) applyTo(in *plan.Node) *plan.Node {
-	c.bind("transformation_func")
 	result := c.apply(c.at, c.raw("transformation_func"), dataset{in})
 	if u := unknownOf(c.at, result); u != nil {
 		decidedBy(c.at, "the function of apply", u)

@@ -94,7 +94,7 @@ func (m *machine) unary(at python.Pos, op string, v value) value {
 	switch e, isTensor := v.(*expr); {
 	case op == "*" || op == "**":
 		return unknownAt(at, "sluice does not unpack here")
-	case isList(v) || op == "+" && isTensor && !e.numpy:
+	case is[*list](v) || op == "+" && isTensor && !e.numpy:
 		return unknownAt(at, "sluice does not evaluate %q for %s", op, v.kind())
 	case isTensor && e.DType == tensor.Bool && (op == "~" || op == "not"):
 		return m.binary(at, "^", e, boolean(true))
@@ -170,10 +170,8 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	if u := cmp.Or(unknownOf(at, a), unknownOf(at, b)); u != nil {
 		return u.derived()
 	}
-	if x, ok := a.(boolean); ok && b.kind() == a.kind() && (op == "is" || op == "is not") {
-		return boolean((x == b) == (op == "is"))
-	}
-	if (a == none{} || b == none{}) && slices.Contains([]string{"is", "is not", "==", "!="}, op) {
+	bools, anyNone := is[boolean](a) && is[boolean](b), is[none](a) || is[none](b)
+	if (bools || anyNone) && slices.Contains([]string{"is", "is not", "==", "!="}, op) {
 		return boolean((a == b) == (op == "is" || op == "=="))
 	}
 	x, xTensor := a.(*expr)
@@ -183,10 +181,8 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 		return boolean((a == b) == (op == "=="))
 	}
 	// Where the result is a float, a NumPy integer acts as one of Python's does.
-	_, xFloat := a.(float)
-	_, yFloat := b.(float)
-	asNumbers := (xFloat || yFloat || op == "/") && (!xTensor || x.numpy && x.IsInteger()) && (!yTensor || y.numpy && y.IsInteger())
-	if op == "*" && (xTensor && isNumPyScalar(x) && isList(b) || yTensor && isNumPyScalar(y) && isList(a)) {
+	asNumbers := (is[float](a) || is[float](b) || op == "/") && (!xTensor || x.numpy && x.IsInteger()) && (!yTensor || y.numpy && y.IsInteger())
+	if op == "*" && (xTensor && isNumPyScalar(x) && is[*list](b) || yTensor && isNumPyScalar(y) && is[*list](a)) {
 		return unknownAt(at, "sluice does not repeat a list by one of NumPy's numbers")
 	}
 	if (xTensor || yTensor) && !asNumbers {
@@ -194,7 +190,7 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	}
 	if i, ok := number(a).(integer); ok {
 		if j, ok := number(b).(integer); ok {
-			return m.integerBinary(at, op, i.Int, j.Int, a.kind() == b.kind() && a.kind() == boolean(true).kind())
+			return m.integerBinary(at, op, i.Int, j.Int, bools)
 		}
 	}
 	f, fOK := asFloat(a)
@@ -204,7 +200,7 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 		}
 		return floatBinary(at, op, f, g)
 	}
-	if a == (none{}) || b == (none{}) {
+	if anyNone {
 		problem.Fail(at, "%q does not take None", op)
 	}
 	return m.sequenceBinary(at, op, a, b)

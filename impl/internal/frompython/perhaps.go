@@ -1,6 +1,8 @@
 package frompython
 
 import (
+	"slices"
+
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
 )
@@ -58,12 +60,7 @@ func (m *machine) perhapsRun(at python.Pos, w python.Words, u *unknown, in *scop
 
 // mayLeave reports whether code with the words may jump out of the code that may not run.
 func mayLeave(w python.Words, inLoop bool) bool {
-	for _, word := range w.Mentions {
-		if word == "return" || !inLoop && (word == "break" || word == "continue") {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(w.Mentions, func(word string) bool { return word == "return" || !inLoop && (word == "break" || word == "continue") })
 }
 
 // skip stands in for a statement that could not be evaluated even so.
@@ -73,7 +70,7 @@ func (m *machine) skip(at python.Pos, w python.Words, why *unknown, in *scope) {
 	forgotten.foreign = true
 	for _, name := range w.Mentions {
 		v := in.find(name)
-		named, forgotten.dataset = append(named, v), forgotten.dataset || isDataset(v) || name == "Dataset"
+		named, forgotten.dataset = append(named, v), forgotten.dataset || is[dataset](v) || name == "Dataset"
 	}
 	m.handOver(at, why, anything, named...)
 	m.runs(why, w)
@@ -87,7 +84,7 @@ func (m *machine) skip(at python.Pos, w python.Words, why *unknown, in *scope) {
 // either returns the unknown for a variable that has the value before or, if the
 // code that may not run does, the value after.
 func (m *machine) either(at python.Pos, before, after value) *unknown {
-	if _, wasUnknown := before.(*unknown); !wasUnknown {
+	if !is[*unknown](before) {
 		m.forgotten[at] = true
 	}
 	m.Allocate(at, 2, bytesPerValue)
@@ -96,5 +93,5 @@ func (m *machine) either(at python.Pos, before, after value) *unknown {
 
 func seemsDataset(v value) bool {
 	u, isUnknown := v.(*unknown)
-	return isDataset(v) || isUnknown && u.dataset
+	return is[dataset](v) || isUnknown && u.dataset
 }

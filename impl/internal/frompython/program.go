@@ -81,7 +81,7 @@ func (m *machine) tensorValue(n python.Node) tensor.Tensor {
 		u.refuseIfDoubted()
 		problem.GiveUp(u.At, "%s. It evaluates tf.random.uniform, normal, shuffle, stateless_uniform and stateless_normal", u.Why)
 	}
-	if _, ok := v.(dataset); ok {
+	if is[dataset](v) {
 		problem.Fail(n.At(), "got a dataset, want a tensor: sluice order reads datasets")
 	}
 	return m.convert(n.At(), v, 0).Constant

@@ -197,7 +197,7 @@ func (c *call) uniform() (tensor.Tensor, error) {
 	shape, shapeType := c.shape()
 	if !slices.Contains([]tensor.DType{tensor.Int32, tensor.Int64, tensor.Uint32, tensor.Uint64}, dtype) {
 		minval, maxval := c.float("minval", 0), c.float("maxval", 1)
-		if _, isFloat := c.named["minval"].value.(float); minval == 0 && !isFloat && !c.isStateless() {
+		if minval == 0 && !is[float](c.named["minval"].value) && !c.isStateless() {
 			minval = math.Copysign(0, -1) // Python adds nothing, and only -0 leaves every sum as it is
 		}
 		return c.generator("uniform", dtype, shapeType).Uniform(dtype, shape, minval, maxval)

@@ -31,7 +31,7 @@ func (c *call) logits(inputs []*plan.Node) (kept []*plan.Node, logits []float64)
 		return inputs, make([]float64, len(inputs))
 	}
 	at, given := c.named["weights"].at, c.get("weights")
-	if isDataset(given) {
+	if is[dataset](given) {
 		problem.GiveUp(at, "sluice does not take the weights from a dataset")
 	}
 	t := c.convert(at, given, 0).Constant

@@ -44,11 +44,11 @@ func (c *call) sorted(items []value) value {
 	var u *unknown
 	slices.SortStableFunc(items, func(a, b value) int {
 		c.Step(c.at, 1)
-		if s, ok := a.(text); ok && b.kind() == a.kind() {
+		if s, ok := a.(text); ok && is[text](b) {
 			c.Step(c.at, int64(len(s))/256)
 			return cmp.Compare(s, b.(text))
 		}
-		if i, ok := a.(integer); ok && b.kind() == a.kind() {
+		if i, ok := a.(integer); ok && is[integer](b) {
 			return i.Cmp(b.(integer).Int)
 		}
 		u = unknownAt(c.at, "sluice sorts only strings or integers")

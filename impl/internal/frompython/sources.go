@@ -76,7 +76,7 @@ func (c *call) datasetRange() *plan.Node {
 // bindStage is bind for a method of Dataset, whose name only names it in TensorFlow's graph.
 func (c *call) bindStage(parameters string) {
 	c.bind(parameters)
-	if _, ok := c.named["name"].value.(text); !ok && c.given("name") && unknownOf(c.at, c.raw("name")) == nil {
+	if c.given("name") && !is[text](c.raw("name")) && unknownOf(c.at, c.raw("name")) == nil {
 		c.wrong("name", "a string")
 	}
 }

@@ -74,7 +74,7 @@ func (c *call) enterCompiled(f *closure) value {
 		seen = append(seen, f.scope.find(name))
 	}
 	c.Step(c.at, int64(len(seen)))
-	mayHaveChanged := func(v value) bool { _, isModule := v.(module); return !isModule && !isInert(v) }
+	mayHaveChanged := func(v value) bool { return !is[module](v) && !isInert(v) }
 	if k := f.compiled; k.traced && (k.seedings != c.seedings || !slices.Equal(k.seen, seen) || slices.ContainsFunc(seen, mayHaveChanged)) {
 		problem.GiveUp(c.at, "sluice does not know whether TensorFlow traces this tf.function again")
 	}

@@ -36,9 +36,7 @@ func (m *machine) offer(at python.Pos, v value, in *scope, expression bool) {
 	if u, ok := v.(*unknown); ok && !expression && u.foreign && !u.plain {
 		m.rival = m.lastValue
 	}
-	_, isRange := v.(*span)
-	_, onlyRange := m.result.value.(*span)
-	if seemsDataset(v) || isRange && (expression || m.result.value == nil || onlyRange) {
+	if seemsDataset(v) || is[*span](v) && (expression || m.result.value == nil || is[*span](m.result.value)) {
 		m.result, m.rival = m.lastValue, candidate{}
 	}
 }
@@ -174,8 +172,7 @@ func (m *machine) with(s *python.With, in *scope) *jump {
 func (m *machine) swallowing(at python.Pos, contexts []value) *unknown {
 	if !slices.ContainsFunc(m.reach(at, contexts...), func(v value) bool {
 		path, _ := v.(module)
-		_, isOwn := v.(*closure)
-		return isOwn || isForeign(v) || strings.HasPrefix(string(path), "contextlib")
+		return is[*closure](v) || isForeign(v) || strings.HasPrefix(string(path), "contextlib")
 	}) {
 		return nil
 	}
@@ -218,7 +215,7 @@ func (m *machine) watch(at python.Pos, over value, items []value) (unchanged fun
 			m.view(at, source, token)
 		}
 	}
-	if _, isRange := over.(*span); !isRange && len(items) > 0 {
+	if !is[*span](over) && len(items) > 0 {
 		m.view(at, over, token)
 	}
 	return func() {

@@ -36,7 +36,7 @@ func (m *machine) computed(t *traced.Tensor, numpy bool) *expr {
 // numpyOf is np.array, whose numbers have 64 bits unless want is a dtype.
 func (m *machine) numpyOf(at python.Pos, v value, want tensor.DType) *expr {
 	x := m.convert(at, v, want)
-	if _, isTensor := v.(*expr); !isTensor && !want.Valid() {
+	if !is[*expr](v) && !want.Valid() {
 		if wide := map[tensor.DType]tensor.DType{tensor.Int32: tensor.Int64, tensor.Float32: tensor.Float64}[x.DType]; wide.Valid() {
 			x = m.convert(at, v, wide)
 		}
@@ -71,11 +71,11 @@ func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
 
 	var shape tensor.Shape
 	level := []value{v}
-	for len(level) > 0 && isList(level[0]) {
+	for len(level) > 0 && is[*list](level[0]) {
 		size := len(level[0].(*list).items)
 		var next []value
 		for _, v := range level {
-			if !isList(v) || len(v.(*list).items) != size {
+			if !is[*list](v) || len(v.(*list).items) != size {
 				problem.Fail(at, "the lists are not all of the same length")
 			}
 			next = append(next, v.(*list).items...)
@@ -84,14 +84,12 @@ func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
 			problem.Fail(at, "the lists are nested deeper than the limit of %d", tensor.MaxRank)
 		}
 	}
-	if i := slices.IndexFunc(level, func(v value) bool { return v.kind() == (*expr).kind(nil) || v.kind() == (*span).kind(nil) }); i >= 0 {
+	if i := slices.IndexFunc(level, func(v value) bool { return is[*expr](v) || is[*span](v) }); i >= 0 {
 		return m.stack(at, v.(*list), m.convert(at, level[i], want).DType)
 	}
 	m.AllocateTensor(at, shape)
 	return m.constant(literal(at, shape, level, want), false)
 }
-
-func isList(v value) bool { _, ok := v.(*list); return ok }
 
 func (m *machine) spanTensor(at python.Pos, s *span, want tensor.DType) *expr {
 	m.Allocate(at, s.Size, 8)
@@ -144,7 +142,7 @@ func literal(at python.Pos, shape tensor.Shape, items []value, want tensor.DType
 			if d == tensor.Bool || found == tensor.Bool {
 				problem.GiveUp(at, "sluice does not mix True and False with other items")
 			}
-			if isDataset(v) {
+			if is[dataset](v) {
 				problem.GiveUp(at, "sluice does not make a dataset of datasets")
 			}
 			problem.Fail(at, "the items must be all numbers, all bools or all strings, but here is %s", v.kind())

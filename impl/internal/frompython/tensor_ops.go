@@ -19,7 +19,7 @@ func init() {
 		"logical_and": "&", "logical_or": "|", "logical_xor": "^", "minimum": "minimum", "maximum": "maximum",
 	} {
 		builtins["tf."+name] = tensorFunction("x y name", func(c *call, x *expr) value {
-			if _, isTensor := c.raw("x").(*expr); !isTensor {
+			if !is[*expr](c.raw("x")) {
 				return c.tensorBinary(c.at, op, c.raw("x"), c.convert(c.at, c.raw("y"), 0))
 			}
 			return c.tensorBinary(c.at, op, x, c.raw("y"))
@@ -131,7 +131,7 @@ func (m *machine) tensorBinary(at python.Pos, op string, a, b value) value {
 
 func (m *machine) absolute(at python.Pos, v value) value {
 	negated := m.unary(at, "-", v)
-	if _, isTensor := v.(*expr); isTensor {
+	if is[*expr](v) {
 		return m.tensorBinary(at, "maximum", v, negated)
 	}
 	return m.choose(at, m.binary(at, "<", v, intOf(0)), func() value { return negated }, func() value { return m.unary(at, "+", v) })
@@ -190,7 +190,7 @@ func (c *call) arange(parameters string, dtype tensor.DType) value {
 		}
 		result := c.computed(c.tensorOps().Range(c.dtype("dtype", dtype), operands[0], operands[1], operands[2]), numpy)
 		if isFixed {
-			result.asRange = newSpan(c.at, fixed[0], fixed[1], fixed[2])
+			result.asRange = &span{Span: traced.NewSpan(fixed[0], fixed[1], fixed[2]), at: c.at}
 		}
 		return result
 	})

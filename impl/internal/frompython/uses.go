@@ -18,29 +18,23 @@ func (iterator) kind() string { return "an iterator" }
 
 func init() {
 	builtins["iter"] = func(c *call) value {
-		if len(c.args) == 1 {
-			switch v := c.args[0].value.(type) {
-			case dataset:
-				return c.open(c.at, v)
-			case iterator:
-				return v
-			}
+		switch v := c.only().(type) {
+		case dataset:
+			return c.open(c.at, v)
+		case iterator:
+			return v
 		}
 		return c.steps()
 	}
 	builtins["next"] = func(c *call) value {
-		if len(c.args) == 1 {
-			if it, ok := c.args[0].value.(iterator); ok {
-				return c.advance(it)
-			}
+		if it, ok := c.only().(iterator); ok {
+			return c.advance(it)
 		}
 		return c.steps()
 	}
 	builtins["enumerate"] = func(c *call) value {
-		if args := c.positional(); len(args) > 0 {
-			if d, ok := args[0].(dataset); ok {
-				return c.open(c.at, d)
-			}
+		if args := c.positional(); len(args) > 0 && is[dataset](args[0]) {
+			return c.open(c.at, args[0].(dataset))
 		}
 		return c.enumerated()
 	}

@@ -114,6 +114,9 @@ func (l *list) kind() string {
 	return "a list"
 }
 
+// is reports whether v has the type T.
+func is[T value](v value) bool { _, ok := v.(T); return ok }
+
 func intOf(n int64) integer        { return integer{big.NewInt(n)} }
 func tupleOf(items ...value) *list { return &list{items: items, tuple: true} }
 
