@@ -102,8 +102,8 @@ func onTensors(name string, f func(*op) *traced.Tensor) {
 
 func (o *op) constant() value {
 	written := o.attr("value", wire.TensorAttr).Bytes
-	switch dtype := o.attr("dtype", wire.TypeAttr).Int; dtype {
-	case wire.ResourceType:
+	number := o.attr("dtype", wire.TypeAttr).Int
+	if number == wire.ResourceType {
 		name, err := wire.HandleName(written)
 		if err != nil {
 			problem.Fail(o.at, "the handle is damaged: %v", err)
@@ -112,24 +112,22 @@ func (o *op) constant() value {
 			o.handles[name] = new(handle)
 		}
 		return value{handle: o.handles[name]}
-	default:
-		o.asDType(dtype)
 	}
+	dtype, fill := o.asDType(number), maxFill
 	if o.footprint += wire.Footprint(written); o.footprint > maxConstants {
 		problem.Fail(o.at, "the constants take more than the limit of %d GiB in memory", maxConstants>>30)
 	}
-	fill := maxFill
-	if o.dtype("dtype") == tensor.Variant { // what is filled in deep inside could not be counted
+	if dtype == tensor.Variant { // what is filled in deep inside could not be counted
 		fill = 0
 	}
 	t, err := wire.Unmarshal(written, fill)
 	switch {
-	case err != nil && o.dtype("dtype") == tensor.Variant:
+	case err != nil && dtype == tensor.Variant:
 		return value{unknown: &problem.Reason{At: o.at, Why: fmt.Sprintf("sluice reads no variant but an optional: %v", err)}}
 	case err != nil:
 		problem.Fail(o.at, "the constant is damaged: %v", err)
-	case t.DType() != o.dtype("dtype"):
-		problem.Fail(o.at, "the constant holds %v, want %v", t.DType(), o.dtype("dtype"))
+	case t.DType() != dtype:
+		problem.Fail(o.at, "the constant holds %v, want %v", t.DType(), dtype)
 	case traced.HasTooManyEmptyRows(t.Shape()):
 		problem.Fail(o.at, "the constant of shape %v has more empty rows than the limit", t.Shape())
 	}

@@ -156,9 +156,7 @@ func (t *trace) passedThrough(in *plan.Layout, why *problem.Reason) *plan.Layout
 func (c *call) filter(in *plan.Node) *plan.Node {
 	var keep *traced.Tensor
 	t := c.trace("predicate", in.Layout, func(t *trace) {
-		if u := c.unknownIn(c.at, t.result); u != nil {
-			decidedBy(c.at, "the function of filter", u)
-		}
+		decidedBy(c.at, "the function of filter", c.unknownIn(c.at, t.result))
 		keep = c.convert(c.at, t.result, 0).Tensor
 	})
 	return c.site().Filter(in, t.function, keep)
@@ -175,9 +173,7 @@ func (c *call) interleave(in *plan.Node) *plan.Node {
 func (c *call) expanding(in *plan.Node, cycle, block int64, p plan.Parallel) *plan.Node {
 	var inner *plan.Node
 	t := c.trace("map_func", in.Layout, func(t *trace) {
-		if u := unknownOf(c.at, c.current(t.result)); u != nil {
-			decidedBy(c.at, "the function of "+c.name, u)
-		}
+		decidedBy(c.at, "the function of "+c.name, unknownOf(c.at, c.current(t.result)))
 		inner = c.dataset(c.named["map_func"].at, t.result)
 	})
 	return c.site().Interleave(in, t.function, inner, cycle, block, p)

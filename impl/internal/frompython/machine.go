@@ -125,8 +125,11 @@ func set[T any](field *T, v T) (restore func()) {
 	return func() { *field = before }
 }
 
-// need gives up because the order depends on u, which stands for what.
+// need says that the order depends on what. If u says why that is unknown, it gives up.
 func need(at problem.Place, what string, u *unknown) {
+	if u == nil {
+		return
+	}
 	u.refuseIfDoubted()
 	if u.name != "" {
 		problem.GiveUp(u.At, "the name %.60q is not defined. Stand in for it, with `%.60[1]s = range(60000)` for data or `%.60[1]s = 32` for a number", u.name)
@@ -135,10 +138,12 @@ func need(at problem.Place, what string, u *unknown) {
 		"`xs = range(60000)`, which gives positions in it; leaving out a step that reorders or drops data would change the order", what, u.Reason)
 }
 
-// decidedBy gives up because the unknown u decides what.
+// decidedBy is need for the function of a stage.
 func decidedBy(at problem.Place, what string, u *unknown) {
-	u.refuseIfDoubted()
-	plan.DecidedBy(at, what, &u.Reason)
+	if u != nil {
+		u.refuseIfDoubted()
+		plan.DecidedBy(at, what, &u.Reason)
+	}
 }
 
 // orUnknown returns an unknown if f gives up.

@@ -170,8 +170,6 @@ func (c *call) withOptions(in *plan.Node) *plan.Node {
 
 func (c *call) applyTo(in *plan.Node) *plan.Node {
 	result := c.apply(c.at, c.raw("transformation_func"), dataset{in})
-	if u := unknownOf(c.at, result); u != nil {
-		decidedBy(c.at, "the function of apply", u)
-	}
+	decidedBy(c.at, "the function of apply", unknownOf(c.at, result))
 	return c.dataset(c.at, result)
 }

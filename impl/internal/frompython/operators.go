@@ -208,6 +208,10 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 
 func isNumPyScalar(e *expr) bool { return e.numpy && e.Shape.Rank() == 0 }
 
+var bigOperations = map[string]func(z, x, y *big.Int) *big.Int{
+	"+": (*big.Int).Add, "-": (*big.Int).Sub, "*": (*big.Int).Mul, "&": (*big.Int).And, "|": (*big.Int).Or, "^": (*big.Int).Xor,
+}
+
 func (m *machine) integerBinary(at python.Pos, op string, x, y *big.Int, bools bool) value {
 	if results, ok := comparisons[op]; ok {
 		return boolean(results[x.Cmp(y)+1])
@@ -215,18 +219,8 @@ func (m *machine) integerBinary(at python.Pos, op string, x, y *big.Int, bools b
 	tooLong := func() { problem.Fail(at, "the number is longer than the limit of %d bits", python.MaxBits) }
 	z := new(big.Int)
 	switch op {
-	case "+":
-		z.Add(x, y)
-	case "-":
-		z.Sub(x, y)
-	case "*":
-		z.Mul(x, y)
-	case "&":
-		z.And(x, y)
-	case "|":
-		z.Or(x, y)
-	case "^":
-		z.Xor(x, y)
+	case "+", "-", "*", "&", "|", "^":
+		bigOperations[op](z, x, y)
 	case "/", "//", "%":
 		if y.Sign() == 0 {
 			problem.Fail(at, "division by zero")

@@ -40,9 +40,8 @@ func (o *options) set(at python.Pos, name string, v value) {
 		delete(o.switches, name)
 	case isBool:
 		o.switches[name] = bool(on)
-	case unknownOf(at, v) != nil:
-		need(at, "the option", unknownOf(at, v))
 	default:
+		need(at, "the option", unknownOf(at, v))
 		problem.Fail(at, "%s: got %s, want True or False", name, v.kind())
 	}
 }

@@ -2,7 +2,6 @@ package frompython
 
 import (
 	"math"
-	"slices"
 
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
@@ -38,31 +37,28 @@ func (c *call) logits(inputs []*plan.Node) (kept []*plan.Node, logits []float64)
 	if !t.DType().Valid() {
 		problem.GiveUp(at, "sluice does not take weights that are computed from an element")
 	}
-	weights, err := tensor.Items[float64](t)
-	round := func(x float64) float64 { return x }
-	if singles, notSingle := tensor.Items[float32](t); notSingle == nil {
-		round, err = func(x float64) float64 { return float64(float32(x)) }, nil
-		for _, w := range singles {
-			weights = append(weights, float64(w))
-		}
-	}
-	if err != nil || t.Rank() != 1 || len(weights) != len(inputs) {
+	if t.DType() != tensor.Float32 && t.DType() != tensor.Float64 || t.Rank() != 1 || t.Len() != len(inputs) {
 		problem.Fail(at, "weights: want one float for each of the %d datasets", len(inputs))
 	}
 	e, isTensor := given.(*expr)
-	for i, w := range weights {
-		if !(w >= 0) || math.IsInf(w, 0) {
+	total := 0.0
+	for i, in := range inputs {
+		w := t.FloatAt(i)
+		if total += w; !(w >= 0) || math.IsInf(w, 0) {
 			problem.GiveUp(at, "sluice does not take the weight %v", w)
 		}
+		logit := math.Log(w)
+		if t.DType() == tensor.Float32 {
+			logit = float64(float32(logit))
+		}
 		if w > 0 || isTensor && !e.numpy {
-			kept, logits = append(kept, inputs[i]), append(logits, round(math.Log(w)))
+			kept, logits = append(kept, in), append(logits, logit)
 		}
 	}
-	if !slices.ContainsFunc(weights, func(w float64) bool { return w > 0 }) {
-		if len(kept) > 0 {
-			problem.Fail(at, "weights: all are 0")
-		}
+	if len(kept) == 0 {
 		return []*plan.Node{c.site().Plain(spec.TakeDataset, inputs[0], plan.Count{})}, nil
+	} else if total == 0 {
+		problem.Fail(at, "weights: all are 0")
 	}
 	return kept, logits
 }

@@ -44,9 +44,7 @@ func (m *machine) dataset(at python.Pos, v value) *plan.Node {
 		c := &call{machine: m, at: v.at, name: "range"}
 		return c.site().Range(plan.Count{Fixed: v.Start}, plan.Count{Fixed: stop}, plan.Count{Fixed: v.Step}, tensor.Int64)
 	default:
-		if u := unknownOf(at, v); u != nil {
-			need(at, "the dataset", u)
-		}
+		need(at, "the dataset", unknownOf(at, v))
 	}
 	problem.Fail(at, "got %s, want a dataset", v.kind())
 	return nil
@@ -105,9 +103,7 @@ func (c *call) fromTensors(sliced bool) *plan.Node {
 			v, l.StandIn = a.rows, &a.why.Reason
 			doubts = append(doubts, problem.StandIn(at, "shows the positions of the rows", "sluice does not know the data, because %v", l.StandIn))
 		}
-		if u := c.unknownIn(at, v); u != nil {
-			need(at, "the data", u)
-		}
+		need(at, "the data", c.unknownIn(at, v))
 		t := c.convert(at, v, 0).Tensor
 		if !sliced {
 			t = c.tensorOps().Stack(t)

@@ -53,9 +53,7 @@ func (m *machine) numpyOf(at python.Pos, v value, want tensor.DType) *expr {
 
 // convert is tf.convert_to_tensor. If want is a dtype, numbers get that one.
 func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
-	if u := m.unknownIn(at, v); u != nil {
-		need(at, "the tensor", u)
-	}
+	need(at, "the tensor", m.unknownIn(at, v))
 	switch v := v.(type) {
 	case *expr:
 		if !v.IsConstant() {

@@ -106,26 +106,26 @@ func Reshaped(columns []Column, change func(dims []int) []int) []Column {
 
 // merge widens o to cover the elements of another dataset of the same dtypes.
 func (o *outline) merge(other outline) {
-	o.columns = Widen(o.columns, other.columns)
+	o.columns = slices.Clone(o.columns)
+	for i, c := range other.columns {
+		o.columns[i] = o.columns[i].Widen(c)
+	}
 	o.bare = o.bare && other.bare
 	o.items, o.kept = min(o.items, other.items), min(o.kept, other.kept)
 }
 
-// Widen returns what two lists of columns of the same dtypes have in common.
-func Widen(a, b []Column) []Column {
-	common := make([]Column, len(a))
-	for i, c := range a {
-		common[i].DType = c.DType
-		if dims := c.Shape.Dims(); c.Shape.Rank() >= 0 && c.Shape.Rank() == b[i].Shape.Rank() {
-			for j, n := range b[i].Shape.Dims() {
-				if dims[j] != n {
-					dims[j] = -1
-				}
-			}
-			common[i].Shape = tensor.Partial(dims...)
+// Widen returns what c has in common with a column of the same dtype.
+func (c Column) Widen(other Column) Column {
+	if c.Shape.Rank() < 0 || c.Shape.Rank() != other.Shape.Rank() {
+		return Column{DType: c.DType}
+	}
+	dims := c.Shape.Dims()
+	for i, n := range other.Shape.Dims() {
+		if dims[i] != n {
+			dims[i] = -1
 		}
 	}
-	return common
+	return Column{c.DType, tensor.Partial(dims...)}
 }
 
 func sameTypes(a, b *Dataset) bool {

@@ -47,10 +47,7 @@ func Resume(snapshot []byte) (*Iterator, error) {
 	if err != nil {
 		return nil, err
 	}
-	it, err := whole.Iterator()
-	if err != nil {
-		return nil, err
-	}
+	it, _ := whole.Iterator() // Unmarshal has reported any mistake in it
 	c := it.begin(context.Background())
 	defer it.end()
 	it.transferAll(c, k)

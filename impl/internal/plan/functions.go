@@ -106,7 +106,7 @@ func (s Site) Filter(in *Node, f *traced.Function, keep *traced.Tensor) *Node {
 // With a cycle of 1 it is flat_map.
 func (s Site) Interleave(in *Node, f *traced.Function, inner *Node, cycle, block int64, p Parallel) *Node {
 	if cycle == Autotune {
-		NotFixed(s.At, "without a cycle_length, interleave takes one from the machine's number of cores")
+		notFixed(s.At, "without a cycle_length, interleave takes one from the machine's number of cores")
 	}
 	n, inputs := s.parallel(p), []*Node{in}
 	for _, part := range inner.all() {
@@ -125,7 +125,7 @@ func (s Site) Interleave(in *Node, f *traced.Function, inner *Node, cycle, block
 	n.stage = func(c *compiler) kernel.Stage {
 		for _, captured := range inputs[1:] {
 			if p != Sequential && c.captured().compile(captured).Varies() {
-				NotFixed(s.At, "the parallel calls of interleave race for the seeds of a dataset that they share")
+				notFixed(s.At, "the parallel calls of interleave race for the seeds of a dataset that they share")
 			}
 		}
 		return &kernel.Interleave{Columns: columns, Cycle: cycle, Block: block, Expand: func(e kernel.Element, effort *kernel.Effort) (_ *kernel.Dataset, err error) {

@@ -42,14 +42,14 @@ func (l *Layout) Columns() []kernel.Column {
 	return columns
 }
 
-// Reshaped returns l with each shape of known rank changed.
-func (l *Layout) Reshaped(change func(dims []int) []int) *Layout {
+// reshaped returns l with each shape of known rank changed.
+func (l *Layout) reshaped(change func(dims []int) []int) *Layout {
 	c := *l
 	if c.Items = nil; l.IsTensor() {
 		c.Column = kernel.Reshaped(l.Columns(), change)[0]
 	}
 	for _, item := range l.Items {
-		c.Items = append(c.Items, item.Reshaped(change))
+		c.Items = append(c.Items, item.reshaped(change))
 	}
 	return &c
 }
@@ -76,10 +76,7 @@ func (l *Layout) common(other *Layout) *Layout {
 	if len(l.Items) != len(other.Items) || !slices.Equal(l.Keys, other.Keys) || l.Column.DType != other.Column.DType {
 		return nil
 	}
-	c := &Layout{Keys: l.Keys, Order: l.Order, StandIn: cmp.Or(l.StandIn, other.StandIn)}
-	if l.IsTensor() {
-		c.Column = kernel.Widen(l.Columns(), other.Columns())[0]
-	}
+	c := &Layout{Column: l.Column.Widen(other.Column), Keys: l.Keys, Order: l.Order, StandIn: cmp.Or(l.StandIn, other.StandIn)}
 	for i, item := range l.Items {
 		if c.Items = append(c.Items, item.common(other.Items[i])); c.Items[i] == nil {
 			return nil

@@ -68,7 +68,7 @@ func settingsOf(n *Node, noRewrites bool) settings {
 	}
 	all := n.all()
 	if i := slices.IndexFunc(all, func(n *Node) bool { return n.racy }); i >= 0 && !on("deterministic", true) {
-		NotFixed(all[i].at, "%s works in parallel, and the options set deterministic to False", all[i].name)
+		notFixed(all[i].at, "%s works in parallel, and the options set deterministic to False", all[i].name)
 	}
 	defaults, tuned := on(optimization+"apply_default_optimizations", !noRewrites), on("autotune.enabled", true)
 	return settings{

@@ -112,11 +112,9 @@ type timedContext struct {
 
 func (p *timedContext) Err() error {
 	switch p.asked++; {
-	case p.asked == 1:
-		return p.Context.Err()
 	case p.asked == 2:
 		p.since = time.Now()
-	case p.timeout > 0 && time.Since(p.since) > p.timeout:
+	case p.asked > 2 && p.timeout > 0 && time.Since(p.since) > p.timeout:
 		return errTimeout
 	}
 	return p.Context.Err()

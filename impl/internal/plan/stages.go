@@ -78,7 +78,7 @@ func (s Site) Random(seeds Seeds) *Node {
 
 // Slices gives the rows of the components, which have the layout l and are no scalars.
 func (s Site) Slices(l *Layout, components ...*traced.Tensor) *Node {
-	row := l.Reshaped(func(dims []int) []int { return dims[1:] })
+	row := l.reshaped(func(dims []int) []int { return dims[1:] })
 	return s.add(&Node{Layout: row, stage: func(c *compiler) kernel.Stage {
 		stage := &kernel.Slices{Components: make([]tensor.Tensor, len(components))}
 		for i, t := range components {
@@ -131,15 +131,15 @@ const (
 
 func (s Site) parallel(p Parallel) *Node {
 	if p == InAnyOrder {
-		NotFixed(s.At, "%s has deterministic=False", s.Name)
+		notFixed(s.At, "%s has deterministic=False", s.Name)
 	} else if p == Sequential {
 		return new(Node)
 	}
 	return &Node{ahead: maxAhead, racy: p == AsTheOptionsSay}
 }
 
-// NotFixed gives up on a pipeline whose order changes from run to run in TensorFlow.
-func NotFixed(at problem.Place, format string, args ...any) {
+// notFixed gives up on a pipeline whose order changes from run to run in TensorFlow.
+func notFixed(at problem.Place, format string, args ...any) {
 	problem.GiveUp(at, "TensorFlow's own order is not fixed: "+format+". "+DeletingChangesOrder, args...)
 }
 
@@ -149,7 +149,7 @@ func (s Site) Batch(in *Node, size Count, dropRemainder bool, p Parallel) *Node 
 	if dropRemainder && !size.varies() && size.of(traced.Frame{}) <= math.MaxInt32 {
 		rows = int(size.of(traced.Frame{}))
 	}
-	n.Layout = in.Layout.Reshaped(func(dims []int) []int { return slices.Insert(dims, 0, rows) })
+	n.Layout = in.Layout.reshaped(func(dims []int) []int { return slices.Insert(dims, 0, rows) })
 	return s.add(s.counted(n, func(k []int64) kernel.Stage { return &kernel.Batch{Size: k[0], DropRemainder: dropRemainder} }, size), in)
 }
 
@@ -170,7 +170,7 @@ func (s Site) PaddedBatch(in *Node, size Count, dropRemainder, pads bool) *Node 
 func (s Site) Unbatch(in *Node, declared int) *Node {
 	n := &Node{stage: func(*compiler) kernel.Stage { return kernel.Unbatch{Declared: declared} }}
 	unknown := in.Layout.AnyStandIn()
-	n.Layout = in.Layout.Reshaped(func(dims []int) []int {
+	n.Layout = in.Layout.reshaped(func(dims []int) []int {
 		if len(dims) == 0 && unknown != nil {
 			DecidedBy(s.At, "the number of rows to unbatch", unknown)
 		} else if len(dims) == 0 {

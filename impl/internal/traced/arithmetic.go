@@ -134,7 +134,7 @@ func (o Ops) If(test, yes, no *Tensor) *Tensor {
 		}
 		return no
 	}
-	t := &Tensor{Column: kernel.Widen([]kernel.Column{yes.Column}, []kernel.Column{no.Column})[0]}
+	t := &Tensor{Column: yes.Widen(no.Column)}
 	if t.IsInteger() {
 		t.Int = func(in Frame) int64 { return chosen(in).Int(in) }
 	} else {
