@@ -126,7 +126,7 @@ func set[T any](field *T, v T) (restore func()) {
 }
 
 // need says that the order depends on what. If u says why that is unknown, it gives up.
-func need(at problem.Place, what string, u *unknown) {
+func need(at python.Pos, what string, u *unknown) {
 	if u == nil {
 		return
 	}

@@ -27,7 +27,7 @@ func AppendTensor(b []byte, t tensor.Tensor, exact bool) []byte {
 		case tensor.Float16, tensor.BFloat16, tensor.Float32, tensor.Float64:
 			return appendFloat(b, t.FloatAt(i), d == tensor.Float32 && !exact)
 		case tensor.Complex64, tensor.Complex128:
-			return appendList(b, "[]", 2, func(b []byte, part int) []byte {
+			return appendArray(b, 2, func(b []byte, part int) []byte {
 				return appendFloat(b, t.FloatAt(2*i+part), d == tensor.Complex64 && !exact)
 			})
 		case tensor.Variant:
@@ -35,7 +35,7 @@ func AppendTensor(b []byte, t tensor.Tensor, exact bool) []byte {
 				return append(b, "null"...)
 			}
 			components := t.OptionalAt(i).Components()
-			return appendList(b, "[]", len(components), func(b []byte, i int) []byte { return AppendTensor(b, components[i], exact) })
+			return appendArray(b, len(components), func(b []byte, i int) []byte { return AppendTensor(b, components[i], exact) })
 		}
 		return strconv.AppendInt(b, t.IntAt(i), 10)
 	})
@@ -46,19 +46,19 @@ func appendNested(b []byte, shape tensor.Shape, n int, appendItem func(b []byte,
 	if len(shape) == 0 {
 		return appendItem(b, n)
 	}
-	return appendList(b, "[]", shape[0], func(b []byte, i int) []byte { return appendNested(b, shape[1:], n*shape[0]+i, appendItem) })
+	return appendArray(b, shape[0], func(b []byte, i int) []byte { return appendNested(b, shape[1:], n*shape[0]+i, appendItem) })
 }
 
-// appendList writes n items between a pair of brackets.
-func appendList(b []byte, brackets string, n int, appendItem func(b []byte, i int) []byte) []byte {
-	b = append(b, brackets[0])
+// appendArray writes n items in brackets.
+func appendArray(b []byte, n int, appendItem func(b []byte, i int) []byte) []byte {
+	b = append(b, '[')
 	for i := range n {
 		if i > 0 {
 			b = append(b, ',')
 		}
 		b = appendItem(b, i)
 	}
-	return append(b, brackets[1])
+	return append(b, ']')
 }
 
 // appendFloat spells what JSON has no number for as the history format does.

@@ -93,10 +93,19 @@ func (l *Layout) appendJSON(b []byte, e kernel.Element, next *int) []byte {
 		}
 		return AppendTensor(b, e.Component(*next-1), false)
 	}
-	if l.IsTuple() {
-		return appendList(b, "[]", len(l.Items), func(b []byte, i int) []byte { return l.Items[i].appendJSON(b, e, next) })
+	brackets := "[]"
+	if l.Keys != nil {
+		brackets = "{}"
 	}
-	return appendList(b, "{}", len(l.Items), func(b []byte, i int) []byte {
-		return l.Items[i].appendJSON(append(appendString(b, l.Keys[i]), ':'), e, next)
-	})
+	b = append(b, brackets[0])
+	for i, item := range l.Items {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		if l.Keys != nil {
+			b = append(appendString(b, l.Keys[i]), ':')
+		}
+		b = item.appendJSON(b, e, next)
+	}
+	return append(b, brackets[1])
 }
