@@ -109,7 +109,7 @@ func addTensors(a, b tensor.Tensor) (tensor.Tensor, error) {
 	}
 	switch a.DType() {
 	case tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64, tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64:
-		return tensors.Of(a.DType(), a.Shape(), func(i int) int64 { return a.IntAt(i) + b.IntAt(i) }), nil
+		return tensors.Integers(a.DType(), a.Shape(), func(i int) int64 { return a.IntAt(i) + b.IntAt(i) }), nil
 	case tensor.Float16:
 		return itemwise(a, b, func(x, y tensor.F16) tensor.F16 {
 			return tensor.NewF16(x.Float64() + y.Float64())

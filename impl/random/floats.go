@@ -91,7 +91,7 @@ func (g *Generator) Uniform(dtype tensor.DType, shape tensor.Shape, minval, maxv
 	}
 	minval = f.round(minval)
 	width := f.round(f.round(maxval) - minval)
-	return g.fill(dtype, shape, func(int) uint64 { return f.scaled(f.uniform(&g.stream), width, minval) })
+	return g.fill(dtype, shape, func(s *philox.Stream) uint64 { return f.scaled(f.uniform(s), width, minval) })
 }
 
 // Normal returns normally distributed floats. TensorFlow takes a logarithm and a
@@ -104,10 +104,12 @@ func (g *Generator) Normal(dtype tensor.DType, shape tensor.Shape, mean, stddev 
 	}
 	mean, stddev = f.round(mean), f.round(stddev)
 	var pair [2]float64
-	return g.fill(dtype, shape, func(i int) uint64 {
-		if i%2 == 0 {
-			pair[0], pair[1] = f.normals(&g.stream)
+	made := 0
+	return g.fill(dtype, shape, func(s *philox.Stream) uint64 {
+		if made%2 == 0 {
+			pair[0], pair[1] = f.normals(s)
 		}
-		return f.scaled(f.round(pair[i%2]), stddev, mean)
+		made++
+		return f.scaled(f.round(pair[(made-1)%2]), stddev, mean)
 	})
 }

@@ -9,8 +9,10 @@
 package random
 
 import (
+	"encoding/binary"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/impl/internal/tensors"
 	"github.com/sluice/sluice/philox"
@@ -49,9 +51,9 @@ func invalid(format string, args ...any) error {
 	return status.Errorf(status.InvalidArgument, format, args...)
 }
 
-// fill returns a tensor whose items have the bits that item draws from g.stream, and
-// leaves the generator 256 blocks further on for each, however few they used.
-func (g *Generator) fill(dtype tensor.DType, shape tensor.Shape, item func(i int) uint64) (tensor.Tensor, error) {
+// fill returns a tensor whose items have the bits that item returns, and moves
+// the generator on by 256 blocks for each, however few they used.
+func (g *Generator) fill(dtype tensor.DType, shape tensor.Shape, item func(*philox.Stream) uint64) (tensor.Tensor, error) {
 	n, err := shape.Len()
 	if err != nil {
 		return tensor.Tensor{}, err
@@ -59,11 +61,16 @@ func (g *Generator) fill(dtype tensor.DType, shape tensor.Shape, item func(i int
 	if n > MaxItems {
 		return tensor.Tensor{}, status.Errorf(status.ResourceExhausted, "the shape %v has more than the limit of %d items", shape, MaxItems)
 	}
-	after := g.stream
-	after.SkipBlocks(256 * uint64(n))
-	t := tensors.Of(dtype, shape, item)
-	g.stream = after
-	return t, nil
+	stream := g.stream
+	g.stream.SkipBlocks(256 * uint64(n))
+	var data strings.Builder
+	data.Grow(n * dtype.Size())
+	for range n {
+		var bits [8]byte
+		binary.LittleEndian.PutUint64(bits[:], item(&stream))
+		data.Write(bits[:dtype.Size()])
+	}
+	return tensor.FromBytes(dtype, shape, data.String())
 }
 
 // word reads one sample for a 32-bit dtype, and two, low half first, for a 64-bit one.
@@ -85,7 +92,7 @@ func (g *Generator) UniformInt(dtype tensor.DType, shape tensor.Shape, minval, m
 	case minval >= maxval && !slices.Contains(shape, 0):
 		return tensor.Tensor{}, invalid("Need minval < maxval, got %d >= %d", minval, maxval)
 	}
-	return g.fill(dtype, shape, func(int) uint64 { return uint64(minval) + word(&g.stream, dtype)%uint64(maxval-minval) })
+	return g.fill(dtype, shape, func(s *philox.Stream) uint64 { return uint64(minval) + word(s, dtype)%uint64(maxval-minval) })
 }
 
 // Bits returns 32-bit or 64-bit integers from the whole range of their dtype, as
@@ -94,7 +101,7 @@ func (g *Generator) Bits(dtype tensor.DType, shape tensor.Shape) (tensor.Tensor,
 	if !slices.Contains([]tensor.DType{tensor.Int32, tensor.Int64, tensor.Uint32, tensor.Uint64}, dtype) {
 		return tensor.Tensor{}, invalid("the dtype is %v, not an integer of 32 or 64 bits", dtype)
 	}
-	return g.fill(dtype, shape, func(int) uint64 { return word(&g.stream, dtype) })
+	return g.fill(dtype, shape, func(s *philox.Stream) uint64 { return word(s, dtype) })
 }
 
 // Shuffle returns the rows of t in a random order. A scalar is returned as it is.

@@ -155,7 +155,7 @@ func literal(at python.Pos, shape tensor.Shape, items []value, want tensor.DType
 	case tensor.Uint64:
 		problem.Fail(at, "the number does not fit in an int64")
 	case tensor.Bool, tensor.Int32, tensor.Int64:
-		return tensors.Of(found, shape, func(i int) int64 { n, _ := asInt64(items[i]); return n })
+		return tensors.Integers(found, shape, func(i int) int64 { n, _ := asInt64(items[i]); return n })
 	case tensor.String:
 		return tensorOf(shape, items, func(v value) string { return string(v.(text)) })
 	case tensor.Float64:

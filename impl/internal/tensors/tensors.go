@@ -8,9 +8,9 @@ import (
 	"github.com/sluice/sluice/spec/tensor"
 )
 
-// Of returns the tensor whose item i is the low bits of item(i). It asks for them in
-// order. The dtype must have from 1 to 8 bytes, and the shape must be valid.
-func Of[T int64 | uint64](dtype tensor.DType, shape tensor.Shape, item func(i int) T) tensor.Tensor {
+// Integers returns the tensor of integers or bools whose item i is item(i), cut to the
+// bits of the dtype. The shape must be valid.
+func Integers(dtype tensor.DType, shape tensor.Shape, item func(i int) int64) tensor.Tensor {
 	n, _ := shape.Len()
 	var data strings.Builder
 	data.Grow(n * dtype.Size())

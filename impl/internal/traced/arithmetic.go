@@ -101,7 +101,7 @@ func (o Ops) elementwise(dtype tensor.DType, x, y *Tensor, f operation) *Tensor 
 		} else if b.Rank() > 0 && !slices.Equal(shape, b.Shape()) {
 			problem.GiveUp(o.At, "sluice does not broadcast %v with %v", shape, b.Shape())
 		}
-		return tensors.Of(dtype, shape, func(i int) int64 {
+		return tensors.Integers(dtype, shape, func(i int) int64 {
 			return apply(a.IntAt(i*min(a.Rank(), 1)), b.IntAt(i*min(b.Rank(), 1)))
 		})
 	}, x, y)

@@ -26,7 +26,7 @@ func (s Span) Item(i int64) int64 { return s.Start + i*s.Step }
 
 // Tensor returns the numbers as a vector.
 func (s Span) Tensor(dtype tensor.DType) tensor.Tensor {
-	return tensors.Of(dtype, tensor.Shape{int(s.Size)}, func(i int) int64 { return s.Item(int64(i)) })
+	return tensors.Integers(dtype, tensor.Shape{int(s.Size)}, func(i int) int64 { return s.Item(int64(i)) })
 }
 
 // OpenBounds returns the bounds that stand for those that [::step] leaves out.
@@ -265,13 +265,13 @@ func (o Ops) Reshape(x *Tensor, f func(dims []int) []int) *Tensor {
 // Shape is tf.shape.
 func (o Ops) Shape(x *Tensor, dtype tensor.DType) *Tensor {
 	return o.compute(kernel.Column{DType: dtype, Shape: tensor.Partial(x.Shape.Rank())}, func(v []tensor.Tensor) tensor.Tensor {
-		return tensors.Of(dtype, tensor.Shape{v[0].Rank()}, func(i int) int64 { return int64(v[0].Dim(i)) })
+		return tensors.Integers(dtype, tensor.Shape{v[0].Rank()}, func(i int) int64 { return int64(v[0].Dim(i)) })
 	}, x)
 }
 
 // Size is tf.size.
 func (o Ops) Size(x *Tensor, dtype tensor.DType) *Tensor {
 	return o.compute(scalarOf(dtype), func(v []tensor.Tensor) tensor.Tensor {
-		return tensors.Of(dtype, nil, func(int) int64 { return int64(v[0].Len()) })
+		return tensors.Integers(dtype, nil, func(int) int64 { return int64(v[0].Len()) })
 	}, x)
 }

@@ -125,7 +125,7 @@ func Constant(t tensor.Tensor) *Tensor {
 
 // Integer returns the constant scalar n of an integral dtype.
 func Integer(dtype tensor.DType, n int64) *Tensor {
-	return Constant(tensors.Of(dtype, nil, func(int) int64 { return n }))
+	return Constant(tensors.Integers(dtype, nil, func(int) int64 { return n }))
 }
 
 // Parameter returns component i of the element that f is called with.
@@ -150,7 +150,7 @@ type Ops struct {
 func (o Ops) derive(t *Tensor, operands ...*Tensor) *Tensor {
 	if t.Value == nil {
 		t.Value = func(in Frame) tensor.Tensor {
-			return tensors.Of(t.DType, nil, func(int) int64 { return t.Int(in) })
+			return tensors.Integers(t.DType, nil, func(int) int64 { return t.Int(in) })
 		}
 	} else if t.IsInteger() {
 		t.Int = func(in Frame) int64 { return t.Value(in).IntAt(0) }
