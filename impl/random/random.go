@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/impl/internal/tensors"
 	"github.com/sluice/sluice/philox"
 	"github.com/sluice/sluice/spec/status"
 	"github.com/sluice/sluice/spec/tensor"
@@ -122,18 +123,5 @@ func (g *Generator) Shuffle(t tensor.Tensor) (tensor.Tensor, error) {
 		j := i + int(stream.Uint32()%uint32(n-i))
 		order[i], order[j] = order[j], order[i]
 	}
-
-	if t.DType().Size() == 0 { // strings or optionals
-		rows := make([]tensor.Tensor, n)
-		for i, from := range order {
-			rows[i] = t.Row(int(from))
-		}
-		return tensor.Stack(rows)
-	}
-	var data strings.Builder
-	data.Grow(len(t.Bytes()))
-	for _, from := range order {
-		data.WriteString(t.Row(int(from)).Bytes())
-	}
-	return tensor.FromBytes(t.DType(), t.Shape(), data.String())
+	return tensors.Pick(t, n, func(i int) int { return int(order[i]) })
 }

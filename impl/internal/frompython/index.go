@@ -50,7 +50,7 @@ func (m *machine) index(n *python.Index, in *scope) value {
 func (m *machine) item(at python.Pos, of, key value) value {
 	i, isInteger := asInt64(key)
 	if s, ok := of.(*partialShape); ok && isInteger && i == 0 {
-		return intOf(s.rows)
+		return intOf(s.rows.Size)
 	}
 	if u := cmp.Or(unknownOf(at, of), m.unknownIn(at, key)); u != nil {
 		return u.derived()
@@ -70,7 +70,7 @@ func (m *machine) item(at python.Pos, of, key value) value {
 		}
 		problem.Fail(at, "the dict has no key %.40q", name)
 	case *expr:
-		if _, isBool := key.(boolean); isInteger && !isBool && !of.series || keyIsTensor && !of.numpy {
+		if isInteger && !is[boolean](key) && !of.series || keyIsTensor && !of.numpy {
 			return orUnknown(func() value {
 				return m.computed(m.opsAt(at).Row(m.convert(at, of, 0).Tensor, m.convert(at, key, 0).Tensor), of.numpy)
 			})
@@ -110,7 +110,9 @@ func (m *machine) slice(s *python.Slice, of value, in *scope) value {
 		}
 		return nil
 	}
-	start, stop, step := bound(s.Start), bound(s.Stop), *cmp.Or(bound(s.Step), new(int64(1)))
+	from, to, step := bound(s.Start), bound(s.Stop), *cmp.Or(bound(s.Step), new(int64(1)))
+	first, last := traced.OpenBounds(step)
+	start, stop := *cmp.Or(from, &first), *cmp.Or(to, &last)
 	if u = cmp.Or(unknownOf(s.Pos, m.current(of)), u); u != nil {
 		return u.derived()
 	} else if step == 0 {
@@ -131,24 +133,12 @@ func (m *machine) slice(s *python.Slice, of value, in *scope) value {
 		}
 		return l
 	case *expr:
-		scalar := func(n *int64) *traced.Tensor {
-			if n == nil {
-				return nil
-			}
-			return traced.Integer(tensor.Int64, *n)
-		}
 		return orUnknown(func() value {
-			rows := m.computed(m.opsAt(s.Pos).Rows(m.convert(s.Pos, of, 0).Tensor, scalar(start), scalar(stop), step), of.numpy)
+			x := m.convert(s.Pos, of, 0).Tensor
+			rows := m.computed(m.opsAt(s.Pos).Rows(x, traced.Integer(tensor.Int64, start), traced.Integer(tensor.Int64, stop), step), of.numpy)
 			rows.series = of.series
 			return rows
 		})
 	}
 	return unknownAt(s.Pos, "sluice does not slice %s", of.kind())
-}
-
-func newSpan(at python.Pos, start, stop, step int64) *span {
-	if step == 0 {
-		problem.Fail(at, "step must be a non-zero integer.")
-	}
-	return &span{at: at, Span: traced.NewSpan(start, stop, step)}
 }

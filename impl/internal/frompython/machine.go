@@ -1,6 +1,7 @@
 package frompython
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice/sluice/impl/internal/plan"
@@ -18,7 +19,7 @@ const bytesPerValue = problem.BytesPerValue
 // Its methods stop as package problem says.
 type machine struct {
 	*plan.Builder
-	config  Config
+	setting plan.Setting
 	globals *scope
 	graph   *graph // in which ops are being made
 
@@ -56,8 +57,8 @@ type graph struct {
 	drawn, reseeded, maybeSet *unknown
 
 	// Whether the rewrites may remove a function that returns its arguments.
-	stays bool     // an op with an effect, so that no rewrite removes it
-	busy  *unknown // something that may be such an op, or a captured tensor
+	stays bool            // an op with an effect, so that no rewrite removes it
+	busy  *problem.Reason // something that may be such an op, or a captured tensor
 }
 
 // A scope holds the variables of the program, of one call, or of a comprehension.
@@ -83,15 +84,12 @@ func (s *scope) find(name string) value {
 	return nil
 }
 
-func newMachine(c Config) *machine {
-	if c.Seeds == nil {
-		c.Seeds = new(seeds.Seeds)
-	}
-	if c.Graph {
-		c.Seeds.EnterGraph()
+func newMachine(s plan.Setting) *machine {
+	if s.Seeds = cmp.Or(s.Seeds, new(seeds.Seeds)); s.Graph {
+		s.Seeds.EnterGraph()
 	}
 	m := &machine{
-		Builder: plan.NewBuilder(), config: c, graph: &graph{seeds: c.Seeds},
+		Builder: plan.NewBuilder(), setting: s, graph: &graph{seeds: s.Seeds},
 		assigned: make(map[string]candidate), ops: make(map[randomOp]*random.Generator),
 		aliases:     aliases{spoilt: make(map[value]*unknown), suspected: make(map[value]*unknown), views: make(map[value][]value)},
 		uncertainty: uncertainty{forgotten: make(map[problem.Place]bool)},
@@ -116,7 +114,7 @@ func (m *machine) opsAt(at problem.Place) traced.Ops { return traced.Ops{Budget:
 // busy notes that the function that is being traced may capture a tensor, or have an effect.
 func (m *machine) busy(at problem.Place, why string) {
 	if m.isTracing() && m.graph.busy == nil {
-		m.graph.busy = unknownAt(at, "%s", why)
+		m.graph.busy = &problem.Reason{At: at, Why: why}
 	}
 }
 
@@ -127,8 +125,11 @@ func set[T any](field *T, v T) (restore func()) {
 	return func() { *field = before }
 }
 
-// need gives up because the order depends on u, which stands for what.
-func need(at problem.Place, what string, u *unknown) {
+// need says that the order depends on what. If u says why that is unknown, it gives up.
+func need(at python.Pos, what string, u *unknown) {
+	if u == nil {
+		return
+	}
 	u.refuseIfDoubted()
 	if u.name != "" {
 		problem.GiveUp(u.At, "the name %.60q is not defined. Stand in for it, with `%.60[1]s = range(60000)` for data or `%.60[1]s = 32` for a number", u.name)
@@ -137,10 +138,12 @@ func need(at problem.Place, what string, u *unknown) {
 		"`xs = range(60000)`, which gives positions in it; leaving out a step that reorders or drops data would change the order", what, u.Reason)
 }
 
-// decidedBy gives up because the unknown u decides what.
+// decidedBy is need for the function of a stage.
 func decidedBy(at problem.Place, what string, u *unknown) {
-	u.refuseIfDoubted()
-	plan.DecidedBy(at, what, &u.Reason)
+	if u != nil {
+		u.refuseIfDoubted()
+		plan.DecidedBy(at, what, &u.Reason)
+	}
 }
 
 // orUnknown returns an unknown if f gives up.
@@ -163,7 +166,7 @@ func (m *machine) doubt(d *problem.Doubt) {
 // an unknown. So they stop only an answer that depends on v.
 func (m *machine) doubted(v value, doubts ...*problem.Doubt) value {
 	for _, d := range doubts {
-		if !m.config.Assume || d.Level > problem.Assumed {
+		if d.Level > m.setting.Accepts {
 			return &unknown{Reason: problem.Reason{At: d.At, Why: d.Why}, doubt: d, holds: []value{v}}
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
-	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/spec/tensor"
 )
 
@@ -35,7 +35,7 @@ func (m *machine) truth(v value) (truth, ok bool) {
 func number(v value) value {
 	switch v := v.(type) {
 	case boolean:
-		return intOf(traced.Bit(bool(v)))
+		return intOf(kernel.Bit(bool(v)))
 	case *expr:
 		if v.IsConstant() && v.IsInteger() {
 			return intOf(v.Constant.IntAt(0))
@@ -94,7 +94,7 @@ func (m *machine) unary(at python.Pos, op string, v value) value {
 	switch e, isTensor := v.(*expr); {
 	case op == "*" || op == "**":
 		return unknownAt(at, "sluice does not unpack here")
-	case isList(v) || op == "+" && isTensor && !e.numpy:
+	case is[*list](v) || op == "+" && isTensor && !e.numpy:
 		return unknownAt(at, "sluice does not evaluate %q for %s", op, v.kind())
 	case isTensor && e.DType == tensor.Bool && (op == "~" || op == "not"):
 		return m.binary(at, "^", e, boolean(true))
@@ -170,23 +170,19 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	if u := cmp.Or(unknownOf(at, a), unknownOf(at, b)); u != nil {
 		return u.derived()
 	}
-	if x, ok := a.(boolean); ok && b.kind() == a.kind() && (op == "is" || op == "is not") {
-		return boolean((x == b) == (op == "is"))
-	}
-	if (a == none{} || b == none{}) && slices.Contains([]string{"is", "is not", "==", "!="}, op) {
+	bools, anyNone := is[boolean](a) && is[boolean](b), is[none](a) || is[none](b)
+	if (bools || anyNone) && slices.Contains([]string{"is", "is not", "==", "!="}, op) {
 		return boolean((a == b) == (op == "is" || op == "=="))
 	}
 	x, xTensor := a.(*expr)
 	y, yTensor := b.(*expr)
-	if m.config.Graph && (xTensor && !x.numpy || yTensor && !y.numpy) && (op == "==" || op == "!=") {
+	if m.setting.Graph && (xTensor && !x.numpy || yTensor && !y.numpy) && (op == "==" || op == "!=") {
 		m.doubt(problem.Remark(at, "in a tf.Graph, %s asks whether two tensors are the same object: tf.equal and tf.not_equal compare values", op))
 		return boolean((a == b) == (op == "=="))
 	}
 	// Where the result is a float, a NumPy integer acts as one of Python's does.
-	_, xFloat := a.(float)
-	_, yFloat := b.(float)
-	asNumbers := (xFloat || yFloat || op == "/") && (!xTensor || x.numpy && x.IsInteger()) && (!yTensor || y.numpy && y.IsInteger())
-	if op == "*" && (xTensor && isNumPyScalar(x) && isList(b) || yTensor && isNumPyScalar(y) && isList(a)) {
+	asNumbers := (is[float](a) || is[float](b) || op == "/") && (!xTensor || x.numpy && x.IsInteger()) && (!yTensor || y.numpy && y.IsInteger())
+	if op == "*" && (xTensor && isNumPyScalar(x) && is[*list](b) || yTensor && isNumPyScalar(y) && is[*list](a)) {
 		return unknownAt(at, "sluice does not repeat a list by one of NumPy's numbers")
 	}
 	if (xTensor || yTensor) && !asNumbers {
@@ -194,7 +190,7 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 	}
 	if i, ok := number(a).(integer); ok {
 		if j, ok := number(b).(integer); ok {
-			return m.integerBinary(at, op, i.Int, j.Int, a.kind() == b.kind() && a.kind() == boolean(true).kind())
+			return m.integerBinary(at, op, i.Int, j.Int, bools)
 		}
 	}
 	f, fOK := asFloat(a)
@@ -204,13 +200,17 @@ func (m *machine) arithmetic(at python.Pos, op string, a, b value) value {
 		}
 		return floatBinary(at, op, f, g)
 	}
-	if a == (none{}) || b == (none{}) {
+	if anyNone {
 		problem.Fail(at, "%q does not take None", op)
 	}
 	return m.sequenceBinary(at, op, a, b)
 }
 
 func isNumPyScalar(e *expr) bool { return e.numpy && e.Shape.Rank() == 0 }
+
+var bigOperations = map[string]func(z, x, y *big.Int) *big.Int{
+	"+": (*big.Int).Add, "-": (*big.Int).Sub, "*": (*big.Int).Mul, "&": (*big.Int).And, "|": (*big.Int).Or, "^": (*big.Int).Xor,
+}
 
 func (m *machine) integerBinary(at python.Pos, op string, x, y *big.Int, bools bool) value {
 	if results, ok := comparisons[op]; ok {
@@ -219,18 +219,8 @@ func (m *machine) integerBinary(at python.Pos, op string, x, y *big.Int, bools b
 	tooLong := func() { problem.Fail(at, "the number is longer than the limit of %d bits", python.MaxBits) }
 	z := new(big.Int)
 	switch op {
-	case "+":
-		z.Add(x, y)
-	case "-":
-		z.Sub(x, y)
-	case "*":
-		z.Mul(x, y)
-	case "&":
-		z.And(x, y)
-	case "|":
-		z.Or(x, y)
-	case "^":
-		z.Xor(x, y)
+	case "+", "-", "*", "&", "|", "^":
+		bigOperations[op](z, x, y)
 	case "/", "//", "%":
 		if y.Sign() == 0 {
 			problem.Fail(at, "division by zero")

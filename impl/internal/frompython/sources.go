@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice/sluice/impl/internal/kernel"
 	"github.com/sluice/sluice/impl/internal/plan"
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
@@ -45,9 +44,7 @@ func (m *machine) dataset(at python.Pos, v value) *plan.Node {
 		c := &call{machine: m, at: v.at, name: "range"}
 		return c.site().Range(plan.Count{Fixed: v.Start}, plan.Count{Fixed: stop}, plan.Count{Fixed: v.Step}, tensor.Int64)
 	default:
-		if u := unknownOf(at, v); u != nil {
-			need(at, "the dataset", u)
-		}
+		need(at, "the dataset", unknownOf(at, v))
 	}
 	problem.Fail(at, "got %s, want a dataset", v.kind())
 	return nil
@@ -77,7 +74,7 @@ func (c *call) datasetRange() *plan.Node {
 // bindStage is bind for a method of Dataset, whose name only names it in TensorFlow's graph.
 func (c *call) bindStage(parameters string) {
 	c.bind(parameters)
-	if _, ok := c.named["name"].value.(text); !ok && c.given("name") && unknownOf(c.at, c.raw("name")) == nil {
+	if c.given("name") && !is[text](c.raw("name")) && unknownOf(c.at, c.raw("name")) == nil {
 		c.wrong("name", "a string")
 	}
 }
@@ -106,18 +103,14 @@ func (c *call) fromTensors(sliced bool) *plan.Node {
 			v, l.StandIn = a.rows, &a.why.Reason
 			doubts = append(doubts, problem.StandIn(at, "shows the positions of the rows", "sluice does not know the data, because %v", l.StandIn))
 		}
-		if u := c.unknownIn(at, v); u != nil {
-			need(at, "the data", u)
-		}
+		need(at, "the data", c.unknownIn(at, v))
 		t := c.convert(at, v, 0).Tensor
-		if l.Column = t.Column; !sliced {
+		if !sliced {
 			t = c.tensorOps().Stack(t)
 		} else if t.Shape.Rank() == 0 {
 			problem.Fail(at, "tensors: got %s without rows, want a list", v.kind())
-		} else {
-			l = l.Reshaped(func(dims []int) []int { return dims[1:] })
 		}
-		components = append(components, t)
+		l.Column, components = t.Column, append(components, t)
 		return l
 	})
 	n := c.site().Slices(l, components...)
@@ -144,7 +137,7 @@ func (c *call) listFiles() *plan.Node {
 		slices.Sort(names)
 		files = c.constant(tensor.Vector(names...), false)
 	}
-	n := c.site().Slices(&plan.Layout{Column: kernel.Column{DType: files.DType, Shape: tensor.Partial()}}, files.Tensor)
+	n := c.site().Slices(&plan.Layout{Column: files.Column}, files.Tensor)
 	if n.Doubts = doubts; !c.bool("shuffle", true) {
 		return n
 	}

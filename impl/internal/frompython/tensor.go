@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice/sluice/impl/internal/problem"
 	"github.com/sluice/sluice/impl/internal/python"
+	"github.com/sluice/sluice/impl/internal/tensors"
 	"github.com/sluice/sluice/impl/internal/traced"
 	"github.com/sluice/sluice/spec/tensor"
 )
@@ -35,7 +36,7 @@ func (m *machine) computed(t *traced.Tensor, numpy bool) *expr {
 // numpyOf is np.array, whose numbers have 64 bits unless want is a dtype.
 func (m *machine) numpyOf(at python.Pos, v value, want tensor.DType) *expr {
 	x := m.convert(at, v, want)
-	if _, isTensor := v.(*expr); !isTensor && !want.Valid() {
+	if !is[*expr](v) && !want.Valid() {
 		if wide := map[tensor.DType]tensor.DType{tensor.Int32: tensor.Int64, tensor.Float32: tensor.Float64}[x.DType]; wide.Valid() {
 			x = m.convert(at, v, wide)
 		}
@@ -52,9 +53,7 @@ func (m *machine) numpyOf(at python.Pos, v value, want tensor.DType) *expr {
 
 // convert is tf.convert_to_tensor. If want is a dtype, numbers get that one.
 func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
-	if u := m.unknownIn(at, v); u != nil {
-		need(at, "the tensor", u)
-	}
+	need(at, "the tensor", m.unknownIn(at, v))
 	switch v := v.(type) {
 	case *expr:
 		if !v.IsConstant() {
@@ -70,11 +69,11 @@ func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
 
 	var shape tensor.Shape
 	level := []value{v}
-	for len(level) > 0 && isList(level[0]) {
+	for len(level) > 0 && is[*list](level[0]) {
 		size := len(level[0].(*list).items)
 		var next []value
 		for _, v := range level {
-			if !isList(v) || len(v.(*list).items) != size {
+			if !is[*list](v) || len(v.(*list).items) != size {
 				problem.Fail(at, "the lists are not all of the same length")
 			}
 			next = append(next, v.(*list).items...)
@@ -83,14 +82,12 @@ func (m *machine) convert(at python.Pos, v value, want tensor.DType) *expr {
 			problem.Fail(at, "the lists are nested deeper than the limit of %d", tensor.MaxRank)
 		}
 	}
-	if i := slices.IndexFunc(level, func(v value) bool { return v.kind() == (*expr).kind(nil) || v.kind() == (*span).kind(nil) }); i >= 0 {
+	if i := slices.IndexFunc(level, func(v value) bool { return is[*expr](v) || is[*span](v) }); i >= 0 {
 		return m.stack(at, v.(*list), m.convert(at, level[i], want).DType)
 	}
 	m.AllocateTensor(at, shape)
 	return m.constant(literal(at, shape, level, want), false)
 }
-
-func isList(v value) bool { _, ok := v.(*list); return ok }
 
 func (m *machine) spanTensor(at python.Pos, s *span, want tensor.DType) *expr {
 	m.Allocate(at, s.Size, 8)
@@ -143,7 +140,7 @@ func literal(at python.Pos, shape tensor.Shape, items []value, want tensor.DType
 			if d == tensor.Bool || found == tensor.Bool {
 				problem.GiveUp(at, "sluice does not mix True and False with other items")
 			}
-			if isDataset(v) {
+			if is[dataset](v) {
 				problem.GiveUp(at, "sluice does not make a dataset of datasets")
 			}
 			problem.Fail(at, "the items must be all numbers, all bools or all strings, but here is %s", v.kind())
@@ -158,7 +155,7 @@ func literal(at python.Pos, shape tensor.Shape, items []value, want tensor.DType
 	case tensor.Uint64:
 		problem.Fail(at, "the number does not fit in an int64")
 	case tensor.Bool, tensor.Int32, tensor.Int64:
-		return traced.Integers(found, shape, func(i int) int64 { n, _ := asInt64(items[i]); return n })
+		return tensors.Integers(found, shape, func(i int) int64 { n, _ := asInt64(items[i]); return n })
 	case tensor.String:
 		return tensorOf(shape, items, func(v value) string { return string(v.(text)) })
 	case tensor.Float64:
