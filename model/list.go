@@ -33,8 +33,8 @@ func (l *List) append(elements ...Value) {
 	}
 }
 
+// removeFirst leaves the element in the ring, until a later one takes its place.
 func (l *List) removeFirst() {
-	l.put(0, Value{})
 	l.First++
 	l.Length--
 }
