@@ -20,7 +20,7 @@ func confirmed(ctx context.Context, h *history.History, c culprit, v *Violation,
 	if c.answer.Fault != nil {
 		engine = "monitor"
 	}
-	switch where, refuted := confirm.Illegal(ctx, c.part, v.Event, h.Line, opts.rules(), opts.memory()); {
+	switch where, refuted := confirm.Illegal(ctx, c.answer.Evidence, v.Event, h.Line, opts.rules(), opts.memory()); {
 	case refuted:
 		return Report{Reason: fmt.Sprintf("the %s objects to line %d, but porcupine finds an order that works; this is a bug in sluice, so please report it", engine, v.Line)}
 	case where == "":

@@ -27,18 +27,18 @@ const work = 1 << 16
 // Illegal tries to confirm that a queue's part is illegal because of the return or idle at the given time.
 // It says where porcupine finds no order, as in "on the whole history", or gives "" if porcupine has found
 // nothing within its limits. Refuted says that the history does have an order. Line gives the line of a time.
-func Illegal(ctx context.Context, p *part.Part, offence int, line func(int) int, rules machine.Rules, memory int64) (where string, refuted bool) {
-	where, err := ByExcerpt(ctx, p, offence, line, rules, work, memory)
+func Illegal(ctx context.Context, ev *evidence.Evidence, offence int, line func(int) int, rules machine.Rules, memory int64) (where string, refuted bool) {
+	where, err := ByExcerpt(ctx, ev, offence, line, rules, work, memory)
 	if where != "" {
 		return where, false
 	}
 	const perStep = 8 // which is enough if no calls race
-	steps := p.Steps()
+	steps := ev.Part.Steps()
 	allowed := perStep * len(steps)
 	if err == nil { // no window has been too wide, so a search of the races has a chance
 		allowed += work
 	}
-	r, err := machine.New(p, nil, rules).Search(steps, budget.New(ctx, allowed, memory))
+	r, err := machine.New(ev.Part, nil, rules).Search(steps, budget.New(ctx, allowed, memory))
 	if r.End == nil && err == nil {
 		return "on the whole history", false
 	}
@@ -47,11 +47,7 @@ func Illegal(ctx context.Context, p *part.Part, offence int, line func(int) int,
 
 // ByExcerpt is [Illegal] with excerpts alone, each kind of which gets so many steps of the model.
 // The error says that a window has needed more.
-func ByExcerpt(ctx context.Context, p *part.Part, offence int, line func(int) int, rules machine.Rules, work int, memory int64) (where string, err error) {
-	ev := evidence.Gather(p)
-	if ev == nil {
-		return "", nil
-	}
+func ByExcerpt(ctx context.Context, ev *evidence.Evidence, offence int, line func(int) int, rules machine.Rules, work int, memory int64) (where string, err error) {
 	var lines []string
 	for _, time := range byElements(ev, offence, budget.New(ctx, work, memory)) {
 		lines = append(lines, fmt.Sprint(line(time)))

@@ -36,6 +36,8 @@ type Answer struct {
 	Stuck int           // a time that no order gets past, or 0
 	Rules machine.Rules // which it breaks; they may be looser than those asked for
 
+	Evidence *evidence.Evidence // that the engines were given; without any, only porcupine answers
+
 	Rounds      int  // that it took
 	ByPorcupine bool // porcupine has tried every order on the model
 }
@@ -64,7 +66,7 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 	if err == nil && !a.Legal && p.Entangled() {
 		return Answer{}, errEntangled
 	}
-	err = budget.Reason(err, d.Memory)
+	a.Evidence, err = d.ev, budget.Reason(err, d.Memory)
 	if err != nil && err != ErrHard && d.freeIsLegal {
 		err = fmt.Errorf("%w; all is legal but for the exact order of a seeded shuffle or of equal priorities, "+
 			"which is still in doubt and which --any-order does not judge", err)

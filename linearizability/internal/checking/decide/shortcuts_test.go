@@ -188,8 +188,11 @@ func crossCheck(t *testing.T, h *history.History, rules machine.Rules, reached m
 
 // wantNoExcerptIllegal fails if an excerpt would confirm a fault at the given time of a legal history.
 func wantNoExcerptIllegal(t *testing.T, h *history.History, rules machine.Rules, time int) {
-	p := part.LogOf(h.Header, h.Events).Split()[0]
-	if where, _ := confirm.ByExcerpt(t.Context(), p, time, h.Line, rules, 500, plenty); where != "" {
+	ev := evidence.Gather(part.LogOf(h.Header, h.Events).Split()[0])
+	if ev == nil {
+		return
+	}
+	if where, _ := confirm.ByExcerpt(t.Context(), ev, time, h.Line, rules, 500, plenty); where != "" {
 		fail(t, h, rules, fmt.Sprintf("an excerpt disagrees with porcupine alone, which says legal: %s, for event %d", where, time))
 	}
 }
