@@ -61,7 +61,11 @@ func Part(ctx context.Context, p *part.Part, config Config) (Answer, error) {
 	if ctx.Err() != nil {
 		return Answer{}, context.Cause(ctx)
 	}
-	d := decider{Config: config, part: p, ev: evidence.Gather(p), steps: sync.OnceValue(p.Steps)}
+	d := decider{Config: config, part: p, steps: sync.OnceValue(p.Steps)}
+	if d.legalAsWritten(ctx) {
+		return Answer{Legal: true}, nil
+	}
+	d.ev = evidence.Gather(p)
 	a, err := d.decide(ctx)
 	if err == nil && !a.Legal && p.Entangled() {
 		return Answer{}, errEntangled
@@ -89,6 +93,25 @@ type decider struct {
 type engine func(ctx context.Context, work int, memory int64) (Answer, error)
 
 var errNothing = errors.New("the search has nothing more to say")
+
+// legalAsWritten reports whether the model follows a long, stepped part of a seeded queue line by line.
+// That needs no evidence, which costs more than the model does.
+func (d *decider) legalAsWritten(ctx context.Context) bool {
+	calls := d.part.Calls
+	if len(calls) <= short || !d.part.IsQueue() || d.NeedEnd {
+		return false
+	}
+	for i, c := range calls[:len(calls)-1] {
+		if c.ArrivesBy > calls[i+1].Called || c.On == 0 && c.Spec().Unseeded() {
+			return false
+		}
+	}
+	plan := make(machine.Plan, len(d.steps()))
+	for i := range plan {
+		plan[i] = int32(i)
+	}
+	return machine.New(d.part, nil, machine.Rules{Atomic: true}).Follow(ctx, d.steps(), plan) != nil
+}
 
 func (d *decider) decide(ctx context.Context) (Answer, error) {
 	general := []engine{d.porcupine(d.Rules, 1)}
