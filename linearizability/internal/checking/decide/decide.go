@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/sluice/sluice/linearizability/internal/checking/budget"
@@ -15,6 +16,7 @@ import (
 	"github.com/sluice/sluice/linearizability/internal/checking/monitor"
 	"github.com/sluice/sluice/linearizability/internal/checking/part"
 	"github.com/sluice/sluice/linearizability/internal/checking/queuesearch"
+	"github.com/sluice/sluice/spec"
 )
 
 const (
@@ -95,10 +97,11 @@ type engine func(ctx context.Context, work int, memory int64) (Answer, error)
 var errNothing = errors.New("the search has nothing more to say")
 
 // legalAsWritten reports whether the model follows a long, stepped part of a seeded queue line by line.
-// That needs no evidence, which costs more than the model does.
+// That is cheaper than the evidence and a search. The monitor is cheaper still, so a part that may be simple is left to it.
 func (d *decider) legalAsWritten(ctx context.Context) bool {
 	calls := d.part.Calls
-	if len(calls) <= short || !d.part.IsQueue() || d.NeedEnd {
+	beyondSimple := func(c *part.Call) bool { return c.On != 0 && c.Op != spec.QueueEnqueue && c.Op != spec.QueueDequeue }
+	if len(calls) <= short || !d.part.IsQueue() || d.NeedEnd || len(d.part.Idles) == 0 && !slices.ContainsFunc(calls, beyondSimple) {
 		return false
 	}
 	for i, c := range calls[:len(calls)-1] {
