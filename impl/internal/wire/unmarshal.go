@@ -2,7 +2,6 @@ package wire
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"math"
 
@@ -254,5 +253,5 @@ func appendNumber(data []byte, dtype tensor.DType, form protowire.Type, number [
 	if dtype == tensor.Bool {
 		v = min(v, 1)
 	}
-	return binary.LittleEndian.AppendUint64(data, v)[:len(data)+dtype.Size()]
+	return dtype.AppendInt(data, int64(v))
 }
